@@ -1,0 +1,85 @@
+"""The rulebook's vocabulary. The values are public: they appear in JSON and in the database."""
+
+from enum import StrEnum
+from typing import Self
+
+
+class Term(StrEnum):
+    """A stable value with the words that people see for it."""
+
+    label: str
+
+    def __new__(cls, value: str, label: str = "") -> Self:
+        member = str.__new__(cls, value)
+        member._value_ = value
+        member.label = label
+        return member
+
+    @classmethod
+    def choices(cls) -> list[tuple[str, str]]:
+        return [(member.value, member.label) for member in cls]
+
+
+class Surface(Term):
+    SHELF = "shelf", "shelf tag"
+    POS = "pos", "till"
+    DIGITAL = "digital", "web shop"
+
+
+class Scope(Term):
+    DIGITAL = "digital", "web only"
+    IN_STORE = "in_store", "in store"
+    ALL = "all", "everywhere"
+    NONE = "none", "no promotion"
+
+
+class Status(Term):
+    """In the order of the gates."""
+
+    NOT_DETERMINABLE = "not_determinable", "Not determinable"
+    AUTHORISED_CHANNEL_PRICE = "authorised_channel_price", "Authorised promotion"
+    NOT_PROPAGATED = "not_propagated", "Not propagated"
+    ROUNDING_DIFFERENCE = "rounding_difference", "Rounding difference"
+    DIVERGED = "diverged", "Diverged"
+    ALIGNED = "aligned", "Aligned"
+
+
+class Flag(Term):
+    TAG_UNCONFIRMED = "tag_unconfirmed", "Tag sent to the printer, not seen on the shelf"
+    PROMOTION_NOT_LIVE = "promotion_not_live", "Promotion not live"
+    PROMOTION_EXPIRED = "promotion_expired", "Ended promotion still up"
+    UNEXPLAINED_PRICE = "unexplained_price", "Unexplained price"
+    CONFLICTING_ROWS = "conflicting_rows", "Conflicting rows"
+
+
+class Advisory(Term):
+    OVERCHARGE = "overcharge", "The till charges more than the tag shows"
+    PROMOTION_NOT_LIVE = "promotion_not_live", "A promotion in force is not live"
+
+
+class Propagation(Term):
+    COMPLETE = "complete", "Complete"
+    PARTIAL = "partial", "Partial"
+    NONE = "none", "None"
+
+
+class Route(Term):
+    CLEAR = "clear", "Clear"
+    RETRY = "retry", "Needs a re-run"
+    DECIDE = "decide", "Needs a price decision"
+    UNKNOWN = "unknown", "Unknown"
+
+
+SURFACES = tuple(Surface)
+EXCEPTIONS = frozenset({Status.NOT_PROPAGATED, Status.DIVERGED})
+CLEARED = frozenset({Status.ALIGNED, Status.ROUNDING_DIFFERENCE, Status.AUTHORISED_CHANNEL_PRICE})
+
+GATES = {
+    Status.NOT_DETERMINABLE: "The batch price or a surface's price is missing, unreadable, or given twice differently.",
+    Status.AUTHORISED_CHANNEL_PRICE: "A promotion is in force, and every surface carries its expected price.",
+    Status.NOT_PROPAGATED: "Some surface carries the previous price and not the batch price.",
+    Status.ROUNDING_DIFFERENCE: "The batch price is finer than the minor unit, and the surfaces differ only within "
+    "the tolerance of it.",
+    Status.DIVERGED: "The surfaces are not all equal, or they do not carry the batch price.",
+    Status.ALIGNED: "No other gate holds.",
+}
