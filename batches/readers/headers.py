@@ -1,0 +1,107 @@
+"""Decide which column holds which field."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+from rulebooks.money import currency
+
+from .profiles import PRESETS, Profile
+from .roles import FIELDS, Field, Kind, Role
+from .source import quoted
+from .text import fold
+
+_UNIT = re.compile(r"\s*(?:[(\[][^()\[\]]{1,3}[)\]]|[ _](?:in )?([A-Za-z]{3}))\s*$")
+_LISTED_HEADERS = 20
+
+
+@dataclass
+class ColumnMatch:
+    """Fields by column index, and the faults that keep a row from being the header."""
+
+    positions: dict[str, int] = field(default_factory=dict)
+    faults: list[str] = field(default_factory=list)
+    named: int = 0
+
+
+def match_columns(headers: Sequence[str], role: Role, profile: Profile) -> ColumnMatch:
+    match = ColumnMatch()
+    fields = FIELDS[role]
+    for wanted in fields:
+        if column := profile.columns.get(wanted.name):
+            _take_stated(match, wanted, column, headers)
+
+    keys = [_key(header) for header in headers]
+    for wanted in fields:
+        if wanted.name not in profile.columns:
+            _take_usual(match, wanted, _tiers(wanted, profile.preset), headers, keys)
+    return match
+
+
+def listed(headers: Sequence[str]) -> str:
+    names = [quoted(header) for header in headers if header.strip()]
+    return ", ".join(names[:_LISTED_HEADERS]) + (" and more" if len(names) > _LISTED_HEADERS else "")
+
+
+def _take_stated(match: ColumnMatch, wanted: Field, column: str | int, headers: Sequence[str]) -> None:
+    if isinstance(column, int):
+        found = [column - 1] if column <= len(headers) else []
+    else:
+        found = [at for at, header in enumerate(headers) if header.strip() == column.strip()]
+        found = found or [at for at, header in enumerate(headers) if fold(column) and fold(header) == fold(column)]
+        match.named += bool(found)
+    if len(found) == 1:
+        match.positions[wanted.name] = found[0]
+    elif found:
+        match.faults.append(_tie(wanted, found, headers))
+    else:
+        match.faults.append(
+            f"The profile takes {wanted.name} from the column {quoted(str(column))}, which is not there."
+        )
+
+
+def _take_usual(
+    match: ColumnMatch, wanted: Field, tiers: tuple[frozenset[str], ...], headers: Sequence[str], keys: list[str]
+) -> None:
+    # One column may hold both ends of a date range; no other is read twice.
+    taken = set() if wanted.kind is Kind.DATE else set(match.positions.values())
+    for tier in tiers:
+        found = [at for at, key in enumerate(keys) if key in tier and at not in taken]
+        if not found:
+            continue
+        match.named += 1
+        if len(found) > 1 and wanted.name != "description":
+            match.faults.append(_tie(wanted, found, headers))
+        else:
+            match.positions[wanted.name] = found[0]
+        return
+    if wanted.required:
+        match.faults.append(f"No column holds the {wanted.label.lower()} ({wanted.name}).")
+
+
+def _tie(wanted: Field, found: list[int], headers: Sequence[str]) -> str:
+    columns = " and ".join(f"{quoted(headers[at])} (column {at + 1})" for at in found[:5])
+    return f"The {wanted.label.lower()} ({wanted.name}) could be {columns}."
+
+
+@cache
+def _tiers(wanted: Field, preset: str | None) -> tuple[frozenset[str], ...]:
+    if preset:
+        return tuple(frozenset({fold(name)}) for name in PRESETS[preset].get(wanted.name, ()))
+    return tuple(frozenset(map(fold, tier.split(","))) for tier in wanted.names)
+
+
+def _key(header: str) -> str:
+    """Fold a header, less a namespace before it or a currency after it: "g:price", "Price (EUR)"."""
+    if "/" in header:
+        return ""  # A nested value, or a price per unit or market: only a profile may choose it.
+    header = header[:200].strip().removeprefix("g:")
+    if unit := _UNIT.search(header):
+        try:
+            if word := unit[1] or fold(unit[0]):
+                currency(word)
+            header = header[: unit.start()]
+        except ValueError:
+            pass
+    return fold(header)

@@ -1,0 +1,95 @@
+"""Find the table in a file: its grid, its header and its columns."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import dropwhile, islice
+
+from . import formats, limits
+from .grid import Grid, Row
+from .headers import ColumnMatch, listed, match_columns
+from .prices import NotAPrice, parse_price
+from .profiles import Profile
+from .roles import Role
+from .source import Refusal, Source
+
+HEADER_SEARCH_ROWS = 60
+
+
+@dataclass
+class Layout:
+    grid: Grid
+    headers: list[str]
+    # The line after which the rows start.
+    line: int
+    match: ColumnMatch
+    has_header: bool = True
+
+    def body(self) -> Iterator[Row]:
+        return dropwhile(lambda row: row[0] <= self.line, self.grid.rows())
+
+
+def find_layout(source: Source, role: Role, profile: Profile) -> Layout:
+    """The layout in which every needed column is found, or a refusal that says which is not."""
+    layout = best_layout(source, role, profile)
+    if layout.match.faults:
+        # A row that names no known column may be data or prose, so it is not quoted back.
+        there = f" The columns are {listed(layout.headers)}." if layout.match.named or layout.grid.headers else ""
+        advice = "Name the right columns in a profile, or check that this is the right file."
+        raise Refusal(source.name, f"{' '.join(layout.match.faults)}{there} {advice}", layout.line or 1)
+    return layout
+
+
+def best_layout(source: Source, role: Role, profile: Profile) -> Layout:
+    """The likeliest layout, even where columns are missing: the mapping page starts from it."""
+    layouts = [layout for grid in formats.grids(source, profile) if (layout := _layout(source, grid, role, profile))]
+    if not layouts:
+        raise Refusal(source.name, "The file has no rows. Export it again.", 1)
+    whole = [layout for layout in layouts if not layout.match.faults]
+    if len(whole) > 1 and (setting := _rival_setting(whole)):
+        rivals = " and ".join(f'"{layout.grid.detected[setting]}"' for layout in whole[:5])
+        raise Refusal(source.name, f"Both {rivals} could hold the rows. Set the profile's {setting} to one of them.")
+    if layouts[0].grid.headers is not None:
+        return max(whole or layouts, key=lambda layout: layout.match.named)
+    return max(whole or layouts, key=lambda layout: (layout.match.named, _filled(layout.headers)))
+
+
+def _rival_setting(layouts: list[Layout]) -> str | None:
+    return next((setting for setting in ("sheet", "record") if setting in layouts[0].grid.detected), None)
+
+
+def _layout(source: Source, grid: Grid, role: Role, profile: Profile) -> Layout | None:
+    if grid.headers is not None:
+        return Layout(grid, grid.headers, 0, match_columns(grid.headers, role, profile))
+
+    top = list(islice((row for row in grid.rows() if _filled(row[1])), HEADER_SEARCH_ROWS))
+    if not top:
+        return None
+    for line, cells in top:
+        if len(cells) > limits.COLUMNS and _filled(cells[limits.COLUMNS :]):
+            raise limits.too_many_columns(source.name, line)
+    candidates = [
+        Layout(grid, cells, line, match_columns(cells[: limits.COLUMNS], role, profile)) for line, cells in top
+    ]
+    best = max(candidates, key=lambda layout: (layout.match.named > 0 and not layout.match.faults, layout.match.named))
+    if best.match.named:
+        return best
+
+    # No header is known by name. Titles are narrow, so the table starts at the first row as full as most.
+    usual = Counter(_filled(cells) for _, cells in top).most_common()
+    width = max(usual, key=lambda entry: (entry[0] > 1, entry[1], entry[0]))[0]
+    first = next(layout for layout in candidates if _filled(layout.headers) >= width)
+    if any(map(_is_number, first.headers)):
+        return Layout(grid, [f"Column {n + 1}" for n in range(len(first.headers))], first.line - 1, first.match, False)
+    return first
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
+def _is_number(cell: str) -> bool:
+    try:
+        return parse_price(cell.replace(",", ".")) is not None
+    except NotAPrice:
+        return False

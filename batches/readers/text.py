@@ -1,0 +1,134 @@
+"""Bytes to lines of text."""
+
+import codecs
+import io
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from . import limits
+from .source import Refusal, Source
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_WINDOWS = (*(f"cp{page}" for page in (1252, 1250, 1251, 1253, 1254, 1255, 1256, 1257)), "cp932", "gb18030", "cp949")
+# Tried only where a profile's own headers can confirm them: by statistics alone they win wrongly on short files.
+_RARE = ("iso8859-2", "cp852", "cp850", "cp866", "koi8-r", "mac-roman", "cp950", "cp874")
+_OTHER_KINDS = {
+    b"%PDF": "a PDF",
+    b"\x89PNG": "an image",
+    b"\xff\xd8\xff": "an image",
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Office file",
+}
+_SAMPLE_BYTES = 64 * 1024
+_CONTROLS = re.compile(rb"[\x00-\x08\x0e-\x19]")
+_FOREIGN_WORD = re.compile(rb"[A-Za-z]{0,20}[\x80-\xff][\x40-\x7a\x80-\xff]{0,40}")
+_NOT_A_WORD = re.compile(r"[\W_]+")
+_UNDECOMPOSED = str.maketrans({"đ": "d", "ł": "l", "ø": "o", "ı": "i"})
+
+
+def fold(text: str) -> str:
+    """Drop case, accents, spacing and punctuation, so that "ŠIFRA_PROIZVODA" is "sifra proizvoda"."""
+    return _NOT_A_WORD.sub("", unicodedata.normalize("NFKD", text).casefold().translate(_UNDECOMPOSED))
+
+
+def encoding_of(source: Source, stated: str | None = None, headers: Iterable[str] = ()) -> str:
+    """Detect the encoding, or refuse what is not text. `headers` are names that the file is known to hold."""
+    data = source.data
+    for signature, kind in _OTHER_KINDS.items():
+        if data.startswith(signature):
+            raise Refusal(source.name, f"This is {kind}, not a table. Save it as CSV or XLSX.")
+    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None) or stated or _wide_encoding(data)
+    if encoding is None:
+        sample = data[:_SAMPLE_BYTES].rstrip(b"\x00")
+        if len(_CONTROLS.findall(sample)) > len(sample) / 100 + 1:
+            raise Refusal(source.name, "This is a binary file, not text. Save it as CSV or XLSX.", line=1)
+        encoding = "utf-8" if _is_utf8(data) else _code_page(data, headers)
+    if not any(chunk.strip() for chunk in pieces(source, encoding)):
+        raise Refusal(source.name, "The file is empty. Export it again.", line=1)
+    return encoding
+
+
+def pieces(source: Source, encoding: str) -> Iterator[str]:
+    """The text in pieces of no particular length."""
+    return _read(source, encoding, by_line=False)
+
+
+def lines(source: Source, encoding: str) -> Iterator[str]:
+    """The text line by line, with every kind of line end made into "\\n"."""
+    for number, line in enumerate(_read(source, encoding, by_line=True), start=1):
+        if len(line) >= limits.LINE_CHARACTERS:
+            raise Refusal(source.name, "This line is too long to be a row of a table. Check the export.", number)
+        if number > 2 * limits.ROWS + 1000:  # Some exports leave a blank line after each row.
+            raise limits.too_many_rows(source.name)
+        yield line
+
+
+def _read(source: Source, encoding: str, *, by_line: bool) -> Iterator[str]:
+    # A damaged byte becomes U+FFFD, which no price or code reader accepts.
+    stream = io.TextIOWrapper(io.BytesIO(source.data), encoding, errors="replace")
+    read = partial(stream.readline, limits.LINE_CHARACTERS) if by_line else partial(stream.read, _SAMPLE_BYTES)
+    try:
+        for text in iter(read, ""):
+            # Joined files carry byte-order marks inside, DOS ends with ^Z, and no database stores NUL.
+            if "\ufeff" in text or "\x1a" in text or "\x00" in text:
+                text = text.replace("\ufeff", "").replace("\x1a", "").rstrip("\x00").replace("\x00", "\ufffd")  # noqa: PLW2901
+            yield text
+    except UnicodeError as error:
+        raise Refusal(source.name, f"The file is not {encoding} text. Correct the profile's encoding.", 1) from error
+
+
+def _wide_encoding(data: bytes) -> str | None:
+    sample = data[:1000]
+    even, odd = sample[0::2].count(0), sample[1::2].count(0)
+    if max(even, odd) > len(sample) / 4 and min(even, odd) < len(sample) / 50:
+        return "utf-16-le" if odd > even else "utf-16-be"
+    return None
+
+
+def _is_utf8(data: bytes) -> bool:
+    """Also true for UTF-8 with a few broken letters, as left by a field cut at a fixed number of bytes."""
+    if data.isascii():
+        return True
+    sound = broken = 0
+    starts = range(0, len(data), limits.MEGABYTE)
+    for text in codecs.iterdecode((data[at : at + limits.MEGABYTE] for at in starts), "utf-8", "replace"):
+        damaged = text.count("\ufffd")
+        broken += damaged
+        sound += len(text) - len(text.encode("ascii", "ignore")) - damaged
+    return broken == 0 or sound > 4 * broken
+
+
+def _code_page(data: bytes, headers: Iterable[str]) -> str:
+    import chardet  # noqa: PLC0415 - slow to load, and most files are UTF-8
+
+    first = re.search(rb"[\x80-\xff]", data)
+    start = max(0, first.start() - 20) if first else 0
+    words = b" ".join(_FOREIGN_WORD.findall(data[start : start + 4 * _SAMPLE_BYTES]))
+    if _reads_as_western(words):
+        guess = "cp1252"
+    else:
+        guess = codecs.lookup(chardet.detect(words, include_encodings=_WINDOWS)["encoding"] or "cp1252").name
+
+    wanted = [fold(header) for header in headers if not header.isascii()]
+
+    def headers_found(encoding: str) -> int:
+        head = fold(data[:_SAMPLE_BYTES].decode(encoding, "replace"))
+        return sum(header in head for header in wanted)
+
+    return max((guess, *_WINDOWS, *_RARE), key=headers_found) if wanted else guess
+
+
+def _reads_as_western(words: bytes) -> bool:
+    """Whether every foreign letter comes from one western alphabet, which settles files too short for statistics."""
+    text = words.decode("cp1252", "replace").lower()
+    foreign = set(text) - set(map(chr, range(128))) - set("€£¥¢\xa0°®™©–—‘’“”…½¼×")
+    alphabets = ("àâçéèêëîïôùûüœ", "äöüßé", "áéíóúñüº¿¡ª", "ãõáâàçéêíóôúº", "åäöæøé", "àèéìòù")
+    mostly_latin = 2 * sum(letter.isascii() and letter.isalpha() for letter in text) >= sum(map(str.isalpha, text))
+    return mostly_latin and any(foreign <= set(alphabet) for alphabet in alphabets)

@@ -1,0 +1,111 @@
+"""Find the rows in XML or JSON, seen as a stream of events."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import partial
+
+from . import limits
+from .grid import Grid, Row
+from .source import Refusal
+from .text import fold
+
+_MAX_PATHS = 20_000
+
+
+class Step(Enum):
+    OPEN = auto()
+    VALUE = auto()
+    CLOSE = auto()
+
+
+# The step, a name, the text of a value, and the line of an opening (0 where the format has no lines).
+Event = tuple[Step, str, str, int]
+Events = Callable[[], Iterator[Event]]
+Path = tuple[str, ...]
+
+
+@dataclass
+class _Survey:
+    """How often each path opens, and the names of the values directly under it, in order of first sight."""
+
+    counts: Counter[Path] = field(default_factory=Counter)
+    values: dict[Path, dict[str, None]] = field(default_factory=dict)
+
+    def headers(self, record: Path) -> list[str]:
+        # A nested value keeps its path, so that shipping/price is never taken for the price.
+        return [
+            "/".join((*path[len(record) :], name))
+            for path, names in self.values.items()
+            if path[: len(record)] == record
+            for name in names
+        ]
+
+
+def grids(name: str, events: Events, detected: dict[str, str], record: str | None) -> list[Grid]:
+    """One grid for each element that could be the row, the most frequent first."""
+    survey = _survey(name, events())
+    paths = [path for path, _ in survey.counts.most_common()]
+    if record:
+        wanted = tuple(fold(part.rpartition(":")[2]) for part in record.split("/"))
+        paths = [path for path in paths if tuple(map(fold, path[-len(wanted) :])) == wanted]
+        if not paths:
+            there = ", ".join(dict.fromkeys(path[-1] for path, _ in survey.counts.most_common(10) if path[-1]))
+            raise Refusal(name, f'Nothing is named "{record}". Set the profile\'s record to one of: {there or "none"}.')
+    found = []
+    for path in paths[:50]:
+        if headers := survey.headers(path):
+            rows = partial(_rows, events, path, headers)
+            found.append(Grid(rows, detected | {"record": "/".join(filter(None, path))}, headers))
+    return found
+
+
+def _survey(name: str, events: Iterator[Event]) -> _Survey:
+    survey = _Survey()
+    path: Path = ()
+    names = 0
+    for step, key, _, line in events:
+        if step is Step.VALUE:
+            values = survey.values.setdefault(path, {})
+            if key not in values:
+                values[key] = None
+                names += 1
+        elif step is Step.OPEN:
+            path += (key,)
+            survey.counts[path] += 1
+            if len(path) > limits.NESTING_DEPTH:
+                raise too_deep(name, line)
+            if survey.counts[path] > limits.ROWS:
+                raise limits.too_many_rows(name)
+        else:
+            path = path[:-1]
+        if names > limits.COLUMNS or len(survey.counts) > _MAX_PATHS:
+            raise limits.too_many_columns(name)
+    return survey
+
+
+def too_deep(name: str, line: int | None) -> Refusal:
+    return Refusal(name, f"The file nests deeper than the limit of {limits.NESTING_DEPTH}. Export it flatter.", line)
+
+
+def _rows(events: Events, record: Path, headers: list[str]) -> Iterator[Row]:
+    columns = {header: at for at, header in enumerate(headers)}
+    path: Path = ()
+    cells: list[str] | None = None
+    number = start = 0
+    for step, key, text, line in events():
+        if step is Step.OPEN:
+            path += (key,)
+            if path == record:
+                number += 1
+                cells, start = [""] * len(headers), line or number
+        elif step is Step.CLOSE:
+            if cells is not None and path == record:
+                yield start, cells
+                cells = None
+            path = path[:-1]
+        elif cells is not None and text:
+            at = columns[key if path == record else "/".join((*path[len(record) :], key))]
+            # Two different values under one name are both kept, which no price reader accepts.
+            cells[at] = text if cells[at] in ("", text) else f"{cells[at][:200]} | {text}"
