@@ -1,0 +1,92 @@
+"""The age of each store's newest data, held against its feeds' hours."""
+
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet, Subquery
+
+from rulebooks.terms import SURFACES, Surface, Term
+
+from . import clock
+from .checking.surfaces import expected_by
+from .models import Capture, Feed, Store, Upload
+from .readers.roles import Role
+
+# These are expected every day only if their feed has an hour.
+_OTHER_ROLES = (Role.RECORD, Role.BATCH, Role.PROMOTIONS)
+
+
+class Arrival(Term):
+    FRESH = "fresh", "In"
+    AWAITED = "awaited", "Awaited"
+    LATE = "late", "Late"
+    MISSING = "missing", "Never came"
+    EMPTY = "empty", "Empty"
+    UNUSED = "unused", "Not in this store"
+
+
+class FeedAge(NamedTuple):
+    surface: Surface
+    arrival: Arrival
+    taken_at: datetime | None = None
+
+
+class Arrivals:
+    def __init__(self, stores: QuerySet[Store], now: datetime) -> None:
+        self.now = now
+        served = Feed.stores.through.objects
+        applicable = Capture.objects.filter(holds_from__lte=now).newest_first()
+        feeds = Feed.objects.filter(active=True).annotate(
+            newest=Subquery(applicable.filter(feed=OuterRef("pk"), store=None).values("pk")[:1]),
+            serves_all=~Exists(served.filter(feed=OuterRef("pk"))),
+        )
+        self.feeds: list[Feed] = list(feeds)
+        self.serving_all = {feed.pk for feed in feeds if feed.serves_all}
+        self.served = set(served.filter(store__in=stores).values_list("feed", "store"))
+        self.chain_newest = {feed.pk: feed.newest for feed in feeds}
+
+        newest = {}
+        for surface in SURFACES:
+            own = applicable.filter(store=OuterRef("pk"), surface=surface)
+            newest[f"{surface}_any"] = Subquery(own.values("pk")[:1])
+            newest[f"{surface}_whole"] = Subquery(own.filter(Q(full=True) | Q(feed__isnull=False)).values("pk")[:1])
+        self.own_newest = {row.pop("pk"): row for row in stores.annotate(**newest).values("pk", *newest)}
+        ids = {pk for row in (self.chain_newest, *self.own_newest.values()) for pk in row.values() if pk}
+        self.captures = Capture.objects.in_bulk(ids)
+
+        recent = Upload.objects.filter(state=Upload.State.DONE, received_at__gt=now - timedelta(days=3))
+        daily = recent.filter(stores__in=stores, feed__role__in=_OTHER_ROLES, feed__expected_by__isnull=False)
+        last = daily.order_by().values_list("feed", "stores").annotate(Max("received_at"))
+        self.received = {(feed, store): at for feed, store, at in last}
+
+    def of_surfaces(self, store: Store) -> list[FeedAge]:
+        return [self._age(store, surface) for surface in SURFACES]
+
+    def of_other_feeds(self, store: Store) -> list[tuple[Feed, Arrival]]:
+        daily = [feed for feed in self._serving(store) if feed.role in _OTHER_ROLES and feed.expected_by]
+        return [(feed, self._arrival(store, [feed], self.received.get((feed.pk, store.pk)))) for feed in daily]
+
+    def _serving(self, store: Store) -> list[Feed]:
+        return [feed for feed in self.feeds if feed.pk in self.serving_all or (feed.pk, store.pk) in self.served]
+
+    def _age(self, store: Store, surface: Surface) -> FeedAge:
+        if surface not in store.surfaces:
+            return FeedAge(surface, Arrival.UNUSED)
+        feeds = [feed for feed in self._serving(store) if feed.role == surface]
+        # Where a feed is expected, a few lines sent by hand do not stand in for it.
+        own = self.own_newest[store.pk][f"{surface}_{'whole' if feeds else 'any'}"]
+        captures = [self.captures[pk] for pk in (own, *(self.chain_newest[feed.pk] for feed in feeds)) if pk]
+        if not (newest := max(captures, key=lambda capture: capture.holds_from, default=None)):
+            return FeedAge(surface, Arrival.MISSING)
+        arrival = Arrival.EMPTY if newest.full and not newest.items else self._arrival(store, feeds, newest.holds_from)
+        return FeedAge(surface, arrival, newest.taken_at)
+
+    def _arrival(self, store: Store, feeds: list[Feed], newest: datetime | None) -> Arrival:
+        hour, today = expected_by(store, feeds), clock.local_day(self.now, store.zone)
+        days_old = (today - clock.local_day(newest, store.zone)).days if newest else None
+        if days_old == 0:
+            return Arrival.FRESH
+        if days_old != 1 or self.now >= clock.local_moment(today, store.zone, hour):
+            return Arrival.LATE
+        # Yesterday's file is the newest that there can be from a feed that exports after opening time.
+        return Arrival.AWAITED if hour <= store.opens_at else Arrival.FRESH

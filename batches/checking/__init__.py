@@ -1,0 +1,1 @@
+"""Judge the batches of one store against its newest data."""

@@ -1,0 +1,219 @@
+"""Work out, without writing anything, where each of a store's batches stands."""
+
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
+from functools import cached_property
+from typing import NamedTuple
+
+from django.db.models import Max, Min
+
+from batches import clock
+from batches.join import Catalogue, facts_of
+from batches.models import AffectedStore, Batch, Capture, Check, Feed, Finding, Item, Observation, Promotion, Store
+from rulebooks.definition import Rules
+from rulebooks.gates import Facts, Verdict, judge
+from rulebooks.money import Money
+from rulebooks.terms import SURFACES, Surface
+
+from .promotions import PromotionBook
+from .requests import watched_checks
+from .surfaces import Change, Layers, Seen, applicable_captures, expected_by, with_observation
+
+LOOK_MATTERS_FOR = timedelta(days=7)
+
+
+class Line(NamedTuple):
+    """An Item's row, without the cost of a model instance."""
+
+    pk: int
+    product_id: int
+    code: str
+    previous_price: Money | None
+    batch_price: Money | None
+    conflicting: bool
+
+
+class Outcome(NamedTuple):
+    line: Line
+    facts: Facts
+    verdict: Verdict
+    # A key for each compared surface, with None where nothing has come since the change.
+    seen: dict[Surface, Seen | None]
+    promotions: list[Promotion]
+    waiting: tuple[Surface, ...]
+    late: tuple[Surface, ...]
+
+
+@dataclass
+class Assessment:
+    check: Check
+    rules: Rules
+    due: bool = False
+    # Whether every item was looked at. An old batch is checked only where a finding is open.
+    whole: bool = True
+    outcomes: list[Outcome] = field(default_factory=list)
+    # By item id: the check that took the item over, and whether it did so by dropping it.
+    overtaken: dict[int, tuple[Check, bool]] = field(default_factory=dict)
+    changes: dict[Surface, Change] = field(default_factory=dict)
+    # Newer data was set aside, because a record's first check uses its own lines alone.
+    run_again: bool = False
+
+
+class StoreView:
+    """All that is known about one store at one moment."""
+
+    def __init__(self, store: Store, catalogue: Catalogue, book: PromotionBook, now: datetime) -> None:
+        self.store, self.catalogue, self.book, self.now = store, catalogue, book, now
+        self.today = clock.local_day(now, store.zone)
+        feeds = list(Feed.objects.serving([store]).filter(active=True))
+        self.feeds = {surface: [feed for feed in feeds if feed.role == surface] for surface in SURFACES}
+        self.chain_surfaces = {surface for surface in SURFACES if any(feed.chain_wide for feed in self.feeds[surface])}
+        self.layers = {s: Layers(store, applicable_captures(store, s, now), catalogue, now) for s in store.surfaces}
+
+    @cached_property
+    def observations(self) -> dict[int, Observation]:
+        newest = Observation.objects.filter(store=self.store).values("product").annotate(newest=Max("pk"))
+        return {seen.product_id: seen for seen in Observation.objects.filter(pk__in=newest.values("newest"))}
+
+    @cached_property
+    def products_with_findings(self) -> set[int]:
+        own = Finding.objects.live().filter(store=self.store).values_list("product", flat=True)
+        shared = AffectedStore.objects.filter(store=self.store, ended_at=None).values_list(
+            "finding__product", flat=True
+        )
+        return {*own, *shared}
+
+    def assess(self) -> list[Assessment]:
+        watched = set(watched_checks([self.store.pk]).values_list("pk", flat=True))
+        checks = sorted(
+            Check.objects.standing().filter(store=self.store).select_related("batch", "rulebook"), key=_order
+        )
+        while checks and checks[0].pk not in watched:
+            checks.pop(0)
+        due = {check for check in checks if check.batch.effective_on <= self.today}
+        revisions = self._latest_revisions()
+
+        # Going from the latest batch back, the first to name a product governs it.
+        governed: dict[int, Check] = {}
+        assessments = []
+        for check in reversed(checks):
+            revision = revisions.get(check.batch.reference, check)
+            retired = revision.revision > check.revision
+            if check.pk in watched:
+                assessment = Assessment(check, check.rulebook.rules, due=check in due or retired)
+                assessments.append(assessment)
+                if retired:
+                    kept = set(revision.batch.items.values_list("product", flat=True))
+                    assessment.overtaken = {line.pk: (revision, line.product_id not in kept) for line in _lines(check)}
+                elif assessment.due:
+                    self._assess(assessment, governed)
+            elif check in due and not retired:
+                for product_id in check.batch.items.values_list("product", flat=True):
+                    governed.setdefault(product_id, check)
+        return assessments
+
+    def next_run(self, assessments: list[Assessment]) -> datetime | None:
+        """The next moment at which time alone can change a verdict."""
+        moments = [change.deadline for each in assessments for change in each.changes.values()]
+        moments += [clock.local_moment(each.check.batch.effective_on, self.store.zone) for each in assessments]
+        if self.book.dated:
+            moments.append(clock.local_moment(self.today + timedelta(days=1), self.store.zone))
+        ahead = Capture.objects.of_store(self.store).filter(holds_from__gt=self.now).aggregate(at=Min("holds_from"))
+        return min((moment for moment in [*moments, ahead["at"]] if moment and moment > self.now), default=None)
+
+    def _latest_revisions(self) -> dict[str, Check]:
+        """For each revised reference, the latest revision that is due."""
+        revised = Check.objects.filter(store=self.store, replaced_at=None, revision__gt=1)
+        due = revised.filter(batch__effective_on__lte=self.today).select_related("batch").order_by("revision")
+        return {check.batch.reference: check for check in due}
+
+    def _assess(self, assessment: Assessment, governed: dict[int, Check]) -> None:
+        check, zone = assessment.check, self.store.zone
+        assessment.whole = check.watched_until is None or check.watched_until > self.now
+        changed_at = clock.local_moment(check.batch.effective_on, zone)
+        layers, own_only = self.layers, False
+        if own := self._own_lines(assessment, changed_at):
+            layers, own_only = own, True
+        else:
+            for surface in self.store.surfaces:
+                deadline = clock.local_moment(
+                    check.batch.effective_on, zone, expected_by(self.store, self.feeds[surface])
+                )
+                assessment.changes[surface] = Change(changed_at, deadline)
+
+        for line in _lines(check):
+            governor = governed.setdefault(line.product_id, check)
+            if governor is not check:
+                assessment.overtaken[line.pk] = governor, False
+            elif assessment.whole or self._still_matters(line):
+                assessment.outcomes.append(self._judge(assessment, line, layers, own_only=own_only))
+
+    def _still_matters(self, line: Line) -> bool:
+        """After its first week an item is checked while it has a finding, or when someone has looked at its tag."""
+        observation = self.observations.get(line.product_id)
+        looked = observation is not None and observation.seen_at > self.now - LOOK_MATTERS_FOR
+        return looked or line.product_id in self.products_with_findings
+
+    def _own_lines(self, assessment: Assessment, changed_at: datetime) -> dict[Surface, Layers] | None:
+        """A record's own captures, for its first check and for as long as nothing newer is known."""
+        check = assessment.check
+        if not check.record:
+            return None
+        upload = check.record.upload
+        own = list(Capture.objects.filter(file=check.record, store=self.store))
+        taken_at = own[0].holds_from if own else upload.received_at
+        if taken_at < changed_at:
+            return None
+        others = Capture.objects.of_store(self.store).exclude(file=check.record)
+        newer = (
+            others.filter(holds_from__gte=taken_at, holds_from__lte=self.now).exists()
+            or any(observation.seen_at >= changed_at for observation in self.observations.values())
+            or self.store.promotion_lists.exclude(file=check.record).filter(taken_at__gte=taken_at).exists()
+        )
+        if newer and (check.watched_until or check.replaces_id):
+            return None
+        assessment.run_again = newer
+        return {
+            surface: Layers(self.store, [c for c in own if c.surface == surface], self.catalogue, self.now)
+            for surface in self.store.surfaces
+        }
+
+    def _judge(self, assessment: Assessment, line: Line, layers: dict[Surface, Layers], *, own_only: bool) -> Outcome:
+        batch, changes = assessment.check.batch, assessment.changes
+        compared = self.catalogue.compared(line.code, self.store.surfaces)
+        seen = {surface: layers[surface].find(line.code, batch.key, changes.get(surface)) for surface in compared}
+        observation = None if own_only or Surface.SHELF not in seen else self.observations.get(line.product_id)
+        # A look at the tag before the change says nothing about it.
+        if observation and observation.seen_at >= changes[Surface.SHELF].at:
+            seen_on = clock.local_day(observation.seen_at, self.store.zone)
+            seen[Surface.SHELF] = with_observation(seen[Surface.SHELF], observation, seen_on)
+
+        promotions = self.book.for_item(line.product_id, batch.reference, own_only=own_only)
+        facts = facts_of(
+            line.previous_price,
+            line.batch_price,
+            {surface: value and value.reading for surface, value in seen.items()},
+            conflicting=line.conflicting,
+            promotions=[promotion.terms for promotion in promotions],
+            day=self._day_of(seen) if promotions else self.today,
+        )
+        silent = [surface for surface, value in seen.items() if value is None and surface in changes]
+        waiting = tuple(surface for surface in silent if self.now < changes[surface].deadline)
+        late = tuple(surface for surface in silent if surface not in waiting)
+        return Outcome(line, facts, judge(facts, assessment.rules, self.store.money), seen, promotions, waiting, late)
+
+    def _day_of(self, seen: dict[Surface, Seen | None]) -> date:
+        """Dated promotions are judged at the time of the data, not of the check."""
+        return clock.local_day(
+            max((value.holds_from for value in seen.values() if value), default=self.now), self.store.zone
+        )
+
+
+def _order(check: Check) -> tuple[date, bool, datetime, int]:
+    """Later days govern. On one day a real batch governs a promotion's, then the later arrival."""
+    return check.batch.effective_on, check.batch.kind == Batch.Kind.PRICE_CHANGE, check.received_at, check.batch_id
+
+
+def _lines(check: Check) -> list[Line]:
+    columns = ("pk", "product", "product__code", "previous_price", "batch_price", "conflicting")
+    return list(map(Line._make, Item.objects.filter(batch=check.batch_id).values_list(*columns)))

@@ -1,0 +1,196 @@
+"""Bring a store's findings into line with its newest results. Runs inside the publishing transaction."""
+
+from collections.abc import Set as AbstractSet
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from batches import bulk
+from batches.lifecycle import LIVE, Memory, State, advance
+from batches.models import Action, AffectedStore, Feed, Finding, Incident, Store
+from rulebooks.terms import Surface
+
+from .assess import Assessment, Outcome
+from .faults import Part, chain_part, own_part
+from .incidents import Causes
+
+_FIELDS = (
+    "batch", "result", "incident", "kind", "status", "surfaces", "gap_minor", "overcharging", "memory", "awaiting",
+    "state", "version", "times_reopened", "claimed_at", "closed_at",
+)  # fmt: skip
+_ATTRIBUTES = [field.attname for field in Finding._meta.fields if field.name in _FIELDS]
+_DROPPED = "No batch in force holds this item any more."
+
+
+class Judged(NamedTuple):
+    outcome: Outcome
+    assessment: Assessment
+    causes: Causes
+    result_id: int
+
+
+def update_findings(
+    store: Store, chain: AbstractSet[Surface], checked: list[tuple[Assessment, dict[int, int]]], now: datetime
+) -> None:
+    """`checked` pairs each assessment with the id of each of its items' results."""
+    judged: dict[int, Judged] = {}
+    governed = {outcome.line.product_id for assessment, _ in checked for outcome in assessment.outcomes}
+    for assessment, result_ids in checked:
+        causes = Causes(assessment)
+        for outcome in assessment.outcomes:
+            if not outcome.waiting:
+                judged[outcome.line.product_id] = Judged(outcome, assessment, causes, result_ids[outcome.line.pk])
+    _update_own(store, chain, judged, governed, now)
+    _update_chain_wide(store, chain, judged, governed, now)
+
+
+def _update_own(
+    store: Store, chain: AbstractSet[Surface], judged: dict[int, Judged], governed: set[int], now: datetime
+) -> None:
+    ledger = _Ledger(store, now)
+    live = {f.product_id: f for f in ledger.hold(Finding.objects.live().filter(store=store))}
+    for product_id, item in judged.items():
+        finding = live.get(product_id)
+        if finding or item.outcome.verdict.listed:
+            part = own_part(item.outcome, item.assessment, store, chain)
+            if finding:
+                ledger.advance(finding, part, item)
+            elif part.look.faulty:
+                ledger.open(part, item)
+    for product_id in live.keys() - governed:
+        ledger.move(live[product_id], State.WITHDRAWN, _DROPPED)
+    ledger.save()
+
+
+def _update_chain_wide(
+    store: Store, chain: AbstractSet[Surface], judged: dict[int, Judged], governed: set[int], now: datetime
+) -> None:
+    """One finding serves all stores. It closes when the last affected store has seen it right."""
+    links = AffectedStore.objects.filter(store=store, finding__state__in=sorted(LIVE))
+    linked = set(links.filter(ended_at=None).values_list("finding__product", flat=True))
+    parts = {
+        product_id: chain_part(item.outcome, item.assessment, store, chain)
+        for product_id, item in judged.items()
+        if product_id in linked or (chain and item.outcome.verdict.listed)
+    }
+    if not linked and not any(part.look.faulty for part in parts.values()):
+        return
+
+    # Stores take turns here, since they write the same rows.
+    list(Feed.objects.select_for_update(no_key=True).filter(chain_wide=True).order_by("pk"))
+    ledger = _Ledger(None, now)
+    live = {f.product_id: f for f in ledger.hold(Finding.objects.live().filter(store=None))}
+    mine = {link.finding_id: link for link in links}
+    elsewhere = AffectedStore.objects.filter(ended_at=None).exclude(store=store)
+    shared = set(elsewhere.filter(finding__in=links.values("finding")).values_list("finding", flat=True).distinct())
+
+    joined = []
+    for product_id, part in parts.items():
+        finding, item = live.get(product_id), judged[product_id]
+        if finding and (part.look.faulty or product_id in linked):
+            link = mine.get(finding.pk)
+            over = ledger.advance(finding, part, item, may_close=finding.pk not in shared)
+            if link:
+                link.result_id, link.ended_at = item.result_id, now if over else None
+                continue
+        elif part.look.faulty:
+            finding = ledger.open(part, item)
+        else:
+            continue
+        joined.append((finding, item.result_id))
+    for finding in (live[product_id] for product_id in linked - governed if product_id in live):
+        mine[finding.pk].ended_at = now
+        if finding.pk not in shared:
+            ledger.move(finding, State.WITHDRAWN, _DROPPED)
+
+    # A REST client that follows one store must hear of a finding that has just reached it.
+    ledger.save(touched={finding.pk for finding, _ in joined})
+    bulk.update(AffectedStore, mine.values(), ["result", "ended_at"])
+    bulk.insert(AffectedStore, ({"finding_id": f.pk, "result_id": result} for f, result in joined), store_id=store.pk)
+
+
+class _Ledger:
+    """Collects changes to findings with their log rows, and writes both in bulk."""
+
+    def __init__(self, store: Store | None, now: datetime) -> None:
+        self.store, self.now = store, now
+        self.held: list[tuple[Finding, list[Any]]] = []
+        self.new: list[Finding] = []
+        self.log: list[tuple[Finding, Action.Kind, str]] = []
+
+    def hold(self, findings: Any) -> list[Finding]:
+        """Lock the rows, so that a person's action comes wholly before this check or wholly after."""
+        locked = findings.select_related("batch", "incident").select_for_update(no_key=True, of=["self"]).order_by("pk")
+        self.held = [(finding, _values(finding)) for finding in locked]
+        return [finding for finding, _ in self.held]
+
+    def open(self, part: Part, item: Judged) -> Finding:
+        finding = Finding(
+            store=self.store,
+            product_id=item.outcome.line.product_id,
+            memory=Memory().after(part.look).to_json(),
+            opened_at=self.now,
+            due_at=self.now + timedelta(hours=item.assessment.rules.hours_to_fix),
+            updated_at=self.now,
+        )
+        self._describe(finding, part, item)
+        self.new.append(finding)
+        self.log.append((finding, Action.Kind.OPENED, part.reason))
+        return finding
+
+    def advance(self, finding: Finding, part: Part, item: Judged, *, may_close: bool = True) -> bool:
+        """Return whether, for this store, the finding is over."""
+        state, batch = State(finding.state), item.assessment.check.batch
+        step = advance(state, finding.claimed_at, Memory.from_json(finding.memory), part.look)
+        if step.state not in LIVE and not may_close:
+            return True
+        was = finding.batch.reference, finding.status, finding.surfaces, finding.memory["prices"]
+        finding.memory = step.memory.to_json()
+        finding.awaiting = step.note if step.state is state else ""
+        if part.look.faulty:
+            self._describe(finding, part, item)
+        elif self.store:
+            finding.result_id, finding.batch = item.result_id, batch
+
+        if step.state is not state:
+            self.move(finding, step.state, f"{step.note} {part.reason}")
+        elif part.look.faulty and was != (batch.reference, part.status, part.surfaces, finding.memory["prices"]):
+            moved = f"Now under batch {batch.reference}. " if was[0] != batch.reference else ""
+            self.log.append((finding, Action.Kind.CHANGED, moved + part.reason))
+        return step.state not in LIVE
+
+    def move(self, finding: Finding, state: State, note: str) -> None:
+        finding.state, finding.version, finding.awaiting = state, finding.version + 1, ""
+        if state is State.OPEN:
+            finding.times_reopened, finding.claimed_at = finding.times_reopened + 1, None
+        else:
+            finding.closed_at = self.now
+        self.log.append((finding, Action.Kind.REOPENED if state is State.OPEN else Action.Kind(state), note))
+
+    def save(self, touched: AbstractSet[int] = frozenset()) -> None:
+        changed = [finding for finding, before in self.held if _values(finding) != before or finding.pk in touched]
+        for finding in changed:
+            finding.updated_at = self.now
+        bulk.update(Finding, changed, [*_FIELDS, "updated_at"])
+        Finding.objects.bulk_create(self.new, batch_size=1000)
+        rows = (
+            {"finding_id": f.pk, "kind": kind, "note": note, "result_id": f.result_id} for f, kind, note in self.log
+        )
+        bulk.insert(Action, rows, at=self.now)
+
+    def _describe(self, finding: Finding, part: Part, item: Judged) -> None:
+        batch, incident = item.assessment.check.batch, finding.incident
+        finding.batch, finding.result_id = batch, item.result_id if self.store else None
+        finding.kind, finding.status, finding.surfaces = part.kind, part.status, part.surfaces
+        finding.gap_minor, finding.overcharging = part.gap_minor, part.overcharging
+        # The last few items of a missed batch stay under it, though by then they are no longer most of the batch.
+        still_fits = (
+            incident is not None
+            and incident.batch_ref == batch.reference
+            and (incident.kind == Incident.Kind.ITEM or incident.subject in part.surfaces)
+            and (incident.kind != Incident.Kind.NO_PRICES or part.kind == Finding.Kind.RECORD)
+        )
+        finding.incident = item.causes.incident_for(item.outcome, part.surfaces) or (incident if still_fits else None)
+
+
+def _values(finding: Finding) -> list[Any]:
+    return [getattr(finding, name) for name in _ATTRIBUTES]

@@ -1,0 +1,73 @@
+"""Which of the promotions on file stand for a store."""
+
+from collections import defaultdict
+from datetime import date, timedelta
+
+from django.db.models import Q
+
+from batches import clock
+from batches.models import Promotion, PromotionList, Store
+
+# How long after its end a promotion can still explain a wrong price.
+REMEMBERED = timedelta(days=60)
+
+
+class PromotionBook:
+    def __init__(self, store: Store, since: date) -> None:
+        """`since` is the earliest day that will be judged."""
+        lists = list(PromotionList.objects.filter(stores=store).order_by("taken_at", "pk"))
+        self._rank = {each.pk: rank for rank, each in enumerate(lists)}
+        self._lists = {each.pk: each for each in lists}
+        self._newest_for_batch = {each.batch_ref: each.pk for each in lists}
+        self._zone = store.zone
+
+        on_file = Promotion.objects.filter(promotion_list__stores=store)
+        undated = Q(starts_on=None, ends_on=None)
+        dated = on_file.exclude(undated).filter(Q(ends_on=None) | Q(ends_on__gte=since - REMEMBERED))
+        self.dated = self._standing(list(dated))
+        self._undated: dict[str, dict[int, list[Promotion]]] = {}
+
+    def for_item(self, product_id: int, batch_ref: str, *, own_only: bool = False) -> list[Promotion]:
+        """`own_only` keeps to the promotions that came with the batch."""
+        own = self._undated_for(batch_ref).get(product_id, [])
+        return own if own_only else own + self._undated_for("").get(product_id, []) + self.dated.get(product_id, [])
+
+    def _undated_for(self, batch_ref: str) -> dict[int, list[Promotion]]:
+        """Those of the newest file that came with this batch, or with none."""
+        if batch_ref not in self._undated:
+            self._undated[batch_ref] = by_product = defaultdict(list)
+            if newest := self._newest_for_batch.get(batch_ref):
+                for promotion in Promotion.objects.filter(promotion_list=newest, starts_on=None, ends_on=None):
+                    by_product[promotion.product_id].append(promotion)
+        return self._undated[batch_ref]
+
+    def _standing(self, promotions: list[Promotion]) -> dict[int, list[Promotion]]:
+        """A later file restates the promotion with the same item, scope and first day."""
+
+        def identity(promotion: Promotion) -> tuple[int, str, date | None]:
+            return promotion.product_id, promotion.scope, promotion.starts_on
+
+        promotions.sort(key=lambda promotion: self._rank[promotion.promotion_list_id])
+        last_stated = {identity(promotion): promotion.promotion_list_id for promotion in promotions}
+        dropped_on = self._days_replaced()
+        standing = defaultdict(list)
+        for promotion in promotions:
+            if last_stated[identity(promotion)] != promotion.promotion_list_id:
+                continue
+            # A promotion that its feed stops listing was called off, and ended the day before.
+            if (day := dropped_on.get(promotion.promotion_list_id)) and (promotion.ends_on or day) >= day:
+                if promotion.starts_on and promotion.starts_on >= day:
+                    continue
+                promotion.ends_on = day - timedelta(days=1)
+            standing[promotion.product_id].append(promotion)
+        return standing
+
+    def _days_replaced(self) -> dict[int, date]:
+        """For each complete list, the day of the next from its feed."""
+        days, last = {}, dict[int, int]()
+        for each in self._lists.values():
+            if feed := each.complete_for_id:
+                if feed in last:
+                    days[last[feed]] = clock.local_day(each.taken_at, self._zone)
+                last[feed] = each.pk
+        return days

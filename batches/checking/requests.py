@@ -1,0 +1,76 @@
+"""Ask for stores to be checked again."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from batches import bulk, clock, jobs
+from batches.models import AffectedStore, Check, Finding, Job
+from batches.models.checks import CheckQuerySet
+from rulebooks.models import RulebookVersion
+
+if TYPE_CHECKING:
+    from pricedesk.accounts.models import User
+
+
+class NothingToRecheck(Exception):
+    pass
+
+
+def watched_checks(store_ids: "list[int] | QuerySet[Any, Any]") -> CheckQuerySet:
+    """Checks in their first seven days, and older ones while they have a live finding."""
+    own = Finding.objects.live().filter(store__in=store_ids).values("result__batch_check")
+    shared = AffectedStore.objects.filter(store__in=store_ids, ended_at=None).values("result__batch_check")
+    recent = Q(watched_until=None) | Q(watched_until__gt=clock.now())
+    unfinished = ~Q(state=Check.State.DONE)
+    return Check.objects.standing().filter(recent | unfinished | Q(pk__in=own) | Q(pk__in=shared), store__in=store_ids)
+
+
+@transaction.atomic
+def request_checks(store_ids: Iterable[int]) -> list[Check]:
+    """Queue each store once. Until it has run, its checks' routes are unknown. Returns those checks."""
+    queued: list[Check] = []
+    for chunk in bulk.chunked(sorted(store_ids), bulk.CHUNK // 3):
+        jobs.request(Job.Kind.CHECK_STORE, chunk)
+        queued += watched_checks(chunk).only("pk")
+        watched_checks(chunk).update(state=Check.State.QUEUED, error="")
+    return queued
+
+
+@transaction.atomic
+def recheck(check: Check, user: "User") -> Check:
+    """Judge a batch again under the current version of its rulebook. The old check keeps its results."""
+    if not user.is_head_office:
+        raise PermissionDenied("Only head office may re-check under another rulebook version.")
+    jobs.lock(Job.Kind.CHECK_STORE, [check.store_id])
+    rulebook = outdated([check]).get(check)
+    if rulebook is None or not Check.objects.standing().filter(pk=check.pk).update(replaced_at=clock.now()):
+        raise NothingToRecheck("This check has been replaced or superseded, or has the current version already.")
+    replacement = Check.objects.create(
+        batch=check.batch,
+        store=check.store,
+        rulebook=rulebook,
+        revision=check.revision,
+        record=check.record,
+        received_at=check.received_at,
+        replaces=check,
+        requested_by=user,
+    )
+    request_checks([check.store_id])
+    return replacement
+
+
+def outdated(checks: Iterable[Check]) -> dict[Check, RulebookVersion]:
+    """The checks for which a newer version has been published, each with that version."""
+    published = list(RulebookVersion.objects.published())
+    ids = {version.pk: version.rulebook_id for version in published}
+    newer = {}
+    for check in checks:
+        # A record names its rulebook; a table takes whichever is current.
+        newest = next(v for v in published if not check.record_id or v.rulebook_id == ids[check.rulebook_id])
+        if newest.pk != check.rulebook_id and check.state != Check.State.SUPERSEDED:
+            newer[check] = newest
+    return newer

@@ -1,0 +1,59 @@
+"""The job that checks one store."""
+
+import logging
+
+from django.db.models import Min
+
+from batches import clock, jobs
+from batches.intake.batches import save_batch
+from batches.models import Capture, Check, Job, Store
+from batches.products import load_catalogue
+
+from .assess import StoreView
+from .findings import update_findings
+from .incidents import group_across_stores
+from .promotions import PromotionBook
+from .requests import watched_checks
+from .results import result_rows, save_check, save_results
+from .system_batches import draft_system_batches
+
+logger = logging.getLogger(__name__)
+
+
+def run(claim: jobs.Claim) -> None:
+    store, now = Store.objects.get(pk=claim.job.target), clock.now()
+    today = clock.local_day(now, store.zone)
+    earliest = watched_checks([store.pk]).aggregate(day=Min("batch__effective_on"))["day"]
+    catalogue, book = load_catalogue(store), PromotionBook(store, since=min(earliest or today, today))
+    system_batches = draft_system_batches(store, book, catalogue, today)
+    with claim.publishing():
+        for draft in system_batches:
+            save_batch(draft, catalogue)
+        watched_checks([store.pk]).update(state=Check.State.RUNNING)
+
+    view = StoreView(store, catalogue, book, now)
+    assessments = view.assess()
+    rows = [result_rows(assessment, store) for assessment in assessments]
+    next_run = view.next_run(assessments)
+
+    with claim.publishing() as job:
+        # The moment of writing, so that a client asking what has changed since a time misses nothing.
+        written_at = clock.now()
+        replaced = Check.objects.filter(pk__in=[each.check.pk for each in assessments], replaced_at__isnull=False)
+        if replaced.exists():
+            return  # Re-checked under another version meanwhile, which has asked for a new run.
+        checked = [(each, save_results(each, new, written_at)) for each, new in zip(assessments, rows, strict=True)]
+        update_findings(store, view.chain_surfaces, checked, written_at)
+        if again := any(assessment.run_again for assessment in assessments):
+            jobs.request(Job.Kind.CHECK_STORE, [store.pk])
+        for assessment in assessments:
+            save_check(assessment, written_at, queued_again=job.wanted or again)
+        Job.objects.filter(pk=job.pk).update(run_at=next_run)
+        if Capture.objects.filter(store=store, in_history=False).exists():
+            jobs.request(Job.Kind.STORE_HISTORY, [store.pk])
+    group_across_stores(store)
+    logger.info("Store %s: ran checks %s", store.code, [assessment.check.pk for assessment in assessments])
+
+
+def fail(job: Job, message: str) -> None:
+    watched_checks([job.target]).update(state=Check.State.FAILED, error=message)

@@ -1,0 +1,87 @@
+"""The newest value that applies to an item on each surface of a store."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time
+from typing import NamedTuple
+
+from batches import clock, extracts
+from batches.join import Catalogue, Finder
+from batches.models import Capture, Feed, Observation, Store
+from batches.readers.surfaces import Reading
+from rulebooks.terms import Surface
+
+
+class Seen(NamedTuple):
+    """A value and its source. The reading is None where a full capture lacks the item."""
+
+    reading: Reading | None
+    holds_from: datetime
+    news_at: datetime
+    capture: Capture | None = None
+    observation: Observation | None = None
+
+
+@dataclass(frozen=True)
+class Change:
+    """When a batch took effect, and the moment after which one surface's silence about it is late."""
+
+    at: datetime
+    deadline: datetime
+
+
+def expected_by(store: Store, feeds: Iterable[Feed]) -> time:
+    """The local time by which a day's prices should be in. Tomorrow's prices are due before the day starts."""
+    return max(
+        (time.min if feed.exports_tomorrow else feed.expected_by or store.opens_at for feed in feeds),
+        default=store.opens_at,
+    )
+
+
+def applicable_captures(store: Store, surface: Surface, now: datetime) -> list[Capture]:
+    """Newest first, back to the newest full one, which settles every item."""
+    captures = Capture.objects.of_store(store).filter(surface=surface, holds_from__lte=now).newest_first()
+    if full := captures.filter(full=True).first():
+        since = list(captures.filter(holds_from__gte=full.holds_from))
+        return since[: since.index(full) + 1]
+    return list(captures)
+
+
+class Layers:
+    """One surface's captures, each opened only if an item has to be looked for in it."""
+
+    def __init__(self, store: Store, captures: Sequence[Capture], catalogue: Catalogue, now: datetime) -> None:
+        self.store, self.captures, self.catalogue, self.now = store, captures, catalogue, now
+        self.reported_at = max((capture.holds_from for capture in captures if capture.speaks_for_surface), default=None)
+        self._finders: dict[int, Finder] = {}
+
+    def find(self, code: str, key: str, change: Change | None) -> Seen | None:
+        """None means that nothing has been heard of the item since the change. With no change, age does not matter."""
+        for capture in self.captures:
+            if change and capture.holds_from < change.at and not self._older_values_hold(change):
+                return None
+            if capture.pk not in self._finders:
+                self._finders[capture.pk] = Finder(extracts.load(capture.extract), self.catalogue)
+            reading = self._finders[capture.pk].find(code, key)
+            if reading and capture.confirms_tags and not reading.stamped_on:
+                reading = reading._replace(stamped_on=clock.local_day(capture.holds_from, self.store.zone))
+            if reading or capture.full:
+                return Seen(reading, capture.holds_from, capture.news_at, capture)
+        return None
+
+    def _older_values_hold(self, change: Change) -> bool:
+        """A feed of changes that has reported by its hour, without the item, has left the old price standing."""
+        return self.reported_at is not None and self.reported_at >= change.at and self.now >= change.deadline
+
+
+def with_observation(exported: Seen | None, observation: Observation | None, seen_on: date) -> Seen | None:
+    """A look at the tag outranks exports until a later confirmed reprint."""
+    if observation is None:
+        return exported
+    if exported and exported.reading and exported.capture and exported.news_at > observation.seen_at:
+        stamp = exported.reading.stamped_on
+        # A reprint dated the day of the look may well have come before it.
+        if exported.capture.confirms_tags or (stamp and stamp > seen_on):
+            return exported
+    reading = Reading("", observation.price, 0, observation.printed, seen_on)
+    return Seen(reading, observation.seen_at, observation.seen_at, observation=observation)

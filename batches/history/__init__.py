@@ -1,0 +1,1 @@
+"""What each surface has shown over time."""

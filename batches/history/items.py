@@ -1,0 +1,41 @@
+"""What an item cost in a store, and when we knew."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from batches import clock
+from batches.join import Catalogue
+from batches.models import Capture, Observation, Product, Store, SurfaceState
+from batches.products import product_named
+from batches.readers.catalogue import Entry
+from batches.readers.codes import tidy_code
+
+from .queries import PriceHistory
+
+
+@dataclass
+class ItemHistory:
+    store: Store
+    code: str
+    # None for an item that files have priced but no batch or catalogue has named.
+    product: Product | None
+    states: list[SurfaceState]
+    observations: list[Observation]
+
+    def held_on(self, day: date) -> list[SurfaceState]:
+        """Each price that stood at some time on that local day."""
+        start, end = (clock.local_moment(day + timedelta(days=n), self.store.zone) for n in (0, 1))
+        return [s for s in self.states if s.valid_from < end and (s.valid_to is None or s.valid_to > start)]
+
+
+def item_history(store: Store, text: str) -> ItemHistory:
+    product = product_named(text)
+    code = product.code if product else tidy_code(text)
+    aliases = dict.fromkeys(product.aliases.values_list("code", flat=True), 0) if product else {}
+    states = PriceHistory(store, Catalogue({code: Entry(aliases=aliases)}), [code]).states(code)
+    states = [state for state in states if state.surface in store.surfaces and state.valid_to != state.valid_from]
+    captures = Capture.objects.select_related("file").in_bulk({state.capture_id for state in states})
+    for state in states:
+        state.capture = captures[state.capture_id]
+    seen = Observation.objects.filter(store=store, product=product).select_related("seen_by").order_by("pk")
+    return ItemHistory(store, code, product, states, list(seen) if product else [])

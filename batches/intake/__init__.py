@@ -1,0 +1,1 @@
+"""From files arriving to rows stored."""

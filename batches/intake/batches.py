@@ -1,0 +1,112 @@
+"""Store a batch, and begin its check in each store."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from pathlib import PurePath
+
+from django.db.models import Max
+
+from batches import bulk, clock
+from batches.join import Catalogue
+from batches.models import Batch, Check, Item, SourceFile, Store
+from batches.products import ensure_products
+from batches.readers.roles import Role
+from batches.readers.rosters import Roster
+from rulebooks.models import RulebookVersion
+
+
+@dataclass
+class BatchDraft:
+    roster: Roster
+    stores: Sequence[Store]
+    rulebook: RulebookVersion
+    # The effective day of a batch that states none.
+    default_day: date
+    file: SourceFile | None = None
+    note: str = ""
+    kind: Batch.Kind = Batch.Kind.PRICE_CHANGE
+    # Whose rows these are, where the file has a store column.
+    store_code: str = ""
+
+    @cached_property
+    def digest(self) -> str:
+        """The same for the same items, prices and stated day, in any order."""
+        items = sorted(f"{item.item_ref}\t{item.previous_price}\t{item.batch_price}" for item in self.roster.items)
+        head = f"{self.roster.effective_from}\t{self.roster.unread_rows}\t{self.roster.key}"
+        return hashlib.sha256("\n".join([head, *items]).encode()).hexdigest()
+
+    @property
+    def reference(self) -> str:
+        # Without the digest, tomorrow's batch.csv would be a revision of today's and withdraw its findings.
+        return self.roster.reference or f"{PurePath(self.roster.file).stem[:80]} #{self.digest[:6]}"
+
+
+def save_batch(draft: BatchDraft, catalogue: Catalogue) -> tuple[list[Check], list[Check]]:
+    """Return the checks begun, and those that already held this very batch."""
+    namesakes = Check.objects.filter(batch__reference=draft.reference, replaced_at=None).order_by()
+    revisions = dict(namesakes.values_list("store").annotate(Max("revision")))
+    wanted = {store.pk for store in draft.stores}
+    held = [
+        check
+        for check in namesakes.filter(batch__digest=draft.digest)
+        # Promotions can change back. A file sent again, though, never undoes the revision after it.
+        if check.store_id in wanted and (draft.file or check.revision == revisions[check.store_id])
+    ]
+    if not (stores := sorted(wanted - {check.store_id for check in held})):
+        return [], held
+
+    batch = _stored_twin(draft, stores) or _create(draft, catalogue)
+    record = draft.file if draft.file and draft.file.role == Role.RECORD else None
+    begun = Check.objects.bulk_create(
+        Check(batch=batch, store_id=store, rulebook=draft.rulebook, revision=revisions.get(store, 0) + 1, record=record)
+        for store in stores
+    )
+    return begun, held
+
+
+def _stored_twin(draft: BatchDraft, stores: list[int]) -> Batch | None:
+    """The same batch from the same bytes, sent to other stores before."""
+    twins = Batch.objects.filter(reference=draft.reference, digest=draft.digest, effective_on=_effective_on(draft))
+    if draft.file:
+        return twins.filter(file__sha256=draft.file.sha256, file__name=draft.file.name).first()
+    return twins.filter(file=None).exclude(checks__store__in=stores).first()
+
+
+def _effective_on(draft: BatchDraft) -> date:
+    return draft.roster.effective_from or draft.default_day
+
+
+def _create(draft: BatchDraft, catalogue: Catalogue) -> Batch:
+    roster = draft.roster
+    batch = Batch.objects.create(
+        kind=draft.kind,
+        reference=draft.reference,
+        effective_on=_effective_on(draft),
+        note=draft.note,
+        file=draft.file,
+        key=roster.key,
+        digest=draft.digest,
+        item_count=len(roster.items),
+        unread_rows=roster.unread_rows,
+        received_at=clock.now(),
+    )
+    products = ensure_products({item.item_ref: item.description for item in roster.items}, catalogue, roster.key)
+    rows = (
+        {
+            "product_id": products[item.item_ref],
+            "item_ref": item.item_ref,
+            "description": item.description,
+            "previous_price": item.previous_price,
+            "batch_price": item.batch_price,
+            "line": item.line or None,
+            "previous_printed": item.previous_printed,
+            "batch_printed": item.batch_printed,
+            "conflicting": item.conflicting,
+        }
+        for item in roster.items
+    )
+    bulk.insert(Item, rows, batch_id=batch.pk)
+    return batch

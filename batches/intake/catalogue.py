@@ -1,0 +1,98 @@
+"""Load the catalogue and the list of stores. A file changes what it states, and leaves the rest."""
+
+from collections.abc import Collection
+
+from django.db.models import Q
+
+from batches import bulk, clock
+from batches.join import Catalogue
+from batches.lifecycle import State
+from batches.models import Action, Alias, Finding, Item, Placement, Product, Promotion, Store
+from batches.products import ensure_products
+from batches.readers.catalogue import CatalogueRows, disputed_alias
+from batches.readers.source import Problem, Refusal
+from batches.readers.stores import StoreRow
+
+
+def save_catalogue(rows: CatalogueRows, columns: Collection[str]) -> list[Problem]:
+    """`columns` are those that the file has. Returns the conflicts with what was stored before."""
+    ids = ensure_products({code: entry.description for code, entry in rows.entries.items()}, Catalogue())
+    stated = [name for name in ("description", "surfaces", "aisle") if name in columns]
+    products = (
+        Product(
+            pk=ids[code], listed=True, description=entry.description, surfaces=entry.surfaces or (), aisle=entry.aisle
+        )
+        for code, entry in rows.entries.items()
+    )
+    bulk.update(Product, products, ["listed", *stated])
+    return _save_aliases(rows, ids, replace="alias" in columns)
+
+
+def save_placements(rows: CatalogueRows, store: Store) -> None:
+    ids = ensure_products(dict.fromkeys(rows.entries, ""), Catalogue())
+    Placement.objects.bulk_create(
+        (
+            Placement(store=store, product_id=ids[code], surfaces=entry.surfaces or (), aisle=entry.aisle)
+            for code, entry in rows.entries.items()
+        ),
+        batch_size=200,
+        update_conflicts=True,
+        unique_fields=["store", "product"],
+        update_fields=["surfaces", "aisle"],
+    )
+
+
+def _save_aliases(rows: CatalogueRows, ids: dict[str, int], *, replace: bool) -> list[Problem]:
+    stored = dict(Alias.objects.values_list("code", "product__code"))
+    own_codes = set(Product.objects.filter(listed=True).values_list("code", flat=True))
+    owners = {alias: code for alias, code in stored.items() if not (replace and code in rows.entries)}
+    problems = []
+    for code, entry in rows.entries.items():
+        if rival := owners.pop(code, None):
+            problems.append(Problem(rows.file, entry.line, disputed_alias(code, {code, rival})))
+        for alias, line in entry.aliases.items():
+            if rival := owners.pop(alias, None) or (alias if alias in own_codes else None):
+                problems.append(Problem(rows.file, line, disputed_alias(alias, {code, rival})))
+            else:
+                owners[alias] = code
+    owners = {alias: code for alias, code in owners.items() if alias not in rows.disputed}
+
+    for chunk in bulk.chunked(alias for alias, code in stored.items() if owners.get(alias) != code):
+        Alias.objects.filter(code__in=chunk).delete()
+    bulk.insert(Alias, ({"code": a, "product_id": ids[code]} for a, code in owners.items() if stored.get(a) != code))
+    _merge_products_now_aliased()
+    return problems
+
+
+def _merge_products_now_aliased() -> None:
+    """A batch may have named a code before the catalogue said whose alias it is. Its past moves to that product."""
+    in_use = Q(pk__in=Item.objects.values("product")) | Q(pk__in=Promotion.objects.values("product"))
+    for stray in Product.objects.filter(in_use, listed=False, code__in=Alias.objects.values("code")):
+        product = Alias.objects.get(code=stray.code).product
+        for finding in Finding.objects.live().filter(product=stray):
+            if Finding.objects.live().filter(product=product, store=finding.store_id).exists():
+                finding.state, finding.closed_at, finding.updated_at = State.WITHDRAWN, clock.now(), clock.now()
+                finding.version += 1
+                finding.save()
+                note = f"The catalogue makes {stray.code} a code of {product.code}, which has a finding of its own."
+                Action.objects.create(finding=finding, kind=Action.Kind.WITHDRAWN, note=note)
+        for model in (Item, Promotion, Finding):
+            model._default_manager.filter(product=stray).update(product=product)
+
+
+def save_stores(rows: list[StoreRow], file: str) -> list[Store]:
+    known = {store.code.lower(): store for store in Store.objects.all()}
+    stores = []
+    for row in rows:
+        store = known.get(row.code.lower()) or Store(code=row.code)
+        if store.pk and row.settings.get("currency", store.currency) != store.currency and store.checks.exists():
+            raise Refusal(
+                file, f"Store {store.code} has prices in {store.currency}. Add a store with a new code.", row.line
+            )
+        for name, value in row.settings.items():
+            setattr(store, name, value)
+        if not (store.currency and store.time_zone):
+            raise Refusal(file, f"The new store {row.code} needs a currency and a time_zone. Add them.", row.line)
+        store.save()
+        stores.append(store)
+    return stores

@@ -1,0 +1,189 @@
+"""Read all of an upload's files into drafts. Nothing reaches the database until every one has been read."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+
+from batches import clock
+from batches.models import Capture, SourceFile, Store, Upload
+from batches.readers.catalogue import CatalogueRows, read_catalogue
+from batches.readers.names import store_in_name
+from batches.readers.promotions import read_promotions
+from batches.readers.record import read_record
+from batches.readers.roles import Role
+from batches.readers.rosters import Roster, combined, read_rosters, require_items
+from batches.readers.source import Problem, Refusal
+from batches.readers.stores import StoreRow, read_stores
+from batches.readers.surfaces import read_prices
+from batches.readers.table import Table, read_table
+from batches.reconcile import unknown_rulebook
+from rulebooks.models import RulebookVersion
+from rulebooks.terms import Surface
+
+from .batches import BatchDraft
+from .captures import Taken, draft_captures
+from .promotions import PromotionsDraft
+from .routing import Share, StoreIndex, currency_of, share_out, zone_of
+
+
+@dataclass
+class CatalogueDraft:
+    file: SourceFile
+    rows: CatalogueRows
+    columns: list[str]
+    placements: list[tuple[Store, CatalogueRows]]
+
+
+@dataclass
+class Contents:
+    upload: Upload
+    stores: list[Store]
+    batches: list[BatchDraft] = field(default_factory=list)
+    captures: list[tuple[Capture, Taken]] = field(default_factory=list)
+    promotions: list[PromotionsDraft] = field(default_factory=list)
+    catalogue: CatalogueDraft | None = None
+    store_rows: list[StoreRow] = field(default_factory=list)
+    problems: list[tuple[SourceFile, Problem]] = field(default_factory=list)
+
+    def report(self, file: SourceFile, problems: Iterable[Problem], store_code: str = "") -> None:
+        self.problems += [(file, problem._replace(store=problem.store or store_code)) for problem in problems]
+
+    def read(self, file: SourceFile) -> None:
+        self._check_name(file)
+        role = Role(file.role)
+        if role is Role.RECORD:
+            self._read_record(file)
+            return
+        table = read_table(file.source(), role, file.profile)
+        self.report(file, table.problems)
+        match role:
+            case Role.BATCH:
+                self._read_batches(file, table)
+            case Role.PROMOTIONS:
+                self._read_promotions(file, table)
+            case Role.CATALOGUE:
+                self._read_catalogue(file, table)
+            case Role.STORES:
+                self.store_rows = read_stores(table)
+            case _:
+                self._read_surface(file, table, Surface(role))
+
+    def _check_name(self, file: SourceFile) -> None:
+        if (feed := self.upload.feed) and feed.file_pattern:
+            code = store_in_name(file.name, feed.file_pattern)
+            if code is None and len(self.stores) > 1:
+                raise Refusal(
+                    file.name, f"The name does not fit the feed's pattern {feed.file_pattern}. Rename the file."
+                )
+            if code and not StoreIndex(self.stores).get(code):
+                raise Refusal(file.name, f'The name says store "{code}", which is not one that the file can be for.')
+
+    def _shares(self, file: SourceFile, table: Table, *, blank_means_all: bool) -> list[Share]:
+        shares, problems = share_out(table, self.stores, blank_means_all=blank_means_all)
+        self.report(file, problems)
+        return shares
+
+    def _rulebooks(self) -> list[RulebookVersion]:
+        """Newest first, as they stood when the files came in. PIR-1 has always been there."""
+        published = RulebookVersion.objects.published()
+        return list(published.filter(published_at__lte=self.upload.received_at)) or list(published)[-1:]
+
+    def _add_batch(
+        self, file: SourceFile, roster: Roster, stores: Sequence[Store], rulebook: RulebookVersion
+    ) -> BatchDraft:
+        # A batch with no date of its own must not leave the files sent with it older than the change.
+        days: list[date] = [taken.price_day for _, taken in self.captures]
+        day = min(days, default=clock.local_day(self.upload.received_at, zone_of(stores)))
+        self.batches.append(BatchDraft(roster, stores, rulebook, day, file))
+        return self.batches[-1]
+
+    def _apply_stated(self, roster: Roster) -> None:
+        roster.reference = self.upload.batch_ref or roster.reference
+        roster.effective_from = self.upload.effective_on or roster.effective_from
+
+    def _read_record(self, file: SourceFile) -> None:
+        if len(self.stores) != 1:
+            raise Refusal(file.name, "A batch record holds one store's prices. Send it to exactly one store.")
+        [store] = self.stores
+        record, taken = read_record(file.source(), store.currency), Taken.of(file, store.zone)
+        rulebooks = self._rulebooks()
+        named = [r for r in rulebooks if not record.rulebook_id or r.rulebook_id == record.rulebook_id.upper()]
+        if not named:
+            known = sorted({rulebook.rulebook_id for rulebook in rulebooks})
+            raise unknown_rulebook(file.name, record.rulebook_id or "", record.rulebook_line, known)
+
+        for surface, prices in record.surfaces.items():
+            self.report(file, prices.problems, store.code)
+            self.captures += [(draft, taken) for draft in draft_captures(file, surface, prices, [store], taken)]
+        if record.promotions:
+            self.report(file, record.promotions.problems, store.code)
+            self.promotions.append(PromotionsDraft(file, record.promotions, [store], taken.at))
+        self._apply_stated(record.roster)
+        self._add_batch(file, record.roster, [store], named[0]).note = record.note or ""
+
+    def _read_batches(self, file: SourceFile, table: Table) -> None:
+        rulebook = self._rulebooks()[0]
+        for stores, rows, store_code in self._shares(file, table, blank_means_all=True):
+            rosters = read_rosters(rows, currency_of(stores, file.name))
+            require_items(combined(rows, rosters))
+            if self.upload.effective_on or any(not roster.items for roster in rosters):
+                rosters = [combined(rows, rosters)]
+            for roster in rosters:
+                self._apply_stated(roster)
+            # Parts of one reference with different days are not revisions of each other.
+            parts = Counter(roster.reference for roster in rosters)
+            for roster in rosters:
+                if roster.reference and parts[roster.reference] > 1:
+                    roster.reference += f" ({roster.effective_from})"
+                roster.unread_rows += len(table.problems)
+                self._add_batch(file, roster, stores, rulebook).store_code = store_code
+
+    def _read_surface(self, file: SourceFile, table: Table, surface: Surface) -> None:
+        chain_wide = bool(self.upload.feed and self.upload.feed.chain_wide)
+        whole = Share(self.stores, replace(table, problems=[]), "")
+        for stores, rows, store_code in [whole] if chain_wide else self._shares(file, table, blank_means_all=False):
+            if len(stores) > 1 and not chain_wide and (self.upload.feed or surface is not Surface.DIGITAL):
+                message = (
+                    f"The file does not say whose prices it holds, and one store's cannot answer for {len(stores)}. "
+                    "Send it to one store, add a store column, or give its feed a file name pattern."
+                )
+                raise Refusal(file.name, message)
+            taken = Taken.of(file, zone_of(stores))
+            prices = read_prices(rows, currency_of(stores, file.name), taken.price_day)
+            self.report(file, prices.problems, store_code)
+            drafts = draft_captures(file, surface, prices, [None] if chain_wide else stores, taken)
+            self.captures += [(draft, taken) for draft in drafts]
+
+    def _read_promotions(self, file: SourceFile, table: Table) -> None:
+        shares = self._shares(file, table, blank_means_all=True)
+        # A store with no row has been told that it has no promotions.
+        if others := sorted(set(self.stores).difference(*(share.stores for share in shares)), key=lambda s: s.pk):
+            shares += [Share([store], replace(table, lines=[], problems=[]), "") for store in others]
+        for stores, rows, store_code in shares:
+            promotions = read_promotions(rows, currency_of(stores, file.name))
+            self.report(file, promotions.problems, store_code)
+            self.promotions.append(PromotionsDraft(file, promotions, stores, Taken.of(file, zone_of(stores)).at))
+
+    def _read_catalogue(self, file: SourceFile, table: Table) -> None:
+        rows = read_catalogue(replace(table, problems=[]))
+        if not rows.entries:
+            raise Refusal(file.name, "The catalogue has no items. Export it again.")
+        self.report(file, rows.problems)
+        placements = []
+        if any(groups := table.by_store()):
+            shares, problems = share_out(table, list(Store.objects.all()), blank_means_all=True)
+            self.report(file, problems)
+            own = [share for share in shares if share.store_code]
+            at = table.index("store")
+            for [store], part, _ in own:
+                lines = [line for line in part.lines if line.cells[at].strip()]
+                placements.append((store, read_catalogue(replace(part, lines=lines))))
+            # Codes and names hold everywhere. Aisles and surfaces hold only where their row says.
+            common = read_catalogue(groups[""]).entries if "" in groups else {}
+            for code, entry in rows.entries.items():
+                entry.surfaces, entry.aisle = (
+                    (common[code].surfaces, common[code].aisle) if code in common else (None, "")
+                )
+        columns = [name for name in table.headers if name not in ("surfaces", "aisle") or "" in groups]
+        self.catalogue = CatalogueDraft(file, rows, columns, placements)

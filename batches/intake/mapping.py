@@ -1,0 +1,112 @@
+"""Try a mapping on a sample, and save it as a feed's profile."""
+
+from dataclasses import dataclass, field
+from itertools import islice
+
+from django.db import transaction
+
+from batches import clock
+from batches.models import Alias, Feed, Product, SavedProfile
+from batches.readers.codes import as_gtin, tidy_code
+from batches.readers.layout import Layout, best_layout
+from batches.readers.profiles import Profile
+from batches.readers.proposal import NearMiss, near_misses, propose
+from batches.readers.roles import FIELDS, Field, Kind, Role
+from batches.readers.source import Problem, Source
+from batches.readers.table import Line, Table, Unusable, code_in, read_table
+from batches.readers.text import fold
+from rulebooks.money import Currency
+
+SAMPLE_ROWS = 200
+SHOWN_ROWS = 8
+
+
+@dataclass
+class Sample:
+    layout: Layout
+    rows: list[list[str]]
+    proposed: dict[str, int]
+
+    def column_name(self, at: int) -> str | int:
+        """A header survives columns being moved, so a position is used only where the header will not do."""
+        headers = self.layout.headers
+        named = (
+            self.layout.has_header
+            and fold(headers[at])
+            and [h.strip() for h in headers].count(headers[at].strip()) == 1
+        )
+        return headers[at].strip() if named else at + 1
+
+
+@dataclass
+class Trial:
+    """How the sample reads under a profile."""
+
+    table: Table
+    labels: list[str]
+    shown: list[list[str]] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    codes: int = 0
+    matched: int = 0
+    catalogue_size: int = 0
+    near_misses: list[NearMiss] = field(default_factory=list)
+
+
+def sample_of(source: Source, role: Role, profile: Profile) -> Sample:
+    layout = best_layout(source, role, profile)
+    rows = [cells for _, cells in islice((row for row in layout.body() if any(row[1])), SAMPLE_ROWS)]
+    return Sample(layout, rows, propose(layout, rows, role, _known_codes()))
+
+
+def try_profile(source: Source, feed: Feed, profile: Profile) -> Trial:
+    table = read_table(source, Role(feed.role), profile)
+    store = feed.served_stores().first()
+    mapped = [(at, wanted) for at, wanted in enumerate(FIELDS[table.role]) if wanted.name in table.headers]
+    trial = Trial(table, [wanted.label for _, wanted in mapped], problems=list(table.problems))
+    currency = store.money if store else Currency()
+
+    def as_read(line: Line, at: int, wanted: Field) -> str:
+        try:
+            if wanted.kind is Kind.PRICE:
+                return currency.format(table.price(wanted.name, line.cells[at], currency.code)) or ""
+            if wanted.kind is Kind.DATE:
+                return str(table.day(wanted.name, line.cells[at]) or "")
+            return code_in(line.cells[at]) if wanted.name == "item_ref" else line.cells[at].strip()
+        except Unusable as error:
+            trial.problems.append(Problem(source.name, line.number, str(error)))
+            return "unreadable"
+
+    for line in table.lines:
+        cells = [as_read(line, at, wanted) for at, wanted in mapped]
+        trial.problems += [Problem(source.name, line.number, line.fault)] if line.fault else []
+        trial.shown += [cells] if len(trial.shown) < SHOWN_ROWS else []
+    if "item_ref" in table.headers:
+        _match_codes(trial)
+    return trial
+
+
+@transaction.atomic
+def save_profile(feed: Feed, profile: Profile) -> None:
+    """A profile that other feeds share is left as it is."""
+    saved = feed.profile if feed.profile and feed.profile.feeds.count() == 1 else None
+    if saved is None:
+        taken = SavedProfile.objects.filter(name=feed.code).exists()
+        saved = SavedProfile(name=f"{feed.code[:35]}-{clock.now():%Y%m%d%H%M%S}" if taken else feed.code)
+    saved.settings = profile.to_settings()
+    saved.save()
+    feed.profile = saved
+    feed.save(update_fields=["profile"])
+
+
+def _known_codes() -> set[str]:
+    return {*Product.objects.values_list("code", flat=True), *Alias.objects.values_list("code", flat=True)}
+
+
+def _match_codes(trial: Trial) -> None:
+    known = _known_codes()
+    spelling = as_gtin if trial.table.key == "gtin" else str
+    spelled = set(map(spelling, known))
+    codes = [code for code in dict.fromkeys(tidy_code(line.cells[0]) for line in trial.table.lines) if code]
+    unmatched = [code for code in codes if spelling(code) not in spelled]
+    trial.codes, trial.matched, trial.catalogue_size = len(codes), len(codes) - len(unmatched), len(known)
+    trial.near_misses = near_misses(unmatched, known)

@@ -1,0 +1,157 @@
+"""The job that reads an upload, stores it whole or not at all, and asks for its stores to be checked."""
+
+from collections import Counter
+
+from django.db import transaction
+from django.template.defaultfilters import pluralize
+
+from batches import bulk, clock, jobs
+from batches.checking.requests import request_checks
+from batches.join import Catalogue
+from batches.models import Capture, Check, FileProblem, Job, Store, Upload
+from batches.products import load_catalogue
+from batches.readers.roles import Role
+from batches.readers.source import Refusal
+
+from .batches import save_batch
+from .captures import save_capture
+from .catalogue import save_catalogue, save_placements, save_stores
+from .contents import Contents
+from .promotions import save_promotions
+
+
+def run(claim: jobs.Claim) -> None:
+    upload = Upload.objects.select_related("feed").get(pk=claim.job.target)
+    if upload.finished:
+        return
+    with claim.publishing():
+        Upload.objects.filter(pk=upload.pk).update(state=Upload.State.RUNNING)
+    contents = Contents(upload, list(upload.stores.all()))
+    # The batch goes last, because one with no date takes the day of the files sent with it.
+    files = sorted(upload.files.all(), key=lambda file: file.role == Role.BATCH)
+    at_fault = files[0]
+    try:
+        for file in files:
+            at_fault = file
+            contents.read(file)
+        with claim.publishing():
+            _Saver(contents).save()
+    except Refusal as refusal:
+        with claim.publishing():
+            contents.report(at_fault, [refusal.problem])
+            _finish(contents, Upload.State.FAILED, str(refusal))
+
+
+def fail(job: Job, message: str) -> None:
+    upload = Upload.objects.get(pk=job.target)
+    if not upload.finished:
+        names = ", ".join(file.name for file in upload.files.all())
+        _finish(Contents(upload, []), Upload.State.FAILED, f"{names}: {message}")
+
+
+@transaction.atomic
+def _finish(contents: Contents, state: Upload.State, error: str = "") -> None:
+    upload = contents.upload
+    upload.state, upload.error, upload.finished_at = state, error, clock.now()
+    if state == Upload.State.FAILED:
+        upload.fingerprint, upload.outcome = None, []
+    upload.save()
+    problems = sorted(dict.fromkeys(contents.problems), key=lambda pair: (pair[0].pk, pair[1].line or 0))
+    rows = ({"file_id": file.pk, "store_code": p.store, "line": p.line, "message": p.message} for file, p in problems)
+    bulk.insert(FileProblem, rows)
+
+
+class _Saver:
+    def __init__(self, contents: Contents) -> None:
+        self.contents, self.upload = contents, contents.upload
+        self.changed: set[int] = set()
+        self.checks: list[Check] = []
+
+    def save(self) -> None:
+        contents = self.contents
+        everywhere = contents.catalogue or contents.store_rows
+        stores = list(Store.objects.all()) if everywhere else contents.stores
+        # Holding these keeps two uploads for one store, and that store's check, from interleaving.
+        jobs.lock(Job.Kind.CHECK_STORE, (store.pk for store in stores))
+        self.save_stores()
+        self.save_catalogue(stores)
+        catalogue = load_catalogue() if contents.batches or contents.promotions else Catalogue()
+        self.save_batches(catalogue)
+        self.save_promotions(catalogue)
+        self.save_captures()
+        queued = request_checks(self.changed)
+        self.upload.checks.set(self.checks or queued)
+        _finish(contents, Upload.State.DONE)
+        self.dismiss_earlier_failures()
+
+    def tell(self, sentence: str) -> None:
+        self.upload.outcome.append(sentence)
+
+    def save_stores(self) -> None:
+        if rows := self.contents.store_rows:
+            self.changed |= {store.pk for store in save_stores(rows, self.upload.files.get().name)}
+            self.tell(f"Loaded {_counted(len(rows), 'store')}.")
+
+    def save_catalogue(self, stores: list[Store]) -> None:
+        if draft := self.contents.catalogue:
+            self.contents.report(draft.file, save_catalogue(draft.rows, draft.columns))
+            for store, rows in draft.placements:
+                save_placements(rows, store)
+            self.changed |= {store.pk for store in stores}
+            self.tell(f"Loaded {_counted(len(draft.rows.entries), 'item')} into the catalogue.")
+
+    def save_batches(self, catalogue: Catalogue) -> None:
+        new: Counter[str] = Counter()
+        old: Counter[str] = Counter()
+        for draft in self.contents.batches:
+            roster = draft.roster
+            roster.merge_repeats(catalogue.identity)
+            if draft.file:
+                self.contents.report(draft.file, roster.problems, draft.store_code)
+            begun, held = save_batch(draft, catalogue)
+            self.checks += begun + held
+            self.changed |= {check.store_id for check in begun}
+            new[draft.reference] += len(begun)
+            old[draft.reference] += len(held)
+        for reference, count in (+new).items():
+            self.tell(f"Stored batch {reference} for {_counted(count, 'store')}.")
+        for reference, count in (+old).items():
+            self.tell(f"Batch {reference} was already stored for {_counted(count, 'store')}.")
+
+    def save_promotions(self, catalogue: Catalogue) -> None:
+        stores: set[int] = set()
+        for draft in self.contents.promotions:
+            for reference in dict.fromkeys(batch.reference for batch in self.contents.batches) or [""]:
+                stores |= {store.pk for store in save_promotions(draft, reference, catalogue)}
+        self.changed |= stores
+        if any(draft.promotions.rows or draft.file.role == Role.PROMOTIONS for draft in self.contents.promotions):
+            self.tell(
+                f"Stored promotions for {_counted(len(stores), 'store')}."
+                if stores
+                else "The promotions are unchanged."
+            )
+
+    def save_captures(self) -> None:
+        outcomes: Counter[tuple[str, str]] = Counter()
+        for draft, taken in self.contents.captures:
+            outcome = "were already stored"
+            if save_capture(draft, taken):
+                outcome = "repeat an earlier file" if draft.health == Capture.Health.REPEAT else "were stored"
+                self.changed |= {draft.store_id} if draft.store_id else {store.pk for store in self.contents.stores}
+                if draft.feed_id and not draft.store_id:
+                    jobs.request(Job.Kind.CHAIN_HISTORY, [draft.feed_id])
+            outcomes[draft.get_surface_display(), outcome] += 1 if draft.store_id else len(self.contents.stores)
+        for (surface, outcome), count in outcomes.items():
+            self.tell(f"The {surface} prices for {_counted(count, 'store')} {outcome}.")
+
+    def dismiss_earlier_failures(self) -> None:
+        """A corrected file under the same name answers its own rejection."""
+        names, stores = {file.name for file in self.upload.files.all()}, set(self.contents.stores)
+        failed = Upload.objects.filter(state=Upload.State.FAILED, dismissed_at=None, files__name__in=names).distinct()
+        for earlier in failed.prefetch_related("files", "stores"):
+            if {file.name for file in earlier.files.all()} <= names and set(earlier.stores.all()) <= stores:
+                Upload.objects.filter(pk=earlier.pk).update(dismissed_at=clock.now())
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{pluralize(count)}"

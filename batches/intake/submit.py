@@ -1,0 +1,176 @@
+"""Accept files and queue them. The pages, the API, the command and the watched folder all come through here."""
+
+import hashlib
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
+from pathlib import PureWindowsPath
+from typing import TYPE_CHECKING
+
+from django.core.exceptions import PermissionDenied
+from django.core.files import File
+from django.db import IntegrityError, transaction
+
+from batches import clock, jobs, storage
+from batches.models import Access, Feed, Job, SavedProfile, SourceFile, Store, Upload
+from batches.readers import limits
+from batches.readers.names import store_in_name
+from batches.readers.profiles import PRESETS, Profile
+from batches.readers.roles import Role
+from batches.readers.source import Refusal
+
+from .routing import StoreIndex, zone_of
+
+if TYPE_CHECKING:
+    from pricedesk.accounts.models import User
+
+CLOCK_SKEW = timedelta(minutes=10)
+HEAD_OFFICE_ROLES = (Role.CATALOGUE, Role.STORES)
+
+
+class NotAccepted(Exception):
+    """The files were not taken in. The message says why, and what to do."""
+
+
+class CannotStore(NotAccepted):
+    """The fault is the server's, and the same files may be sent again later."""
+
+
+@dataclass(frozen=True)
+class Incoming:
+    role: Role
+    content: File
+    # None takes the feed's profile, or else detection.
+    profile: Profile | None = None
+
+    @property
+    def name(self) -> str:
+        name = PureWindowsPath(self.content.name or "").name.encode(errors="replace").decode()
+        return re.sub(r"[\x00-\x1f\x7f]", " ", name)[-255:] or "unnamed"
+
+
+@dataclass(frozen=True)
+class Submission:
+    files: Sequence[Incoming]
+    # With a feed, none means all that it serves and the sender may work.
+    stores: Sequence[Store] = field(default_factory=list)
+    feed: Feed | None = None
+    taken_at: datetime | None = None
+    partial: bool = False
+    batch_ref: str = ""
+    effective_on: date | None = None
+
+
+def submit(submission: Submission, user: "User | None") -> tuple[Upload, bool]:
+    """Return the upload, and whether it is new. `user` is None for whoever has the server's own shell or folder."""
+    _check_files(submission, user)
+    stores = _stores(submission, user)
+    files = [_kept(incoming, submission.feed) for incoming in submission.files]
+    fingerprint = _fingerprint(submission, stores, files)
+    try:
+        with transaction.atomic():
+            upload = Upload.objects.create(
+                fingerprint=fingerprint,
+                feed=submission.feed,
+                sent_by=user,
+                taken_at=submission.taken_at,
+                partial=submission.partial or bool(submission.feed and submission.feed.partial),
+                batch_ref=submission.batch_ref,
+                effective_on=submission.effective_on,
+            )
+            upload.stores.set(stores)
+            upload.files.set(files, bulk=False)
+            jobs.request(Job.Kind.READ_UPLOAD, [upload.pk])
+    except IntegrityError:
+        return Upload.objects.get(fingerprint=fingerprint), False
+    return upload, True
+
+
+def dismiss(upload: Upload, user: "User") -> None:
+    """Say that a rejected upload has been dealt with, so that it no longer keeps its stores from being ready."""
+    if not user.is_head_office and upload.stores.exclude(pk__in=Store.objects.for_user(user, Access.DESK)).exists():
+        raise PermissionDenied("Dismissing an upload takes the desk role in each of its stores.")
+    Upload.objects.filter(pk=upload.pk, state=Upload.State.FAILED, dismissed_at=None).update(dismissed_at=clock.now())
+
+
+def profile_named(name: str) -> Profile:
+    if saved := SavedProfile.objects.filter(name=name).first():
+        return saved.profile
+    if name in PRESETS:
+        return Profile(preset=name)
+    raise NotAccepted(f'There is no profile "{name}". Use a saved profile, or one of {", ".join(PRESETS)}.')
+
+
+def _check_files(submission: Submission, user: "User | None") -> None:
+    roles, feed = [incoming.role for incoming in submission.files], submission.feed
+    if not roles:
+        raise NotAccepted("No file was given. Choose a batch record, or at least one table.")
+    if len(roles) > 1 and {Role.RECORD, Role.STORES} & set(roles):
+        raise NotAccepted("A batch record or a list of stores must be sent alone.")
+    if feed and (roles != [feed.role] or not feed.active):
+        raise NotAccepted(f'The feed "{feed.code}" ' + ("takes one file at a time." if feed.active else "is inactive."))
+    if user and not user.is_head_office and (set(roles) & set(HEAD_OFFICE_ROLES) or (feed and feed.chain_wide)):
+        raise PermissionDenied("Only head office may send the catalogue, the list of stores or a chain-wide file.")
+    if len(submission.batch_ref) > limits.CODE_CHARACTERS:
+        raise NotAccepted(f"A batch reference has at most {limits.CODE_CHARACTERS} characters.")
+    if submission.taken_at and submission.taken_at > clock.now() + CLOCK_SKEW:
+        raise NotAccepted("The time that the files were taken is in the future. Check it and its time zone.")
+    for incoming in submission.files:
+        try:
+            limits.check_size(incoming.name, incoming.content.size)
+        except Refusal as refusal:
+            raise NotAccepted(str(refusal)) from None
+
+
+def _stores(submission: Submission, user: "User | None") -> list[Store]:
+    allowed = Store.objects.for_user(user, Access.DESK) if user else Store.objects.all()
+    stores, feed, first = list(submission.stores), submission.feed, submission.files[0]
+    if not set(stores) <= set(allowed):
+        raise PermissionDenied("Sending files takes the desk role in each store that they are for.")
+    if all(incoming.role in HEAD_OFFICE_ROLES for incoming in submission.files):
+        return stores
+    if feed:
+        served = list(feed.served_stores().filter(pk__in=allowed))
+        if strangers := [store.code for store in stores if store not in served]:
+            raise NotAccepted(f'The feed "{feed.code}" does not serve {", ".join(strangers[:5])}.')
+        stores = served if feed.chain_wide or not stores else stores
+        code = store_in_name(first.name, feed.file_pattern) if feed.file_pattern else None
+        # A name that fits no store is refused by the worker, where the rejection is kept for people to see.
+        if code and (named := StoreIndex(stores).get(code)):
+            stores = [named]
+    if not stores:
+        raise NotAccepted("The files are for no store. Choose at least one.")
+    return stores
+
+
+def _kept(incoming: Incoming, feed: Feed | None) -> SourceFile:
+    profile = incoming.profile or (feed.profile.profile if feed and feed.profile else Profile())
+    try:
+        sha256 = storage.keep(SourceFile.FOLDER, incoming.content)
+    except OSError as error:
+        raise CannotStore(
+            f"{incoming.name}: The server could not store the file ({error.strerror}). Nothing was taken in."
+        ) from error
+    return SourceFile(
+        role=incoming.role,
+        name=incoming.name,
+        sha256=sha256,
+        size=incoming.content.size,
+        profile_settings=profile.to_settings(),
+    )
+
+
+def _fingerprint(submission: Submission, stores: list[Store], files: list[SourceFile]) -> str | None:
+    """Stops the same files being read twice. Reading finds any subtler repeat, and stores nothing for it."""
+    if any(file.role in HEAD_OFFICE_ROLES for file in files):
+        return None  # Loading these again is how an edit is undone.
+    parts = [
+        [(file.role, file.name, file.sha256, file.profile_settings) for file in files],
+        sorted(store.pk for store in stores),
+        submission.feed and submission.feed.pk,
+        submission.taken_at.timestamp() if submission.taken_at else clock.local_day(clock.now(), zone_of(stores)),
+        (submission.partial, submission.batch_ref, submission.effective_on),
+    ]
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()

@@ -1,0 +1,133 @@
+"""What becomes of a finding when its item is judged again. Pure."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import Any, NamedTuple, Self
+
+from rulebooks.money import Money
+from rulebooks.terms import Surface, Term
+
+
+class State(Term):
+    OPEN = "open", "Open"
+    RESOLVED = "resolved", "Resolved, unconfirmed"
+    RETRY_REQUESTED = "retry_requested", "Retry requested"
+    ACCEPTED = "accepted", "Accepted"
+    VERIFIED = "verified", "Verified"
+    RECLASSIFIED = "reclassified", "Reclassified"
+    WITHDRAWN = "withdrawn", "Withdrawn"
+
+
+CLAIMED = frozenset({State.RESOLVED, State.RETRY_REQUESTED})
+UNSETTLED = CLAIMED | {State.OPEN}
+# An accepted finding is off the queue but still watched, since acceptance lasts only until the prices change.
+LIVE = UNSETTLED | {State.ACCEPTED}
+
+
+class Sighting(NamedTuple):
+    """One surface, as the newest data shows it."""
+
+    price: Money | None
+    at_fault: bool
+    # When that data was first taken. None where there is no data.
+    news_at: datetime | None
+    # The day on which the price is known to have been up. For a tag, None means only sent to the printer.
+    confirmed_on: date | None
+
+
+@dataclass(frozen=True)
+class Look:
+    """An item's verdict, cut down to the surfaces that one finding answers for."""
+
+    faulty: bool
+    batch_price: Money | None
+    effective_on: date
+    surfaces: Mapping[Surface, Sighting]
+
+    @property
+    def prices(self) -> dict[str, Money | None]:
+        return {"batch": self.batch_price} | {str(surface): seen.price for surface, seen in self.surfaces.items()}
+
+
+class Fault(NamedTuple):
+    price: Money | None
+    news_at: datetime | None
+    effective_on: date
+
+
+@dataclass(frozen=True)
+class Memory:
+    """Each surface that has been at fault, and the prices at the last look."""
+
+    faults: Mapping[Surface, Fault] = field(default_factory=dict)
+    prices: Mapping[str, Money | None] = field(default_factory=dict)
+
+    def after(self, look: Look) -> Self:
+        faults = dict(self.faults)
+        for surface, seen in look.surfaces.items():
+            known = faults.get(surface)
+            # A price that goes missing does not wipe out the wrong one before it.
+            if seen.at_fault and (known is None or seen.price not in (None, known.price)):
+                faults[surface] = Fault(seen.price, seen.news_at, look.effective_on)
+        return type(self)(faults, look.prices)
+
+    def to_json(self) -> dict[str, Any]:
+        faults = {
+            str(surface): [price, at and at.isoformat(), day.isoformat()]
+            for surface, (price, at, day) in self.faults.items()
+        }
+        return {"faults": faults, "prices": dict(self.prices)}
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        faults = {
+            Surface(surface): Fault(price, at and datetime.fromisoformat(at), date.fromisoformat(day))
+            for surface, (price, at, day) in data["faults"].items()
+        }
+        return cls(faults, data["prices"])
+
+
+class Step(NamedTuple):
+    state: State
+    memory: Memory
+    # Why the state changed or, where it did not, what proof is lacking.
+    note: str = ""
+
+
+def advance(state: State, claimed_at: datetime | None, memory: Memory, look: Look) -> Step:
+    if not look.faulty:
+        return _settle(state, memory, look)
+    if state is State.ACCEPTED:
+        if all(price in (None, memory.prices.get(name)) for name, price in look.prices.items()):
+            return Step(state, memory)
+        return Step(State.OPEN, memory.after(look), "The prices have changed since it was accepted.")
+    if state in CLAIMED and claimed_at:
+        for surface, seen in look.surfaces.items():
+            if seen.at_fault and seen.news_at and seen.news_at > claimed_at:
+                return Step(
+                    State.OPEN, memory.after(look), f"The {surface.label} is still wrong in data newer than the claim."
+                )
+    return Step(state, memory.after(look))
+
+
+def _settle(state: State, memory: Memory, look: Look) -> Step:
+    """The item now looks right. It is verified only if newer data proves a change on each surface that moved."""
+    fixed = []
+    for surface, fault in memory.faults.items():
+        seen = look.surfaces.get(surface)
+        if seen is None or seen.price == fault.price:
+            continue
+        confirmed = seen.confirmed_on is not None and seen.confirmed_on >= fault.effective_on
+        if fault.price is None:
+            # Nothing was ever seen wrong here, so the price that was missing is enough to close it.
+            fixed += [surface] * (confirmed or surface is not Surface.SHELF)
+        elif not (seen.news_at and fault.news_at and seen.news_at > fault.news_at):
+            return Step(state, memory, f"The right {surface.label} price comes from data no newer than the wrong one.")
+        elif surface is Surface.SHELF and not confirmed:
+            return Step(state, memory, "The right price was sent to the printer, but has not been seen on the shelf.")
+        else:
+            fixed.append(surface)
+    if fixed:
+        return Step(State.VERIFIED, memory, f"Newer data shows the right price: {', '.join(s.label for s in fixed)}.")
+    return Step(State.RECLASSIFIED, memory, "It is no longer listed, though no fix has been seen.")

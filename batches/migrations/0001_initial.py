@@ -1,0 +1,1036 @@
+import datetime
+
+import django.core.validators
+import django.db.models.deletion
+import django.db.models.functions.text
+from django.conf import settings
+from django.db import migrations, models
+
+import batches.clock
+import batches.lifecycle
+import batches.models.feeds
+import batches.models.fields
+import batches.models.stores
+import batches.readers.roles
+import rulebooks.terms
+
+
+class Migration(migrations.Migration):
+    initial = True
+
+    dependencies = [
+        ("rulebooks", "0001_initial"),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name="Batch",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("price_change", "Price Change"),
+                            ("promotion_start", "Promotion Start"),
+                            ("promotion_end", "Promotion End"),
+                        ],
+                        default="price_change",
+                        max_length=16,
+                    ),
+                ),
+                ("reference", models.CharField(db_index=True, max_length=120)),
+                ("effective_on", models.DateField()),
+                ("note", models.TextField(blank=True)),
+                ("key", models.CharField(default="text", max_length=4)),
+                ("digest", models.CharField(db_index=True, max_length=64)),
+                ("item_count", models.PositiveIntegerField()),
+                ("unread_rows", models.PositiveIntegerField(default=0)),
+                ("received_at", models.DateTimeField(default=batches.clock.now)),
+            ],
+            options={
+                "verbose_name_plural": "batches",
+                "ordering": ["-pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Capture",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("surface", models.CharField(choices=rulebooks.terms.Surface.choices, max_length=8)),
+                ("full", models.BooleanField()),
+                ("confirms_tags", models.BooleanField(default=False)),
+                ("received_at", models.DateTimeField()),
+                ("taken_at", models.DateTimeField()),
+                (
+                    "taken_from",
+                    models.CharField(
+                        choices=[
+                            ("stated", "Stated"),
+                            ("file_name", "From the file name"),
+                            ("assumed", "Assumed from its arrival"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("holds_from", models.DateTimeField()),
+                ("news_at", models.DateTimeField()),
+                (
+                    "health",
+                    models.CharField(
+                        choices=[("cold_start", "Used as it is"), ("repeat", "Repeats an earlier file")],
+                        default="cold_start",
+                        max_length=12,
+                    ),
+                ),
+                ("items", models.PositiveIntegerField()),
+                ("extract", models.CharField(max_length=64)),
+                ("digest", models.CharField(max_length=64)),
+                ("in_history", models.BooleanField(default=False)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Feed",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "code",
+                    models.SlugField(help_text="Names the feed in the API and in the watched folder.", unique=True),
+                ),
+                ("name", models.CharField(max_length=100)),
+                (
+                    "role",
+                    models.CharField(choices=batches.readers.roles.Role.choices, max_length=12, verbose_name="holds"),
+                ),
+                (
+                    "chain_wide",
+                    models.BooleanField(
+                        default=False,
+                        help_text="As for a single web shop. A fault on it is one finding for all affected stores.",
+                        verbose_name="one price list for all its stores",
+                    ),
+                ),
+                (
+                    "file_pattern",
+                    models.CharField(
+                        blank=True,
+                        help_text="Where each store sends its own file: its name, such as till_{store}_*.csv.",
+                        max_length=200,
+                        validators=[batches.models.feeds.validate_pattern],
+                    ),
+                ),
+                (
+                    "expected_by",
+                    models.TimeField(
+                        blank=True,
+                        help_text="The store's local time from which a file is late. Blank means opening time.",
+                        null=True,
+                    ),
+                ),
+                (
+                    "partial",
+                    models.BooleanField(
+                        default=False, help_text="An absent item is not missing.", verbose_name="files are partial"
+                    ),
+                ),
+                ("exports_tomorrow", models.BooleanField(default=False, verbose_name="exports tomorrow's prices")),
+                (
+                    "confirms_tags",
+                    models.BooleanField(
+                        default=False, help_text="For electronic labels, whose export says what the shelf really shows."
+                    ),
+                ),
+                (
+                    "active",
+                    models.BooleanField(default=True, help_text="An inactive feed takes no files and is never late."),
+                ),
+            ],
+            options={
+                "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Product",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("code", models.CharField(max_length=100, unique=True)),
+                ("description", models.CharField(blank=True, max_length=300)),
+                ("listed", models.BooleanField(default=False, verbose_name="in the catalogue")),
+                (
+                    "surfaces",
+                    batches.models.fields.SurfacesField(
+                        blank=True, default=(), help_text="Where it is sold. None ticked means everywhere."
+                    ),
+                ),
+                ("aisle", models.CharField(blank=True, max_length=40)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SavedProfile",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.SlugField(unique=True)),
+                (
+                    "settings",
+                    models.JSONField(blank=True, default=dict, validators=[batches.models.feeds.validate_profile]),
+                ),
+            ],
+            options={
+                "verbose_name": "profile",
+                "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
+            name="SourceFile",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("role", models.CharField(choices=batches.readers.roles.Role.choices, max_length=12)),
+                ("name", models.CharField(max_length=255)),
+                ("sha256", models.CharField(db_index=True, max_length=64)),
+                ("size", models.BigIntegerField()),
+                ("profile_settings", models.JSONField(default=dict)),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Worker",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=100, unique=True)),
+                ("seen_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Check",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("revision", models.PositiveIntegerField(default=1)),
+                ("received_at", models.DateTimeField(default=batches.clock.now)),
+                ("replaced_at", models.DateTimeField(null=True)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("running", "Running"),
+                            ("not_due", "Not yet due"),
+                            ("waiting", "Waiting for files"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                            ("superseded", "Superseded"),
+                        ],
+                        default="queued",
+                        max_length=10,
+                    ),
+                ),
+                ("error", models.TextField(blank=True)),
+                ("checked_at", models.DateTimeField(null=True)),
+                ("watched_until", models.DateTimeField(null=True)),
+                ("waiting_for", batches.models.fields.SurfacesField(blank=True, default=())),
+                ("late", batches.models.fields.SurfacesField(blank=True, default=())),
+                (
+                    "last_route",
+                    models.CharField(choices=rulebooks.terms.Route.choices, default="unknown", max_length=8),
+                ),
+                ("counts", models.JSONField(default=dict)),
+                ("advisories", models.PositiveIntegerField(default=0)),
+                ("superseded_items", models.PositiveIntegerField(default=0)),
+                ("unconfirmed_tags", models.PositiveIntegerField(default=0)),
+                ("cleared_on_unconfirmed_tags", models.PositiveIntegerField(default=0)),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="checks", to="batches.batch"
+                    ),
+                ),
+                ("captures", models.ManyToManyField(related_name="checks", to="batches.capture")),
+                (
+                    "replaces",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="replacement",
+                        to="batches.check",
+                    ),
+                ),
+                (
+                    "requested_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "rulebook",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="checks",
+                        to="rulebooks.rulebookversion",
+                    ),
+                ),
+                (
+                    "record",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="batches.sourcefile",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-pk"],
+            },
+        ),
+        migrations.AddField(
+            model_name="capture",
+            name="feed",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="captures", to="batches.feed"
+            ),
+        ),
+        migrations.CreateModel(
+            name="Incident",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("missed", "A surface missed a batch"),
+                            ("no_prices", "A surface's prices did not come"),
+                            ("item", "An item fails across stores"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("batch_ref", models.CharField(max_length=120)),
+                ("subject", models.CharField(max_length=100)),
+                ("opened_at", models.DateTimeField(default=batches.clock.now)),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("batch_ref", "kind", "subject"), name="one_incident_per_cause")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Job",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("read_upload", "Read Upload"),
+                            ("check_store", "Check Store"),
+                            ("store_history", "Store History"),
+                            ("chain_history", "Chain History"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("target", models.BigIntegerField()),
+                ("wanted", models.BooleanField(db_index=True, default=False)),
+                ("run_at", models.DateTimeField(db_index=True, null=True)),
+                ("woken_at", models.DateTimeField(null=True)),
+                ("attempts", models.PositiveSmallIntegerField(default=0)),
+                ("claim", models.UUIDField(db_index=True, null=True)),
+                ("claimed_by", models.CharField(blank=True, max_length=100)),
+                ("claimed_pid", models.PositiveIntegerField(null=True)),
+                ("claimed_until", models.DateTimeField(null=True)),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("kind", "target"), name="one_job_per_target")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Observation",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("price", batches.models.fields.MoneyField(editable=False)),
+                ("printed", models.CharField(max_length=60)),
+                ("seen_at", models.DateTimeField(default=batches.clock.now)),
+                (
+                    "seen_by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "product",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="observations", to="batches.product"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Item",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("item_ref", models.CharField(max_length=100)),
+                ("description", models.CharField(blank=True, max_length=300)),
+                ("previous_price", batches.models.fields.MoneyField(editable=False, null=True)),
+                ("batch_price", batches.models.fields.MoneyField(editable=False, null=True)),
+                ("line", models.PositiveIntegerField(null=True)),
+                ("previous_printed", models.TextField(blank=True)),
+                ("batch_printed", models.TextField(blank=True)),
+                ("conflicting", models.BooleanField(default=False)),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="items", to="batches.batch"
+                    ),
+                ),
+                (
+                    "product",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="items", to="batches.product"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Alias",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("code", models.CharField(max_length=100, unique=True)),
+                (
+                    "product",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="aliases", to="batches.product"
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "aliases",
+            },
+        ),
+        migrations.CreateModel(
+            name="PromotionList",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("batch_ref", models.CharField(blank=True, max_length=120)),
+                ("taken_at", models.DateTimeField()),
+                ("digest", models.CharField(max_length=64)),
+                (
+                    "complete_for",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="batches.feed"
+                    ),
+                ),
+                (
+                    "file",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="promotion_lists",
+                        to="batches.sourcefile",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Promotion",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("scope", models.CharField(choices=rulebooks.terms.Scope.choices, max_length=8)),
+                ("price", batches.models.fields.MoneyField(editable=False)),
+                ("starts_on", models.DateField(null=True)),
+                ("ends_on", models.DateField(null=True)),
+                ("line", models.PositiveIntegerField()),
+                ("printed", models.TextField()),
+                (
+                    "product",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="promotions", to="batches.product"
+                    ),
+                ),
+                (
+                    "promotion_list",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="promotions",
+                        to="batches.promotionlist",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Result",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("created_at", models.DateTimeField()),
+                ("replaced_at", models.DateTimeField(null=True)),
+                (
+                    "stage",
+                    models.CharField(
+                        choices=[
+                            ("judged", "Judged"),
+                            ("waiting", "Waiting"),
+                            ("superseded", "Superseded"),
+                            ("withdrawn", "Withdrawn"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("status", models.CharField(blank=True, choices=rulebooks.terms.Status.choices, max_length=24)),
+                ("reason", models.TextField()),
+                ("compared", batches.models.fields.SurfacesField(default=())),
+                ("shelf_price", batches.models.fields.MoneyField(editable=False, null=True)),
+                ("pos_price", batches.models.fields.MoneyField(editable=False, null=True)),
+                ("digital_price", batches.models.fields.MoneyField(editable=False, null=True)),
+                ("shelf_confirmed_on", models.DateField(null=True)),
+                ("pos_activated_on", models.DateField(null=True)),
+                ("digital_published_on", models.DateField(null=True)),
+                (
+                    "promotion_scope",
+                    models.CharField(choices=rulebooks.terms.Scope.choices, default="none", max_length=8),
+                ),
+                ("promotion_price", batches.models.fields.MoneyField(editable=False, null=True)),
+                ("worst_gap_minor", models.BigIntegerField(null=True)),
+                ("overcharge_minor", models.BigIntegerField(null=True)),
+                ("surfaces_at_issue", batches.models.fields.SurfacesField(default=())),
+                (
+                    "propagation",
+                    models.CharField(blank=True, choices=rulebooks.terms.Propagation.choices, max_length=8),
+                ),
+                ("advisory", models.BooleanField(default=False)),
+                ("flags", batches.models.fields.FlagsField(default=())),
+                ("evidence", models.JSONField(default=dict, editable=False)),
+                (
+                    "batch_check",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="results", to="batches.check"
+                    ),
+                ),
+                (
+                    "item",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="results", to="batches.item"
+                    ),
+                ),
+                (
+                    "observation",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="batches.observation",
+                    ),
+                ),
+                (
+                    "superseded_by",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="batches.check",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Finding",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("exception", "Exception"),
+                            ("record_to_open", "Record to open"),
+                            ("advisory", "Advisory"),
+                        ],
+                        max_length=14,
+                        verbose_name="list",
+                    ),
+                ),
+                ("status", models.CharField(choices=rulebooks.terms.Status.choices, max_length=24)),
+                ("surfaces", batches.models.fields.SurfacesField(blank=True, default=())),
+                ("gap_minor", models.BigIntegerField(default=0)),
+                ("overcharging", models.BooleanField(default=False)),
+                ("memory", models.JSONField(default=dict, editable=False)),
+                ("awaiting", models.TextField(blank=True)),
+                ("state", models.CharField(choices=batches.lifecycle.State.choices, default="open", max_length=16)),
+                ("version", models.PositiveIntegerField(default=1)),
+                ("times_reopened", models.PositiveIntegerField(default=0)),
+                ("opened_at", models.DateTimeField()),
+                ("due_at", models.DateTimeField()),
+                ("claimed_at", models.DateTimeField(null=True)),
+                ("closed_at", models.DateTimeField(null=True)),
+                ("updated_at", models.DateTimeField(db_index=True)),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="findings", to="batches.batch"
+                    ),
+                ),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "incident",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="findings",
+                        to="batches.incident",
+                    ),
+                ),
+                (
+                    "product",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="findings", to="batches.product"
+                    ),
+                ),
+                (
+                    "result",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="batches.result",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Action",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("resolve", "Marked resolved"),
+                            ("retry", "Retry requested"),
+                            ("accept", "Accepted"),
+                            ("comment", "Comment"),
+                            ("assign", "Owner changed"),
+                            ("opened", "Opened"),
+                            ("changed", "Fault changed"),
+                            ("reopened", "Reopened"),
+                            ("verified", "Verified"),
+                            ("reclassified", "Reclassified"),
+                            ("withdrawn", "Withdrawn"),
+                        ],
+                        max_length=12,
+                    ),
+                ),
+                ("note", models.TextField(blank=True)),
+                ("at", models.DateTimeField(default=batches.clock.now)),
+                (
+                    "actor",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "finding",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="actions", to="batches.finding"
+                    ),
+                ),
+                (
+                    "result",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="batches.result",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.AddField(
+            model_name="feed",
+            name="profile",
+            field=models.ForeignKey(
+                blank=True,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="feeds",
+                to="batches.savedprofile",
+            ),
+        ),
+        migrations.CreateModel(
+            name="FileProblem",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("store_code", models.CharField(blank=True, max_length=100)),
+                ("line", models.PositiveIntegerField(null=True)),
+                ("message", models.TextField()),
+                (
+                    "file",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="problems", to="batches.sourcefile"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.AddField(
+            model_name="capture",
+            name="file",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="captures", to="batches.sourcefile"
+            ),
+        ),
+        migrations.AddField(
+            model_name="batch",
+            name="file",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="batches", to="batches.sourcefile"
+            ),
+        ),
+        migrations.CreateModel(
+            name="Store",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "code",
+                    models.CharField(
+                        help_text="As it appears in files and file names.",
+                        max_length=30,
+                        unique=True,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "^[A-Za-z0-9][A-Za-z0-9_-]{0,29}\\Z",
+                                "A store code has up to 30 letters, digits, hyphens and underscores.",
+                            )
+                        ],
+                    ),
+                ),
+                ("name", models.CharField(blank=True, max_length=100)),
+                ("region", models.CharField(blank=True, max_length=100)),
+                (
+                    "currency",
+                    models.CharField(
+                        help_text="An ISO 4217 code, such as EUR.",
+                        max_length=3,
+                        validators=[batches.models.stores.validate_currency],
+                    ),
+                ),
+                ("time_zone", models.CharField(max_length=64, validators=[batches.models.stores.validate_time_zone])),
+                (
+                    "surfaces",
+                    batches.models.fields.SurfacesField(
+                        default=("shelf", "pos", "digital"), help_text="Where this store shows a price."
+                    ),
+                ),
+                (
+                    "opens_at",
+                    models.TimeField(
+                        default=datetime.time(7, 0),
+                        help_text="Files are late from then, unless their feed has its own hour.",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["code"],
+                "constraints": [
+                    models.UniqueConstraint(
+                        django.db.models.functions.text.Lower("code"),
+                        name="one_store_per_code",
+                        violation_error_message="A store has this code already.",
+                    )
+                ],
+            },
+        ),
+        migrations.AddField(
+            model_name="promotionlist",
+            name="stores",
+            field=models.ManyToManyField(related_name="promotion_lists", to="batches.store"),
+        ),
+        migrations.AddField(
+            model_name="observation",
+            name="store",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="observations", to="batches.store"
+            ),
+        ),
+        migrations.AddField(
+            model_name="finding",
+            name="store",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="findings", to="batches.store"
+            ),
+        ),
+        migrations.AddField(
+            model_name="feed",
+            name="stores",
+            field=models.ManyToManyField(
+                blank=True, help_text="Choose none for every store.", related_name="feeds", to="batches.store"
+            ),
+        ),
+        migrations.AddField(
+            model_name="check",
+            name="store",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="checks", to="batches.store"
+            ),
+        ),
+        migrations.AddField(
+            model_name="capture",
+            name="store",
+            field=models.ForeignKey(
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="captures",
+                to="batches.store",
+            ),
+        ),
+        migrations.CreateModel(
+            name="AffectedStore",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("ended_at", models.DateTimeField(null=True)),
+                (
+                    "finding",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="affected",
+                        to="batches.finding",
+                    ),
+                ),
+                (
+                    "result",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="batches.result",
+                    ),
+                ),
+                (
+                    "store",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="batches.store"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SurfaceState",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("surface", models.CharField(choices=rulebooks.terms.Surface.choices, max_length=8)),
+                ("code", models.CharField(max_length=100)),
+                ("is_barcode", models.BooleanField(default=False)),
+                ("price", batches.models.fields.MoneyField(editable=False, null=True)),
+                ("valid_from", models.DateTimeField()),
+                ("valid_to", models.DateTimeField(null=True)),
+                ("line", models.PositiveIntegerField()),
+                (
+                    "capture",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="batches.capture",
+                    ),
+                ),
+                (
+                    "feed",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="batches.feed",
+                    ),
+                ),
+                (
+                    "store",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="batches.store",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Upload",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[("queued", "Queued"), ("running", "Running"), ("done", "Done"), ("failed", "Failed")],
+                        db_index=True,
+                        default="queued",
+                        max_length=8,
+                    ),
+                ),
+                ("error", models.TextField(blank=True)),
+                ("outcome", models.JSONField(default=list)),
+                ("fingerprint", models.CharField(max_length=64, null=True, unique=True)),
+                ("received_at", models.DateTimeField(default=batches.clock.now)),
+                ("finished_at", models.DateTimeField(null=True)),
+                ("dismissed_at", models.DateTimeField(null=True)),
+                ("taken_at", models.DateTimeField(null=True)),
+                ("partial", models.BooleanField(default=False)),
+                ("batch_ref", models.CharField(blank=True, max_length=100)),
+                ("effective_on", models.DateField(null=True)),
+                ("checks", models.ManyToManyField(related_name="uploads", to="batches.check")),
+                (
+                    "feed",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="uploads",
+                        to="batches.feed",
+                    ),
+                ),
+                (
+                    "sent_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("stores", models.ManyToManyField(related_name="uploads", to="batches.store")),
+            ],
+            options={
+                "ordering": ["-pk"],
+            },
+        ),
+        migrations.AddField(
+            model_name="sourcefile",
+            name="upload",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="files", to="batches.upload"
+            ),
+        ),
+        migrations.CreateModel(
+            name="Placement",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("surfaces", batches.models.fields.SurfacesField(blank=True, default=())),
+                ("aisle", models.CharField(blank=True, max_length=40)),
+                (
+                    "product",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="placements", to="batches.product"
+                    ),
+                ),
+                (
+                    "store",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="placements", to="batches.store"
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("store", "product"), name="one_placement_per_store_and_product")
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Membership",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "role",
+                    models.PositiveSmallIntegerField(choices=[(1, "Viewer"), (2, "Desk"), (3, "Manager")], default=2),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="memberships",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "store",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="memberships", to="batches.store"
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("user", "store"), name="one_role_per_user_and_store")],
+            },
+        ),
+        migrations.AddConstraint(
+            model_name="finding",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("state__in", ["accepted", "open", "resolved", "retry_requested"])),
+                fields=("store", "product"),
+                name="one_live_finding_per_store",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="finding",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("state__in", ["accepted", "open", "resolved", "retry_requested"]), ("store", None)),
+                fields=("product",),
+                name="one_live_finding_per_chain",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="check",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("replaced_at", None)),
+                fields=("store", "batch"),
+                name="one_check_per_store_and_batch",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="capture",
+            index=models.Index(fields=["store", "surface", "-holds_from"], name="captures_newest_first"),
+        ),
+        migrations.AddIndex(
+            model_name="capture",
+            index=models.Index(
+                condition=models.Q(("in_history", False)), fields=["store"], name="captures_not_in_history"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="affectedstore",
+            constraint=models.UniqueConstraint(fields=("finding", "store"), name="one_row_per_affected_store"),
+        ),
+        migrations.AddIndex(
+            model_name="surfacestate",
+            index=models.Index(fields=["store", "code"], name="states_by_store_and_code"),
+        ),
+    ]

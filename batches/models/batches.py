@@ -1,0 +1,110 @@
+from typing import TYPE_CHECKING, Self
+
+from django.db import models
+
+from batches import clock
+from batches.readers import limits
+from rulebooks.promotions import PromotionTerms
+from rulebooks.terms import Scope
+
+from .catalogue import Product
+from .feeds import Feed
+from .fields import MoneyField
+from .stores import Store
+from .uploads import SourceFile
+
+if TYPE_CHECKING:
+    from pricedesk.accounts.models import User
+
+# Room for a day after a file's own reference.
+REFERENCE_CHARACTERS = limits.CODE_CHARACTERS + 20
+
+
+class BatchQuerySet(models.QuerySet["Batch"]):
+    def for_user(self, user: "User") -> Self:
+        return self.filter(pk__in=Store.objects.for_user(user).values("checks__batch"))
+
+
+class Batch(models.Model):
+    """An intended change, stored once however many stores it goes to."""
+
+    class Kind(models.TextChoices):
+        PRICE_CHANGE = "price_change"
+        PROMOTION_START = "promotion_start"
+        PROMOTION_END = "promotion_end"
+
+    kind = models.CharField(max_length=16, choices=Kind, default=Kind.PRICE_CHANGE)
+    reference = models.CharField(max_length=REFERENCE_CHARACTERS, db_index=True)
+    effective_on = models.DateField()
+    note = models.TextField(blank=True)
+    # Null for a batch that a promotion's start or end made.
+    file = models.ForeignKey(SourceFile, models.PROTECT, null=True, related_name="batches")
+    key = models.CharField(max_length=4, default="text")
+    digest = models.CharField(max_length=64, db_index=True)
+    item_count = models.PositiveIntegerField()
+    unread_rows = models.PositiveIntegerField(default=0)
+    received_at = models.DateTimeField(default=clock.now)
+
+    objects = BatchQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-pk"]
+        verbose_name_plural = "batches"
+
+    def __str__(self) -> str:
+        return self.reference
+
+
+class Item(models.Model):
+    """A batch's items are inserted in its own order, so their ids keep that order."""
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="items")
+    product = models.ForeignKey(Product, models.PROTECT, related_name="items")
+    item_ref = models.CharField(max_length=limits.CODE_CHARACTERS)
+    description = models.CharField(max_length=limits.DESCRIPTION_CHARACTERS, blank=True)
+    previous_price = MoneyField(null=True)
+    batch_price = MoneyField(null=True)
+    line = models.PositiveIntegerField(null=True)
+    previous_printed = models.TextField(blank=True)
+    batch_printed = models.TextField(blank=True)
+    conflicting = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.item_ref
+
+
+class PromotionList(models.Model):
+    """One file's promotions for some stores."""
+
+    file = models.ForeignKey(SourceFile, models.PROTECT, related_name="promotion_lists")
+    stores = models.ManyToManyField(Store, related_name="promotion_lists")
+    # The feed for which this is the whole list, so that a promotion absent from it is called off.
+    complete_for = models.ForeignKey(Feed, models.PROTECT, null=True, related_name="+")
+    # The batch that it came with, to which alone its undated promotions apply.
+    batch_ref = models.CharField(max_length=REFERENCE_CHARACTERS, blank=True)
+    taken_at = models.DateTimeField()
+    digest = models.CharField(max_length=64)
+
+    def __str__(self) -> str:
+        return f"Promotions in {self.file}"
+
+
+class Promotion(models.Model):
+    promotion_list = models.ForeignKey(PromotionList, models.CASCADE, related_name="promotions")
+    product = models.ForeignKey(Product, models.PROTECT, related_name="promotions")
+    scope = models.CharField(max_length=8, choices=Scope.choices)
+    price = MoneyField()
+    starts_on = models.DateField(null=True)
+    ends_on = models.DateField(null=True)
+    line = models.PositiveIntegerField()
+    printed = models.TextField()
+
+    def __str__(self) -> str:
+        return f"{self.product} at {self.printed}"
+
+    @property
+    def terms(self) -> PromotionTerms:
+        return PromotionTerms(self.price, Scope(self.scope), self.starts_on, self.ends_on)

@@ -1,0 +1,167 @@
+from typing import TYPE_CHECKING, Self
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+
+from batches import clock
+from rulebooks.gates import Facts
+from rulebooks.models import RulebookVersion
+from rulebooks.promotions import Offer
+from rulebooks.routing import needs_price_decision
+from rulebooks.terms import EXCEPTIONS, Flag, Propagation, Route, Scope, Status
+
+from .batches import Batch, Item
+from .captures import Capture, Observation
+from .fields import FlagsField, MoneyField, SurfacesField
+from .stores import Store, StoreQuerySet
+from .uploads import SourceFile
+
+if TYPE_CHECKING:
+    from pricedesk.accounts.models import User
+
+
+class CheckQuerySet(models.QuerySet["Check"]):
+    def of_stores(self, stores: StoreQuerySet) -> Self:
+        return self.filter(store__in=stores)
+
+    def for_user(self, user: "User") -> Self:
+        return self.of_stores(Store.objects.for_user(user))
+
+    def standing(self) -> Self:
+        """Those that no re-check under another rulebook, and no later batch, has wholly replaced."""
+        return self.filter(replaced_at=None).exclude(state=Check.State.SUPERSEDED)
+
+
+class Check(models.Model):
+    """One batch in one store under one rulebook version. It runs again as newer captures arrive."""
+
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        NOT_DUE = "not_due", "Not yet due"
+        WAITING = "waiting", "Waiting for files"
+        DONE = "done"
+        FAILED = "failed"
+        SUPERSEDED = "superseded"
+
+    batch = models.ForeignKey(Batch, models.PROTECT, related_name="checks")
+    store = models.ForeignKey(Store, models.PROTECT, related_name="checks")
+    rulebook = models.ForeignKey(RulebookVersion, models.PROTECT, related_name="checks")
+    # Counted in this store, among batches of the same reference.
+    revision = models.PositiveIntegerField(default=1)
+    # The record whose own lines the first check uses alone.
+    record = models.ForeignKey(SourceFile, models.PROTECT, null=True, related_name="+")
+    received_at = models.DateTimeField(default=clock.now)
+    # A re-check under another version is a new row, which names who asked for it.
+    replaces = models.OneToOneField("self", models.PROTECT, null=True, related_name="replacement")
+    requested_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    replaced_at = models.DateTimeField(null=True)
+
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
+    error = models.TextField(blank=True)
+    checked_at = models.DateTimeField(null=True)
+    # Null until every item has been judged once.
+    watched_until = models.DateTimeField(null=True)
+    captures = models.ManyToManyField(Capture, related_name="checks")
+    waiting_for = SurfacesField(blank=True)
+    late = SurfacesField(blank=True)
+
+    last_route = models.CharField(max_length=8, choices=Route.choices, default=Route.UNKNOWN.value)
+    counts = models.JSONField(default=dict)
+    advisories = models.PositiveIntegerField(default=0)
+    superseded_items = models.PositiveIntegerField(default=0)
+    unconfirmed_tags = models.PositiveIntegerField(default=0)
+    cleared_on_unconfirmed_tags = models.PositiveIntegerField(default=0)
+
+    objects = CheckQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-pk"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["store", "batch"], condition=Q(replaced_at=None), name="one_check_per_store_and_batch"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.batch} at {self.store}"
+
+    @property
+    def route(self) -> Route:
+        """Derived from the state, so that no unfinished or failed check can show an earlier pass."""
+        return Route(self.last_route) if self.state == self.State.DONE else Route.UNKNOWN
+
+    @property
+    def needs_price_decision(self) -> bool | None:
+        return needs_price_decision(self.route)
+
+    @property
+    def in_progress(self) -> bool:
+        return self.state in (self.State.QUEUED, self.State.RUNNING)
+
+    @property
+    def exceptions(self) -> int:
+        return sum(self.counts.get(status, 0) for status in EXCEPTIONS)
+
+    @property
+    def records_to_open(self) -> int:
+        return int(self.counts.get(Status.NOT_DETERMINABLE, 0))
+
+    @property
+    def judged(self) -> int:
+        return sum(self.counts.values())
+
+
+class Result(models.Model):
+    """One item's verdict in one check. A change adds a row and marks the last as replaced."""
+
+    class Stage(models.TextChoices):
+        JUDGED = "judged"
+        # Stored only where an overcharge is already known.
+        WAITING = "waiting"
+        SUPERSEDED = "superseded"
+        WITHDRAWN = "withdrawn"
+
+    batch_check = models.ForeignKey(Check, models.CASCADE, related_name="results")
+    item = models.ForeignKey(Item, models.PROTECT, related_name="results")
+    created_at = models.DateTimeField()
+    replaced_at = models.DateTimeField(null=True)
+
+    stage = models.CharField(max_length=10, choices=Stage)
+    superseded_by = models.ForeignKey(Check, models.PROTECT, null=True, related_name="+", db_index=False)
+    status = models.CharField(max_length=24, choices=Status.choices, blank=True)
+    reason = models.TextField()
+    compared = SurfacesField()
+    shelf_price = MoneyField(null=True)
+    pos_price = MoneyField(null=True)
+    digital_price = MoneyField(null=True)
+    shelf_confirmed_on = models.DateField(null=True)
+    pos_activated_on = models.DateField(null=True)
+    digital_published_on = models.DateField(null=True)
+    observation = models.ForeignKey(Observation, models.PROTECT, null=True, related_name="+", db_index=False)
+    promotion_scope = models.CharField(max_length=8, choices=Scope.choices, default=Scope.NONE.value)
+    promotion_price = MoneyField(null=True)
+    worst_gap_minor = models.BigIntegerField(null=True)
+    overcharge_minor = models.BigIntegerField(null=True)
+    surfaces_at_issue = SurfacesField()
+    propagation = models.CharField(max_length=8, choices=Propagation.choices, blank=True)
+    advisory = models.BooleanField(default=False)
+    flags = FlagsField()
+    # By surface: {"capture": id, "lines": [[line, text as printed], ...]}.
+    # Under "in_force" and "ended": [[price, scope], ...]. Under "promotions": their ids.
+    evidence = models.JSONField(default=dict, editable=False)
+
+    def __str__(self) -> str:
+        return f"{self.item}: {self.status or self.stage}"
+
+    @property
+    def facts(self) -> Facts:
+        """What the gates were given, so that another rulebook can be tried on the same."""
+        in_force, ended = (
+            tuple(Offer(price, Scope(scope)) for price, scope in self.evidence.get(name, ()))
+            for name in ("in_force", "ended")
+        )
+        prices = self.item.previous_price, self.item.batch_price, self.shelf_price, self.pos_price, self.digital_price
+        tag_confirmed, conflicting = Flag.TAG_UNCONFIRMED not in self.flags, Flag.CONFLICTING_ROWS in self.flags
+        return Facts(*prices, self.compared, tag_confirmed, conflicting, in_force, ended)

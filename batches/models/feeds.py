@@ -1,0 +1,104 @@
+from typing import Self
+
+from django.core.exceptions import ValidationError
+from django.db import models
+from django.db.models import Q
+
+from batches.readers.names import InvalidPattern, compile_pattern
+from batches.readers.profiles import InvalidProfile, Profile
+from batches.readers.roles import SURFACE_ROLES, Role
+
+from .stores import Store, StoreQuerySet
+
+
+def validate_profile(settings: object) -> None:
+    try:
+        if not isinstance(settings, dict):
+            raise InvalidProfile("A profile is an object of settings.")
+        Profile.from_settings(settings)
+    except InvalidProfile as error:
+        raise ValidationError(str(error)) from None
+
+
+def validate_pattern(pattern: str) -> None:
+    try:
+        compile_pattern(pattern)
+    except InvalidPattern as error:
+        raise ValidationError(str(error)) from None
+
+
+class SavedProfile(models.Model):
+    name = models.SlugField(unique=True)
+    settings = models.JSONField(validators=[validate_profile], default=dict, blank=True)
+
+    class Meta:
+        verbose_name = "profile"
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def profile(self) -> Profile:
+        return Profile.from_settings(self.settings or {})
+
+
+class FeedQuerySet(models.QuerySet["Feed"]):
+    def serving(self, stores: "StoreQuerySet | list[Store]") -> Self:
+        served = Feed.stores.through.objects
+        return self.filter(Q(pk__in=served.filter(store__in=stores).values("feed")) | ~Q(pk__in=served.values("feed")))
+
+
+class Feed(models.Model):
+    """One system's regular export."""
+
+    code = models.SlugField(unique=True, help_text="Names the feed in the API and in the watched folder.")
+    name = models.CharField(max_length=100)
+    role = models.CharField("holds", max_length=12, choices=Role.choices)
+    stores = models.ManyToManyField(Store, blank=True, related_name="feeds", help_text="Choose none for every store.")
+    chain_wide = models.BooleanField(
+        "one price list for all its stores",
+        default=False,
+        help_text="As for a single web shop. A fault on it is one finding for all affected stores.",
+    )
+    file_pattern = models.CharField(
+        max_length=200,
+        blank=True,
+        validators=[validate_pattern],
+        help_text="Where each store sends its own file: its name, such as till_{store}_*.csv.",
+    )
+    profile = models.ForeignKey(SavedProfile, models.PROTECT, null=True, blank=True, related_name="feeds")
+    expected_by = models.TimeField(
+        null=True, blank=True, help_text="The store's local time from which a file is late. Blank means opening time."
+    )
+    partial = models.BooleanField("files are partial", default=False, help_text="An absent item is not missing.")
+    exports_tomorrow = models.BooleanField("exports tomorrow's prices", default=False)
+    confirms_tags = models.BooleanField(
+        default=False, help_text="For electronic labels, whose export says what the shelf really shows."
+    )
+    active = models.BooleanField(default=True, help_text="An inactive feed takes no files and is never late.")
+
+    objects = FeedQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def clean(self) -> None:
+        for option in ("chain_wide", "exports_tomorrow"):
+            if getattr(self, option) and not self.is_surface:
+                raise ValidationError({option: "This applies only to shelf, till and web shop feeds."})
+        if self.confirms_tags and self.role != Role.SHELF:
+            raise ValidationError({"confirms_tags": "Only a shelf feed can confirm tags."})
+        if self.chain_wide and self.file_pattern:
+            raise ValidationError({"file_pattern": "One price list for all stores has no store in its name."})
+
+    @property
+    def is_surface(self) -> bool:
+        return self.role in SURFACE_ROLES
+
+    def served_stores(self) -> StoreQuerySet:
+        chosen = Store.objects.filter(feeds=self)
+        return chosen if chosen.exists() else Store.objects.all()

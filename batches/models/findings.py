@@ -1,0 +1,176 @@
+from typing import TYPE_CHECKING, Self
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+
+from batches import clock
+from batches.lifecycle import CLAIMED, LIVE, UNSETTLED, State
+from rulebooks.terms import Status, Surface
+
+from .batches import REFERENCE_CHARACTERS, Batch
+from .catalogue import Product
+from .checks import Result
+from .fields import AppendOnly, SurfacesField
+from .stores import Store, StoreQuerySet
+
+if TYPE_CHECKING:
+    from pricedesk.accounts.models import User
+
+_LIVE = Q(state__in=sorted(map(str, LIVE)))
+
+
+class Incident(models.Model):
+    """One cause behind many findings."""
+
+    class Kind(models.TextChoices):
+        MISSED = "missed", "A surface missed a batch"
+        NO_PRICES = "no_prices", "A surface's prices did not come"
+        ITEM = "item", "An item fails across stores"
+
+    kind = models.CharField(max_length=10, choices=Kind)
+    batch_ref = models.CharField(max_length=REFERENCE_CHARACTERS)
+    # The surface, or the item's code.
+    subject = models.CharField(max_length=100)
+    opened_at = models.DateTimeField(default=clock.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["batch_ref", "kind", "subject"], name="one_incident_per_cause")]
+
+    def __str__(self) -> str:
+        if self.kind == self.Kind.ITEM:
+            return f"Item {self.subject} of batch {self.batch_ref} is wrong"
+        if self.kind == self.Kind.MISSED:
+            return f"The {Surface(self.subject).label} missed batch {self.batch_ref}"
+        return f"No {Surface(self.subject).label} prices came for batch {self.batch_ref}"
+
+
+class FindingQuerySet(models.QuerySet["Finding"]):
+    def of_stores(self, stores: "StoreQuerySet | list[Store]") -> Self:
+        """Their own findings, and the chain-wide ones that affect them or did so to the end."""
+        affected = AffectedStore.objects.filter(
+            Q(ended_at=None) | Q(finding__closed_at__isnull=False), store__in=stores
+        )
+        return self.filter(Q(store__in=stores) | Q(pk__in=affected.values("finding")))
+
+    def for_user(self, user: "User") -> Self:
+        return self.all() if user.is_head_office else self.of_stores(Store.objects.for_user(user))
+
+    def live(self) -> Self:
+        return self.filter(_LIVE)
+
+    def unsettled(self) -> Self:
+        """Open, or claimed and not yet confirmed."""
+        return self.filter(_LIVE, state__in=sorted(UNSETTLED))
+
+    def worst_first(self) -> Self:
+        return self.order_by("-overcharging", "-gap_minor", "opened_at", "pk")
+
+
+class Finding(models.Model):
+    """A row of the queue. It outlives checks and batches. `store` is null for a fault on a chain-wide feed."""
+
+    class Kind(models.TextChoices):
+        EXCEPTION = "exception"
+        RECORD = "record_to_open", "Record to open"
+        ADVISORY = "advisory"
+
+    store = models.ForeignKey(Store, models.PROTECT, null=True, related_name="findings")
+    product = models.ForeignKey(Product, models.PROTECT, related_name="findings")
+    batch = models.ForeignKey(Batch, models.PROTECT, related_name="findings")
+    # The newest verdict. A chain-wide finding has one for each store instead: see AffectedStore.
+    result = models.ForeignKey(Result, models.PROTECT, null=True, related_name="+", db_index=False)
+    incident = models.ForeignKey(Incident, models.PROTECT, null=True, related_name="findings")
+
+    # The fault as it was last seen, which stays while a fix awaits proof.
+    kind = models.CharField("list", max_length=14, choices=Kind)
+    status = models.CharField(max_length=24, choices=Status.choices)
+    surfaces = SurfacesField(blank=True)
+    gap_minor = models.BigIntegerField(default=0)
+    overcharging = models.BooleanField(default=False)
+    # lifecycle.Memory.
+    memory = models.JSONField(default=dict, editable=False)
+    # Why prices that look right have not verified it.
+    awaiting = models.TextField(blank=True)
+
+    state = models.CharField(max_length=16, choices=State.choices, default=State.OPEN.value)
+    # Counts changes of state, so that the second of two people acting on one row can be told.
+    version = models.PositiveIntegerField(default=1)
+    times_reopened = models.PositiveIntegerField(default=0)
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    opened_at = models.DateTimeField()
+    due_at = models.DateTimeField()
+    claimed_at = models.DateTimeField(null=True)
+    closed_at = models.DateTimeField(null=True)
+    updated_at = models.DateTimeField(db_index=True)
+
+    objects = FindingQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["store", "product"], condition=_LIVE, name="one_live_finding_per_store"),
+            models.UniqueConstraint(
+                fields=["product"], condition=_LIVE & Q(store=None), name="one_live_finding_per_chain"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Finding {self.pk}"
+
+    @property
+    def unsettled(self) -> bool:
+        return self.state in UNSETTLED
+
+    @property
+    def claimed(self) -> bool:
+        return self.state in CLAIMED
+
+    @property
+    def overdue(self) -> bool:
+        return self.unsettled and self.due_at < clock.now()
+
+
+class AffectedStore(models.Model):
+    """A store that a chain-wide finding touches, with that store's own verdict."""
+
+    finding = models.ForeignKey(Finding, models.CASCADE, related_name="affected", db_index=False)
+    store = models.ForeignKey(Store, models.PROTECT, related_name="+")
+    result = models.ForeignKey(Result, models.PROTECT, related_name="+", db_index=False)
+    ended_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["finding", "store"], name="one_row_per_affected_store")]
+
+    def __str__(self) -> str:
+        return f"{self.finding} at {self.store}"
+
+
+class Action(AppendOnly):
+    """What a person or a check did to a finding. `actor` is null for a check."""
+
+    class Kind(models.TextChoices):
+        RESOLVE = "resolve", "Marked resolved"
+        RETRY = "retry", "Retry requested"
+        ACCEPT = "accept", "Accepted"
+        COMMENT = "comment", "Comment"
+        ASSIGN = "assign", "Owner changed"
+        OPENED = "opened", "Opened"
+        CHANGED = "changed", "Fault changed"
+        REOPENED = "reopened", "Reopened"
+        VERIFIED = "verified", "Verified"
+        RECLASSIFIED = "reclassified", "Reclassified"
+        WITHDRAWN = "withdrawn", "Withdrawn"
+
+    finding = models.ForeignKey(Finding, models.PROTECT, related_name="actions")
+    kind = models.CharField(max_length=12, choices=Kind)
+    actor = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    note = models.TextField(blank=True)
+    at = models.DateTimeField(default=clock.now)
+    # The verdict that a check acted on, where it is one store's.
+    result = models.ForeignKey(Result, models.PROTECT, null=True, related_name="+", db_index=False)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.get_kind_display()

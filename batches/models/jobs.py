@@ -1,0 +1,54 @@
+from datetime import timedelta
+from typing import Self
+
+from django.db import models
+from django.utils import timezone
+
+SILENCE_MEANS_DEAD = timedelta(seconds=45)
+
+
+class Job(models.Model):
+    """Work to do. This row is the truth; django-q2's queue only wakes a worker."""
+
+    class Kind(models.TextChoices):
+        READ_UPLOAD = "read_upload"
+        CHECK_STORE = "check_store"
+        STORE_HISTORY = "store_history"
+        CHAIN_HISTORY = "chain_history"
+
+    kind = models.CharField(max_length=16, choices=Kind)
+    # The id of an upload, a store, or a chain-wide feed.
+    target = models.BigIntegerField()
+    # However often it is asked for before a worker starts, it runs once.
+    wanted = models.BooleanField(default=False, db_index=True)
+    # When time alone will change the answer: a batch falls due, or a file becomes late.
+    run_at = models.DateTimeField(null=True, db_index=True)
+    woken_at = models.DateTimeField(null=True)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    claim = models.UUIDField(null=True, db_index=True)
+    claimed_by = models.CharField(max_length=100, blank=True)
+    claimed_pid = models.PositiveIntegerField(null=True)
+    claimed_until = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["kind", "target"], name="one_job_per_target")]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.target}"
+
+
+class WorkerQuerySet(models.QuerySet["Worker"]):
+    def alive(self) -> Self:
+        return self.filter(seen_at__gte=timezone.now() - SILENCE_MEANS_DEAD)
+
+
+class Worker(models.Model):
+    """The heartbeat of one `pricedesk worker`."""
+
+    name = models.CharField(max_length=100, unique=True)
+    seen_at = models.DateTimeField()
+
+    objects = WorkerQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.name

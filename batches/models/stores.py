@@ -1,0 +1,101 @@
+from datetime import time
+from typing import TYPE_CHECKING, Self
+from zoneinfo import ZoneInfo
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.core.validators import RegexValidator
+from django.db import models
+from django.db.models.functions import Lower
+
+from batches.readers.stores import STORE_CODE, STORE_CODE_RULE, time_zones
+from rulebooks.money import Currency, currency
+from rulebooks.terms import SURFACES
+
+from .fields import SurfacesField
+
+if TYPE_CHECKING:
+    from pricedesk.accounts.models import User
+
+
+class Access(models.IntegerChoices):
+    """Each role may do all that the ones before it may."""
+
+    VIEWER = 1, "Viewer"
+    DESK = 2, "Desk"
+    MANAGER = 3, "Manager"
+
+
+def validate_currency(code: str) -> None:
+    try:
+        currency(code)
+    except ValueError as error:
+        raise ValidationError(str(error)) from None
+
+
+def validate_time_zone(name: str) -> None:
+    if time_zones().get(name.lower()) != name:
+        raise ValidationError("Use the name of a time zone, such as Europe/Zagreb.")
+
+
+class StoreQuerySet(models.QuerySet["Store"]):
+    def for_user(self, user: "User", access: Access = Access.VIEWER) -> Self:
+        """All access control starts here: every other `for_user` is built on this."""
+        if user.is_head_office:
+            return self.all()
+        return self.filter(pk__in=Membership.objects.filter(user=user, role__gte=access).values("store"))
+
+
+class Store(models.Model):
+    code = models.CharField(
+        max_length=30,
+        unique=True,
+        validators=[RegexValidator(rf"^{STORE_CODE.pattern}\Z", STORE_CODE_RULE)],
+        help_text="As it appears in files and file names.",
+    )
+    name = models.CharField(max_length=100, blank=True)
+    region = models.CharField(max_length=100, blank=True)
+    currency = models.CharField(
+        max_length=3, validators=[validate_currency], help_text="An ISO 4217 code, such as EUR."
+    )
+    time_zone = models.CharField(max_length=64, validators=[validate_time_zone])
+    surfaces = SurfacesField(default=tuple(map(str, SURFACES)), help_text="Where this store shows a price.")
+    opens_at = models.TimeField(
+        default=time(7), help_text="Files are late from then, unless their feed has its own hour."
+    )
+
+    objects = StoreQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["code"]
+        constraints = [
+            models.UniqueConstraint(
+                Lower("code"), name="one_store_per_code", violation_error_message="A store has this code already."
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.code} {self.name}".strip()
+
+    def clean(self) -> None:
+        self.currency = self.currency.upper()
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.time_zone)
+
+    @property
+    def money(self) -> Currency:
+        return currency(self.currency)
+
+
+class Membership(models.Model):
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+    store = models.ForeignKey(Store, models.CASCADE, related_name="memberships")
+    role = models.PositiveSmallIntegerField(choices=Access, default=Access.DESK)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "store"], name="one_role_per_user_and_store")]
+
+    def __str__(self) -> str:
+        return f"{self.user}: {self.get_role_display()} at {self.store}"

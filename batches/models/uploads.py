@@ -1,0 +1,108 @@
+from typing import TYPE_CHECKING, Self
+
+from django.conf import settings
+from django.db import models
+
+from batches import clock, storage
+from batches.readers import limits
+from batches.readers.profiles import Profile
+from batches.readers.roles import Role
+from batches.readers.source import Source
+
+from .feeds import Feed
+from .stores import Store
+
+if TYPE_CHECKING:
+    from pricedesk.accounts.models import User
+
+
+class UploadQuerySet(models.QuerySet["Upload"]):
+    def for_user(self, user: "User") -> Self:
+        """An upload's messages can speak of any of its stores, so seeing it takes all of them."""
+        if user.is_head_office:
+            return self.all()
+        sent_to, mine = Upload.stores.through.objects, Store.objects.for_user(user)
+        own = self.filter(pk__in=sent_to.filter(store__in=mine).values("upload"))
+        return own.exclude(pk__in=sent_to.exclude(store__in=mine).values("upload"))
+
+
+class Upload(models.Model):
+    """Files that came in together. They are stored whole or not at all."""
+
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+
+    state = models.CharField(max_length=8, choices=State, default=State.QUEUED, db_index=True)
+    error = models.TextField(blank=True)
+    # What was stored, a sentence for each thing.
+    outcome = models.JSONField(default=list)
+    # The same for the same files sent again. Cleared on failure, so that they can be.
+    fingerprint = models.CharField(max_length=64, null=True, unique=True)  # noqa: DJ001
+    stores = models.ManyToManyField(Store, related_name="uploads")
+    feed = models.ForeignKey(Feed, models.PROTECT, null=True, related_name="uploads")
+    sent_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    received_at = models.DateTimeField(default=clock.now)
+    finished_at = models.DateTimeField(null=True)
+    dismissed_at = models.DateTimeField(null=True)
+
+    taken_at = models.DateTimeField(null=True)
+    partial = models.BooleanField(default=False)
+    batch_ref = models.CharField(max_length=limits.CODE_CHARACTERS, blank=True)
+    effective_on = models.DateField(null=True)
+    # The checks that these files began or set going again.
+    checks = models.ManyToManyField("Check", related_name="uploads")
+
+    objects = UploadQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"Upload {self.pk}"
+
+    @property
+    def finished(self) -> bool:
+        return self.state in (self.State.DONE, self.State.FAILED)
+
+
+class SourceFile(models.Model):
+    """A file's original bytes, with the profile that they were read by."""
+
+    FOLDER = "originals"
+
+    upload = models.ForeignKey(Upload, models.CASCADE, related_name="files")
+    role = models.CharField(max_length=12, choices=Role.choices)
+    name = models.CharField(max_length=255)
+    sha256 = models.CharField(max_length=64, db_index=True)
+    size = models.BigIntegerField()
+    profile_settings = models.JSONField(default=dict)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def profile(self) -> Profile:
+        return Profile.from_settings(self.profile_settings)
+
+    def source(self) -> Source:
+        return Source(self.name, storage.fetch(self.FOLDER, self.sha256))
+
+
+class FileProblem(models.Model):
+    file = models.ForeignKey(SourceFile, models.CASCADE, related_name="problems")
+    # Whose rows it is about, or "" for every store that the file serves.
+    store_code = models.CharField(max_length=limits.CODE_CHARACTERS, blank=True)
+    line = models.PositiveIntegerField(null=True)
+    message = models.TextField()
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.message

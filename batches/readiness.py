@@ -1,0 +1,155 @@
+"""Whether each store is ready to open. Ready has to be earned: anything unknown counts against it."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from django.db.models import Count, Q, QuerySet
+
+from rulebooks.terms import Term
+
+from . import clock
+from .arrivals import Arrival, Arrivals, FeedAge
+from .lifecycle import CLAIMED, UNSETTLED, State
+from .models import AffectedStore, Check, Finding, Job, Result, Store, Upload
+
+REJECTIONS_COUNT_FOR = timedelta(hours=24)
+
+
+class Readiness(Term):
+    """Worst first."""
+
+    NOT_READY = "not_ready", "Not ready"
+    UNKNOWN = "unknown", "Not known yet"
+    UNCONFIRMED = "unconfirmed", "Fixes unconfirmed"
+    READY = "ready", "Ready"
+
+
+class Reason(NamedTuple):
+    readiness: Readiness
+    text: str
+    # The kind of page that explains it: "queue", "batches", "uploads" or "feeds".
+    topic: str
+
+
+@dataclass
+class StoreStatus:
+    store: Store
+    counts: Counter[str] = field(default_factory=Counter)
+    feeds: list[FeedAge] = field(default_factory=list)
+    reasons: list[Reason] = field(default_factory=list)
+
+    @property
+    def readiness(self) -> Readiness:
+        return next((r for r in Readiness if any(reason.readiness is r for reason in self.reasons)), Readiness.READY)
+
+    def add_reason(self, readiness: Readiness, topic: str, count: int, one: str, many: str = "") -> None:
+        if count:
+            self.reasons.append(Reason(readiness, one if count == 1 else many.format(f"{count:,}"), topic))
+
+
+def store_statuses(stores: QuerySet[Store]) -> list[StoreStatus]:
+    now = clock.now()
+    statuses = {store.pk: StoreStatus(store) for store in stores.all()}
+    _count_findings(statuses, stores, now)
+    _count_checks(statuses, stores, now)
+    _count_uploads(statuses, stores, now)
+    arrivals = Arrivals(stores, now)
+    for status in statuses.values():
+        _judge_counts(status)
+        status.feeds = arrivals.of_surfaces(status.store)
+        for age in status.feeds:
+            _object_to(status, f"The {age.surface.label} file", age.arrival)
+        for feed, arrival in arrivals.of_other_feeds(status.store):
+            _object_to(status, f"The file of {feed}", arrival)
+    return list(statuses.values())
+
+
+def waiting_overcharges(stores: "QuerySet[Store] | list[Store]") -> QuerySet[Result]:
+    """Overcharges already known on items that still wait for another surface, and so have no finding yet."""
+    unfinished = Check.objects.standing().filter(store__in=stores).exclude(state=Check.State.DONE)
+    return Result.objects.filter(batch_check__in=unfinished, stage=Result.Stage.WAITING, replaced_at=None)
+
+
+def _count_findings(statuses: dict[int, StoreStatus], stores: QuerySet[Store], now: datetime) -> None:
+    own = Finding.objects.live().filter(store__in=stores)
+    shared = AffectedStore.objects.filter(store__in=stores, ended_at=None)
+    for rows, via in ((own, ""), (shared, "finding__")):
+
+        def count(via: str = via, **conditions: Any) -> Count:
+            return Count("pk", filter=Q(**{via + name: value for name, value in conditions.items()}))
+
+        totals = rows.values("store").annotate(
+            exceptions=count(state=State.OPEN, kind=Finding.Kind.EXCEPTION),
+            records=count(state=State.OPEN, kind=Finding.Kind.RECORD),
+            advisories=count(state=State.OPEN, kind=Finding.Kind.ADVISORY),
+            open_overcharges=count(state=State.OPEN, overcharging=True),
+            overcharges=count(state__in=UNSETTLED, overcharging=True),
+            claimed=count(state__in=CLAIMED),
+            accepted=count(state=State.ACCEPTED),
+            overdue=count(state__in=UNSETTLED, due_at__lt=now),
+        )
+        _add(statuses, totals, "store")
+    early = waiting_overcharges(stores).values("batch_check__store").annotate(waiting_overcharges=Count("pk"))
+    _add(statuses, early, "batch_check__store")
+
+
+def _count_checks(statuses: dict[int, StoreStatus], stores: QuerySet[Store], now: datetime) -> None:
+    totals = Check.objects.standing().filter(store__in=stores).order_by().values("store")
+    watched = Q(watched_until=None) | Q(watched_until__gt=now)
+    _add(
+        statuses,
+        totals.annotate(
+            checks=Count("pk"),
+            running=Count("pk", filter=Q(state__in=(Check.State.QUEUED, Check.State.RUNNING))),
+            waiting=Count("pk", filter=Q(state=Check.State.WAITING)),
+            failed=Count("pk", filter=Q(state=Check.State.FAILED)),
+            unread=Count("pk", filter=watched & Q(batch__unread_rows__gt=0)),
+        ),
+        "store",
+    )
+    # With no worker, a batch can fall due and still be stored as not yet due.
+    behind = Job.objects.filter(kind=Job.Kind.CHECK_STORE, target__in=stores.values("pk"), run_at__lte=now)
+    _add(statuses, behind.values("target").annotate(running=Count("pk")), "target")
+
+
+def _count_uploads(statuses: dict[int, StoreStatus], stores: QuerySet[Store], now: datetime) -> None:
+    unread = Q(upload__state__in=(Upload.State.QUEUED, Upload.State.RUNNING))
+    rejected = Q(
+        upload__state=Upload.State.FAILED, upload__dismissed_at=None, upload__finished_at__gt=now - REJECTIONS_COUNT_FOR
+    )
+    sent = Upload.stores.through.objects.filter(unread | rejected, store__in=stores).values("store")
+    _add(statuses, sent.annotate(reading=Count("pk", filter=unread), rejected=Count("pk", filter=rejected)), "store")
+
+
+def _add(statuses: dict[int, StoreStatus], rows: Any, store_field: str) -> None:
+    for row in rows:
+        statuses[row.pop(store_field)].counts.update(row)
+
+
+def _judge_counts(status: StoreStatus) -> None:
+    counts, bad, unknown = status.counts, Readiness.NOT_READY, Readiness.UNKNOWN
+    counts["overcharges"] += counts["waiting_overcharges"]
+    overcharges = counts["open_overcharges"] + counts["waiting_overcharges"]
+    status.add_reason(bad, "queue", overcharges, "1 open overcharge", "{} open overcharges")
+    status.add_reason(bad, "queue", counts["exceptions"], "1 open exception", "{} open exceptions")
+    status.add_reason(bad, "queue", counts["records"], "1 record to open", "{} records to open")
+    status.add_reason(bad, "batches", counts["failed"], "A check failed", "{} checks failed")
+    status.add_reason(
+        bad, "batches", counts["unread"], "A batch has unreadable lines", "{} batches have unreadable lines"
+    )
+    status.add_reason(bad, "uploads", counts["rejected"], "An upload was rejected", "{} uploads were rejected")
+    status.add_reason(unknown, "uploads", counts["reading"], "An upload is not read yet", "{} uploads are not read yet")
+    status.add_reason(unknown, "batches", bool(counts["running"]), "Checks have not finished")
+    status.add_reason(unknown, "batches", counts["waiting"], "A batch waits for files", "{} batches wait for files")
+    status.add_reason(unknown, "batches", not counts["checks"], "No batch has come yet")
+    status.add_reason(
+        Readiness.UNCONFIRMED, "queue", counts["claimed"], "1 claim awaits newer data", "{} claims await newer data"
+    )
+
+
+def _object_to(status: StoreStatus, file: str, arrival: Arrival) -> None:
+    complaints = {Arrival.LATE: "is late", Arrival.MISSING: "has never come", Arrival.EMPTY: "is empty"}
+    status.add_reason(Readiness.NOT_READY, "feeds", arrival in complaints, f"{file} {complaints.get(arrival)}")
+    status.add_reason(Readiness.UNKNOWN, "feeds", arrival is Arrival.AWAITED, f"{file} is awaited")

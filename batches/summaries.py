@@ -1,0 +1,107 @@
+"""Totals over many stores. Each covers only the findings or checks that it is given."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from django.db.models import Count, Q, QuerySet
+
+from rulebooks.routing import needs_price_decision
+from rulebooks.terms import Route
+
+from .lifecycle import UNSETTLED, State
+from .models import AffectedStore, Batch, Check, Finding, Incident, Store
+
+
+@dataclass
+class IncidentSummary:
+    incident: Incident
+    findings: int = 0
+    unsettled: int = 0
+    open: int = 0
+    overcharges: int = 0
+    store_ids: set[int] = field(default_factory=set)
+
+    def __str__(self) -> str:
+        return f"{self.incident} in {self.stores:,} store{'s' * (self.stores != 1)}"
+
+    @property
+    def stores(self) -> int:
+        return len(self.store_ids)
+
+
+@dataclass
+class BatchSummary:
+    batch: Batch
+    checks: list[Check]
+
+    @property
+    def standing(self) -> list[Check]:
+        return [check for check in self.checks if check.state != Check.State.SUPERSEDED]
+
+    @property
+    def least_known(self) -> Check:
+        """The check that speaks for the batch: unknown in one store is unknown for all."""
+        routes = (Route.UNKNOWN, Route.DECIDE, Route.RETRY, Route.CLEAR)
+        return min(self.standing or self.checks, key=lambda c: (routes.index(c.route), c.state != Check.State.FAILED))
+
+    @property
+    def route(self) -> Route:
+        return self.least_known.route
+
+    @property
+    def needs_price_decision(self) -> bool | None:
+        return needs_price_decision(self.route)
+
+    @property
+    def states(self) -> dict[str, int]:
+        return dict(Counter(check.state for check in self.checks))
+
+    @property
+    def exceptions(self) -> int:
+        return sum(check.exceptions for check in self.checks)
+
+    @property
+    def records_to_open(self) -> int:
+        return sum(check.records_to_open for check in self.checks)
+
+    @property
+    def cleared_on_unconfirmed_tags(self) -> int:
+        return sum(check.cleared_on_unconfirmed_tags for check in self.checks)
+
+
+def incident_summaries(findings: QuerySet[Finding], stores: QuerySet[Store]) -> list[IncidentSummary]:
+    """Those with overcharges first, then the largest."""
+    grouped = findings.filter(incident__isnull=False).order_by()
+    incidents = Incident.objects.filter(pk__in=grouped.values("incident"))
+    summaries = {incident.pk: IncidentSummary(incident) for incident in incidents}
+    unsettled = Q(state__in=sorted(UNSETTLED))
+    counts = grouped.values_list("incident", "store").annotate(
+        findings=Count("pk"),
+        still_unsettled=Count("pk", filter=unsettled),
+        still_open=Count("pk", filter=Q(state=State.OPEN)),
+        overcharges=Count("pk", filter=unsettled & Q(overcharging=True)),
+    )
+    for incident, store, total, still_unsettled, still_open, overcharges in counts:
+        if summary := summaries.get(incident):
+            summary.findings += total
+            summary.unsettled += still_unsettled
+            summary.open += still_open
+            summary.overcharges += overcharges
+            summary.store_ids |= {store} if store else set()
+    shared = AffectedStore.objects.filter(finding__in=grouped.filter(store=None), store__in=stores)
+    for incident, store in shared.values_list("finding__incident", "store").distinct():
+        if incident in summaries:
+            summaries[incident].store_ids.add(store)
+    return sorted(
+        summaries.values(), key=lambda summary: (-summary.overcharges, -summary.findings, summary.incident.pk)
+    )
+
+
+def batch_summaries(batches: Iterable[Batch], stores: QuerySet[Store]) -> list[BatchSummary]:
+    batches = list(batches)
+    checks = defaultdict(list)
+    found = Check.objects.filter(batch__in=batches, store__in=stores, replaced_at=None)
+    for check in found.select_related("store", "rulebook").order_by("store__code"):
+        checks[check.batch_id].append(check)
+    return [BatchSummary(batch, checks[batch.pk]) for batch in batches]

@@ -1,0 +1,58 @@
+"""The process beside a django-q2 cluster. It stays free while tasks run, so its heartbeat can be trusted."""
+
+import logging
+import os
+import socket
+import time
+import uuid
+from collections.abc import Callable
+
+from django.conf import settings
+from django.db import close_old_connections, connections
+from django.utils import timezone
+from django_q.cluster import Cluster
+
+from . import jobs
+from .intake.inbox import Inbox
+from .models import Job, Worker
+
+logger = logging.getLogger(__name__)
+
+TICK_SECONDS = 2
+
+
+def supervise(should_stop: Callable[[], bool]) -> None:
+    """Run a cluster until SIGINT or SIGTERM, which let the task in hand finish."""
+    name = os.environ[jobs.WORKER_NAME_VARIABLE] = f"{socket.gethostname()[:80]}-{uuid.uuid4().hex[:8]}"
+    inbox = Inbox(settings.INBOX, settings.INBOX_SETTLE_SECONDS)
+    connections.close_all()  # The cluster forks, and must not share a connection.
+    cluster = Cluster()
+    cluster.start()
+    try:
+        while cluster.sentinel.is_alive() and not should_stop():
+            for chore in (lambda: _beat(name), jobs.sweep, inbox.scan):
+                try:
+                    close_old_connections()
+                    chore()
+                except Exception:
+                    logger.exception("The supervisor could not finish a round, and will try again")
+            time.sleep(TICK_SECONDS)
+    finally:
+        cluster.stop()
+        Worker.objects.filter(name=name).delete()
+
+
+def _beat(name: str) -> None:
+    now = timezone.now()
+    Worker.objects.update_or_create(name=name, defaults={"seen_at": now})
+    for job in Job.objects.filter(claim__isnull=False, claimed_by=name):
+        until = now + jobs.LEASE if _is_running(job.claimed_pid) else now
+        Job.objects.filter(pk=job.pk, claim=job.claim).update(claimed_until=until)
+
+
+def _is_running(pid: int | None) -> bool:
+    try:
+        os.kill(pid or 0, 0)
+    except OSError:
+        return False
+    return True

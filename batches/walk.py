@@ -1,0 +1,76 @@
+"""The shelf walk: the tags that are wrong, or that nobody has seen."""
+
+import re
+from typing import NamedTuple
+
+from django.db.models import Q
+
+from rulebooks.gates import expected_price, judge
+from rulebooks.terms import Flag, Surface
+
+from .checking.requests import watched_checks
+from .models import Check, Finding, Observation, Result, Store
+from .products import aisles
+from .rows import ItemRow, current_results, result_rows
+
+
+class Stop(NamedTuple):
+    row: ItemRow
+    aisle: str
+    # The rulebook's expected price for the tag: a promotion's, or else the batch's.
+    expected: str | None
+    finding_id: int | None
+
+
+class Sighting(NamedTuple):
+    observation: Observation
+    pending: bool
+    # None until the item has been judged with it.
+    agrees: bool | None
+    finding_id: int | None
+
+
+def stops(store: Store) -> list[Stop]:
+    """In aisle order, with items of no aisle last."""
+    at_the_shelf = Q(surfaces__contains=Surface.SHELF) | Q(overcharging=True)
+    faulty = Finding.objects.unsettled().filter(at_the_shelf, store=store)
+    findings = dict(faulty.values_list("product", "pk"))
+    results = current_results(watched_checks([store.pk])).filter(stage=Result.Stage.JUDGED)
+    rows = result_rows(results.filter(Q(flags__contains=Flag.TAG_UNCONFIRMED) | Q(pk__in=faulty.values("result"))))
+    aisle_of = aisles(store, (row.item.product for row in rows))
+    found = [
+        Stop(row, aisle_of[row.item.product_id], _expected(row), findings.get(row.item.product_id)) for row in rows
+    ]
+    return sorted(
+        found, key=lambda stop: (not stop.aisle, _natural(stop.aisle), stop.row.description, stop.row.item.pk)
+    )
+
+
+def recent_sightings(store: Store, count: int = 5) -> list[Sighting]:
+    seen = list(Observation.objects.filter(store=store).select_related("product", "seen_by").order_by("-pk")[:count])
+    results = current_results(Check.objects.standing().filter(store=store)).filter(
+        item__product__in=[each.product_id for each in seen]
+    )
+    rows = {row.item.product_id: row for row in result_rows(results.filter(stage=Result.Stage.JUDGED).order_by("pk"))}
+    open_findings = Finding.objects.unsettled().filter(store=store, product__in=list(rows))
+    findings = dict(open_findings.values_list("product", "pk"))
+    pending = watched_checks([store.pk]).filter(state__in=(Check.State.QUEUED, Check.State.RUNNING)).exists()
+    sightings = []
+    for observation in seen:
+        row = rows.get(observation.product_id)
+        agrees = None
+        if row and row.result and not pending:
+            facts = row.result.facts._replace(shelf=observation.price)
+            agrees = Surface.SHELF not in judge(facts, row.check.rulebook.rules, store.money).off_price
+        sightings.append(Sighting(observation, pending, agrees, findings.get(observation.product_id)))
+    return sightings
+
+
+def _expected(row: ItemRow) -> str | None:
+    price = row.result and expected_price(row.result.facts, Surface.SHELF, row.check.rulebook.rules, row.store.money)
+    return row.store.money.format(price)
+
+
+def _natural(aisle: str) -> list[tuple[int, str]]:
+    """Aisle 2 comes before aisle 10."""
+    return [(len(part), part) if part.isdigit() else (99, part) for part in re.findall(r"\d+|\D+", aisle.lower())]
