@@ -1,0 +1,1 @@
+"""Invented data with known faults, to show and to measure the product."""

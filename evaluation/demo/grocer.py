@@ -1,0 +1,164 @@
+"""An invented grocer: its files for any day, with seeded faults. Pure."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from itertools import product
+from random import Random
+
+from rulebooks.terms import Surface
+
+DAYS = 14
+STORES = {
+    "101": "Harbour Road", "102": "Old Market", "103": "Station Square", "104": "Riverside",
+    "105": "Mill Lane", "106": "Castle Street", "201": "Airport Retail Park", "202": "University",
+    "203": "West Strand", "204": "Orchard Park", "205": "Bridge End", "206": "Town Centre",
+}  # fmt: skip
+_SHELVES = {
+    "1": ("Whole milk", "Oat drink", "Salted butter", "Greek yoghurt", "Mature cheddar", "Double cream"),
+    "2": ("Sourdough loaf", "Seeded rolls", "Flour tortillas", "Croissants", "Rye crackers", "Bagels"),
+    "3": ("Spaghetti", "Basmati rice", "Chopped tomatoes", "Olive oil", "Chickpeas", "Red lentils"),
+    "4": ("Ground coffee", "Breakfast tea", "Orange juice", "Sparkling water", "Cocoa", "Apple juice"),
+    "7": ("Porridge oats", "Muesli", "Strawberry jam", "Honey", "Peanut butter", "Dark chocolate"),
+    "10": ("Laundry liquid", "Bin liners", "Kitchen roll", "Dish soap", "Shower gel", "Toothpaste"),
+}
+_RANGES = ("value", "standard", "organic", "family pack")
+_BATCH_SIZE = 16
+_ROTATION = 8
+# On the last day of the story.
+_TILL_MISSED = ("104", "202", "205")
+_NO_SHELF_FILE = "203"
+_WRONG_TAG_EVERYWHERE = ("101", "102", "105", "201")
+_SALE_TAG_LEFT_UP = ("101", "106")
+
+
+@dataclass(frozen=True)
+class Article:
+    number: int
+    description: str
+    aisle: str
+
+    @property
+    def code(self) -> str:
+        return f"{4100 + self.number:06}"
+
+    @property
+    def barcode(self) -> str:
+        digits = f"200{self.number * 7919:09}"  # 20 starts the numbers that are kept for in-store use.
+        return digits + str(-sum(int(digit) * (3 if at % 2 else 1) for at, digit in enumerate(digits)) % 10)
+
+    @property
+    def web_id(self) -> str:
+        return f"web-{9000 + self.number}"
+
+
+_NAMES = [(f"{name}, {line}", aisle) for aisle, names in _SHELVES.items() for name, line in product(names, _RANGES)]
+Random(1).shuffle(_NAMES)
+ARTICLES = [Article(number, *named) for number, named in enumerate(_NAMES)]
+_PROMOTED = ARTICLES[_BATCH_SIZE * _ROTATION :][:6]
+_PROMOTION_DAYS = range(DAYS - 6, DAYS - 1)
+
+
+@dataclass(frozen=True)
+class Grocer:
+    """Days are counted from `first_day`. Prices are in cents."""
+
+    first_day: date
+
+    def date_of(self, day: int) -> date:
+        return self.first_day + timedelta(days=day)
+
+    def stores_file(self, currency: str, time_zone: str) -> bytes:
+        rows = (
+            [code, name, "North" if code < "200" else "South", currency, time_zone] for code, name in STORES.items()
+        )
+        return _csv(["store", "name", "region", "currency", "time_zone"], rows)
+
+    def catalogue_file(self) -> bytes:
+        rows = ([a.code, alias, a.description, a.aisle] for a in ARTICLES for alias in (a.barcode, a.web_id))
+        return _csv(["item_ref", "alias", "description", "aisle"], rows)
+
+    def promotions_file(self) -> bytes:
+        first, last = self.date_of(_PROMOTION_DAYS[0]), self.date_of(_PROMOTION_DAYS[-1])
+        rows = ([a.code, "in_store", _text(_sale_price(a)), first, last] for a in _PROMOTED)
+        return _csv(["item_ref", "scope", "price", "starts_on", "ends_on"], rows)
+
+    def batch_file(self, day: int) -> bytes:
+        heading = f"PC-{self.date_of(day):%y%m%d}", self.date_of(day)
+        rows = (
+            [*heading, a.code, a.description, _text(_price(a, day - 1)), _text(_price(a, day))] for a in _batch(day)
+        )
+        return _csv(["Batch", "Effective from", "SKU", "Description", "Was", "New price"], rows)
+
+    def till_file(self, store: str, day: int) -> bytes:
+        rows = ([a.barcode, _text(_shown(a, day, store, Surface.POS)[0]).replace(".", ",")] for a in ARTICLES)
+        return _csv(["EAN", "Price"], rows, separator=";")
+
+    def shelf_file(self, day: int) -> bytes:
+        rows = []
+        for store, article in product(STORES, ARTICLES):
+            if (store, day) != (_NO_SHELF_FILE, DAYS - 1):
+                price, since = _shown(article, day, store, Surface.SHELF)
+                confirmed = Random(f"printed {store} {article.code} {since}").random() > 0.06
+                rows.append([store, article.code, _text(price), self.date_of(since) if confirmed else ""])
+        return _csv(["Store", "Item code", "Price", "Reprinted on"], rows)
+
+    def web_file(self, day: int) -> bytes:
+        products = [{"id": a.web_id, "price": _text(_shown(a, day, "web", Surface.DIGITAL)[0])} for a in ARTICLES]
+        return json.dumps({"products": products}, indent=1).encode()
+
+
+def _batch(day: int) -> Sequence[Article]:
+    return ARTICLES[_BATCH_SIZE * (day % _ROTATION) :][:_BATCH_SIZE]
+
+
+def _change_days(article: Article, day: int) -> range:
+    turn = article.number // _BATCH_SIZE
+    return range(turn, day + 1, _ROTATION) if turn < _ROTATION else range(0)
+
+
+def _price(article: Article, day: int) -> int:
+    chance = Random(article.code)
+    base, steps = 10 * chance.randint(12, 70) + 9, chance.sample((-30, -20, 20, 30, 40, 60), 3)
+    changes = len(_change_days(article, day))
+    return base + (steps[changes % 3] if changes else 0)
+
+
+def _sale_price(article: Article) -> int:
+    return _price(article, 0) * 7 // 100 * 10 + 9
+
+
+def _shown(article: Article, day: int, store: str, surface: Surface) -> tuple[int, int]:
+    """What a surface shows, and the day since which it has."""
+    if article in _PROMOTED and surface is not Surface.DIGITAL and day >= _PROMOTION_DAYS[0]:
+        left_up = surface is Surface.SHELF and store in _SALE_TAG_LEFT_UP and article == _PROMOTED[0]
+        ends = _PROMOTION_DAYS[-1] + 1 + left_up
+        return (_sale_price(article), _PROMOTION_DAYS[0]) if day < ends else (_price(article, day), ends)
+    if not (changes := _change_days(article, day)):
+        return _price(article, day), -30
+
+    changed = changes[-1]
+    chance = Random(f"{article.code} {changed} {store} {surface}")
+    rate = {Surface.SHELF: 0.025, Surface.POS: 0.012, Surface.DIGITAL: 0.012}[surface]
+    days_wrong = chance.choice((1, 1, 1, 1, 2, 2, 3)) if chance.random() < rate else 0
+    mistyped = days_wrong and surface is Surface.POS and chance.random() < 0.4
+    if changed == DAYS - 1:
+        missed = surface is Surface.POS and store in _TILL_MISSED
+        everywhere = surface is Surface.SHELF and store in _WRONG_TAG_EVERYWHERE and article == _batch(changed)[2]
+        days_wrong = max(days_wrong, missed or everywhere)
+    if day < changed + days_wrong:
+        return _price(article, day) + 100 if mistyped else _price(article, changed - 1), changed - _ROTATION
+    return _price(article, day), changed + days_wrong
+
+
+def _text(cents: int) -> str:
+    return f"{cents // 100}.{cents % 100:02}"
+
+
+def _csv(header: list[str], rows: Iterable[Sequence[object]], separator: str = ",") -> bytes:
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows([header, *rows])
+    return text.getvalue().encode()

@@ -1,0 +1,111 @@
+"""Put the invented grocer's files through the real pipeline, night by night."""
+
+from collections.abc import Iterator
+from datetime import date, time, timedelta
+from random import Random
+from typing import TYPE_CHECKING
+from zoneinfo import ZoneInfo
+
+from django.core.files.base import ContentFile
+from django.db import transaction
+from django_q.models import OrmQ
+
+from batches import actions, clock, jobs
+from batches.intake.submit import Incoming, Submission, submit
+from batches.lifecycle import State
+from batches.models import Action, Feed, Finding, SavedProfile, Store, Upload
+from batches.readers.roles import Role
+from rulebooks.terms import Surface
+
+from .grocer import DAYS, STORES, Grocer
+
+if TYPE_CHECKING:
+    from pricedesk.accounts.models import User
+
+FILES_ARRIVE = time(5, 10)
+DESK_STARTS = time(6, 20)
+
+
+@transaction.atomic
+def set_up() -> None:
+    """Stores, catalogue and feeds, the first time only."""
+    if Store.objects.exists():
+        return
+    # The grocer trades wherever this morning's files have already come.
+    early = clock.now().astimezone(ZoneInfo("Europe/Dublin")).hour < 7
+    currency, zone = ("USD", ZoneInfo("America/Los_Angeles")) if early else ("EUR", ZoneInfo("Europe/Dublin"))
+    grocer = Grocer(clock.local_day(clock.now(), zone) - timedelta(days=DAYS - 1))
+    with clock.stopped_at(clock.local_moment(grocer.first_day, zone)):
+        for role, data in (
+            (Role.STORES, grocer.stores_file(currency, zone.key)),
+            (Role.CATALOGUE, grocer.catalogue_file()),
+        ):
+            submit(Submission([Incoming(role, ContentFile(data, f"{role}.csv"))]), None)
+            jobs.run_pending()
+    barcodes = SavedProfile.objects.create(name="till", settings={"key": "gtin", "decimal": ","})
+    due = time(6)
+    Feed.objects.bulk_create(
+        [
+            Feed(code="batches", name="Price changes", role=Role.BATCH),
+            Feed(code="promotions", name="Promotions", role=Role.PROMOTIONS),
+            Feed(code="labels", name="Label system", role=Role.SHELF, expected_by=due),
+            Feed(
+                code="tills",
+                name="Tills",
+                role=Role.POS,
+                expected_by=due,
+                profile=barcodes,
+                file_pattern="till_{store}_*",
+            ),
+            Feed(code="web", name="Web shop", role=Role.DIGITAL, expected_by=due, chain_wide=True),
+        ]
+    )
+
+
+def catch_up(user: "User") -> Iterator[date]:
+    """Live through each night since the last, naming it first."""
+    zone, now = Store.objects.all()[0].zone, clock.now()
+    grocer = Grocer(clock.local_day(Upload.objects.earliest("pk").received_at, zone))
+    last = Upload.objects.filter(feed__code="web").order_by("received_at").last()
+    today = (clock.local_day(now, zone) - grocer.first_day).days
+    start = (clock.local_day(last.received_at, zone) - grocer.first_day).days + 1 if last else 0
+    for day in range(max(start, today - DAYS), today + 1):
+        if (arrival := clock.local_moment(grocer.date_of(day), zone, FILES_ARRIVE)) > now:
+            break
+        yield grocer.date_of(day)
+        with clock.stopped_at(arrival):
+            _send_files(grocer, day, first=day == start)
+            jobs.run_pending()
+        with clock.stopped_at(min(now, clock.local_moment(grocer.date_of(day), zone, DESK_STARTS))):
+            if day < today:
+                _work_the_desk(user)
+            else:
+                jobs.sweep()
+                jobs.run_pending()
+    OrmQ.objects.all().delete()  # Wake-ups for work that has been done here.
+
+
+def _send_files(grocer: Grocer, day: int, *, first: bool) -> None:
+    def send(feed_code: str, name: str, data: bytes) -> None:
+        feed = Feed.objects.get(code=feed_code)
+        submit(Submission([Incoming(Role(feed.role), ContentFile(data, name))], feed=feed), None)
+
+    stamp = f"{grocer.date_of(day)}_0445"
+    for batch_day in (day, day + 1) if first else (day + 1,):
+        send("batches", f"price-changes-{batch_day + 1:03}.csv", grocer.batch_file(batch_day))
+    if day == 0:
+        send("promotions", "promotions.csv", grocer.promotions_file())
+    send("labels", f"labels_{stamp}.csv", grocer.shelf_file(day))
+    for store in STORES:
+        send("tills", f"till_{store}_{stamp}.csv", grocer.till_file(store, day))
+    send("web", f"products_{stamp}.json", grocer.web_file(day))
+
+
+def _work_the_desk(user: "User") -> None:
+    for finding in Finding.objects.filter(state=State.OPEN):
+        if Random(finding.pk).random() < 0.7:
+            at_shelf = Surface.SHELF in finding.surfaces
+            kind, note = (
+                (Action.Kind.RESOLVE, "Tag reprinted.") if at_shelf else (Action.Kind.RETRY, "Asked for a re-run.")
+            )
+            actions.act(user, Finding.objects.filter(pk=finding.pk), kind, note)

@@ -1,0 +1,26 @@
+"""Guards that pages share."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponseBase
+
+from .models import User
+
+
+class SignedInRequest(HttpRequest):
+    """For annotations. LoginRequiredMiddleware makes it true of every view that does not opt out."""
+
+    user: User
+
+
+def head_office_only(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
+    @wraps(view)
+    def guarded(request: SignedInRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        if not request.user.is_head_office:
+            raise PermissionDenied("This is for head office.")
+        return view(request, *args, **kwargs)
+
+    return guarded

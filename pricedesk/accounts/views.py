@@ -1,0 +1,75 @@
+from datetime import timedelta
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth import login, views
+from django.contrib.auth.decorators import login_not_required
+from django.core.signing import Signer
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse, reverse_lazy
+from django.utils.crypto import constant_time_compare
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from .access import SignedInRequest
+from .forms import FirstAccountForm, TokenForm
+from .models import ApiToken, User
+
+
+def first_account_path() -> str:
+    """Only whoever can read the server's output gets to make the first account."""
+    return reverse("first-account", args=[Signer(salt="first account").signature("")])
+
+
+class SignIn(views.LoginView):
+    template_name = "accounts/login.html"
+    redirect_authenticated_user = True
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        return super().get_context_data(**kwargs) | {"no_accounts": not User.objects.exists()}
+
+
+class ChangePassword(views.PasswordChangeView):
+    template_name = "form.html"
+    extra_context = {"title": "Change your password", "button": "Change password"}
+    success_url = reverse_lazy("account")
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        messages.success(self.request, "Your password has been changed.")
+        return super().form_valid(form)
+
+
+@login_not_required
+def first_account(request: HttpRequest, key: str) -> HttpResponse:
+    if User.objects.exists() or not constant_time_compare(request.path, first_account_path()):
+        raise Http404
+    form = FirstAccountForm(request.POST or None, instance=User(is_head_office=True))
+    if form.is_valid():
+        login(request, form.save())
+        return redirect("home")
+    return render(request, "accounts/first_account.html", {"form": form})
+
+
+@never_cache
+def account(request: SignedInRequest) -> HttpResponse:
+    form, secret = TokenForm(request.POST or None), None
+    if form.is_valid():
+        life = timedelta(days=form.cleaned_data["days"]) or None
+        _, secret = ApiToken.objects.create(user=request.user, expiry=life, name=form.cleaned_data["name"])
+        form = TokenForm()
+    context = {
+        "form": form,
+        "secret": secret,
+        "tokens": ApiToken.objects.filter(user=request.user).order_by("-created"),
+        "memberships": request.user.memberships.select_related("store").order_by("store__code"),
+    }
+    return render(request, "accounts/account.html", context)
+
+
+@require_POST
+def revoke_token(request: SignedInRequest, key: str) -> HttpResponse:
+    token = get_object_or_404(ApiToken, user=request.user, token_key=key)
+    token.delete()
+    messages.success(request, f'The token "{token.name}" has been revoked.')
+    return redirect("account")

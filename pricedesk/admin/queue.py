@@ -1,0 +1,127 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.contrib.admin.helpers import ActionForm
+from django.contrib.admin.views.main import ChangeList
+from django.db.models import QuerySet
+from django.urls import reverse
+from django.utils.html import format_html
+
+from batches import actions
+from batches.models import Action, Batch, Check, Finding
+from batches.rows import FindingRow, finding_rows, with_parts
+from pricedesk.desk.receipts import tell
+
+from .base import ReadOnlyAdmin, StoreFilter, managed_stores
+
+
+def _link(route: str, pk: int, text: object) -> str:
+    return format_html('<a href="{}">{}</a>', reverse(route, args=[pk]), text)
+
+
+@admin.register(Batch)
+class BatchAdmin(ReadOnlyAdmin):
+    list_display = ["reference", "effective_on", "kind", "item_count", "received_at"]
+    fields = [*list_display, "note", "desk_page"]
+    list_filter = ["kind"]
+    search_fields = ["reference"]
+
+    def get_queryset(self, request: Any) -> QuerySet[Batch]:
+        return Batch.objects.filter(pk__in=managed_stores(request).values("checks__batch"))
+
+    def desk_page(self, batch: Batch) -> str:
+        return _link("batch", batch.pk, "Stores, items and verdicts")
+
+
+@admin.register(Check)
+class CheckAdmin(ReadOnlyAdmin):
+    list_display = ["batch", "store", "revision", "state", "route_name", "rulebook", "checked_at"]
+    fields = [*list_display, "error", "desk_page"]
+    list_filter = [StoreFilter, "state"]
+    list_select_related = ["batch", "store", "rulebook"]
+    search_fields = ["batch__reference"]
+
+    def get_queryset(self, request: Any) -> QuerySet[Check]:
+        return Check.objects.of_stores(managed_stores(request))
+
+    @admin.display(description="route")
+    def route_name(self, check: Check) -> str:
+        return check.route.label
+
+    def desk_page(self, check: Check) -> str:
+        return _link("check", check.pk, "Items and verdicts")
+
+
+class NoteForm(ActionForm):
+    note = forms.CharField(label="Why:", required=False)
+
+
+class FindingList(ChangeList):
+    def get_results(self, request: Any) -> None:
+        super().get_results(request)
+        for row in finding_rows(self.result_list, managed_stores(request)):
+            row.finding.row = row  # type: ignore[attr-defined]
+
+
+@admin.register(Finding)
+class FindingAdmin(ReadOnlyAdmin):
+    list_display = ["item", "stores", "kind", "state", "was", "batch_price", "shelf", "till", "web", "reason"]
+    list_display_links = None
+    list_filter = [StoreFilter, "state", "kind", "status"]
+    search_fields = ["product__code", "product__description"]
+    fields = ["product", "kind", "status", "state", "opened_at", "due_at", "desk_page"]
+    actions = ["resolve", "retry"]
+    action_form = NoteForm
+
+    def get_queryset(self, request: Any) -> QuerySet[Finding]:
+        return with_parts(Finding.objects.of_stores(managed_stores(request)).worst_first())
+
+    def get_changelist(self, request: Any, **kwargs: Any) -> type[ChangeList]:
+        return FindingList
+
+    def item(self, finding: Any) -> str:
+        return _link("finding", finding.pk, f"{finding.row.item.item_ref} {finding.row.description}")
+
+    def stores(self, finding: Any) -> str:
+        return ", ".join(finding.row.store_codes)
+
+    def was(self, finding: Any) -> str | None:
+        return finding.row.price("previous_price")
+
+    def batch_price(self, finding: Any) -> str | None:
+        return finding.row.price("batch_price")
+
+    def shelf(self, finding: Any) -> str:
+        return _cell(finding.row, 0)
+
+    def till(self, finding: Any) -> str:
+        return _cell(finding.row, 1)
+
+    def web(self, finding: Any) -> str:
+        return _cell(finding.row, 2)
+
+    def reason(self, finding: Any) -> str:
+        return str(finding.awaiting or finding.row.result.reason)
+
+    def desk_page(self, finding: Finding) -> str:
+        return _link("finding", finding.pk, "Evidence and history")
+
+    @admin.action(description="Mark resolved", permissions=["view"])
+    def resolve(self, request: Any, findings: QuerySet[Finding]) -> None:
+        self._act(request, findings, Action.Kind.RESOLVE)
+
+    @admin.action(description="Record that a retry was requested", permissions=["view"])
+    def retry(self, request: Any, findings: QuerySet[Finding]) -> None:
+        self._act(request, findings, Action.Kind.RETRY)
+
+    def _act(self, request: Any, findings: QuerySet[Finding], kind: Action.Kind) -> None:
+        try:
+            tell(request, kind, actions.act(request.user, findings, kind, request.POST.get("note", "")))
+        except actions.InvalidAction as error:
+            messages.error(request, str(error))
+
+
+def _cell(row: FindingRow, index: int) -> str:
+    cell = row.cells[index]
+    return f"{'✕ ' * cell.at_fault}{cell.price or '-'}"

@@ -1,0 +1,87 @@
+from collections.abc import Callable
+from typing import Any, cast
+
+from django.db.models import QuerySet
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import permissions, serializers, viewsets
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.pagination import BasePagination
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from batches.models import Store
+from pricedesk.accounts.models import User
+
+from .paging import ById
+
+EXPORT_PATH = r"export\.(?P<file_format>csv|xlsx)"
+exports_a_file = extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY}, filters=True)
+
+
+class IsHeadOffice(permissions.IsAuthenticated):
+    message = "This is for head office."
+
+    def has_permission(self, request: Request, view: Any) -> bool:
+        return super().has_permission(request, view) and cast(User, request.user).is_head_office
+
+
+class AlwaysJson(DefaultContentNegotiation):
+    """A client that accepts only text/csv still gets its export, and its errors as JSON."""
+
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
+        return renderers[0], renderers[0].media_type
+
+
+class ScopedViewSet(viewsets.ReadOnlyModelViewSet):
+    """Lists and shows what `visible` returns, after `shaped` has turned a page of it into what the serializer takes."""
+
+    content_negotiation_class = AlwaysJson  # type: ignore[assignment]
+    lookup_value_regex = r"[0-9]{1,18}"
+
+    @property
+    def user(self) -> User:
+        return cast(User, self.request.user)
+
+    @property
+    def stores(self) -> QuerySet[Store]:
+        return Store.objects.for_user(self.user)
+
+    def visible(self) -> QuerySet[Any]:
+        raise NotImplementedError
+
+    def shaped(self, objects: list[Any]) -> list[Any]:
+        return objects
+
+    def get_queryset(self) -> QuerySet[Any]:
+        return super().get_queryset() if getattr(self, "swagger_fake_view", False) else self.visible()
+
+    def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        # A detail route's parameters are its own, and must not make its object vanish.
+        return queryset if self.detail else super().filter_queryset(queryset)
+
+    def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        return self.paged(self.filter_queryset(self.get_queryset()), self.get_serializer_class(), self.shaped)
+
+    def retrieve(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        return self.shown(self.get_object())
+
+    def shown(self, instance: Any, status: int = 200) -> Response:
+        serializer: Any = self.serializer_class
+        return Response(serializer(self.shaped([instance])[0], context=self.get_serializer_context()).data, status)
+
+    def paged(
+        self,
+        queryset: QuerySet[Any],
+        serializer: type[serializers.BaseSerializer],
+        shape: Callable[[Any], Any] = lambda page: page,
+        paging: type[BasePagination] = ById,
+    ) -> Response:
+        paginator = paging()
+        page = shape(paginator.paginate_queryset(queryset, self.request))
+        return paginator.get_paginated_response(serializer(page, many=True, context=self.get_serializer_context()).data)
+
+    def validated(self, serializer: type[serializers.Serializer], data: Any = None) -> Any:
+        bound = serializer(data=self.request.data if data is None else data, context=self.get_serializer_context())
+        bound.is_valid(raise_exception=True)
+        return bound.validated_data

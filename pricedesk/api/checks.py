@@ -1,0 +1,169 @@
+from typing import Any
+
+from django.db.models import BigIntegerField, F, QuerySet
+from django.db.models.functions import Cast
+from django.http import Http404, HttpResponseBase
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from batches import rows
+from batches.checking.requests import recheck
+from batches.models import Batch, Capture, Check, Finding
+from batches.summaries import BatchSummary, batch_summaries
+from pricedesk.exports import export_items
+from pricedesk.filters import BatchFilter, CheckFilter
+from rulebooks.terms import Route, Surface
+
+from .base import EXPORT_PATH, ScopedViewSet, exports_a_file
+from .items import ItemSerializer, terms
+from .paging import ByStoreAndItem
+
+
+class CaptureSerializer(serializers.ModelSerializer):
+    file = serializers.CharField(source="file.name")
+
+    class Meta:
+        model = Capture
+        fields = ["id", "surface", "file", "full", "taken_at", "taken_from", "received_at", "health", "items"]
+
+
+class CheckSerializer(serializers.ModelSerializer):
+    store = serializers.CharField(source="store.code")
+    batch_ref = serializers.CharField(source="batch.reference")
+    effective_from = serializers.DateField(source="batch.effective_on")
+    rulebook_id = serializers.CharField(source="rulebook.rulebook_id")
+    rulebook_version = serializers.IntegerField(source="rulebook.version")
+    route = serializers.ChoiceField(Route.choices())
+    needs_price_decision = serializers.BooleanField(allow_null=True)
+    counts = serializers.DictField(child=serializers.IntegerField(), help_text="Items by status, as of `checked_at`.")
+    exceptions = serializers.IntegerField()
+    records_to_open = serializers.IntegerField()
+    unread_rows = serializers.IntegerField(source="batch.unread_rows")
+    waiting_for = terms(Surface.choices())
+    late = terms(Surface.choices())
+    captures = CaptureSerializer(many=True)
+
+    class Meta:
+        model = Check
+        fields = [
+            "id", "store", "batch", "batch_ref", "revision", "effective_from", "rulebook_id", "rulebook_version",
+            "state", "error", "route", "needs_price_decision", "counts", "exceptions", "records_to_open", "advisories",
+            "superseded_items", "unread_rows", "unconfirmed_tags", "cleared_on_unconfirmed_tags", "waiting_for", "late",
+            "captures", "received_at", "checked_at", "replaces", "replaced_at",
+        ]  # fmt: skip
+
+
+class OutcomeSerializer(serializers.Serializer):
+    route = serializers.ChoiceField(Route.choices(), help_text="`unknown` while any store's check is not done.")
+    needs_price_decision = serializers.BooleanField(allow_null=True)
+    states = serializers.DictField(child=serializers.IntegerField(), help_text="Your stores' checks by state.")
+    exceptions = serializers.IntegerField()
+    records_to_open = serializers.IntegerField()
+    cleared_on_unconfirmed_tags = serializers.IntegerField()
+
+
+class BatchSerializer(OutcomeSerializer):
+    id = serializers.IntegerField(source="batch.pk")
+    batch_ref = serializers.CharField(source="batch.reference")
+    kind = serializers.ChoiceField(Batch.Kind.choices, source="batch.kind")
+    effective_from = serializers.DateField(source="batch.effective_on")
+    batch_note = serializers.CharField(source="batch.note")
+    items = serializers.IntegerField(source="batch.item_count")
+    received_at = serializers.DateTimeField(source="batch.received_at")
+
+
+class ExceptionListSerializer(OutcomeSerializer):
+    next = serializers.URLField(allow_null=True)
+    previous = serializers.URLField(allow_null=True)
+    results = ItemSerializer(many=True)
+
+
+class ListQuery(serializers.Serializer):
+    list = serializers.ChoiceField(Finding.Kind.choices, default=Finding.Kind.EXCEPTION.value)
+    cursor = serializers.CharField(required=False)
+    page_size = serializers.IntegerField(required=False, min_value=1)
+
+
+class StoreListQuery(ListQuery):
+    store = serializers.CharField(required=False, help_text="A store's code.")
+
+
+def _exception_list(view: ScopedViewSet, summary: BatchSummary, which: Finding.Kind) -> Response:
+    """The route goes with every page, so that an empty list from an unfinished check cannot pass for a clean one."""
+    position = Cast(F("batch_check__store_id"), BigIntegerField()) * 2**40 + F("item_id")
+    results = rows.current_results(summary.checks).filter(rows.ON_LIST[which]).annotate(position=position)
+    response = view.paged(results, ItemSerializer, rows.result_rows, ByStoreAndItem)
+    response.data = {**OutcomeSerializer(summary).data, **response.data}
+    return response
+
+
+class BatchViewSet(ScopedViewSet):
+    """Batches, with totals over your stores."""
+
+    queryset = Batch.objects.none()
+    serializer_class = BatchSerializer
+    filterset_class = BatchFilter
+
+    def visible(self) -> QuerySet[Batch]:
+        return Batch.objects.for_user(self.user)
+
+    def shaped(self, objects: list[Batch]) -> list[BatchSummary]:
+        return batch_summaries(objects, self.stores)
+
+    @extend_schema(parameters=[StoreListQuery], responses=ExceptionListSerializer)
+    @action(detail=True)
+    def exceptions(self, request: Request, pk: str) -> Response:
+        """The batch's exception list as it stands, in all of your stores or in one."""
+        batch, query = self.get_object(), self.validated(StoreListQuery, request.query_params)
+        [summary] = batch_summaries(
+            [batch], self.stores.filter(code=query["store"]) if "store" in query else self.stores
+        )
+        if not summary.checks:
+            raise Http404
+        return _exception_list(self, summary, query["list"])
+
+
+class CheckViewSet(ScopedViewSet):
+    """One batch in one store."""
+
+    queryset = Check.objects.none()
+    serializer_class = CheckSerializer
+    filterset_class = CheckFilter
+
+    def visible(self) -> QuerySet[Check]:
+        return (
+            Check.objects.for_user(self.user)
+            .select_related("store", "batch", "rulebook")
+            .prefetch_related("captures__file")
+        )
+
+    @extend_schema(parameters=[ListQuery], responses=ExceptionListSerializer)
+    @action(detail=True)
+    def exceptions(self, request: Request, pk: str) -> Response:
+        """The check's exception list, or its records to open, or its advisories."""
+        check = self.get_object()
+        return _exception_list(
+            self, BatchSummary(check.batch, [check]), self.validated(ListQuery, request.query_params)["list"]
+        )
+
+    @extend_schema(responses=ItemSerializer(many=True), filters=False)
+    @action(detail=True)
+    def items(self, request: Request, pk: str) -> Response:
+        """Every item, in the batch's order."""
+        check = self.get_object()
+        return self.paged(rows.items_of(check), ItemSerializer, lambda page: rows.item_rows(check, page))
+
+    @exports_a_file
+    @action(detail=True, url_path=EXPORT_PATH)
+    def export(self, request: Request, pk: str, file_format: str) -> HttpResponseBase:
+        check = self.get_object()
+        return export_items(check, rows.items_of(check), file_format)
+
+    @extend_schema(request=None, responses={201: CheckSerializer})
+    @action(detail=True, methods=["post"])
+    def recheck(self, request: Request, **_: Any) -> Response:
+        """Begin a new check under the current rulebook version. Head office only."""
+        return self.shown(recheck(self.get_object(), self.user), 201)

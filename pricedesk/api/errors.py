@@ -1,0 +1,96 @@
+"""Every error is {"error": {"code", "message", "fields"}}."""
+
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.views import defaults
+from rest_framework import exceptions, serializers
+from rest_framework.response import Response
+from rest_framework.views import exception_handler
+
+from batches.actions import InvalidAction
+from batches.checking.requests import NothingToRecheck
+from batches.intake.submit import CannotStore, NotAccepted
+from batches.observations import InvalidObservation
+from rulebooks.models import Frozen
+from rulebooks.services import DraftChanged
+
+
+class Conflict(exceptions.APIException):
+    status_code, default_code = 409, "conflict"
+
+
+class Unavailable(exceptions.APIException):
+    status_code, default_code = 503, "unavailable"
+
+
+class ErrorDetailSerializer(serializers.Serializer):
+    code = serializers.CharField()
+    message = serializers.CharField()
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        # "fields" cannot be declared: it is the name of a serializer's own attribute.
+        return super().get_fields() | {
+            "fields": serializers.DictField(child=serializers.ListField(child=serializers.CharField()))
+        }
+
+
+class ErrorSerializer(serializers.Serializer):
+    error = ErrorDetailSerializer()
+
+
+def handle(error: Exception, context: dict[str, Any]) -> Response | None:
+    error = _translated(error)
+    response = exception_handler(error, context)
+    if response is None or not isinstance(error, exceptions.APIException):
+        return response
+    fields = (
+        {name: _messages(detail) for name, detail in error.detail.items()} if isinstance(error.detail, dict) else {}
+    )
+    message = " ".join(f"{name}: {' '.join(texts)}" for name, texts in fields.items()) or " ".join(
+        _messages(error.detail)
+    )
+    response.data = _body(error.default_code, message.removeprefix("non_field_errors: "), fields)
+    return response
+
+
+def not_found(request: HttpRequest) -> HttpResponse:
+    return JsonResponse(
+        _body("not_found", "There is no such route. Each ends with a slash: see /api/v1/docs/.", {}), status=404
+    )
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse(_body("server_error", "The server failed. Its log has the cause.", {}), status=500)
+    return defaults.server_error(request)
+
+
+def _translated(error: Exception) -> Exception:
+    match error:
+        case Http404():
+            return exceptions.NotFound()
+        case PermissionDenied():
+            return exceptions.PermissionDenied(str(error) or None)
+        case exceptions.NotAuthenticated():
+            error.detail = exceptions.ErrorDetail('Send a token as "Authorization: Bearer TOKEN".')
+        case CannotStore():
+            return Unavailable(str(error))
+        case InvalidObservation():
+            return exceptions.ValidationError({error.field: [str(error)]})
+        case NotAccepted() | InvalidAction():
+            return exceptions.ValidationError(str(error))
+        case NothingToRecheck() | Frozen() | DraftChanged():
+            return Conflict(str(error))
+    return error
+
+
+def _messages(detail: Any) -> list[str]:
+    if isinstance(detail, dict):
+        detail = list(detail.values())
+    return [text for part in detail for text in _messages(part)] if isinstance(detail, list) else [str(detail)]
+
+
+def _body(code: str, message: str, fields: dict[str, list[str]]) -> dict[str, Any]:
+    return {"error": {"code": code, "message": message, "fields": fields}}

@@ -1,0 +1,213 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpResponseBase
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from batches import actions
+from batches.lifecycle import State
+from batches.models import Action, Finding, Incident
+from batches.rows import FindingRow, finding_rows, with_parts
+from batches.summaries import IncidentSummary, incident_summaries
+from pricedesk.accounts.models import User
+from pricedesk.exports import export_findings
+from pricedesk.filters import FindingFilter, visible_incidents
+from rulebooks.terms import Status, Surface
+
+from .base import EXPORT_PATH, ScopedViewSet, exports_a_file
+from .checks import CaptureSerializer
+from .errors import Conflict
+from .items import ItemSerializer, terms
+
+
+class FindingSerializer(ItemSerializer):
+    """`status` and `surfaces` are the fault as last seen. `divergence` and the prices are the newest verdict."""
+
+    id = serializers.IntegerField(source="finding.pk")
+    chain_wide = serializers.SerializerMethodField()
+    stores = serializers.ListField(child=serializers.CharField(), source="store_codes")
+    list = serializers.ChoiceField(Finding.Kind.choices, source="finding.kind")
+    status = serializers.ChoiceField(Status.choices(), source="finding.status")
+    surfaces = terms(Surface.choices(), source="finding.surfaces")
+    state = serializers.ChoiceField(State.choices(), source="finding.state")
+    awaiting = serializers.CharField(
+        source="finding.awaiting", help_text="Why a price that looks right has not verified it."
+    )
+    version = serializers.IntegerField(source="finding.version")
+    times_reopened = serializers.IntegerField(source="finding.times_reopened")
+    owner = serializers.CharField(source="finding.owner.username", allow_null=True)
+    incident = serializers.IntegerField(source="finding.incident_id", allow_null=True)
+    overdue = serializers.BooleanField(source="finding.overdue")
+    opened_at = serializers.DateTimeField(source="finding.opened_at")
+    due_at = serializers.DateTimeField(source="finding.due_at")
+    closed_at = serializers.DateTimeField(source="finding.closed_at", allow_null=True)
+    updated_at = serializers.DateTimeField(source="finding.updated_at")
+
+    def get_chain_wide(self, row: FindingRow) -> bool:
+        return row.finding.store_id is None
+
+
+class PrintedSerializer(serializers.Serializer):
+    line = serializers.IntegerField()
+    printed = serializers.CharField()
+
+    def to_representation(self, instance: tuple[int, str]) -> dict[str, Any]:
+        return dict(zip(self.fields, instance, strict=True))
+
+
+class EvidenceSerializer(serializers.Serializer):
+    surface = serializers.ChoiceField(Surface.choices(), source="cell.surface")
+    price = serializers.CharField(source="cell.price", allow_null=True)
+    capture = CaptureSerializer(allow_null=True)
+    lines = PrintedSerializer(many=True)
+    seen_by = serializers.CharField(source="observation.seen_by.username", allow_null=True)
+    seen_at = serializers.DateTimeField(source="observation.seen_at", allow_null=True)
+
+
+class FindingDetailSerializer(FindingSerializer):
+    rulebook_id = serializers.CharField(source="check.rulebook.rulebook_id")
+    rulebook_version = serializers.IntegerField(source="check.rulebook.version")
+    evidence = EvidenceSerializer(many=True)
+
+
+class ActionSerializer(serializers.ModelSerializer):
+    actor = serializers.CharField(source="actor.username", allow_null=True, help_text="Null for a check.")
+
+    class Meta:
+        model = Action
+        fields = ["id", "kind", "actor", "note", "at"]
+
+
+class DeedSerializer(serializers.Serializer):
+    kind = serializers.ChoiceField([(kind.value, kind.label) for kind in actions.PEOPLES_ACTIONS])
+    note = serializers.CharField(default="", allow_blank=True, help_text="Why. Needed for all but `assign`.")
+    owner = serializers.CharField(default=None, allow_null=True, help_text="For `assign`: a username, or null.")
+
+    def validate_owner(self, username: str | None) -> User | None:
+        owner = actions.possible_owners(self.context["view"].stores).filter(username=username).first()
+        if username and owner is None:
+            raise serializers.ValidationError("Nobody of that name works your stores.")
+        return owner
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if stray := sorted(set(self.initial_data) - set(self.fields)):
+            raise serializers.ValidationError(dict.fromkeys(stray, "An action has no such field."))
+        return attrs
+
+
+class SingleDeedSerializer(DeedSerializer):
+    version = serializers.IntegerField(required=False, help_text="The version that you saw. Another gives 409.")
+
+
+class BulkDeedSerializer(DeedSerializer):
+    ids = serializers.ListField(
+        child=serializers.IntegerField(min_value=1, max_value=2**62), max_length=10_000, required=False
+    )
+    whole_filter = serializers.BooleanField(default=False, help_text="Act on all that the query's filters match.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if ("ids" in attrs) == attrs["whole_filter"]:
+            raise serializers.ValidationError("Give either ids, or whole_filter.")
+        return super().validate(attrs)
+
+
+class ReceiptSerializer(serializers.Serializer):
+    done = serializers.ListField(child=serializers.IntegerField())
+    conflicts = serializers.DictField(child=serializers.CharField(), help_text="By id, what happened to it first.")
+    forbidden = serializers.ListField(child=serializers.IntegerField())
+
+
+class IncidentSerializer(serializers.Serializer):
+    id = serializers.IntegerField(source="incident.pk")
+    title = serializers.CharField(source="__str__")
+    kind = serializers.ChoiceField(Incident.Kind.choices, source="incident.kind")
+    batch_ref = serializers.CharField(source="incident.batch_ref")
+    subject = serializers.CharField(source="incident.subject", help_text="A surface, or an item's code.")
+    stores = serializers.IntegerField()
+    findings = serializers.IntegerField()
+    unsettled = serializers.IntegerField()
+    overcharges = serializers.IntegerField()
+
+
+@extend_schema_view(list=extend_schema(responses=FindingSerializer))
+class FindingViewSet(ScopedViewSet):
+    """The queue's rows, in every state unless filtered."""
+
+    queryset = Finding.objects.none()
+    serializer_class = FindingDetailSerializer
+    filterset_class = FindingFilter
+
+    def visible(self) -> QuerySet[Finding]:
+        return with_parts(Finding.objects.for_user(self.user))
+
+    def get_serializer_class(self) -> type[serializers.Serializer]:
+        return FindingDetailSerializer if self.detail else FindingSerializer
+
+    def shaped(self, objects: list[Finding]) -> list[FindingRow]:
+        return finding_rows(objects, self.stores if self.detail else self.filtered_stores)
+
+    @property
+    def filtered_stores(self) -> Any:
+        return FindingFilter(self.request.query_params, Finding.objects.none(), request=self.request).stores
+
+    @extend_schema(responses=ActionSerializer(many=True), filters=False)
+    @action(detail=True, url_path="actions", url_name="actions")
+    def history(self, request: Request, pk: str) -> Response:
+        """The finding's history, oldest first."""
+        return self.paged(self.get_object().actions.select_related("actor"), ActionSerializer)
+
+    @extend_schema(request=SingleDeedSerializer, responses={201: FindingDetailSerializer})
+    @history.mapping.post
+    def act(self, request: Request, pk: str) -> Response:
+        """Record an action. `retry` records that someone asked for a re-run elsewhere; nothing is sent."""
+        finding, deed = self.get_object(), self.validated(SingleDeedSerializer)
+        versions = {finding.pk: deed["version"]} if "version" in deed else None
+        receipt = self._act(Finding.objects.filter(pk=finding.pk), deed, versions)
+        if receipt.conflicts:
+            raise Conflict(f"Nothing was recorded, because this came first: {receipt.conflicts[finding.pk]}.")
+        return self.shown(self.get_object(), 201)
+
+    @extend_schema(
+        request=BulkDeedSerializer, responses=ReceiptSerializer, filters=True, operation_id="findings_act_in_bulk"
+    )
+    @action(detail=False, methods=["post"], url_path="actions", url_name="bulk-actions")
+    def act_in_bulk(self, request: Request) -> Response:
+        """Record one action on many findings."""
+        deed, findings = self.validated(BulkDeedSerializer), self.filter_queryset(self.get_queryset())
+        # A misspelt filter would widen the action to everything.
+        if stray := sorted(set(request.query_params) - set(FindingFilter.base_filters)):
+            raise serializers.ValidationError(dict.fromkeys(stray, "There is no such filter."))
+        if "ids" in deed:
+            findings = findings.filter(pk__in=deed["ids"])
+            if missing := set(deed["ids"]) - set(findings.values_list("pk", flat=True)):
+                raise serializers.ValidationError({"ids": f"There is no finding {min(missing)}."})
+        return Response(ReceiptSerializer(self._act(findings, deed)).data)
+
+    @exports_a_file
+    @action(detail=False, url_path=EXPORT_PATH)
+    def export(self, request: Request, file_format: str) -> HttpResponseBase:
+        return export_findings(
+            self.filter_queryset(self.get_queryset()).order_by("pk"), self.filtered_stores, file_format
+        )
+
+    def _act(self, findings: QuerySet[Finding], deed: dict[str, Any], versions: Any = None) -> actions.Receipt:
+        kind = Action.Kind(deed["kind"])
+        return actions.act(self.user, findings, kind, deed["note"], owner=deed["owner"], versions=versions)
+
+
+class IncidentViewSet(ScopedViewSet):
+    """Common causes. List or act on their items with `/findings/?incident=`."""
+
+    queryset = Incident.objects.none()
+    serializer_class = IncidentSerializer
+
+    def visible(self) -> QuerySet[Incident]:
+        return visible_incidents(self.request)
+
+    def shaped(self, objects: list[Incident]) -> list[IncidentSummary]:
+        summaries = incident_summaries(Finding.objects.for_user(self.user).filter(incident__in=objects), self.stores)
+        return sorted(summaries, key=lambda summary: summary.incident.pk)

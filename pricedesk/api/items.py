@@ -1,0 +1,63 @@
+"""An item with its verdict. The names are those of `reconcile`."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from batches.rows import ItemRow, TagSource
+from rulebooks.terms import Flag, Propagation, Scope, Status, Surface
+
+
+class PriceField(serializers.CharField):
+    def __init__(self) -> None:
+        super().__init__(source="*", read_only=True, allow_null=True)
+
+    def get_attribute(self, instance: ItemRow) -> Any:
+        return instance.price(str(self.field_name))
+
+
+class TermField(serializers.ChoiceField):
+    """Null, not "", where there is no value."""
+
+    def to_representation(self, value: Any) -> Any:
+        return super().to_representation(value) or None
+
+
+def terms(choices: list[tuple[str, str]], **options: Any) -> serializers.ListField:
+    return serializers.ListField(child=serializers.ChoiceField(choices), **options)
+
+
+class ItemSerializer(serializers.Serializer):
+    store = serializers.CharField(source="store.code")
+    check = serializers.IntegerField(source="check.pk")
+    batch = serializers.IntegerField(source="check.batch_id")
+    batch_ref = serializers.CharField(source="check.batch.reference")
+    item_ref = serializers.CharField(source="item.item_ref")
+    description = serializers.CharField()
+    currency = serializers.CharField(source="store.currency")
+    stage = serializers.CharField(
+        help_text="`judged`, `waiting`, `superseded`, `withdrawn`, or else its check's state."
+    )
+    previous_price = PriceField()
+    batch_price = PriceField()
+    shelf_price = PriceField()
+    pos_price = PriceField()
+    digital_price = PriceField()
+    shelf_confirmed_on = serializers.DateField(source="result.shelf_confirmed_on", allow_null=True)
+    pos_activated_on = serializers.DateField(source="result.pos_activated_on", allow_null=True)
+    digital_published_on = serializers.DateField(source="result.digital_published_on", allow_null=True)
+    tag_source = serializers.ChoiceField(
+        TagSource.choices(),
+        allow_null=True,
+        help_text="Seen on the shelf by a person, confirmed by the label system, or only sent to the printer.",
+    )
+    promotion_scope = TermField(Scope.choices(), source="result.promotion_scope", allow_null=True)
+    promotion_price = PriceField()
+    divergence = TermField(Status.choices(), source="result.status", allow_null=True)
+    worst_gap_minor = serializers.IntegerField(source="result.worst_gap_minor", allow_null=True)
+    surfaces_at_issue = terms(Surface.choices(), source="result.surfaces_at_issue", allow_null=True)
+    propagation = TermField(Propagation.choices(), source="result.propagation", allow_null=True)
+    overcharge_minor = serializers.IntegerField(source="result.overcharge_minor", allow_null=True)
+    advisory = serializers.BooleanField(source="result.advisory", allow_null=True)
+    flags = terms(Flag.choices(), source="result.flags", allow_null=True)
+    reason = serializers.CharField(source="result.reason", allow_null=True)

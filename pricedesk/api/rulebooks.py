@@ -1,0 +1,89 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from batches import clock
+from batches.dry_run import dry_run
+from rulebooks.forms import RulebookForm
+from rulebooks.models import RulebookVersion
+from rulebooks.services import publish
+from rulebooks.terms import Route, Status
+
+from .base import IsHeadOffice, ScopedViewSet
+from .items import ItemSerializer
+
+
+class RulebookSerializer(serializers.ModelSerializer):
+    definition = serializers.DictField()
+
+    class Meta:
+        model = RulebookVersion
+        fields = ["id", "rulebook_id", "version", "note", "definition", "published_at"]
+
+
+class DraftSerializer(serializers.Serializer):
+    rulebook_id = serializers.CharField(required=False)
+    note = serializers.CharField(required=False, allow_blank=True)
+    definition = serializers.DictField(default=dict, help_text="The settings that differ from the current version.")
+
+
+class StatusChangeSerializer(serializers.Serializer):
+    item = ItemSerializer(source="row")
+    divergence = serializers.ChoiceField(Status.choices(), source="verdict.status")
+    advisory = serializers.BooleanField(source="verdict.advisory")
+    reason = serializers.CharField(source="verdict.reason")
+
+
+class RouteChangeSerializer(serializers.Serializer):
+    check = serializers.IntegerField(source="check.pk")
+    route = serializers.ChoiceField(Route.choices())
+
+
+class DryRunSerializer(serializers.Serializer):
+    recent_checks = serializers.IntegerField()
+    checks = serializers.IntegerField(help_text="How many of the recent checks were tried.")
+    items = serializers.IntegerField()
+    changes = StatusChangeSerializer(many=True)
+    routes = RouteChangeSerializer(many=True)
+
+
+class RulebookViewSet(ScopedViewSet):
+    """Rulebook versions. Anyone may read the published ones; the rest is for head office."""
+
+    queryset = RulebookVersion.objects.none()
+    serializer_class = RulebookSerializer
+
+    def get_permissions(self) -> Any:
+        return super().get_permissions() if self.action in ("list", "retrieve") else [IsHeadOffice()]
+
+    def visible(self) -> QuerySet[RulebookVersion]:
+        return RulebookVersion.objects.for_user(self.user)
+
+    @extend_schema(request=DraftSerializer, responses={201: RulebookSerializer})
+    def create(self, request: Request) -> Response:
+        """Make a draft."""
+        draft, initial = dict(self.validated(DraftSerializer)), RulebookForm().initial
+        settings = draft.pop("definition")
+        if stray := sorted(set(settings) - set(RulebookVersion.objects.current().definition)):
+            raise serializers.ValidationError(dict.fromkeys(stray, "A rulebook has no such setting."))
+        form = RulebookForm({**initial, **draft, **settings})
+        if not form.is_valid():
+            raise serializers.ValidationError(dict(form.errors))
+        return self.shown(form.save(), 201)
+
+    @extend_schema(responses=DryRunSerializer)
+    @action(detail=True, url_path="dry-run")
+    def dry_run(self, request: Request, pk: str) -> Response:
+        """The recent items and routes that this version would judge differently."""
+        return Response(DryRunSerializer(dry_run(self.get_object().rules)).data)
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def publish(self, request: Request, pk: str) -> Response:
+        """Freeze a draft and make it current."""
+        return self.shown(publish(self.get_object(), self.user, clock.now()))

@@ -1,0 +1,166 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from batches import trends, walk
+from batches.arrivals import Arrival
+from batches.history.items import item_history
+from batches.models import Observation, Store, SurfaceState
+from batches.observations import observe
+from batches.readiness import Readiness, StoreStatus, store_statuses
+from pricedesk.filters import visible_stores
+from rulebooks.terms import Surface
+
+from .base import ScopedViewSet
+from .checks import CaptureSerializer
+from .items import ItemSerializer, terms
+
+
+class FeedAgeSerializer(serializers.Serializer):
+    surface = serializers.ChoiceField(Surface.choices())
+    arrival = serializers.ChoiceField(Arrival.choices())
+    taken_at = serializers.DateTimeField(allow_null=True)
+
+
+class StoreSerializer(serializers.Serializer):
+    code = serializers.CharField(source="store.code")
+    name = serializers.CharField(source="store.name")
+    region = serializers.CharField(source="store.region")
+    currency = serializers.CharField(source="store.currency")
+    time_zone = serializers.CharField(source="store.time_zone")
+    surfaces = terms(Surface.choices(), source="store.surfaces")
+    readiness = serializers.ChoiceField(Readiness.choices())
+    reasons = serializers.SerializerMethodField()
+    overcharges = serializers.IntegerField(source="counts.overcharges")
+    open_exceptions = serializers.IntegerField(source="counts.exceptions")
+    open_records = serializers.IntegerField(source="counts.records")
+    open_advisories = serializers.IntegerField(source="counts.advisories")
+    claimed = serializers.IntegerField(source="counts.claimed")
+    overdue = serializers.IntegerField(source="counts.overdue")
+    feeds = FeedAgeSerializer(many=True)
+
+    def get_reasons(self, status: StoreStatus) -> list[str]:
+        return [reason.text for reason in status.reasons]
+
+
+class StopSerializer(serializers.Serializer):
+    aisle = serializers.CharField()
+    expected_price = serializers.CharField(source="expected", allow_null=True)
+    finding = serializers.IntegerField(source="finding_id", allow_null=True)
+    item = ItemSerializer(source="row")
+
+
+class WalkSerializer(serializers.Serializer):
+    stops = StopSerializer(many=True)
+
+
+class LookSerializer(serializers.Serializer):
+    code = serializers.CharField(max_length=200, help_text="Any of the item's codes.")
+    price = serializers.CharField(max_length=60, help_text="What the tag shows.")
+
+
+class ObservationSerializer(serializers.ModelSerializer):
+    item_ref = serializers.CharField(source="product.code")
+    price = serializers.SerializerMethodField()
+    seen_by = serializers.CharField(source="seen_by.username")
+
+    class Meta:
+        model = Observation
+        fields = ["id", "item_ref", "price", "printed", "seen_by", "seen_at"]
+
+    def get_price(self, priced: Observation) -> str:
+        return str(self.context["store"].money.format(priced.price))
+
+
+class StateSerializer(serializers.ModelSerializer):
+    price = serializers.SerializerMethodField()
+    capture = CaptureSerializer()
+
+    class Meta:
+        model = SurfaceState
+        fields = ["surface", "price", "valid_from", "valid_to", "line", "capture"]
+
+    def get_price(self, state: SurfaceState) -> str | None:
+        return self.context["store"].money.format(state.price)
+
+
+class PricesQuery(serializers.Serializer):
+    code = serializers.CharField(max_length=200, help_text="Any of the item's codes.")
+    day = serializers.DateField(required=False, help_text="Only the prices that stood on this local day.")
+
+
+class PricesSerializer(serializers.Serializer):
+    item_ref = serializers.CharField(source="code")
+    states = StateSerializer(many=True)
+    observations = ObservationSerializer(many=True)
+
+
+class DaySerializer(serializers.Serializer):
+    day = serializers.DateField()
+    items_checked = serializers.IntegerField()
+    exceptions = serializers.DictField(child=serializers.IntegerField())
+
+
+class BucketSerializer(serializers.Serializer):
+    outcome = serializers.CharField(source="label")
+    findings = serializers.IntegerField()
+    out_of = serializers.IntegerField()
+
+
+class TrendsSerializer(serializers.Serializer):
+    exceptions_by_day = DaySerializer(many=True)
+    time_to_fix = BucketSerializer(many=True)
+
+
+class StoreViewSet(ScopedViewSet):
+    """Your stores, and whether each is ready to open."""
+
+    queryset = Store.objects.none()
+    serializer_class = StoreSerializer
+    filterset_fields = ["region"]
+    lookup_field, lookup_value_regex = "code", r"[-\w]+"
+
+    def visible(self) -> QuerySet[Store]:
+        return self.stores
+
+    def shaped(self, objects: list[Store]) -> list[StoreStatus]:
+        return store_statuses(Store.objects.filter(pk__in=[store.pk for store in objects]).order_by("pk"))
+
+    @extend_schema(responses=WalkSerializer)
+    @action(detail=True)
+    def walk(self, request: Request, code: str) -> Response:
+        """Faulty and unconfirmed tags, in aisle order."""
+        return Response(WalkSerializer({"stops": walk.stops(self.get_object())}).data)
+
+    @extend_schema(request=LookSerializer, responses={201: ObservationSerializer})
+    @action(detail=True, methods=["post"])
+    def observations(self, request: Request, code: str) -> Response:
+        """Record what a tag shows. The store is then checked again."""
+        store, look = self.get_object(), self.validated(LookSerializer)
+        observation = observe(self.user, store, look["code"], look["price"])
+        return Response(ObservationSerializer(observation, context={"store": store}).data, 201)
+
+    @extend_schema(parameters=[PricesQuery], responses=PricesSerializer)
+    @action(detail=True)
+    def prices(self, request: Request, code: str) -> Response:
+        """What an item has cost on each surface, and when that became known."""
+        store, query = self.get_object(), self.validated(PricesQuery, request.query_params)
+        history = item_history(store, query["code"])
+        if "day" in query:
+            history.states = history.held_on(query["day"])
+        return Response(PricesSerializer(history, context={"store": store}).data)
+
+
+class TrendsView(APIView):
+    @extend_schema(responses=TrendsSerializer)
+    def get(self, request: Any) -> Response:
+        """The figures behind the estate page's charts, over your stores."""
+        stores = visible_stores(request)
+        figures = {"exceptions_by_day": trends.exceptions_by_day(stores), "time_to_fix": trends.time_to_fix(stores)}
+        return Response(TrendsSerializer(figures).data)

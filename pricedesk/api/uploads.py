@@ -1,0 +1,148 @@
+from typing import Any
+
+from django.db.models import Count, Prefetch, QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import parsers, serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from batches.intake.submit import dismiss, submit
+from batches.models import Check, Feed, FileProblem, SourceFile, Upload, Worker
+from batches.readers.roles import CHECK_ROLES
+from pricedesk.submission import SubmissionForm
+
+from .base import IsHeadOffice, ScopedViewSet
+
+
+class FileSerializer(serializers.ModelSerializer):
+    problems = serializers.IntegerField(source="problem_count")
+
+    class Meta:
+        model = SourceFile
+        fields = ["role", "name", "size", "sha256", "problems"]
+
+
+class UploadSerializer(serializers.ModelSerializer):
+    """When `state` is `done` the files are stored. Each of `checks` then has a state of its own."""
+
+    stores: Any = serializers.SlugRelatedField("code", many=True, read_only=True)
+    feed = serializers.CharField(source="feed.code", allow_null=True)
+    sent_by = serializers.CharField(source="sent_by.username", allow_null=True)
+    outcome = serializers.ListField(child=serializers.CharField())
+    files = FileSerializer(many=True)
+    worker_alive = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Upload
+        fields = [
+            "id", "state", "error", "outcome", "stores", "feed", "sent_by", "files", "checks",
+            "received_at", "finished_at", "dismissed_at", "worker_alive",
+        ]  # fmt: skip
+
+    def get_worker_alive(self, upload: Upload) -> bool:
+        context: Any = self.context
+        if "worker_alive" not in context:
+            context["worker_alive"] = Worker.objects.alive().exists()
+        return bool(context["worker_alive"])
+
+
+class SubmissionSerializer(serializers.Serializer):
+    """Describes SubmissionForm, which does the validating, for the schema."""
+
+    store = serializers.ListField(child=serializers.CharField(), required=False, help_text="A code; repeat for more.")
+    region = serializers.CharField(required=False)
+    all_stores = serializers.BooleanField(required=False)
+    feed = serializers.CharField(required=False, help_text="A feed's code. Send its file as `file`.")
+    file = serializers.FileField(required=False)
+    record = serializers.FileField(required=False)
+    stores = serializers.FileField(required=False, help_text="A table of stores to load.")
+    taken_at = serializers.DateTimeField(required=False, help_text="With no offset, in the stores' time zone.")
+    partial_files = serializers.BooleanField(required=False)
+    batch_ref = serializers.CharField(required=False)
+    effective_from = serializers.DateField(required=False)
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        fields = super().get_fields()
+        for role in CHECK_ROLES:
+            fields[role.value] = serializers.FileField(required=False)
+            fields[f"{role}_profile"] = serializers.CharField(required=False, help_text="A saved profile or a preset.")
+        return fields
+
+
+class ProblemSerializer(serializers.ModelSerializer):
+    file = serializers.CharField(source="file.name")
+
+    class Meta:
+        model = FileProblem
+        fields = ["file", "line", "message"]
+
+
+class FeedSerializer(serializers.ModelSerializer):
+    stores: Any = serializers.SlugRelatedField("code", many=True, read_only=True)
+    profile = serializers.CharField(source="profile.name", allow_null=True)
+
+    class Meta:
+        model = Feed
+        fields = [
+            "code", "name", "role", "stores", "chain_wide", "file_pattern", "profile", "expected_by", "partial",
+            "exports_tomorrow", "confirms_tags", "active",
+        ]  # fmt: skip
+
+
+class UploadViewSet(ScopedViewSet):
+    """Files that came in together."""
+
+    queryset = Upload.objects.none()
+    serializer_class = UploadSerializer
+    parser_classes = [parsers.MultiPartParser]
+    filterset_fields = ["state"]
+
+    def visible(self) -> QuerySet[Upload]:
+        files = Prefetch("files", SourceFile.objects.annotate(problem_count=Count("problems")))
+        checks = Prefetch("checks", Check.objects.for_user(self.user).only("pk"))
+        return (
+            Upload.objects.for_user(self.user)
+            .select_related("feed", "sent_by")
+            .prefetch_related("stores", files, checks)
+        )
+
+    @extend_schema(request=SubmissionSerializer, responses={202: UploadSerializer, 200: UploadSerializer})
+    def create(self, request: Request) -> Response:
+        """Queue files for reading: 202, or 200 with the earlier upload if these very files are already in."""
+        form = SubmissionForm(self.user, request.POST, request.FILES)
+        if stray := sorted({*request.POST, *request.FILES} - set(form.fields)):
+            raise serializers.ValidationError(dict.fromkeys(stray, "An upload has no such field."))
+        if not form.is_valid():
+            raise serializers.ValidationError(
+                {name.replace("__all__", "non_field_errors"): e for name, e in form.errors.items()}
+            )
+        upload, is_new = submit(form.submission(), self.user)
+        return self.shown(self.visible().get(pk=upload.pk), 202 if is_new else 200)
+
+    @extend_schema(responses=ProblemSerializer(many=True), filters=False)
+    @action(detail=True)
+    def problems(self, request: Request, pk: str) -> Response:
+        """What could not be used, with its file and line."""
+        return self.paged(
+            FileProblem.objects.filter(file__upload=self.get_object()).select_related("file"), ProblemSerializer
+        )
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def dismiss(self, request: Request, pk: str) -> Response:
+        """Mark a rejected upload as dealt with."""
+        dismiss(self.get_object(), self.user)
+        return self.shown(self.get_object())
+
+
+class FeedViewSet(ScopedViewSet):
+    """Feeds. Head office only."""
+
+    queryset = Feed.objects.none()
+    serializer_class = FeedSerializer
+    permission_classes = [IsHeadOffice]
+    lookup_field, lookup_value_regex = "code", r"[-\w]+"
+
+    def visible(self) -> QuerySet[Feed]:
+        return Feed.objects.select_related("profile").prefetch_related("stores")

@@ -1,0 +1,27 @@
+from django.contrib.auth.decorators import login_not_required, login_required
+from django.urls import include, path, re_path
+from django.views.decorators.csrf import csrf_exempt
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
+from rest_framework.routers import SimpleRouter
+
+from . import checks, errors, findings, rulebooks, stores, uploads
+
+app_name = "api"
+
+router = SimpleRouter()
+router.register("stores", stores.StoreViewSet, "store")
+router.register("uploads", uploads.UploadViewSet, "upload")
+router.register("feeds", uploads.FeedViewSet, "feed")
+router.register("batches", checks.BatchViewSet, "batch")
+router.register("checks", checks.CheckViewSet, "check")
+router.register("findings", findings.FindingViewSet, "finding")
+router.register("incidents", findings.IncidentViewSet, "incident")
+router.register("rulebooks", rulebooks.RulebookViewSet, "rulebook")
+
+urlpatterns = [
+    path("v1/", include(router.urls)),
+    path("v1/trends/", stores.TrendsView.as_view(), name="trends"),
+    path("v1/schema/", SpectacularAPIView.as_view(), name="schema"),
+    path("v1/docs/", login_required(SpectacularSwaggerView.as_view(url_name="api:schema")), name="docs"),
+    re_path("", login_not_required(csrf_exempt(errors.not_found)), name="not-found"),
+]

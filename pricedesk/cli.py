@@ -1,0 +1,32 @@
+"""`pricedesk COMMAND` and `python manage.py COMMAND`."""
+
+import os
+import sys
+from pathlib import Path
+
+from django.core.management import execute_from_command_line, load_command_class
+
+from .home import home_folder
+
+# These start without Django's settings, so they need no database and leave nothing behind.
+STANDALONE = ("reconcile", "preview")
+
+
+def main() -> None:
+    argv = ["pricedesk", *sys.argv[1:]]
+    command = argv[1] if argv[1:] else ""
+    if command in STANDALONE:
+        load_command_class("pricedesk", command).run_from_argv(argv)
+        return
+    if command == "demo":
+        _point_at_demo_folder()
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "pricedesk.settings")
+    execute_from_command_line(argv)
+
+
+def _point_at_demo_folder() -> None:
+    """Invented data must never reach a real database or watched folder."""
+    folder = os.environ.get("PRICEDESK_DEMO_HOME") or home_folder() / "demo"
+    os.environ["PRICEDESK_HOME"] = os.environ["PRICEDESK_DEMO_HOME"] = str(Path(folder).resolve())
+    for name in ("DATABASE_URL", "PRICEDESK_INBOX", "PRICEDESK_SECRET_KEY"):
+        os.environ.pop(name, None)

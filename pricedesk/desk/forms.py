@@ -1,0 +1,97 @@
+import re
+from datetime import date
+from typing import Any
+
+from django import forms
+
+from batches import actions
+from batches.models import Action, Feed, Store
+from batches.readers.stores import time_zones
+from pricedesk.accounts.models import User
+
+
+def _time_input() -> forms.TimeInput:
+    return forms.TimeInput({"type": "time"}, format="%H:%M")
+
+
+class StoreForm(forms.ModelForm):
+    time_zone = forms.ChoiceField(
+        choices=lambda: [("", "---------"), *((name, name) for name in time_zones().values())]
+    )
+
+    class Meta:
+        model = Store
+        fields = ["code", "name", "region", "currency", "time_zone", "surfaces", "opens_at"]
+        widgets = {"opens_at": _time_input()}
+
+    def clean_currency(self) -> str:
+        currency, store = str(self.cleaned_data["currency"]).upper(), self.instance
+        if store.pk and currency != store.currency and store.checks.exists():
+            raise forms.ValidationError(f"This store has prices in {store.currency}. Add a store with a new code.")
+        return currency
+
+
+class FeedForm(forms.ModelForm):
+    class Meta:
+        model = Feed
+        fields = [
+            "name", "code", "role", "stores", "file_pattern", "chain_wide", "expected_by", "profile", "partial",
+            "exports_tomorrow", "confirms_tags", "active",
+        ]  # fmt: skip
+        widgets = {"expected_by": _time_input(), "stores": forms.CheckboxSelectMultiple}
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # These say what the files already stored mean.
+        if self.instance.pk and self.instance.uploads.filter(state="done").exists():
+            self.fields["role"].disabled = self.fields["chain_wide"].disabled = True
+
+
+class ActionForm(forms.Form):
+    kind = forms.TypedChoiceField(choices=[(kind, kind.label) for kind in actions.PEOPLES_ACTIONS], coerce=Action.Kind)
+    note = forms.CharField(required=False)
+    owner = forms.ModelChoiceField(User.objects.none(), required=False, empty_label="Nobody")
+    whole_filter = forms.BooleanField(required=False)
+    shown_at = forms.DateTimeField(required=False)
+
+    def __init__(self, stores: Any, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        owner: Any = self.fields["owner"]
+        owner.queryset = actions.possible_owners(stores)
+
+    @property
+    def selected(self) -> dict[int, int]:
+        """Each ticked finding's id, with the version that was on the screen."""
+        data: Any = self.data
+        pairs = (value.partition(":") for value in data.getlist("finding"))
+        return {
+            int(pk): int(version)
+            for pk, _, version in pairs
+            if re.fullmatch(r"[0-9]{1,18} [0-9]{1,9}", f"{pk} {version}")
+        }
+
+
+class ObservationForm(forms.Form):
+    code = forms.CharField(
+        label="Code or barcode",
+        max_length=200,
+        widget=forms.TextInput({"autocomplete": "off", "autocapitalize": "off"}),
+    )
+    price = forms.CharField(
+        label="Price on the tag", max_length=60, widget=forms.TextInput({"autocomplete": "off", "inputmode": "decimal"})
+    )
+
+
+class ItemQueryForm(forms.Form):
+    code = forms.CharField(label="Code or barcode", max_length=200)
+    day = forms.DateField(required=False, input_formats=["%Y-%m-%d"], widget=forms.TextInput({"type": "date"}))
+
+    def clean_day(self) -> date | None:
+        day = self.cleaned_data["day"]
+        if day and not 1970 < day.year < 3000:
+            raise forms.ValidationError("Choose a day in this era.")
+        return day
+
+
+class SampleForm(forms.Form):
+    sample = forms.FileField(label="A recent file from this system", allow_empty_file=True)

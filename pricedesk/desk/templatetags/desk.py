@@ -1,0 +1,96 @@
+"""Filters and tags that every template has."""
+
+from datetime import datetime
+from typing import Any
+
+from django import template
+from django.urls import reverse
+from django.utils import dateformat, timezone
+from django.utils.html import format_html
+
+from batches import clock
+from batches.models import Store
+from batches.rows import ItemRow
+from rulebooks.money import Money
+from rulebooks.terms import Status
+
+register = template.Library()
+
+# Each tone has a mark of its own, so that no status rests on colour.
+_MARKS = {"bad": "✕", "warn": "!", "wait": "…", "good": "✓", "plain": "–"}
+_TONES = {
+    "bad": "not_ready late missing empty failed decide not_propagated diverged open",
+    "warn": "retry not_determinable",
+    "wait": "unknown unconfirmed awaited queued running waiting not_due resolved retry_requested",
+    "good": "ready fresh clear aligned authorised_channel_price rounding_difference verified",
+}
+_TONE_OF = {value: tone for tone, values in _TONES.items() for value in values.split()}
+
+
+@register.simple_tag
+def badge(value: Any, label: str = "", tone: str = "") -> str:
+    tone = tone or _TONE_OF.get(value, "plain")
+    text = label or getattr(value, "label", value)
+    return format_html('<span class="badge {}"><span aria-hidden="true">{}</span> {}</span>', tone, _MARKS[tone], text)
+
+
+@register.filter
+def when(moment: datetime | None, store: Store | None = None) -> str:
+    """A time in the store's zone, or else the viewer's."""
+    if not moment:
+        return ""
+    local = timezone.localtime(moment, store.zone if store else None)
+    text = dateformat.format(local, "j M, H:i" if local.year == clock.now().year else "j M Y, H:i")
+    return format_html(
+        '<time datetime="{}" title="{}">{}</time>', local.isoformat(), f"{local:%A %d %B %Y, %H:%M %Z}", text
+    )
+
+
+@register.filter
+def age(moment: datetime | None) -> str:
+    """The distance from now, either way, in its largest useful unit."""
+    if not moment:
+        return ""
+    minutes = int(abs(clock.now() - moment).total_seconds() // 60)
+    if minutes < 60:
+        return f"{minutes}\xa0min"
+    return f"{minutes // 60}\xa0h" if minutes < 48 * 60 else f"{minutes // (24 * 60)}\xa0d"
+
+
+@register.filter
+def price(row: ItemRow, name: str) -> str:
+    return row.price(name) or "–"
+
+
+@register.filter
+def amount(value: Money | None, store: Store) -> str:
+    return store.money.format(value) or "no price"
+
+
+@register.filter
+def minor(units: int | None, store: Store) -> str:
+    return "–" if units is None else store.money.format(units * store.money.minor_unit)
+
+
+@register.filter
+def status(value: str) -> Status:
+    return Status(value)
+
+
+@register.filter
+def labels(terms: Any) -> str:
+    return " and the ".join(term.label for term in terms)
+
+
+@register.simple_tag(takes_context=True)
+def nav_link(context: template.RequestContext, label: object, route: str, *args: object, also: str = "") -> str:
+    """`also` names the other routes that belong under this link."""
+    here = getattr(context.request.resolver_match, "url_name", "") in (route, *also.split())
+    markup = '<a href="{}" aria-current="page">{}</a>' if here else '<a href="{}">{}</a>'
+    return format_html(markup, reverse(route, args=args), label)
+
+
+@register.inclusion_tag("desk/parts/filter_select.html")
+def filter_select(filters: Any, name: str, label: str, blank: str = "") -> dict[str, Any]:
+    choices = [(value, text) for value, text in filters.form.fields[name].choices if value]
+    return {"name": name, "label": label, "blank": blank, "choices": choices, "chosen": filters.data.get(name)}

@@ -1,0 +1,133 @@
+from contextlib import suppress
+
+from django.contrib import messages
+from django.db.models import F, Q, QuerySet
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from batches import rows
+from batches.checking import requests
+from batches.models import Batch, Check, FileProblem, Finding, Result, Store
+from batches.summaries import batch_summaries
+from pricedesk.accounts.access import SignedInRequest, head_office_only
+from pricedesk.exports import export_items, export_problems
+from pricedesk.filters import BatchFilter, item_search
+from rulebooks.terms import CLEARED, Flag
+
+from .common import page_of, query_text
+
+SHOWN_PROBLEMS = 10
+_VIEWS = {
+    **rows.ON_LIST,
+    "unconfirmed": Q(flags__contains=Flag.TAG_UNCONFIRMED, status__in=sorted(CLEARED)),
+    "overcharging": Q(overcharge_minor__gt=0),
+    "superseded": Q(stage__in=(Result.Stage.SUPERSEDED, Result.Stage.WITHDRAWN)),
+}
+
+
+@require_safe
+def batches(request: SignedInRequest) -> HttpResponse:
+    filters = BatchFilter(request.GET, Batch.objects.for_user(request.user), request=request)
+    if not filters.is_valid():
+        return render(request, "desk/bad_filter.html", {"errors": filters.errors}, status=400)
+    store, stores = filters.form.cleaned_data["store"], Store.objects.for_user(request.user)
+    page = page_of(request, filters.qs.order_by("-effective_on", "-pk"))
+    summaries = batch_summaries(page, stores.filter(pk=store.pk) if store else stores)
+    return render(request, "desk/batches.html", {"page": page, "summaries": summaries, "store": store})
+
+
+@require_safe
+def batch(request: SignedInRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(Batch.objects.for_user(request.user), pk=pk)
+    [summary] = batch_summaries([found], Store.objects.for_user(request.user))
+    if len(summary.checks) == 1:
+        return redirect("check", summary.checks[0].pk)
+    context = {
+        "batch": found,
+        "summary": summary,
+        "page": page_of(request, summary.checks, size=100),
+        "in_progress": any(check.in_progress for check in summary.checks),
+        "outdated": request.user.is_head_office and len(requests.outdated(summary.standing)),
+    }
+    return render(request, "desk/batch.html", context)
+
+
+@require_safe
+def check(request: SignedInRequest, pk: int, file_format: str = "") -> HttpResponseBase:
+    found = _visible_check(request, pk)
+    items = rows.items_of(found, _VIEWS.get(query_text(request, "show")))
+    if text := query_text(request, "q"):
+        items = items.filter(item_search(text))
+    if file_format:
+        return export_items(found, items, file_format)
+
+    page, problems = page_of(request, items, size=100), _problems(found)
+    findings = Finding.objects.of_stores([found.store]).live().filter(product__in=[item.product_id for item in page])
+    finding_of = dict(findings.order_by(F("store").asc(nulls_first=True)).values_list("product", "pk"))
+    context = {
+        "check": found,
+        "store": found.store,
+        "views": _views(found),
+        "page": page,
+        "rows": [(row, finding_of.get(row.item.product_id)) for row in rows.item_rows(found, page)],
+        "captures": found.captures.select_related("file", "feed").order_by("-surface", "-taken_at"),
+        "problems": problems.select_related("file")[:SHOWN_PROBLEMS],
+        "problem_count": problems.count(),
+        "replacement": Check.objects.filter(replaces=found).select_related("rulebook").first(),
+        "newer_rulebook": None if found.replaced_at else requests.outdated([found]).get(found),
+    }
+    return render(request, "desk/check.html", context)
+
+
+@require_safe
+def check_problems(request: SignedInRequest, pk: int, file_format: str) -> HttpResponseBase:
+    return export_problems(_problems(_visible_check(request, pk)), file_format)
+
+
+@require_POST
+def recheck(request: SignedInRequest, pk: int) -> HttpResponse:
+    found = _visible_check(request, pk)
+    try:
+        found = requests.recheck(found, request.user)
+    except requests.NothingToRecheck as error:
+        messages.warning(request, str(error))
+    return redirect("check", found.pk)
+
+
+@require_POST
+@head_office_only
+def recheck_batch(request: SignedInRequest, pk: int) -> HttpResponse:
+    checks = requests.outdated(Check.objects.standing().filter(batch=get_object_or_404(Batch, pk=pk)))
+    for each in checks:
+        with suppress(requests.NothingToRecheck):
+            requests.recheck(each, request.user)
+    messages.success(request, f"A re-check has been queued in {len(checks):,} store(s).")
+    return redirect("batch", pk)
+
+
+def _visible_check(request: SignedInRequest, pk: int) -> Check:
+    checks = Check.objects.for_user(request.user).select_related("store", "batch__file", "rulebook", "requested_by")
+    return get_object_or_404(checks, pk=pk)
+
+
+def _views(found: Check) -> list[tuple[str | None, str, int | None]]:
+    """Each way to narrow the items, with its count. An unfinished check has none, since zero would look clean."""
+    known = found.state == Check.State.DONE
+    counted = [
+        (Finding.Kind.EXCEPTION.value, "Exceptions", found.exceptions),
+        (Finding.Kind.RECORD.value, "Records to open", found.records_to_open),
+        (Finding.Kind.ADVISORY.value, "Advisories", found.advisories),
+        ("unconfirmed", "Cleared on unconfirmed tags", found.cleared_on_unconfirmed_tags),
+    ]
+    views: list[tuple[str | None, str, int | None]] = [(None, "All", found.batch.item_count)]
+    if found.state != Check.State.SUPERSEDED:
+        views += [(name, label, count if known else None) for name, label, count in counted]
+    return views + ([("superseded", "Superseded", found.superseded_items)] if found.superseded_items else [])
+
+
+def _problems(found: Check) -> QuerySet[FileProblem]:
+    """Those of the files that the check used, less the ones about other stores' rows."""
+    promotions = found.store.promotion_lists.filter(batch_ref=found.batch.reference).values("file")
+    used = Q(file=found.batch.file_id) | Q(file__in=found.captures.values("file")) | Q(file__in=promotions)
+    return FileProblem.objects.filter(used, store_code__in=("", found.store.code))

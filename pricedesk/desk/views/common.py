@@ -1,0 +1,23 @@
+from typing import Any
+
+from django.core.paginator import Page, Paginator
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+
+from batches.models import Store
+from pricedesk.accounts.access import SignedInRequest
+
+PAGE_SIZE = 50
+
+
+def page_of(request: HttpRequest, rows: Any, size: int = PAGE_SIZE) -> Page:
+    return Paginator(rows, size).get_page(request.GET.get("page"))
+
+
+def visible_store(request: SignedInRequest, code: str) -> Store:
+    """Another store's page is a 404, so that its existence is not given away."""
+    return get_object_or_404(Store.objects.for_user(request.user), code=code)
+
+
+def query_text(request: HttpRequest, name: str) -> str:
+    return request.GET.get(name, "").replace("\x00", "").strip()[:200]

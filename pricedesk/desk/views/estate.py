@@ -1,0 +1,69 @@
+from collections import Counter
+
+from django.contrib import messages
+from django.db.models import Q
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_safe
+
+from batches import trends
+from batches.models import Batch, Feed, Finding, Store
+from batches.readiness import Readiness, StoreStatus, store_statuses
+from batches.summaries import incident_summaries
+from pricedesk import exports
+from pricedesk.accounts.access import SignedInRequest, head_office_only
+from pricedesk.desk import charts
+from pricedesk.desk.forms import StoreForm
+
+from .common import page_of, query_text
+
+SHOWN_INCIDENTS = 5
+
+
+@require_safe
+def home(request: SignedInRequest) -> HttpResponse:
+    stores = list(Store.objects.for_user(request.user)[:2])
+    if len(stores) == 1 and not request.user.is_head_office:
+        return redirect("store", stores[0].code)
+    return redirect("estate")
+
+
+@require_safe
+def estate(request: SignedInRequest, file_format: str = "") -> HttpResponseBase:
+    mine = Store.objects.for_user(request.user)
+    text, region = query_text(request, "q"), query_text(request, "region")
+    stores = mine.filter(Q(code__icontains=text) | Q(name__icontains=text), **{"region": region} if region else {})
+    statuses = sorted(store_statuses(stores), key=_worst_first)
+    if file_format:
+        return exports.export("estate", exports.ESTATE, statuses, file_format)
+
+    counts = Counter(status.readiness for status in statuses)
+    incidents = incident_summaries(Finding.objects.of_stores(stores).unsettled(), stores)
+    days = trends.exceptions_by_day(stores)
+    context = {
+        "page": page_of(request, statuses, size=100),
+        "tally": [(readiness, counts[readiness]) for readiness in Readiness],
+        "incidents": incidents[:SHOWN_INCIDENTS],
+        "more_incidents": len(incidents[SHOWN_INCIDENTS:]),
+        "days": days,
+        "series": charts.series(days),
+        "fixes": trends.time_to_fix(stores),
+        "regions": mine.exclude(region="").order_by("region").values_list("region", flat=True).distinct(),
+        "has_store": mine.exists(),
+        "has_feed": Feed.objects.exists(),
+        "has_batch": Batch.objects.for_user(request.user).exists(),
+    }
+    return render(request, "desk/estate.html", context)
+
+
+@head_office_only
+def add_store(request: SignedInRequest) -> HttpResponse:
+    form = StoreForm(request.POST or None)
+    if form.is_valid():
+        messages.success(request, f"Store {form.save()} has been added.")
+        return redirect("estate")
+    return render(request, "form.html", {"form": form, "title": "Add a store", "button": "Add store"})
+
+
+def _worst_first(status: StoreStatus) -> tuple[int, int, int]:
+    return list(Readiness).index(status.readiness), -status.counts["overcharges"], -status.counts["exceptions"]

@@ -1,0 +1,149 @@
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import Count, Q, QuerySet, Sum
+from django.http import Http404, HttpResponse, HttpResponseBase, QueryDict
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_POST, require_safe
+
+from batches import actions, clock
+from batches.checking.requests import watched_checks
+from batches.models import Access, Check, Finding, Incident, Store
+from batches.readiness import store_statuses, waiting_overcharges
+from batches.rows import finding_rows, result_rows, with_item_parts, with_parts
+from batches.summaries import incident_summaries
+from pricedesk.accounts.access import SignedInRequest
+from pricedesk.desk.forms import ActionForm
+from pricedesk.desk.receipts import tell
+from pricedesk.exports import export_findings
+from pricedesk.filters import FindingFilter, visible_incidents
+
+from .common import page_of, visible_store
+
+# While nothing narrower is asked for, findings with a common cause fold into their incident.
+_KEEPS_FOLDING = {"store", "region", "state", "list", "page"}
+SHOWN_WAITING = 50
+
+
+@require_safe
+def store_queue(request: SignedInRequest, code: str) -> HttpResponse:
+    store = visible_store(request, code)
+    [status] = store_statuses(Store.objects.filter(pk=store.pk))
+    return _queue(request, {"store": store.code}, {"store": store, "status": status})
+
+
+@require_safe
+def queue(request: SignedInRequest) -> HttpResponse:
+    return _queue(request, {}, {})
+
+
+@require_safe
+def incident(request: SignedInRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(visible_incidents(request), pk=pk)
+    [summary] = incident_summaries(
+        Finding.objects.for_user(request.user).filter(incident=found), Store.objects.for_user(request.user)
+    )
+    return _queue(request, {"incident": str(pk)}, {"incident": summary})
+
+
+@require_safe
+def export(request: SignedInRequest, file_format: str) -> HttpResponseBase:
+    filters = _valid_filters(request)
+    return export_findings(filters.qs.worst_first(), filters.stores, file_format)
+
+
+@require_POST
+def act(request: SignedInRequest) -> HttpResponse:
+    """The query string is the list's own filter."""
+    form = ActionForm(Store.objects.for_user(request.user), request.POST)
+    try:
+        if not form.is_valid():
+            raise actions.InvalidAction("That action is not possible. Load the page again.")
+        deed = form.cleaned_data
+        findings, versions = _chosen(request, form)
+        receipt = actions.act(
+            request.user, findings, deed["kind"], deed["note"], owner=deed["owner"], versions=versions
+        )
+        tell(request, deed["kind"], receipt)
+    except actions.InvalidAction as error:
+        messages.error(request, str(error))
+    back = request.POST.get("next", "")
+    return redirect(back if back.startswith("/") and url_has_allowed_host_and_scheme(back, None) else "queue")
+
+
+def _chosen(request: SignedInRequest, form: ActionForm) -> tuple[QuerySet[Finding], dict[int, int]]:
+    if form.cleaned_data["whole_filter"]:
+        # What was opened or changed after the page was drawn has not been seen, and is reported, not acted on.
+        findings = _valid_filters(request).qs
+        shown_at = form.cleaned_data["shown_at"] or clock.now()
+        seen = findings.values_list("pk", "version", "updated_at")
+        return findings, {pk: version if updated_at <= shown_at else 0 for pk, version, updated_at in seen}
+    findings = Finding.objects.for_user(request.user).filter(pk__in=form.selected)
+    if findings.count() != len(form.selected):
+        raise Http404
+    return findings, form.selected
+
+
+def _filters(request: SignedInRequest, fixed: dict[str, str]) -> FindingFilter:
+    data = QueryDict(mutable=True)
+    for name, values in request.GET.lists():
+        if name in FindingFilter.base_filters and any(values):
+            data.setlist(name, values)
+    for name, value in fixed.items():
+        data[name] = value
+    data.setdefault("state", "unsettled")
+    return FindingFilter(data, Finding.objects.for_user(request.user), request=request)
+
+
+def _valid_filters(request: SignedInRequest) -> FindingFilter:
+    """A filter that is not understood must never widen or empty a list in silence."""
+    if not (filters := _filters(request, {})).is_valid():
+        raise Http404
+    return filters
+
+
+def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, Any]) -> HttpResponse:
+    shown_at, filters = clock.now(), _filters(request, fixed)
+    if not filters.is_valid():
+        return render(request, "desk/bad_filter.html", {"errors": filters.errors}, status=400)
+    findings, stores = filters.qs, filters.stores
+
+    incidents, listed = [], findings
+    if set(filters.data) <= _KEEPS_FOLDING and not request.GET.get("flat"):
+        # Seen from one store, an item that fails across stores is just one row.
+        incidents = [s for s in incident_summaries(findings, stores) if s.findings > 1]
+        folded = Incident.objects.filter(pk__in=[summary.incident.pk for summary in incidents])
+        listed = findings.exclude(incident__in=folded)
+    page = page_of(request, with_parts(listed.worst_first()))
+    every_list = _filters(request, fixed | {"list": ""}).qs
+    waiting = waiting_overcharges(stores)
+    checks = watched_checks(stores.values("pk"))
+    context |= {
+        "filters": filters,
+        "query": filters.data.urlencode(),
+        "narrowed": set(filters.data) - {"state", *fixed},
+        "page": page,
+        "rows": finding_rows(page, stores),
+        "incidents": incidents,
+        "total": findings.count(),
+        "lists": every_list.aggregate(
+            all=Count("pk"), **{kind: Count("pk", filter=Q(kind=kind)) for kind in Finding.Kind.values}
+        ),
+        "waiting": result_rows(with_item_parts(waiting).order_by("-overcharge_minor")[:SHOWN_WAITING]),
+        "waiting_count": waiting.count(),
+        "checks": checks.aggregate(
+            unconfirmed=Sum("cleared_on_unconfirmed_tags", default=0),
+            unfinished=Count("pk", filter=~Q(state__in=(Check.State.DONE, Check.State.NOT_DUE))),
+            running=Count("pk", filter=Q(state__in=(Check.State.QUEUED, Check.State.RUNNING))),
+        ),
+        "owners": actions.possible_owners(stores),
+        "shown_at": shown_at.isoformat(),
+        "may_act": _may(request, Access.DESK, context.get("store")),
+        "may_accept": _may(request, Access.MANAGER, context.get("store")),
+    }
+    return render(request, "desk/queue.html", context)
+
+
+def _may(request: SignedInRequest, access: Access, store: Store | None) -> bool:
+    return request.user.can(access, store.pk) if store else request.user.can_anywhere(access)

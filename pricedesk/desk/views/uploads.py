@@ -1,0 +1,83 @@
+from django.contrib import messages
+from django.db.models import Count
+from django.http import FileResponse, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from batches import storage
+from batches.intake import submit as intake
+from batches.models import Check, FileProblem, SourceFile, Upload
+from pricedesk.accounts.access import SignedInRequest, head_office_only
+from pricedesk.exports import export_problems
+from pricedesk.submission import SubmissionForm
+
+from .common import page_of, query_text
+
+SHOWN_PROBLEMS = 50
+SHOWN_CHECKS = 100
+TABS = {"record": "Batch record", "tables": "Separate files", "feed": "A feed's file", "lists": "Catalogue or stores"}
+
+
+@require_safe
+def uploads(request: SignedInRequest) -> HttpResponse:
+    found = Upload.objects.for_user(request.user).select_related("feed", "sent_by").prefetch_related("files", "stores")
+    if state := query_text(request, "state"):
+        found = found.filter(state=state)
+    return render(request, "desk/uploads.html", {"page": page_of(request, found)})
+
+
+def new_upload(request: SignedInRequest) -> HttpResponse:
+    initial = {"store": request.GET.getlist("store"), "feed": request.GET.get("feed")}
+    bound = (request.POST, request.FILES) if request.method == "POST" else ()
+    form = SubmissionForm(request.user, *bound, initial=initial)
+    if form.is_valid():
+        try:
+            upload, is_new = intake.submit(form.submission(), request.user)
+        except intake.NotAccepted as error:
+            form.add_error(None, str(error))
+        else:
+            if not is_new:
+                messages.info(request, "These files were sent before, so nothing has changed. This is that upload.")
+            return redirect("upload", upload.pk)
+    tabs = {name: label for name, label in TABS.items() if name != "lists" or request.user.is_head_office}
+    tab = request.GET["kind"] if request.GET.get("kind") in tabs else "record"
+    return render(request, "desk/upload_form.html", {"form": form, "tabs": tabs, "tab": tab})
+
+
+@require_safe
+def upload(request: SignedInRequest, pk: int, file_format: str = "") -> HttpResponseBase:
+    found = _visible_upload(request, pk)
+    problems = FileProblem.objects.filter(file__upload=found)
+    if file_format:
+        return export_problems(problems, file_format)
+    checks = Check.objects.for_user(request.user).filter(uploads=found).select_related("store", "batch", "rulebook")
+    context = {
+        "upload": found,
+        "files": found.files.annotate(problem_count=Count("problems")).order_by("pk"),
+        "problems": problems.select_related("file")[:SHOWN_PROBLEMS],
+        "problem_count": problems.count(),
+        "checks": checks.order_by("store__code", "-pk")[:SHOWN_CHECKS],
+        "check_count": checks.count(),
+        "in_progress": not found.finished
+        or checks.filter(state__in=(Check.State.QUEUED, Check.State.RUNNING)).exists(),
+    }
+    return render(request, "desk/upload.html", context)
+
+
+@require_POST
+def dismiss(request: SignedInRequest, pk: int) -> HttpResponse:
+    intake.dismiss(_visible_upload(request, pk), request.user)
+    return redirect("upload", pk)
+
+
+@require_safe
+@head_office_only
+def original(request: SignedInRequest, pk: int) -> HttpResponseBase:
+    """A whole file can hold costs, margins and names."""
+    file = get_object_or_404(SourceFile, pk=pk)
+    content = storage.opened(SourceFile.FOLDER, file.sha256)
+    return FileResponse(content, as_attachment=True, filename=file.name, content_type="application/octet-stream")
+
+
+def _visible_upload(request: SignedInRequest, pk: int) -> Upload:
+    return get_object_or_404(Upload.objects.for_user(request.user).select_related("feed", "sent_by"), pk=pk)

@@ -1,0 +1,40 @@
+from django.http import HttpResponseBase
+from django.shortcuts import redirect, render
+
+from batches import walk
+from batches.models import Access
+from batches.observations import InvalidObservation, observe
+from pricedesk import exports
+from pricedesk.accounts.access import SignedInRequest
+from pricedesk.desk.forms import ObservationForm
+
+from .common import page_of, query_text, visible_store
+
+STOPS_PER_PAGE = 100
+
+
+def shelf_walk(request: SignedInRequest, code: str, file_format: str = "") -> HttpResponseBase:
+    store = visible_store(request, code)
+    form = ObservationForm(request.POST or None)
+    if form.is_valid():
+        try:
+            observe(request.user, store, form.cleaned_data["code"], form.cleaned_data["price"])
+            return redirect(request.get_full_path())
+        except InvalidObservation as error:
+            form.add_error(error.field, str(error))
+
+    every_stop, aisle = walk.stops(store), query_text(request, "aisle")
+    stops = [s for s in every_stop if aisle in ("", s.aisle) and (s.finding_id or not request.GET.get("faulty"))]
+    if file_format:
+        return exports.export(f"shelf walk {store.code}", exports.WALK, stops, file_format)
+    sightings = walk.recent_sightings(store)
+    context = {
+        "store": store,
+        "form": form,
+        "page": page_of(request, stops, size=len(stops) + 1 if request.GET.get("whole") else STOPS_PER_PAGE),
+        "aisles": list(dict.fromkeys(stop.aisle for stop in every_stop if stop.aisle)),
+        "sightings": sightings,
+        "checking": any(sighting.pending for sighting in sightings),
+        "may_act": request.user.can(Access.DESK, store.pk),
+    }
+    return render(request, "desk/walk.html", context)

@@ -1,0 +1,125 @@
+"""One set of filters for the pages, the exports and the API."""
+
+from typing import Any
+
+import django_filters as filters
+from django.db.models import Q, QuerySet
+
+from batches import clock
+from batches.lifecycle import UNSETTLED, State
+from batches.models import Alias, Batch, Check, Finding, Incident, Product, Store
+from batches.models.findings import FindingQuerySet
+from batches.products import spellings
+from batches.readers.codes import tidy_code
+from rulebooks.terms import Route, Status, Surface
+
+
+def visible_stores(request: Any) -> QuerySet[Store]:
+    return Store.objects.for_user(request.user) if request and request.user.is_authenticated else Store.objects.none()
+
+
+def visible_batches(request: Any) -> QuerySet[Batch]:
+    return Batch.objects.for_user(request.user) if request and request.user.is_authenticated else Batch.objects.none()
+
+
+def visible_incidents(request: Any) -> QuerySet[Incident]:
+    if not (request and request.user.is_authenticated):
+        return Incident.objects.none()
+    return Incident.objects.filter(pk__in=Finding.objects.for_user(request.user).values("incident"))
+
+
+def products_matching(text: str) -> QuerySet[Product]:
+    """By part of a code or name, by an alias, or by a barcode in any length."""
+    code = tidy_code(text)
+    aliased = Alias.objects.filter(Q(code__in=spellings(code)) | Q(code__iexact=code)).values("product")
+    # SQLite folds the case of ASCII letters only.
+    named = (
+        Q(description__icontains=text)
+        | Q(description__contains=text.upper())
+        | Q(description__contains=text.capitalize())
+    )
+    return Product.objects.filter(Q(code__icontains=code) | Q(code__in=spellings(code)) | Q(pk__in=aliased) | named)
+
+
+def item_search(text: str, item: str = "") -> Q:
+    """`item` is the path from the filtered model to a batch's item."""
+    return Q(product__in=products_matching(text)) | Q(**{f"{item}description__icontains": text})
+
+
+def _store_filter(**options: Any) -> filters.ModelChoiceFilter:
+    # An unknown store is an error. An empty list would read as "all fine".
+    return filters.ModelChoiceFilter(
+        queryset=visible_stores, to_field_name="code", help_text="A store's code.", **options
+    )
+
+
+class FindingFilter(filters.FilterSet):
+    q = filters.CharFilter(method="search", label="Search", max_length=200, help_text="A code, barcode or name.")
+    store = _store_filter(method="in_store")
+    region = filters.CharFilter(method="in_region")
+    batch = filters.ModelChoiceFilter(queryset=visible_batches, help_text="A batch's id.")
+    batch_ref = filters.CharFilter(field_name="batch__reference")
+    list = filters.ChoiceFilter(field_name="kind", choices=Finding.Kind.choices)
+    status = filters.MultipleChoiceFilter(choices=Status.choices(), distinct=False)
+    surface = filters.ChoiceFilter(field_name="surfaces", lookup_expr="contains", choices=Surface.choices())
+    state = filters.MultipleChoiceFilter(
+        method="in_states",
+        choices=[("unsettled", "Open or claimed"), *State.choices(), ("all", "Any state")],
+        help_text="`unsettled` is open, resolved or retry_requested.",
+    )
+    owner = filters.CharFilter(method="owned_by", help_text="A username, `me` or `nobody`.")
+    overcharging = filters.BooleanFilter()
+    overdue = filters.BooleanFilter(method="is_overdue")
+    incident = filters.ModelChoiceFilter(queryset=visible_incidents, help_text="An incident's id.")
+    changed_since = filters.IsoDateTimeFilter(field_name="updated_at", lookup_expr="gte")
+
+    @property
+    def stores(self) -> QuerySet[Store]:
+        """The viewer's stores, narrowed by these filters."""
+        stores, chosen = visible_stores(self.request), self.form.cleaned_data if self.is_valid() else {}
+        if store := chosen.get("store"):
+            stores = stores.filter(pk=store.pk)
+        return stores.filter(region__iexact=region) if (region := chosen.get("region")) else stores
+
+    def search(self, findings: FindingQuerySet, _: str, text: str) -> FindingQuerySet:
+        return findings.filter(item_search(text, "result__item__"))
+
+    def in_store(self, findings: FindingQuerySet, _: str, store: Store) -> FindingQuerySet:
+        return findings.of_stores([store])
+
+    def in_region(self, findings: FindingQuerySet, _: str, region: str) -> FindingQuerySet:
+        return findings.of_stores(self.stores)
+
+    def in_states(self, findings: FindingQuerySet, _: str, states: Any) -> FindingQuerySet:
+        if not states or "all" in states:
+            return findings
+        return findings.filter(state__in=sorted({*states, *(UNSETTLED if "unsettled" in states else ())}))
+
+    def owned_by(self, findings: FindingQuerySet, _: str, who: str) -> FindingQuerySet:
+        special = {"me": Q(owner=self.request.user), "nobody": Q(owner=None)}
+        return findings.filter(special.get(who, Q(owner__username=who)))
+
+    def is_overdue(self, findings: FindingQuerySet, _: str, overdue: bool) -> FindingQuerySet:
+        late = Q(state__in=sorted(UNSETTLED), due_at__lt=clock.now())
+        return findings.filter(late if overdue else ~late)
+
+
+class CheckFilter(filters.FilterSet):
+    store = _store_filter()
+    batch = filters.ModelChoiceFilter(queryset=visible_batches, help_text="A batch's id.")
+    batch_ref = filters.CharFilter(field_name="batch__reference")
+    state = filters.ChoiceFilter(choices=Check.State.choices)
+    route = filters.ChoiceFilter(method="on_route", choices=Route.choices())
+
+    def on_route(self, checks: QuerySet[Check], _: str, route: str) -> QuerySet[Check]:
+        done = Q(state=Check.State.DONE)
+        return checks.filter(~done if route == Route.UNKNOWN else done & Q(last_route=route))
+
+
+class BatchFilter(filters.FilterSet):
+    store = _store_filter(method="sent_to")
+    batch_ref = filters.CharFilter(field_name="reference")
+    q = filters.CharFilter(field_name="reference", lookup_expr="icontains", help_text="Part of the reference.")
+
+    def sent_to(self, batches: QuerySet[Batch], _: str, store: Store) -> QuerySet[Batch]:
+        return batches.filter(pk__in=store.checks.values("batch"))

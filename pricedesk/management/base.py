@@ -1,0 +1,100 @@
+"""What the commands that read files share."""
+
+import os
+import sys
+from argparse import ArgumentParser, ArgumentTypeError
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand
+
+from batches.readers import limits
+from batches.readers.profiles import PRESETS, Profile, read_profile
+from batches.readers.roles import CHECK_ROLES
+from batches.readers.source import Refusal, Source
+from pricedesk.printing import printable
+from rulebooks.money import Currency, currency
+
+REFUSED = 2
+
+
+class Misuse(Exception):
+    """Arguments that cannot work together."""
+
+
+class FileCommand(BaseCommand):
+    """Ends a refusal with one plain message and exit status 2."""
+
+    refusals: tuple[type[Exception], ...] = (Refusal, Misuse)
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        try:
+            super().run_from_argv(argv)
+            sys.stdout.flush()
+        except self.refusals as refusal:
+            sys.stderr.write(f"{printable(str(refusal))}\n")
+            sys.exit(REFUSED)
+        except BrokenPipeError:
+            # The reader, such as `head`, has seen enough. Python would fail again flushing at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+class StandaloneCommand(FileCommand):
+    requires_system_checks = ()
+    suppressed_base_arguments = {"--version", "--verbosity", "--settings", "--pythonpath", "--traceback"}
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--format", choices=("table", "json", "csv"), default="table")
+        parser.add_argument("--currency", default="", metavar="CODE", help="ISO 4217; sets the minor unit")
+        parser.add_argument("--as-of", type=iso_date, metavar="DATE", help="the day that dates are held against")
+        parser.add_argument("--store", metavar="CODE", help="whose rows to take from a file with a store column")
+
+
+def add_file_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("record", nargs="?", help="a batch record")
+    for role in CHECK_ROLES:
+        parser.add_argument(f"--{role}", metavar="FILE", help=f"the {role.label.lower()} table")
+        parser.add_argument(f"--{role}-profile", metavar="PROFILE", help="how to read it")
+
+
+def check_file_arguments(options: dict[str, Any]) -> None:
+    if options["record"] and any(options[role] for role in CHECK_ROLES):
+        raise Misuse(f"{options['record']}: A record holds all of a batch's files. Give it alone, or give only tables.")
+    for role in CHECK_ROLES:
+        if options[f"{role}_profile"] and not options[role]:
+            raise Misuse(f"--{role}-profile was given without a file. Add --{role} FILE.")
+
+
+def iso_date(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise ArgumentTypeError(f'"{text}" is not a date like 2026-03-07') from None
+
+
+def currency_option(code: str) -> Currency:
+    try:
+        return currency(code) if code else Currency()
+    except ValueError as error:
+        raise Misuse(f"--currency: {error}") from None
+
+
+def load(path: str) -> Source:
+    name = os.fsencode(path).decode(errors="replace")
+    try:
+        limits.check_size(name, Path(path).stat().st_size)
+        with Path(path).open("rb") as file:
+            return Source(name, file.read(limits.FILE_BYTES + 1))
+    except OSError as error:
+        raise Refusal(name, f"The file cannot be opened: {error.strerror}. Check its path.") from error
+
+
+def load_profile(name: str | None) -> Profile:
+    if not name:
+        return Profile()
+    if name in PRESETS and not Path(name).is_file():
+        return Profile(preset=name)
+    if not Path(name).exists():
+        raise Refusal(name, f"There is no such profile. Give a TOML file or a preset: {', '.join(PRESETS)}.")
+    return read_profile(load(name))

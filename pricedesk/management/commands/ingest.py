@@ -1,0 +1,134 @@
+import json
+import time
+from argparse import ArgumentParser
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from django.core.files.base import ContentFile
+from django.core.management.base import CommandError
+
+from batches import jobs
+from batches.intake.submit import Incoming, NotAccepted, Submission, profile_named, submit
+from batches.models import Check, Feed, FileProblem, Store, Upload, Worker
+from batches.readers.profiles import Profile
+from batches.readers.roles import Role
+from pricedesk.api.checks import CheckSerializer
+from pricedesk.management import base
+from pricedesk.printing import aligned, printable, problem_lines
+from pricedesk.serving import require_migrated
+from pricedesk.submission import moment_in_stores
+
+POLL_SECONDS = 0.2
+_FIGURES = ("Exceptions", "To open", "Advisories", "Cleared on unconfirmed tags")
+
+
+class Command(base.FileCommand):
+    help = "Store files and have them checked, as an upload would."
+    refusals = (*base.FileCommand.refusals, NotAccepted)
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        base.add_file_arguments(parser)
+        parser.add_argument("--store", action="append", default=[], metavar="CODE", help="repeat it for more stores")
+        parser.add_argument("--region", help="every store of a region")
+        parser.add_argument("--all-stores", action="store_true")
+        parser.add_argument("--feed", metavar="CODE", help="take the one file as this feed's, in place of a record")
+        parser.add_argument("--stores", metavar="FILE", help="a table of stores to load")
+        parser.add_argument("--stores-profile", metavar="PROFILE", help="how to read it")
+        parser.add_argument("--taken-at", metavar="TIME", help="when the files were exported, such as 2026-03-07T05:30")
+        parser.add_argument("--partial", action="store_true", help="an absent item is not missing")
+        parser.add_argument("--batch-ref", default="", help="in place of the batch's own")
+        parser.add_argument("--effective-from", type=base.iso_date, metavar="DATE", help="in place of the batch's own")
+        parser.add_argument("--wait", action="store_true", help="wait for the checks; with no worker, run them here")
+        parser.add_argument("--format", choices=("table", "json"), default="table")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        require_migrated()
+        base.check_file_arguments(options)
+        upload, is_new = submit(self.submission(options), None)
+        if options["wait"]:
+            _wait(lambda: Upload.objects.get(pk=upload.pk).finished)
+            _wait(lambda: not upload.checks.filter(state__in=(Check.State.QUEUED, Check.State.RUNNING)).exists())
+            upload.refresh_from_db()
+        if upload.state == Upload.State.FAILED:
+            raise NotAccepted(upload.error)
+        self.report(upload, is_new=is_new, as_json=options["format"] == "json")
+        if failed := upload.checks.filter(state=Check.State.FAILED).first():
+            raise CommandError(f"The check of {failed} failed: {failed.error}")
+
+    def submission(self, options: dict[str, Any]) -> Submission:
+        feed = None
+        if options["feed"] and not (feed := Feed.objects.filter(code=options["feed"]).first()):
+            raise base.Misuse(f'There is no feed "{options["feed"]}". Add it on the Feeds page.')
+        files = []
+        for role in Role:
+            if options[role]:
+                source = base.load(options[role])
+                stands_for = Role(feed.role) if feed and role is Role.RECORD else role
+                files.append(
+                    Incoming(
+                        stands_for, ContentFile(source.data, source.name), _profile(options.get(f"{role}_profile"))
+                    )
+                )
+        stores = _stores(options)
+        try:
+            zones = stores or list(feed.served_stores() if feed else [])
+            taken_at = moment_in_stores(options["taken_at"], zones) if options["taken_at"] else None
+        except ValueError as error:
+            raise base.Misuse(f"--taken-at: {error}") from None
+        return Submission(
+            files, stores, feed, taken_at, options["partial"], options["batch_ref"], options["effective_from"]
+        )
+
+    def report(self, upload: Upload, *, is_new: bool, as_json: bool) -> None:
+        checks = upload.checks.select_related("store", "batch", "rulebook").order_by("store__code", "pk")
+        found = FileProblem.objects.filter(file__upload=upload).values_list("file__name", "line", "message")
+        problems = [dict(zip(("file", "line", "message"), problem, strict=True)) for problem in found]
+        if as_json:
+            answer = {"upload": upload.pk, "state": upload.state, "new": is_new, "outcome": upload.outcome}
+            self.stdout.write(
+                json.dumps(answer | {"checks": CheckSerializer(checks, many=True).data, "problems": problems})
+            )
+            return
+        lines = [f"{upload}: {upload.state}.", *map(printable, upload.outcome)]
+        if not is_new:
+            lines.insert(0, "These files were sent before, so nothing has changed.")
+        if not upload.finished and not Worker.objects.alive().exists():
+            lines.append("No worker is running. Start `pricedesk worker`, or use --wait.")
+        if rows := [_row(check) for check in checks]:
+            lines += ["", *aligned(("Store", "Batch", "State", "Route", *_FIGURES), rows, figures=_FIGURES)]
+        self.stdout.write("\n".join([*lines, *problem_lines(problems)]))
+
+
+def _row(check: Check) -> list[object]:
+    figures = check.exceptions, check.records_to_open, check.advisories, check.cleared_on_unconfirmed_tags
+    known = check.state == Check.State.DONE
+    return [check.store.code, check.batch.reference, check.state, check.route, *(n if known else None for n in figures)]
+
+
+def _profile(name: str | None) -> Profile | None:
+    if not name:
+        return None
+    return base.load_profile(name) if Path(name).is_file() else profile_named(name)
+
+
+def _stores(options: dict[str, Any]) -> list[Store]:
+    everything = {store.code.lower(): store for store in Store.objects.all()}
+    if unknown := [code for code in options["store"] if code.lower() not in everything]:
+        raise base.Misuse(
+            f'There is no store "{unknown[0]}". Add it in the browser, or with: ingest --stores FILE --wait'
+        )
+    region = [s for s in everything.values() if options["region"] and s.region.lower() == options["region"].lower()]
+    if options["region"] and not region:
+        raise base.Misuse(f'No store is in the region "{options["region"]}".')
+    named = [everything[code.lower()] for code in options["store"]]
+    return list(everything.values() if options["all_stores"] else dict.fromkeys(named + region))
+
+
+def _wait(finished: Callable[[], bool]) -> None:
+    while not finished():
+        if not Worker.objects.alive().exists():
+            jobs.sweep()
+            if jobs.run_pending():
+                continue
+        time.sleep(POLL_SECONDS)

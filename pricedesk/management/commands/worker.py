@@ -1,0 +1,20 @@
+import os
+from argparse import SUPPRESS, ArgumentParser
+from typing import Any
+
+from django.core.management.base import BaseCommand
+
+from batches.supervisor import supervise
+from pricedesk.serving import require_migrated
+
+
+class Command(BaseCommand):
+    help = "Read uploads, run checks and watch the inbox folder, until stopped."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        # `serve` passes its own id, so that its worker ends even if it is killed outright.
+        parser.add_argument("--parent", type=int, help=SUPPRESS)
+
+    def handle(self, *args: Any, parent: int | None, **options: Any) -> None:
+        require_migrated()
+        supervise(should_stop=lambda: parent is not None and os.getppid() != parent)

@@ -1,0 +1,17 @@
+import atexit
+import os
+import shutil
+import tempfile
+
+# Each test process gets a home of its own, whatever the developer's shell says.
+os.environ["PRICEDESK_HOME"] = tempfile.mkdtemp(prefix="pricedesk-test-")
+os.environ.pop("PRICEDESK_INBOX", None)
+atexit.register(shutil.rmtree, os.environ["PRICEDESK_HOME"], ignore_errors=True)
+
+from pricedesk.settings import *  # noqa: E402, F403
+from pricedesk.settings import DATABASES, HOME, ON_SQLITE  # noqa: E402
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher", "django.contrib.auth.hashers.PBKDF2PasswordHasher"]
+if ON_SQLITE:
+    # A file, so that threads and real worker processes share it.
+    DATABASES["default"]["TEST"] = {"NAME": str(HOME / "test.sqlite3")}
