@@ -22,7 +22,7 @@ ON_LIST = {
 
 class TagSource(Term):
     SEEN = "seen", "seen on shelf"
-    CONFIRMED = "confirmed", "reprint confirmed"
+    CONFIRMED = "confirmed", "confirmed"
     PRINTER = "printer", "sent to printer"
 
 

@@ -4,6 +4,8 @@ from typing import Any
 
 import django_filters as filters
 from django.db.models import Q, QuerySet
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema_field
 
 from batches import clock
 from batches.lifecycle import UNSETTLED, State
@@ -46,18 +48,26 @@ def item_search(text: str, item: str = "") -> Q:
     return Q(product__in=products_matching(text)) | Q(**{f"{item}description__icontains": text})
 
 
+@extend_schema_field(OpenApiTypes.STR)
+class _Code(filters.ModelChoiceFilter):
+    pass
+
+
+@extend_schema_field(OpenApiTypes.INT)
+class _Id(filters.ModelChoiceFilter):
+    pass
+
+
 def _store_filter(**options: Any) -> filters.ModelChoiceFilter:
     # An unknown store is an error. An empty list would read as "all fine".
-    return filters.ModelChoiceFilter(
-        queryset=visible_stores, to_field_name="code", help_text="A store's code.", **options
-    )
+    return _Code(queryset=visible_stores, to_field_name="code", help_text="A store's code.", **options)
 
 
 class FindingFilter(filters.FilterSet):
     q = filters.CharFilter(method="search", label="Search", max_length=200, help_text="A code, barcode or name.")
     store = _store_filter(method="in_store")
     region = filters.CharFilter(method="in_region")
-    batch = filters.ModelChoiceFilter(queryset=visible_batches, help_text="A batch's id.")
+    batch = _Id(queryset=visible_batches, help_text="A batch's id.")
     batch_ref = filters.CharFilter(field_name="batch__reference")
     list = filters.ChoiceFilter(field_name="kind", choices=Finding.Kind.choices)
     status = filters.MultipleChoiceFilter(choices=Status.choices(), distinct=False)
@@ -70,7 +80,7 @@ class FindingFilter(filters.FilterSet):
     owner = filters.CharFilter(method="owned_by", help_text="A username, `me` or `nobody`.")
     overcharging = filters.BooleanFilter()
     overdue = filters.BooleanFilter(method="is_overdue")
-    incident = filters.ModelChoiceFilter(queryset=visible_incidents, help_text="An incident's id.")
+    incident = _Id(queryset=visible_incidents, help_text="An incident's id.")
     changed_since = filters.IsoDateTimeFilter(field_name="updated_at", lookup_expr="gte")
 
     @property
@@ -106,7 +116,7 @@ class FindingFilter(filters.FilterSet):
 
 class CheckFilter(filters.FilterSet):
     store = _store_filter()
-    batch = filters.ModelChoiceFilter(queryset=visible_batches, help_text="A batch's id.")
+    batch = _Id(queryset=visible_batches, help_text="A batch's id.")
     batch_ref = filters.CharFilter(field_name="batch__reference")
     state = filters.ChoiceFilter(choices=Check.State.choices)
     route = filters.ChoiceFilter(method="on_route", choices=Route.choices())

@@ -148,8 +148,10 @@ class _Ledger:
         finding.awaiting = step.note if step.state is state else ""
         if part.look.faulty:
             self._describe(finding, part, item)
-        elif self.store:
-            finding.result_id, finding.batch = item.result_id, batch
+        else:
+            finding.batch, finding.result_id = batch, item.result_id if self.store else None
+            if step.state is state:  # It now awaits only proof, so it ranks below prices known to be wrong.
+                finding.overcharging, finding.gap_minor = False, 0
 
         if step.state is not state:
             self.move(finding, step.state, f"{step.note} {part.reason}")

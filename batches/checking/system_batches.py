@@ -17,7 +17,7 @@ from rulebooks.terms import Scope, Surface
 from .promotions import PromotionBook
 
 CATCH_UP = timedelta(days=7)
-_TITLES = {Batch.Kind.PROMOTION_START: "Promotions starting", Batch.Kind.PROMOTION_END: "Promotions ended before"}
+_TITLES = {Batch.Kind.PROMOTION_START: "PROMO-START", Batch.Kind.PROMOTION_END: "PROMO-END"}
 
 
 def draft_system_batches(store: Store, book: PromotionBook, catalogue: Catalogue, today: date) -> list[BatchDraft]:
@@ -40,7 +40,7 @@ def draft_system_batches(store: Store, book: PromotionBook, catalogue: Catalogue
     drafts = []
     for (kind, day), promotions in sorted(boundaries.items()):
         items = _Pricing(store, catalogue, rulebook, day, promotions).items(kind)
-        reference = f"{_TITLES[kind]} {day}"
+        reference = f"{_TITLES[kind]}-{day}"
         drafts.append(BatchDraft(Roster("", reference, day, items=items), [store], rulebook, day, kind=kind))
     return drafts
 

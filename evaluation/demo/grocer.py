@@ -59,6 +59,7 @@ _NAMES = [(f"{name}, {line}", aisle) for aisle, names in _SHELVES.items() for na
 Random(1).shuffle(_NAMES)
 ARTICLES = [Article(number, *named) for number, named in enumerate(_NAMES)]
 _PROMOTED = ARTICLES[_BATCH_SIZE * _ROTATION :][:6]
+_NEVER_LIVE = ARTICLES[-1]
 _PROMOTION_DAYS = range(DAYS - 6, DAYS - 1)
 
 
@@ -83,7 +84,10 @@ class Grocer:
 
     def promotions_file(self) -> bytes:
         first, last = self.date_of(_PROMOTION_DAYS[0]), self.date_of(_PROMOTION_DAYS[-1])
-        rows = ([a.code, "in_store", _text(_sale_price(a)), first, last] for a in _PROMOTED)
+        rows = [[a.code, "in_store", _text(_sale_price(a)), first, last] for a in _PROMOTED]
+        rows.append(
+            [_NEVER_LIVE.code, "digital", _text(_sale_price(_NEVER_LIVE)), *map(self.date_of, (DAYS - 1, DAYS + 5))]
+        )
         return _csv(["item_ref", "scope", "price", "starts_on", "ends_on"], rows)
 
     def batch_file(self, day: int) -> bytes:

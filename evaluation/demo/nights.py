@@ -10,10 +10,11 @@ from django.core.files.base import ContentFile
 from django.db import transaction
 from django_q.models import OrmQ
 
-from batches import actions, clock, jobs
+from batches import actions, clock, jobs, walk
 from batches.intake.submit import Incoming, Submission, submit
 from batches.lifecycle import State
 from batches.models import Action, Feed, Finding, SavedProfile, Store, Upload
+from batches.observations import observe
 from batches.readers.roles import Role
 from rulebooks.terms import Surface
 
@@ -81,6 +82,7 @@ def catch_up(user: "User") -> Iterator[date]:
                 _work_the_desk(user)
             else:
                 jobs.sweep()
+                _start_the_morning(user)
                 jobs.run_pending()
     OrmQ.objects.all().delete()  # Wake-ups for work that has been done here.
 
@@ -99,6 +101,18 @@ def _send_files(grocer: Grocer, day: int, *, first: bool) -> None:
     for store in STORES:
         send("tills", f"till_{store}_{stamp}.csv", grocer.till_file(store, day))
     send("web", f"products_{stamp}.json", grocer.web_file(day))
+
+
+def _start_the_morning(user: "User") -> None:
+    """Leave most of today's work, but show a look at a tag, an owner and a claim."""
+    store = Store.objects.all()[0]
+    for stop in [stop for stop in walk.stops(store) if not stop.finding_id and stop.expected][:2]:
+        observe(user, store, stop.row.item.item_ref, str(stop.expected))
+    actions.act(
+        user, Finding.objects.unsettled().filter(overcharging=True, store=store), Action.Kind.ASSIGN, owner=user
+    )
+    if lone := Finding.objects.filter(state=State.OPEN, store__code="105", incident=None):
+        actions.act(user, lone, Action.Kind.RETRY, "Asked for a re-run.")
 
 
 def _work_the_desk(user: "User") -> None:

@@ -23,6 +23,8 @@ from .common import page_of, visible_store
 
 # While nothing narrower is asked for, findings with a common cause fold into their incident.
 _KEEPS_FOLDING = {"store", "region", "state", "list", "page"}
+# Filters that links set and the filter bar has no control for.
+_KEPT = ("list", "batch", "batch_ref", "region", "changed_since", "flat")
 SHOWN_WAITING = 50
 
 
@@ -123,6 +125,8 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
         "filters": filters,
         "query": filters.data.urlencode(),
         "narrowed": set(filters.data) - {"state", *fixed},
+        "kept_filters": _KEPT,
+        "currencies": list(stores.order_by().values_list("currency", flat=True).distinct()),
         "page": page,
         "rows": finding_rows(page, stores),
         "incidents": incidents,
