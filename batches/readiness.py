@@ -73,24 +73,23 @@ def waiting_overcharges(stores: "QuerySet[Store] | list[Store]") -> QuerySet[Res
 
 
 def _count_findings(statuses: dict[int, StoreStatus], stores: QuerySet[Store], now: datetime) -> None:
+    counted: dict[str, dict[str, Any]] = {
+        "exceptions": {"state": State.OPEN, "kind": Finding.Kind.EXCEPTION},
+        "records": {"state": State.OPEN, "kind": Finding.Kind.RECORD},
+        "advisories": {"state": State.OPEN, "kind": Finding.Kind.ADVISORY},
+        "open_overcharges": {"state": State.OPEN, "overcharging": True},
+        "overcharges": {"state__in": UNSETTLED, "overcharging": True},
+        "claimed": {"state__in": CLAIMED},
+        "overdue": {"state__in": UNSETTLED, "due_at__lt": now},
+    }
     own = Finding.objects.live().filter(store__in=stores)
     shared = AffectedStore.objects.filter(store__in=stores, ended_at=None)
     for rows, via in ((own, ""), (shared, "finding__")):
-
-        def count(via: str = via, **conditions: Any) -> Count:
-            return Count("pk", filter=Q(**{via + name: value for name, value in conditions.items()}))
-
-        totals = rows.values("store").annotate(
-            exceptions=count(state=State.OPEN, kind=Finding.Kind.EXCEPTION),
-            records=count(state=State.OPEN, kind=Finding.Kind.RECORD),
-            advisories=count(state=State.OPEN, kind=Finding.Kind.ADVISORY),
-            open_overcharges=count(state=State.OPEN, overcharging=True),
-            overcharges=count(state__in=UNSETTLED, overcharging=True),
-            claimed=count(state__in=CLAIMED),
-            accepted=count(state=State.ACCEPTED),
-            overdue=count(state__in=UNSETTLED, due_at__lt=now),
-        )
-        _add(statuses, totals, "store")
+        totals = {
+            name: Count("pk", filter=Q(**{via + lookup: value for lookup, value in lookups.items()}))
+            for name, lookups in counted.items()
+        }
+        _add(statuses, rows.values("store").annotate(**totals), "store")
     early = waiting_overcharges(stores).values("batch_check__store").annotate(waiting_overcharges=Count("pk"))
     _add(statuses, early, "batch_check__store")
 

@@ -98,7 +98,8 @@ class ItemRow:
     def evidence(self) -> list[Evidence]:
         """Each surface's value as printed, with its file. Only mapped cells are ever stored."""
         result = self.result
-        sources = {surface: result.evidence.get(surface, {}) if result else {} for surface in SURFACES}
+        stored = result.evidence if result else {}
+        sources = {surface: stored.get(surface, {}) for surface in SURFACES}
         captures = Capture.objects.select_related("file", "feed").in_bulk(s["capture"] for s in sources.values() if s)
         return [
             Evidence(

@@ -67,8 +67,10 @@ def recent_sightings(store: Store, count: int = 5) -> list[Sighting]:
 
 
 def _expected(row: ItemRow) -> str | None:
-    price = row.result and expected_price(row.result.facts, Surface.SHELF, row.check.rulebook.rules, row.store.money)
-    return row.store.money.format(price)
+    if row.result is None:
+        return None
+    money = row.store.money
+    return money.format(expected_price(row.result.facts, Surface.SHELF, row.check.rulebook.rules, money))
 
 
 def _natural(aisle: str) -> list[tuple[int, str]]:

@@ -1,5 +1,6 @@
 """`pricedesk COMMAND` and `python manage.py COMMAND`."""
 
+import io
 import os
 import sys
 from pathlib import Path
@@ -13,6 +14,8 @@ STANDALONE = ("reconcile", "preview")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # An ASCII terminal is no reason to fail.
     argv = ["pricedesk", *sys.argv[1:]]
     command = argv[1] if argv[1:] else ""
     if command in STANDALONE:

@@ -80,7 +80,7 @@ ESTATE: Columns = {
     "readiness": lambda status: status.readiness,
     "reasons": lambda status: "; ".join(reason.text for reason in status.reasons),
     **{
-        name: (lambda status, name=name: status.counts[name])  # type: ignore[misc]
+        name: (lambda status, name=name: status.counts[name])
         for name in ("overcharges", "exceptions", "records", "advisories", "claimed", "overdue")
     },
 }

@@ -11,11 +11,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import waitress
 from django.core.management.base import CommandError
 from django.core.wsgi import get_wsgi_application
 from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
+from waitress.server import create_server
 
 from batches.readers import limits
 from batches.readers.roles import CHECK_ROLES
@@ -42,7 +42,7 @@ def serve(host: str, port: int, announce: Callable[[str], None]) -> None:
     """Run until SIGINT or SIGTERM. `announce` is given the address once it is listening."""
     largest_request = (len(CHECK_ROLES) + 1) * limits.FILE_BYTES
     try:
-        server: Any = waitress.create_server(
+        server: Any = create_server(
             get_wsgi_application(), host=host, port=port, threads=8, max_request_body_size=largest_request
         )
     except (OSError, ValueError) as error:

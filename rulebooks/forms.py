@@ -41,7 +41,7 @@ class RulebookForm(forms.ModelForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         source = self.instance if self.instance.pk else RulebookVersion.objects.current()
-        self.initial |= {"rulebook_id": source.rulebook_id, **source.definition}
+        self.initial.update(source.definition, rulebook_id=source.rulebook_id)
 
     def clean_rulebook_id(self) -> str:
         return str(self.cleaned_data["rulebook_id"]).upper()

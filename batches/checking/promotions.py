@@ -35,10 +35,10 @@ class PromotionBook:
     def _undated_for(self, batch_ref: str) -> dict[int, list[Promotion]]:
         """Those of the newest file that came with this batch, or with none."""
         if batch_ref not in self._undated:
-            self._undated[batch_ref] = by_product = defaultdict(list)
+            self._undated[batch_ref] = defaultdict(list)
             if newest := self._newest_for_batch.get(batch_ref):
                 for promotion in Promotion.objects.filter(promotion_list=newest, starts_on=None, ends_on=None):
-                    by_product[promotion.product_id].append(promotion)
+                    self._undated[batch_ref][promotion.product_id].append(promotion)
         return self._undated[batch_ref]
 
     def _standing(self, promotions: list[Promotion]) -> dict[int, list[Promotion]]:
@@ -64,7 +64,8 @@ class PromotionBook:
 
     def _days_replaced(self) -> dict[int, date]:
         """For each complete list, the day of the next from its feed."""
-        days, last = {}, dict[int, int]()
+        days: dict[int, date] = {}
+        last: dict[int, int] = {}
         for each in self._lists.values():
             if feed := each.complete_for_id:
                 if feed in last:

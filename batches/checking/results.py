@@ -111,7 +111,7 @@ def _captures_used(outcomes: list[Outcome]) -> Iterator[int]:
 
 def _row(outcome: Outcome, assessment: Assessment, store: Store) -> dict[str, Any]:
     facts, verdict, shelf = outcome.facts, outcome.verdict, outcome.seen.get(Surface.SHELF)
-    row = {
+    row: dict[str, Any] = {
         "stage": Result.Stage.WAITING if outcome.waiting else Result.Stage.JUDGED,
         "superseded_by_id": None,
         "status": "" if outcome.waiting else verdict.status,

@@ -14,7 +14,7 @@ from rulebooks.terms import EXCEPTIONS, Flag, Propagation, Route, Scope, Status
 from .batches import Batch, Item
 from .captures import Capture, Observation
 from .fields import FlagsField, MoneyField, SurfacesField
-from .stores import Store, StoreQuerySet
+from .stores import Store
 from .uploads import SourceFile
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class CheckQuerySet(models.QuerySet["Check"]):
-    def of_stores(self, stores: StoreQuerySet) -> Self:
+    def of_stores(self, stores: models.QuerySet[Store]) -> Self:
         return self.filter(store__in=stores)
 
     def for_user(self, user: "User") -> Self:

@@ -8,7 +8,7 @@ from batches.readers.names import InvalidPattern, compile_pattern
 from batches.readers.profiles import InvalidProfile, Profile
 from batches.readers.roles import SURFACE_ROLES, Role
 
-from .stores import Store, StoreQuerySet
+from .stores import Store
 
 
 def validate_profile(settings: object) -> None:
@@ -44,7 +44,7 @@ class SavedProfile(models.Model):
 
 
 class FeedQuerySet(models.QuerySet["Feed"]):
-    def serving(self, stores: "StoreQuerySet | list[Store]") -> Self:
+    def serving(self, stores: "models.QuerySet[Store] | list[Store]") -> Self:
         served = Feed.stores.through.objects
         return self.filter(Q(pk__in=served.filter(store__in=stores).values("feed")) | ~Q(pk__in=served.values("feed")))
 
@@ -99,6 +99,6 @@ class Feed(models.Model):
     def is_surface(self) -> bool:
         return self.role in SURFACE_ROLES
 
-    def served_stores(self) -> StoreQuerySet:
+    def served_stores(self) -> models.QuerySet[Store]:
         chosen = Store.objects.filter(feeds=self)
         return chosen if chosen.exists() else Store.objects.all()

@@ -13,7 +13,8 @@ class MoneyField(models.BigIntegerField):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         # No form or serializer may ever offer a stored price for editing.
-        super().__init__(*args, **kwargs | {"editable": False})
+        kwargs["editable"] = False
+        super().__init__(*args, **kwargs)
 
 
 class TermsField(models.Field):
@@ -22,7 +23,8 @@ class TermsField(models.Field):
     terms: type[Term]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **{"default": ()} | kwargs)
+        kwargs.setdefault("default", ())
+        super().__init__(*args, **kwargs)
 
     def get_internal_type(self) -> str:
         return "TextField"
@@ -37,7 +39,7 @@ class TermsField(models.Field):
         return value if isinstance(value, str) else " ".join(value or ())
 
     def value_to_string(self, obj: models.Model) -> str:
-        return self.get_prep_value(self.value_from_object(obj))
+        return self.get_prep_value(getattr(obj, self.attname))
 
     def formfield(self, *_: Any, **kwargs: Any) -> forms.Field | None:
         widget = forms.CheckboxSelectMultiple

@@ -12,7 +12,7 @@ from .batches import REFERENCE_CHARACTERS, Batch
 from .catalogue import Product
 from .checks import Result
 from .fields import AppendOnly, SurfacesField
-from .stores import Store, StoreQuerySet
+from .stores import Store
 
 if TYPE_CHECKING:
     from pricedesk.accounts.models import User
@@ -46,7 +46,7 @@ class Incident(models.Model):
 
 
 class FindingQuerySet(models.QuerySet["Finding"]):
-    def of_stores(self, stores: "StoreQuerySet | list[Store]") -> Self:
+    def of_stores(self, stores: "models.QuerySet[Store] | list[Store]") -> Self:
         """Their own findings, and the chain-wide ones that affect them or did so to the end."""
         affected = AffectedStore.objects.filter(
             Q(ended_at=None) | Q(finding__closed_at__isnull=False), store__in=stores

@@ -53,7 +53,7 @@ class Upload(models.Model):
     batch_ref = models.CharField(max_length=limits.CODE_CHARACTERS, blank=True)
     effective_on = models.DateField(null=True)
     # The checks that these files began or set going again.
-    checks = models.ManyToManyField("Check", related_name="uploads")
+    checks = models.ManyToManyField("batches.Check", related_name="uploads")
 
     objects = UploadQuerySet.as_manager()
 

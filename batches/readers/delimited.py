@@ -55,8 +55,8 @@ def _rows(source: Source, encoding: str, separator: str) -> Iterator[Row]:
             returned.extendleft(reversed(rest))
             held.clear()
             first = first.rstrip("\n")
-            quoting = csv.QUOTE_NONE if first.count('"') % 2 else csv.QUOTE_MINIMAL
-            yield number, [cell.strip('"') for cell in next(reader([first], quoting=quoting))]
+            cells = first.split(separator) if first.count('"') % 2 else next(reader([first]))
+            yield number, [cell.strip('"') for cell in cells]
             number += 1
         else:
             return

@@ -31,6 +31,8 @@ def match_columns(headers: Sequence[str], role: Role, profile: Profile) -> Colum
     for wanted in fields:
         if column := profile.columns.get(wanted.name):
             _take_stated(match, wanted, column, headers)
+        elif column == "" and wanted.required:
+            match.faults.append(f"The profile leaves {wanted.name} unread, but it is needed.")
 
     keys = [_key(header) for header in headers]
     for wanted in fields:

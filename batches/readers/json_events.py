@@ -90,4 +90,7 @@ def _line_of_fault(source: Source, encoding: str) -> int | None:
             json.loads(text, object_pairs_hook=discard, parse_float=discard, parse_int=discard)
         except json.JSONDecodeError as error:
             return error.lineno
+        # Python accepts these, and writes them, but they are not JSON.
+        if constant := re.search(r":\s*-?(?:NaN|Infinity)\b", text):
+            return text.count("\n", 0, constant.end()) + 1
     return None

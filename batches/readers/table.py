@@ -26,7 +26,7 @@ _FOOTER = re.compile(
     r"(?![\w-])|\W*(?:generated|printed|exported|source|notes?):? ",
     re.IGNORECASE,
 )
-_RULE = re.compile(r"[-=_*+\s]{3,}|#\s.*", re.DOTALL)
+_RULE = re.compile(r"[-=_*+`\s]{3,}|#\s.*", re.DOTALL)
 _ENOUGH_TO_KNOW_THE_WIDTH = 3
 
 

@@ -27,8 +27,9 @@ _OTHER_KINDS = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Office file",
 }
 _SAMPLE_BYTES = 64 * 1024
-_CONTROLS = re.compile(rb"[\x00-\x08\x0e-\x19]")
+_CONTROLS = re.compile(rb"[\x01-\x08\x0e-\x19]|\x00[^\x00\s,;|\"]")
 _FOREIGN_WORD = re.compile(rb"[A-Za-z]{0,20}[\x80-\xff][\x40-\x7a\x80-\xff]{0,40}")
+_PADDING = re.compile(r'(?<!\x00)\x00++(?=[\s,;|"]|$)')
 _NOT_A_WORD = re.compile(r"[\W_]+")
 _UNDECOMPOSED = str.maketrans({"đ": "d", "ł": "l", "ø": "o", "ı": "i"})
 
@@ -43,7 +44,7 @@ def encoding_of(source: Source, stated: str | None = None, headers: Iterable[str
     data = source.data
     for signature, kind in _OTHER_KINDS.items():
         if data.startswith(signature):
-            raise Refusal(source.name, f"This is {kind}, not a table. Save it as CSV or XLSX.")
+            raise Refusal(source.name, f"This is {kind}, not a table. Save it as CSV or XLSX.", line=1)
     encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None) or stated or _wide_encoding(data)
     if encoding is None:
         sample = data[:_SAMPLE_BYTES].rstrip(b"\x00")
@@ -76,12 +77,15 @@ def _read(source: Source, encoding: str, *, by_line: bool) -> Iterator[str]:
     read = partial(stream.readline, limits.LINE_CHARACTERS) if by_line else partial(stream.read, _SAMPLE_BYTES)
     try:
         for text in iter(read, ""):
-            # Joined files carry byte-order marks inside, DOS ends with ^Z, and no database stores NUL.
-            if "\ufeff" in text or "\x1a" in text or "\x00" in text:
-                text = text.replace("\ufeff", "").replace("\x1a", "").rstrip("\x00").replace("\x00", "\ufffd")  # noqa: PLW2901
-            yield text
+            yield _cleaned(text) if "\ufeff" in text or "\x1a" in text or "\x00" in text else text
     except UnicodeError as error:
         raise Refusal(source.name, f"The file is not {encoding} text. Correct the profile's encoding.", 1) from error
+
+
+def _cleaned(text: str) -> str:
+    """Joined files carry byte-order marks inside, DOS ends with ^Z, and fixed-width fields are padded with NUL."""
+    text = _PADDING.sub("", text.replace("\ufeff", "").replace("\x1a", ""))
+    return text.replace("\x00", "\ufffd")  # No database stores NUL.
 
 
 def _wide_encoding(data: bytes) -> str | None:

@@ -20,7 +20,7 @@ class UserManager(BaseUserManager["User"]):
         return self.create_user(username, password, is_head_office=True, **fields)
 
 
-class User(AbstractBaseUser):
+class User(AbstractBaseUser):  # type: ignore[django-manager-missing]  # knox's token manager has no types
     """Rights come from head office or from memberships of stores, never from Django's permissions."""
 
     username = models.CharField(max_length=150, unique=True, validators=[UnicodeUsernameValidator()])

@@ -23,7 +23,7 @@ def _link(route: str, pk: int, text: object) -> str:
 @admin.register(Batch)
 class BatchAdmin(ReadOnlyAdmin):
     list_display = ["reference", "effective_on", "kind", "item_count", "received_at"]
-    fields = [*list_display, "note", "desk_page"]
+    fields = ["reference", "effective_on", "kind", "item_count", "received_at", "note", "desk_page"]
     list_filter = ["kind"]
     search_fields = ["reference"]
 
@@ -37,7 +37,7 @@ class BatchAdmin(ReadOnlyAdmin):
 @admin.register(Check)
 class CheckAdmin(ReadOnlyAdmin):
     list_display = ["batch", "store", "revision", "state", "route_name", "rulebook", "checked_at"]
-    fields = [*list_display, "error", "desk_page"]
+    fields = ["batch", "store", "revision", "state", "route_name", "rulebook", "checked_at", "error", "desk_page"]
     list_filter = [StoreFilter, "state"]
     list_select_related = ["batch", "store", "rulebook"]
     search_fields = ["batch__reference"]

@@ -36,7 +36,7 @@ class AlwaysJson(DefaultContentNegotiation):
 class ScopedViewSet(viewsets.ReadOnlyModelViewSet):
     """Lists and shows what `visible` returns, after `shaped` has turned a page of it into what the serializer takes."""
 
-    content_negotiation_class = AlwaysJson  # type: ignore[assignment]
+    content_negotiation_class = AlwaysJson
     lookup_value_regex = r"[0-9]{1,18}"
 
     @property

@@ -46,7 +46,9 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
     if response is None or not isinstance(error, exceptions.APIException):
         return response
     fields = (
-        {name: _messages(detail) for name, detail in error.detail.items()} if isinstance(error.detail, dict) else {}
+        {str(name): _messages(detail) for name, detail in error.detail.items()}
+        if isinstance(error.detail, dict)
+        else {}
     )
     message = " ".join(f"{name}: {' '.join(texts)}" for name, texts in fields.items()) or " ".join(
         _messages(error.detail)

@@ -19,7 +19,7 @@ from .common import page_of, query_text
 
 SHOWN_PROBLEMS = 10
 _VIEWS = {
-    **rows.ON_LIST,
+    **{kind.value: verdict for kind, verdict in rows.ON_LIST.items()},
     "unconfirmed": Q(flags__contains=Flag.TAG_UNCONFIRMED, status__in=sorted(CLEARED)),
     "overcharging": Q(overcharge_minor__gt=0),
     "superseded": Q(stage__in=(Result.Stage.SUPERSEDED, Result.Stage.WITHDRAWN)),

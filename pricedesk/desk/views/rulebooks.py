@@ -32,7 +32,7 @@ def rulebooks(request: SignedInRequest) -> HttpResponse:
 def rulebook(request: SignedInRequest, pk: int) -> HttpResponse:
     version = get_object_or_404(RulebookVersion.objects.for_user(request.user), pk=pk)
     before = services.predecessor(version)
-    context = {
+    context: dict[str, object] = {
         "version": version,
         "before": before,
         "differences": services.differences(before.rules, version.rules) if before else [],

@@ -1,0 +1,106 @@
+import uuid
+from datetime import timedelta
+
+import pytest
+from django.db import transaction
+from django.utils import timezone
+from django_q.models import OrmQ
+
+from batches import jobs
+from batches.checking import run as checking
+from batches.checking.requests import request_checks
+from batches.intake import reading
+from batches.models import Batch, Finding, Job, Result
+from tests.world import RECORD, batch
+
+
+@pytest.fixture
+def clear(world):
+    world.send(batch=batch("X=1>2"))
+    world.show(everywhere="X=2")
+    OrmQ.objects.all().delete()
+    return world
+
+
+def check_job(world):
+    return Job.objects.get(kind=Job.Kind.CHECK_STORE, target=world.stores["A"].pk)
+
+
+def broken(*args, **kwargs):
+    raise RuntimeError("secret detail")
+
+
+def test_requests_merge_and_a_task_delivered_twice_runs_once(clear):
+    for _ in range(3):
+        request_checks([clear.stores["A"].pk])
+    assert (OrmQ.objects.count(), clear.check().route) == (1, "unknown")
+    assert jobs.run_pending() == 1
+    checked_at = clear.check().checked_at
+    clear.at(0, "05:01")
+    jobs.run(check_job(clear).pk)
+    assert (clear.check().route, clear.check().checked_at) == ("clear", checked_at)
+
+
+def test_a_request_rolls_back_with_its_transaction(clear):
+    with transaction.atomic():
+        request_checks([clear.stores["A"].pk])
+        transaction.set_rollback(True)
+    assert (OrmQ.objects.count(), check_job(clear).wanted) == (0, False)
+
+
+def test_a_check_that_keeps_failing_says_so_and_stores_nothing(clear, monkeypatch):
+    monkeypatch.setattr(checking, "save_check", broken)
+    clear.at(0, "06:00").show(pos="X=1")
+    check = clear.check()
+    assert (check.state, check.route, clear.status().readiness) == ("failed", "unknown", "not_ready")
+    assert "(RuntimeError) stopped it on each of 3 tries" in check.error
+    assert (Result.objects.count(), Finding.objects.count()) == (1, 0)
+    monkeypatch.undo()
+    clear.at(0, "06:10").show(pos="X=1")
+    assert clear.check().route == "retry"
+
+
+def test_an_upload_that_fails_while_saving_leaves_nothing(world, monkeypatch):
+    monkeypatch.setattr(reading, "save_capture", broken)
+    upload = world.send(record=RECORD)
+    assert (upload.state, Batch.objects.count(), "secret" in upload.error) == ("failed", 0, False)
+    monkeypatch.undo()
+    assert world.send(record=RECORD).state == "done"
+
+
+def test_a_file_that_kills_the_worker_fails_after_three_tries(world):
+    upload = world.send(record=RECORD, run=False)
+    for attempt in (1, 2, 3):
+        assert Job.objects.get().wanted
+        Job.objects.update(wanted=False, attempts=attempt, claim=uuid.uuid4(), claimed_until=timezone.now())
+        jobs.sweep()
+    upload.refresh_from_db()
+    assert (upload.state, "The worker died" in upload.error, Job.objects.get().wanted) == ("failed", True, False)
+
+
+def test_a_run_that_has_lost_its_claim_publishes_nothing(clear, monkeypatch):
+    rows = checking.result_rows
+
+    def taken_over(*args):
+        Job.objects.filter(kind=Job.Kind.CHECK_STORE).update(
+            claim=uuid.uuid4(), claimed_until=timezone.now() + jobs.LEASE
+        )
+        return rows(*args)
+
+    monkeypatch.setattr(checking, "result_rows", taken_over)
+    clear.at(0, "06:00").show(pos="X=1")
+    assert (clear.check().state, Finding.objects.count()) == ("running", 0)
+
+
+def test_data_that_arrives_during_a_run_keeps_the_route_unknown(clear, monkeypatch):
+    rows = checking.result_rows
+    monkeypatch.setattr(checking, "result_rows", lambda *args: request_checks([clear.stores["A"].pk]) and rows(*args))
+    request_checks([clear.stores["A"].pk])
+    jobs.run(check_job(clear).pk)
+    assert (clear.check().route, check_job(clear).wanted) == ("unknown", True)
+
+
+def test_a_lost_wake_up_is_replaced(clear):
+    Job.objects.filter(pk=check_job(clear).pk).update(wanted=True, woken_at=timezone.now() - timedelta(minutes=5))
+    jobs.sweep()
+    assert OrmQ.objects.count() == 1

@@ -1,0 +1,159 @@
+from datetime import time
+
+import pytest
+
+from batches.models import Check, Incident, Result, Store
+from batches.readiness import waiting_overcharges
+from tests.world import RECORD, batch, day, prices
+
+
+def test_a_batch_falls_due_at_midnight_in_each_stores_own_zone(world):
+    Store.objects.filter(code="B").update(time_zone="America/New_York")
+    world.send("AB", batch=batch("X=1>2", effective=day(1)))
+    world.at(1, "00:01")
+    assert [world.check(store).state for store in "AB"] == ["waiting", "not_due"]
+    assert [world.check(store).needs_price_decision for store in "AB"] == [None, None]
+
+
+def test_yesterdays_prices_raise_no_alarm_until_the_file_is_late(world):
+    world.at(-1, "23:00").show(everywhere="X=1")
+    world.at(0, "06:59").send(batch=batch("X=1>2"))
+    assert (world.check().state, world.check().route, world.queue()) == ("waiting", "unknown", [])
+    assert world.status().readiness == "unknown"
+    world.at(0, "07:00")
+    assert world.queue() == ["X not_determinable shelf+pos+digital open"]
+    assert (world.check().route, Incident.objects.count()) == ("decide", 1)
+    assert "due by 07:00" in world.finding().result.reason
+
+
+def test_a_known_overcharge_shows_while_another_surface_is_awaited(world):
+    world.at(-1, "23:00").show(everywhere="X=1 Y=1")
+    world.at(0, "05:00").send(batch=batch("X=1>2 Y=1>2"))
+    world.show(pos="X=2 Y=2")
+    assert not waiting_overcharges(Store.objects.all()), "yesterday's tag is not known to be today's"
+    world.show(shelf="X=1 Y=2")
+    assert [(r.item.item_ref, r.overcharge_minor) for r in waiting_overcharges(Store.objects.all())] == [("X", 100)]
+    assert (world.queue(), world.status().readiness, world.status().counts["overcharges"]) == ([], "not_ready", 1)
+
+
+def test_tomorrows_prices_apply_from_midnight(world):
+    feed = world.feed("pos", "A", exports_tomorrow=True)
+    world.at(-1, "22:00").send_on(feed, prices("X=2"))
+    world.at(0, "05:00").send(batch=batch("X=1>2") + batch("X=2>3", "B2", day(1)).partition("\n")[2])
+    world.show(shelf="X=2", digital="X=2")
+    world.at(0, "22:00").send_on(feed, prices("X=3"))
+    assert (world.check().route, world.queue()) == ("clear", [])
+    world.at(1, "05:00").show(shelf="X=3", digital="X=3")
+    assert world.check(reference="B2").route == "clear"
+
+
+def test_absence_is_missing_in_a_full_file_and_says_nothing_in_a_partial_one(world):
+    world.send(batch=batch("X=1>2 Y=1>2"))
+    world.show(everywhere="X=2 Y=2")
+    world.at(0, "05:10").send(pos=prices("Y=2"), options={"partial": True})
+    assert world.queue() == []
+    world.at(0, "05:20").show(pos="Y=2")
+    assert world.queue() == ["X not_determinable pos open"]
+
+
+def test_a_feed_of_changes_that_leaves_an_item_out_has_missed_it(world):
+    feed = world.feed("pos", "A", partial=True, expected_by=time(6))
+    world.at(-3, "05:00").show(pos="X=1 Y=1")
+    world.at(0, "05:00").send(batch=batch("X=1>2 Y=1>2"))
+    world.show(shelf="X=2 Y=2", digital="X=2 Y=2")
+    world.send_on(feed, prices("Y=2"))
+    assert (world.check().state, world.queue()) == ("waiting", [])
+    assert world.at(0, "06:00").queue() == ["X not_propagated pos open"]
+
+
+def test_a_record_for_other_items_ends_nobodys_wait(world):
+    world.at(-1, "23:00").show(everywhere="X=1")
+    world.at(0, "05:00").send(batch=batch("X=1>2"))
+    world.send(record=RECORD)
+    assert world.check().state == "waiting"
+
+
+def test_a_corrected_record_verifies_what_it_puts_right(world):
+    world.send(record=RECORD)
+    world.act("retry", "A-100")
+    world.at(0, "06:00").send(record=RECORD.replace("till price 6.02", "till price 6.20"))
+    assert (world.finding("A-300").state, world.history("A-100")[-1]) == ("verified", "reopened")
+    assert Check.objects.count() == 1
+
+
+def test_a_revision_supersedes_from_its_own_day_and_withdraws_what_it_drops(world):
+    world.send(batch=batch("X=1>2 Y=1>2"))
+    world.show(everywhere="X=1 Y=1")
+    first, opened_at = world.check(), world.finding().opened_at
+    world.send(batch=batch("X=1>3", effective=day(1)))
+    assert (world.check().revision, world.check().state, len(world.queue())) == (2, "not_due", 2)
+
+    world.at(1, "05:00").show(everywhere="X=1 Y=1")
+    first.refresh_from_db()
+    assert (first.state, first.route) == ("superseded", "unknown")
+    assert dict(first.results.filter(replaced_at=None).values_list("item__item_ref", "stage")) == {
+        "X": "superseded",
+        "Y": "withdrawn",
+    }
+    assert (world.finding("Y").state, world.finding().opened_at, world.finding().batch) == (
+        "withdrawn",
+        opened_at,
+        world.check().batch,
+    )
+
+
+def test_an_old_file_sent_again_does_not_undo_a_revision(world):
+    world.send(batch=batch("X=1>2"))
+    world.send(batch=batch("X=1>3"))
+    world.at(1, "05:00").send(batch=batch("X=1>2"))
+    world.show(everywhere="X=3")
+    assert (world.check().revision, world.check().route) == (2, "clear")
+
+
+def test_a_batch_that_arrives_late_does_not_override_a_later_one(world):
+    world.at(2, "05:00").send(batch=batch("X=2>3", "B2", day(2)))
+    world.show(everywhere="X=3 Y=2")
+    world.at(12, "05:00").show(everywhere="X=3 Y=2")
+    world.send(batch=batch("X=1>2 Y=1>2"))
+    assert (world.queue(), world.check().superseded_items, world.check().route) == ([], 1, "clear")
+
+
+def test_after_seven_days_only_items_with_a_finding_are_checked(world):
+    world.send(batch=batch("X=1>2 Y=1>2"))
+    world.show(everywhere="X=2 Y=2")
+    world.at(6, "05:00").show(everywhere="X=9 Y=2")
+    assert world.queue() == ["X diverged shelf+pos+digital open"]
+    world.at(9, "05:00").show(everywhere="X=2 Y=9")
+    assert (world.queue(), world.finding().state, world.check().route) == ([], "verified", "clear")
+
+
+def test_a_result_is_written_only_when_it_changes(world):
+    world.send(batch=batch("X=1>2 Y=1>2"))
+    world.show(everywhere="X=1 Y=2")
+    updated_at = world.finding().updated_at
+    world.at(1, "05:00").show(everywhere="X=1 Y=2")
+    assert (Result.objects.count(), world.finding().updated_at, world.history()) == (2, updated_at, ["opened"])
+    assert {capture.taken_at.day for capture in world.check().captures.all()} == {8}
+
+
+@pytest.mark.parametrize(
+    ("when", "arrival", "readiness"),
+    [
+        ((0, "23:00"), "fresh", "ready"),
+        ((1, "06:00"), "awaited", "unknown"),
+        ((1, "07:00"), "late", "not_ready"),
+        ((2, "01:00"), "late", "not_ready"),
+    ],
+)
+def test_a_missing_or_late_file_is_never_green(world, when, arrival, readiness):
+    world.send(batch=batch("X=1>2"))
+    world.show(everywhere="X=2")
+    status = world.at(*when).status()
+    assert ({age.arrival for age in status.feeds}, status.readiness) == ({arrival}, readiness)
+    assert {age.arrival for age in world.status("B").feeds} == {"missing"}
+
+
+def test_a_batch_feed_with_an_hour_is_expected_daily(world):
+    world.send_on(world.feed("batch", "A", expected_by=time(4)), batch("X=1>2"))
+    world.at(1, "05:00").show(everywhere="X=2")
+    assert [reason.text for reason in world.status().reasons] == ["The file of batch is late"]

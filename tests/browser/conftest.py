@@ -1,0 +1,46 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from batches.models import Worker
+from tests.running import database_url, serving, wait_for
+from tests.world import PASSWORD
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture
+def page(monkeypatch):
+    """A Chromium page whose console must stay clean."""
+    # Playwright runs an event loop in this thread, which Django would take for async code.
+    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+    names = (os.environ.get("PRICEDESK_CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+    complaints = []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=next(filter(None, map(shutil.which, names)), None))
+        page = browser.new_page(viewport={"width": 1280, "height": 800})
+        page.on("console", lambda message: message.type in ("error", "warning") and complaints.append(message.text))
+        page.on("pageerror", lambda error: complaints.append(str(error)))
+        page.on("request", lambda r: r.url.startswith(("http://127.0.0.1:", "data:")) or complaints.append(r.url))
+        yield page
+        browser.close()
+    assert complaints == []
+
+
+@pytest.fixture
+def sign_in(live_world, page, tmp_path):
+    """Serves the test database with a real worker. Call it with a user and the path to open."""
+    with serving(tmp_path, DATABASE_URL=database_url()) as (address, _, _):
+        wait_for(Worker.objects.alive().exists)
+
+        def open_as(user, path="/"):
+            page.goto(address + path)
+            page.get_by_label("Username").fill(user.username)
+            page.get_by_label("Password").fill(PASSWORD)
+            page.get_by_role("button", name="Sign in").click()
+            return address
+
+        yield open_as
+        page.goto("about:blank")

@@ -1,0 +1,42 @@
+"""The demo, through the real pipeline, and every main page on it."""
+
+import re
+
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from tests.running import serving, wait_for
+
+PAGES = (
+    "/estate/", "/queue/", "/stores/101/", "/stores/101/walk/", "/stores/101/item/?code=004182", "/incidents/1/",
+    "/findings/100/", "/batches/", "/batches/14/", "/checks/170/", "/uploads/", "/uploads/200/",
+    "/uploads/new/?kind=tables", "/feeds/", "/feeds/tills/", "/add-feed/", "/rulebooks/", "/rulebooks/new/", "/account/",
+)  # fmt: skip
+
+
+def test_the_demo_shows_everything_and_its_pages_are_accessible(page, tmp_path):
+    real_home = tmp_path / "home"
+    with serving(tmp_path, "demo", PRICEDESK_HOME=real_home, DATABASE_URL="must-not-be-used") as (address, _, log):
+        page.goto(address)
+        page.get_by_label("Username").fill("headoffice")
+        page.get_by_label("Password").fill(wait_for(lambda: re.search(r"Password: (\S+)", log.read_text()))[1])
+        page.get_by_role("button", name="Sign in").click()
+        expect(page.get_by_role("link", name=re.compile("The till missed batch .* in 3 stores"))).to_be_visible()
+        expect(page.get_by_text("The shelf tag file is late")).to_be_visible()
+
+        faults = []
+        for width, scheme in ((1280, "light"), (375, "dark")):
+            page.set_viewport_size({"width": width, "height": 800})
+            page.emulate_media(color_scheme=scheme)
+            for path in PAGES:
+                assert page.goto(address + path).status == 200
+                violations = Axe().run(page).response["violations"]
+                faults += [(path, width, v["id"]) for v in violations if v["impact"] in ("serious", "critical")]
+                if page.evaluate("document.documentElement.scrollWidth") > width:
+                    faults.append((path, width, "scrolls sideways"))
+        assert faults == []
+
+        page.goto(address + "/api/v1/docs/")
+        expect(page.get_by_text("/api/v1/batches/{id}/exceptions/")).to_be_visible()
+        page.goto("about:blank")
+    assert [path.name for path in real_home.iterdir()] == ["demo"]

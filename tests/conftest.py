@@ -1,0 +1,35 @@
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import settings
+
+from batches import clock
+from rulebooks.definition import PIR_1
+from rulebooks.models import RulebookVersion
+from tests.world import World
+
+# The same examples on every run.
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def install_pir_1():
+    """Transactional tests empty the tables, and the others live through days before the migration ran."""
+    long_ago = datetime(2020, 1, 1, tzinfo=UTC)
+    if not RulebookVersion._base_manager.update(published_at=long_ago):
+        RulebookVersion.objects.create(version=1, definition=PIR_1.to_json(), published_at=long_ago)
+
+
+@pytest.fixture
+def world(db):
+    """Stores A, B and C, at 05:00 on day 0, with jobs run in this process."""
+    install_pir_1()
+    with clock.stopped_at(datetime.min):  # noqa: DTZ901 - restores the clock afterwards
+        yield World().at(0, "05:00")
+
+
+@pytest.fixture
+def live_world(transactional_db):
+    """The same on the real clock, committed so that other processes and threads see it."""
+    install_pir_1()
+    return World()

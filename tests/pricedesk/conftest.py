@@ -1,0 +1,38 @@
+import pytest
+from django.test import Client
+
+from batches.models import Access, Worker
+from pricedesk.accounts.models import ApiToken
+from tests.world import batch
+
+
+@pytest.fixture
+def as_user():
+    def signed_in(user):
+        client = Client()
+        client.force_login(user)
+        return client
+
+    return signed_in
+
+
+@pytest.fixture
+def api():
+    def with_token(user):
+        _, token = ApiToken.objects.create(user=user, name="test")
+        return Client(headers={"Authorization": f"Bearer {token}"}, enforce_csrf_checks=True)
+
+    return with_token
+
+
+@pytest.fixture
+def morning(world):
+    """Store A with an exception of each kind, a record to open, an advisory and a clear item."""
+    Worker.objects.create(name="test", seen_at="2999-01-01T00:00Z")
+    world.send("AB", batch=batch("under=9>2 over=1>1.10 wide=1>2 gone=1>2 fine=1>1.995 right=1>2"))
+    right = "under=2 over=1.10 wide=2 gone=2 fine=2 right=2"
+    tags = right.replace("under=2", "under=9").replace("over=1.10", "over=1").replace("fine=2", "fine=1.99")
+    world.show("A", right, shelf=tags, digital=right.replace("wide=2", "wide=30").replace("gone=2", ""))
+    world.show("B", right)
+    world.desk = world.person(Access.DESK)
+    return world.at(0, "06:00")

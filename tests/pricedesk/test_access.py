@@ -1,0 +1,330 @@
+"""Every URL against every role. A new route fails here until it has a row."""
+
+import re
+from types import SimpleNamespace
+
+import pytest
+from django.contrib import admin
+from django.core import signing
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import transaction
+from django.test import Client
+from django.urls import URLResolver, get_resolver, resolve
+
+from batches import actions, jobs
+from batches.models import Access, Action, Finding, Incident, Item, Promotion, Result, SavedProfile, Store, SurfaceState
+from batches.models.fields import MoneyField
+from pricedesk.accounts.models import ApiToken, User
+from rulebooks.forms import RulebookForm
+from rulebooks.models import RulebookVersion
+from tests.world import batch, prices
+
+# Anonymous; a manager of store B only; then viewer, desk and manager of store A; and head office.
+ROLES = ("anonymous", "outsider", "viewer", "desk", "manager", "head_office")
+OK, SIGN_IN, NO_TOKEN, INVALID, DENIED, HIDDEN = "ok", "sign in", 401, 400, 403, 404
+
+EVERYONE = (OK,) * 6
+SIGNED_IN = (SIGN_IN, OK, OK, OK, OK, OK)
+VIEWER = (SIGN_IN, HIDDEN, OK, OK, OK, OK)
+DESK = (SIGN_IN, HIDDEN, DENIED, OK, OK, OK)
+MANAGER = (SIGN_IN, HIDDEN, DENIED, DENIED, OK, OK)
+HEAD_OFFICE = (SIGN_IN, DENIED, DENIED, DENIED, DENIED, OK)
+HEAD_OFFICE_IN_STORE = (SIGN_IN, HIDDEN, DENIED, DENIED, DENIED, OK)
+HEAD_OFFICE_ALONE_SEES = (SIGN_IN, HIDDEN, HIDDEN, HIDDEN, HIDDEN, OK)
+FILTERED = (SIGN_IN, INVALID, OK, OK, OK, OK)
+NOBODY = (SIGN_IN, *[DENIED] * 5)
+
+ACT = {"kind": "retry", "note": "Asked.", "finding": "{finding}:1"}
+DEED = {"kind": "retry", "note": "Asked."}
+LOOK = {"code": "I0", "price": "2.00"}
+PAGES = [
+    ("/", None, SIGNED_IN),
+    ("/sign-in/", None, EVERYONE),
+    ("/first-account/guess/", None, (HIDDEN,) * 6),
+    ("/account/", None, SIGNED_IN),
+    ("/account/password/", None, SIGNED_IN),
+    ("/account/tokens/{token}/revoke/", {}, (SIGN_IN, HIDDEN, HIDDEN, OK, HIDDEN, HIDDEN)),
+    ("/estate/", None, SIGNED_IN),
+    ("/estate/export.csv", None, SIGNED_IN),
+    ("/estate/add-store/", None, HEAD_OFFICE),
+    ("/stores/A/", None, VIEWER),
+    ("/stores/A/item/?code=I0", None, VIEWER),
+    ("/stores/B/item/?code=I0", None, (SIGN_IN, OK, HIDDEN, HIDDEN, HIDDEN, OK)),
+    ("/stores/A/walk/", None, VIEWER),
+    ("/stores/A/walk/", LOOK, DESK),
+    ("/stores/A/walk/export.csv", None, VIEWER),
+    ("/queue/?state=all&flat=1", None, SIGNED_IN),
+    ("/queue/?store=A", None, FILTERED),
+    ("/queue/?batch={batch}", None, FILTERED),
+    ("/queue/export.csv", None, SIGNED_IN),
+    ("/queue/export.xlsx?store=A", None, VIEWER),
+    ("/queue/act/", ACT, DESK),
+    ("/queue/act/", ACT | {"kind": "accept"}, MANAGER),
+    ("/queue/act/", ACT | {"finding": "{chain_finding}:1"}, HEAD_OFFICE),
+    ("/queue/act/?store=A", DEED | {"whole_filter": "on"}, DESK),
+    ("/incidents/{incident}/", None, VIEWER),
+    ("/findings/{finding}/", None, VIEWER),
+    ("/findings/{chain_finding}/?store=A", None, SIGNED_IN),
+    ("/batches/", None, SIGNED_IN),
+    ("/batches/?store=A", None, FILTERED),
+    ("/batches/{batch}/", None, VIEWER),
+    ("/batches/{shared_batch}/", None, SIGNED_IN),
+    ("/batches/{batch}/recheck/", {}, HEAD_OFFICE),
+    ("/checks/{check}/", None, VIEWER),
+    ("/checks/{check_of_b}/", None, (SIGN_IN, OK, HIDDEN, HIDDEN, HIDDEN, OK)),
+    ("/checks/{check}/export.csv", None, VIEWER),
+    ("/checks/{check}/problems.csv", None, VIEWER),
+    ("/checks/{check}/recheck/", {}, HEAD_OFFICE_IN_STORE),
+    ("/uploads/", None, SIGNED_IN),
+    ("/uploads/new/", None, (SIGN_IN, OK, DENIED, OK, OK, OK)),
+    ("/uploads/{upload}/", None, VIEWER),
+    ("/uploads/{shared_upload}/", None, HEAD_OFFICE_ALONE_SEES),
+    ("/uploads/{upload}/problems.csv", None, VIEWER),
+    ("/uploads/{upload}/dismiss/", {}, DESK),
+    ("/files/{file}/", None, HEAD_OFFICE),
+    ("/feeds/", None, HEAD_OFFICE),
+    ("/add-feed/", None, HEAD_OFFICE),
+    ("/feeds/digital/", None, HEAD_OFFICE),
+    ("/feeds/digital/edit/", None, HEAD_OFFICE),
+    ("/feeds/digital/sample/", {}, HEAD_OFFICE),
+    ("/feeds/digital/map/{sample}/", None, HEAD_OFFICE),
+    ("/rulebooks/", None, SIGNED_IN),
+    ("/rulebooks/{published}/", None, SIGNED_IN),
+    ("/rulebooks/{draft}/", None, HEAD_OFFICE_ALONE_SEES),
+    ("/rulebooks/new/", None, HEAD_OFFICE),
+    ("/rulebooks/{draft}/edit/", None, HEAD_OFFICE),
+    ("/rulebooks/{draft}/publish/", {}, HEAD_OFFICE),
+    ("/rulebooks/{draft}/discard/", {}, HEAD_OFFICE),
+    ("/api/v1/docs/", None, SIGNED_IN),
+    ("/sign-out/", {}, (SIGN_IN,) * 6),
+]
+API = [
+    ("schema/", None, SIGNED_IN),
+    ("nowhere/", None, (HIDDEN,) * 6),
+    *[
+        (f"{name}/", None, SIGNED_IN)
+        for name in ("stores", "uploads", "batches", "checks", "findings", "incidents", "rulebooks", "trends")
+    ],
+    ("stores/A/", None, VIEWER),
+    ("stores/A/walk/", None, VIEWER),
+    ("stores/A/prices/?code=I0", None, VIEWER),
+    ("stores/A/observations/", LOOK, DESK),
+    ("uploads/", {"store": "A", "pos": "FILE"}, (SIGN_IN, INVALID, DENIED, OK, OK, OK)),
+    ("uploads/", {"catalogue": "FILE"}, HEAD_OFFICE),
+    ("uploads/", {"feed": "digital", "file": "FILE"}, (SIGN_IN, INVALID, DENIED, INVALID, INVALID, OK)),
+    ("uploads/{upload}/", None, VIEWER),
+    ("uploads/{upload}/problems/", None, VIEWER),
+    ("uploads/{upload}/dismiss/", {}, DESK),
+    ("feeds/", None, HEAD_OFFICE),
+    ("feeds/digital/", None, HEAD_OFFICE),
+    ("batches/{batch}/", None, VIEWER),
+    ("batches/{batch}/exceptions/", None, VIEWER),
+    ("batches/{shared_batch}/exceptions/", None, SIGNED_IN),
+    ("batches/{shared_batch}/exceptions/?store=A", None, VIEWER),
+    ("checks/?store=A", None, FILTERED),
+    *[(f"checks/{{check}}/{part}", None, VIEWER) for part in ("", "items/", "exceptions/", "export.csv/")],
+    ("checks/{check}/recheck/", {}, (*HEAD_OFFICE_IN_STORE[:5], 409)),
+    ("findings/?store=A", None, FILTERED),
+    ("findings/export.csv/", None, SIGNED_IN),
+    ("findings/{finding}/", None, VIEWER),
+    ("findings/{chain_finding}/", None, SIGNED_IN),
+    ("findings/{finding}/actions/", None, VIEWER),
+    ("findings/{finding}/actions/", DEED, DESK),
+    ("findings/{finding}/actions/", DEED | {"kind": "accept"}, MANAGER),
+    ("findings/actions/", DEED | {"ids": "{finding}"}, (SIGN_IN, INVALID, DENIED, OK, OK, OK)),
+    ("incidents/{incident}/", None, VIEWER),
+    ("rulebooks/", {}, HEAD_OFFICE),
+    ("rulebooks/{draft}/", None, HEAD_OFFICE_ALONE_SEES),
+    ("rulebooks/{draft}/dry-run/", None, HEAD_OFFICE),
+    ("rulebooks/{draft}/publish/", {}, HEAD_OFFICE),
+]
+ANY_MANAGER = (SIGN_IN, OK, DENIED, DENIED, OK, OK)
+A_MANAGER = (SIGN_IN, HIDDEN, DENIED, DENIED, OK, OK)
+# By model: an object of store A's, who may list, who may see that object, and who may add.
+ADMIN = {
+    "batches/store": ("store", ANY_MANAGER, A_MANAGER, HEAD_OFFICE),
+    "batches/batch": ("batch", ANY_MANAGER, A_MANAGER, NOBODY),
+    "batches/check": ("check", ANY_MANAGER, A_MANAGER, NOBODY),
+    "batches/finding": ("finding", ANY_MANAGER, A_MANAGER, NOBODY),
+    "accounts/user": ("person", ANY_MANAGER, A_MANAGER, ANY_MANAGER),
+    "batches/feed": ("feed", HEAD_OFFICE, HEAD_OFFICE, HEAD_OFFICE),
+    "batches/savedprofile": ("profile", HEAD_OFFICE, HEAD_OFFICE, HEAD_OFFICE),
+    "batches/product": ("product", HEAD_OFFICE, HEAD_OFFICE, NOBODY),
+    "rulebooks/rulebookversion": ("draft", HEAD_OFFICE, HEAD_OFFICE, HEAD_OFFICE),
+}
+TABLE = {
+    "pages": PAGES,
+    "api": [
+        (f"/api/v1/{path}", data, (NO_TOKEN if who[0] == SIGN_IN else who[0], *who[1:])) for path, data, who in API
+    ],
+    "admin": [
+        ("/admin/", None, ANY_MANAGER),
+        ("/admin/accounts/user/{person}/password/", None, A_MANAGER),
+        *[
+            (f"/admin/{model}/{page}", None, who)
+            for model, (name, lists, sees, adds) in ADMIN.items()
+            for page, who in (
+                ("", lists),
+                ("add/", adds),
+                (f"{{{name}}}/change/", sees),
+                (f"{{{name}}}/history/", sees),
+            )
+        ],
+    ],
+}
+# Store A's name, one of its batches, one of its people, and prices that only its files hold.
+SECRETS_OF_A = re.compile(r"Alder|ONLY-A|desk-a|7\.77|6\.66|77x7")
+
+
+@pytest.fixture
+def estate(world):
+    web = world.feed("digital", chain_wide=True)
+    shared_upload = world.send("AB", batch=batch("W=1>2", "SHARED"))
+    upload = world.send(
+        batch=batch(" ".join(f"I{n}=7.77>2" for n in range(5)), "ONLY-A"),
+        promotions="item_ref,scope,price\nI4,digital,2\n",
+    )
+    items = " ".join(f"I{n}=2" for n in range(5))
+    world.send_on(web, prices(f"W=1 {items}"))
+    world.show("A", shelf=f"W=6.66 {items}", pos=f"W=2 {items.replace('=2', '=7.77')}")
+    world.send_on(world.feed("shelf", partial=True), "store,sku,price\nA,other,77x7\nB,W,2\n")
+    world.show("B", pos="W=2")
+    users = [None, world.person(Access.MANAGER, "B"), *(world.person(access) for access in Access), world.head_office]
+    file, finding = upload.files.first(), world.finding("I0")
+    ids = {
+        "store": world.stores["A"].pk,
+        "batch": world.check(reference="ONLY-A").batch_id,
+        "shared_batch": world.check(reference="SHARED").batch_id,
+        "check": world.check(reference="ONLY-A").pk,
+        "check_of_b": world.check("B", "SHARED").pk,
+        "finding": finding.pk,
+        "product": finding.product_id,
+        "chain_finding": Finding.objects.get(store=None, product__code="W").pk,
+        "incident": Incident.objects.get().pk,
+        "upload": upload.pk,
+        "shared_upload": shared_upload.pk,
+        "file": file.pk,
+        "sample": signing.dumps([file.name, file.sha256], salt="mapping sample"),
+        "feed": web.pk,
+        "profile": SavedProfile.objects.create(name="saved").pk,
+        "published": RulebookVersion.objects.current().pk,
+        "draft": RulebookForm(RulebookForm().initial).save().pk,
+        "person": users[3].pk,
+        "token": ApiToken.objects.create(user=users[3], name="test")[0].token_key,
+    }
+    return SimpleNamespace(world=world, users=dict(zip(ROLES, users, strict=True)), ids=ids)
+
+
+def request(client, estate, path, data):
+    path = path.format(**estate.ids)
+    if data is None:
+        return client.get(path, follow=True)
+    upload = SimpleUploadedFile("file.csv", prices("I0=2").encode())
+    return client.post(
+        path, {k: upload if v == "FILE" else v.format(**estate.ids) for k, v in data.items()}, follow=True
+    )
+
+
+def outcome(response):
+    last = response.redirect_chain[-1][0] if response.redirect_chain else ""
+    if last.startswith("/sign-in/"):
+        return SIGN_IN
+    # The admin answers an object that is not there with its index and a message.
+    if last == "/admin/" and b"exist" in response.content:
+        return HIDDEN
+    return OK if response.status_code < 300 else response.status_code
+
+
+def client_of(user):
+    client = Client()
+    if user:
+        client.force_login(user)
+    return client
+
+
+@pytest.mark.parametrize("part", TABLE)
+@pytest.mark.parametrize("role", ROLES)
+def test_every_url_against_every_role(estate, role, part):
+    client, got, expected = client_of(estate.users[role]), {}, {}
+    for path, data, who in TABLE[part]:
+        key = f"{path} {data}"
+        with transaction.atomic():
+            response = request(client, estate, path, data)
+            body = response.getvalue().decode(errors="replace")
+            transaction.set_rollback(True)
+        got[key], expected[key] = outcome(response), who[ROLES.index(role)]
+        if role in ("anonymous", "outsider"):
+            assert not SECRETS_OF_A.findall(body), key
+    assert got == expected
+
+
+def test_the_table_has_every_route(estate):
+    def names(patterns, prefix=""):
+        for each in patterns:
+            if not isinstance(each, URLResolver):
+                yield prefix + each.name
+            elif each.namespace != "admin":
+                yield from names(each.url_patterns, f"{each.namespace}:" if each.namespace else prefix)
+
+    paths = [path.format(**estate.ids).partition("?")[0] for path, _, _ in TABLE["pages"] + TABLE["api"]]
+    assert {resolve(path).view_name for path in paths} == set(names(get_resolver().url_patterns))
+    assert {model._meta.label_lower.replace(".", "/") for model in admin.site._registry} == set(ADMIN)
+
+
+def test_no_page_admin_form_or_route_can_edit_a_price(estate):
+    def every_price():
+        return [
+            list(model.objects.order_by("pk").values_list("pk", *names))
+            for model in (Item, Result, Promotion, SurfaceState)
+            if (names := [field.name for field in model._meta.fields if isinstance(field, MoneyField)])
+        ]
+
+    before, client = every_price(), client_of(estate.world.head_office)
+    edits = dict.fromkeys(("price", "previous_price", "batch_price", "shelf_price", "pos_price", "digital_price"), "9")
+    for path, data, _ in [row for rows in TABLE.values() for row in rows if row[0] != "/sign-out/"]:
+        # Files and observations are new evidence, which adds results and edits none.
+        assert request(client, estate, path, edits | (data or {})).status_code < 500, path
+        for method in ("put", "patch", "delete"):
+            response = getattr(client, method)(path.format(**estate.ids), edits, content_type="application/json")
+            assert response.status_code < 500, path
+    assert every_price() == before
+    jobs.run_pending()
+    assert all(set(old) <= set(new) for old, new in zip(before, every_price(), strict=True))
+    assert Action.objects.filter(kind="retry").exists()
+
+
+def test_counts_cover_the_viewers_stores_alone(estate):
+    client = client_of(estate.users["outsider"])
+    [summary] = client.get("/api/v1/batches/").json()["results"]
+    [finding] = client.get("/api/v1/findings/").json()["results"]
+    assert (summary["states"], finding["stores"], finding["shelf_price"]) == ({"done": 1}, ["B"], "2.00")
+    assert client.get("/api/v1/trends/").json()["exceptions_by_day"][-1]["items_checked"] == 1
+
+
+def test_a_bulk_action_stays_inside_the_actors_stores(estate):
+    estate.world.at(0, "05:30").show("B", pos="W=1")
+    receipt = actions.act(estate.users["outsider"], Finding.objects.all(), Action.Kind.RESOLVE, "All of them.")
+    assert (receipt.done, receipt.forbidden) == ([estate.world.finding("W", "B").pk], [estate.ids["chain_finding"]])
+
+
+def test_a_manager_cannot_widen_anyones_reach(estate):
+    client, stores = client_of(estate.users["manager"]), estate.world.stores
+    person = {
+        "username": "new",
+        "usable_password": "true",
+        "password1": "k3 long phrase",
+        "password2": "k3 long phrase",
+    }
+    person |= {"is_head_office": "on", "is_active": "on", "memberships-TOTAL_FORMS": 1, "memberships-INITIAL_FORMS": 0}
+    for store, made in (("B", False), ("A", True)):
+        client.post(
+            "/admin/accounts/user/add/", person | {"memberships-0-store": stores[store].pk, "memberships-0-role": 2}
+        )
+        assert User.objects.filter(username="new").exists() == made
+    new = User.objects.get(username="new")
+    assert (new.is_head_office, list(Store.objects.for_user(new))) == (False, [stores["A"]])
+
+    new.memberships.create(store=stores["B"], role=Access.MANAGER)
+    assert client.get(f"/admin/accounts/user/{new.pk}/password/").status_code == 403
+    assert b"Birch" not in client.get(f"/admin/accounts/user/{new.pk}/change/").content
+    assert client.get("/admin/accounts/user/?memberships__store__code=B").status_code == 400

@@ -1,0 +1,70 @@
+"""Start the product as its own processes."""
+
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import quote
+
+from django.db import connection
+
+# CI points this at a copy installed from the wheel.
+COMMAND = shlex.split(os.environ.get("PRICEDESK_COMMAND", "")) or [
+    sys.executable,
+    str(Path(__file__).parent.parent / "manage.py"),
+]
+
+
+def environment(**variables):
+    hidden = ("DJANGO_SETTINGS_MODULE", "DATABASE_URL")
+    return {name: value for name, value in os.environ.items() if name not in hidden} | {
+        k: str(v) for k, v in variables.items()
+    }
+
+
+def database_url():
+    db = connection.settings_dict
+    if connection.vendor == "sqlite":
+        return f"sqlite:///{db['NAME']}"
+    return f"postgres://{quote(db['USER'])}:{quote(db['PASSWORD'])}@{quote(db['HOST'], '')}:{db['PORT'] or 5432}/{db['NAME']}"
+
+
+def run(*arguments, cwd=None, **variables):
+    command = [*COMMAND, *map(str, arguments)]
+    return subprocess.run(
+        command, capture_output=True, text=True, env=environment(**variables), cwd=cwd, check=False, timeout=300
+    )
+
+
+def wait_for(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (answer := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)
+    return answer
+
+
+@contextmanager
+def serving(folder, command="serve", **variables):
+    """Yield the server's address, process and log. It is stopped as by Ctrl-C, and must end cleanly."""
+    log = folder / "server.log"
+    with log.open("w") as out:
+        process = subprocess.Popen(
+            [*COMMAND, command, "--port", "0"], stdout=out, stderr=out, env=environment(**variables), cwd=folder
+        )
+    try:
+        found = wait_for(
+            lambda: process.poll() is not None or re.search(r"http://[\d.:]+", log.read_text()), seconds=400
+        )
+        assert process.poll() is None, log.read_text()
+        yield found[0], process, log
+    finally:
+        process.send_signal(signal.SIGINT)
+        process.wait(60)
+    assert process.returncode == 0, log.read_text()
+    assert "Traceback" not in log.read_text(), log.read_text()
