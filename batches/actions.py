@@ -71,16 +71,17 @@ def act(
 
     now, changed, late = clock.now(), [], []
     for finding in allowed:
-        if kind in _STATES and not _may_become(finding, _STATES[kind], (versions or {}).get(finding.pk)):
+        if not _is_timely(finding, kind, (versions or {}).get(finding.pk)):
             late.append(finding)
             continue
         if kind in _STATES:
-            finding.state, finding.version, finding.claimed_at = _STATES[kind], finding.version + 1, now
+            finding.state, finding.claimed_at = _STATES[kind], now
+            finding.awaiting = finding.awaiting if finding.looks_right else ""
         if kind == Kind.ASSIGN:
             finding.owner = owner
-        finding.updated_at = now
+        finding.version, finding.updated_at = finding.version + (kind != Kind.COMMENT), now
         changed.append(finding)
-    bulk.update(Finding, changed, ["state", "version", "claimed_at", "owner", "updated_at"])
+    bulk.update(Finding, changed, ["state", "version", "claimed_at", "awaiting", "owner", "updated_at"])
     bulk.insert(Action, ({"finding_id": f.pk} for f in changed), kind=kind, actor_id=user.pk, note=note, at=now)
     receipt.done, receipt.conflicts = [finding.pk for finding in changed], _what_happened(late)
     return receipt
@@ -100,9 +101,11 @@ def _checked_note(kind: Kind, note: str, owner: "User | None") -> str:
     return note
 
 
-def _may_become(finding: Finding, state: State, seen_version: int | None) -> bool:
-    if seen_version not in (None, finding.version):
+def _is_timely(finding: Finding, kind: Kind, seen_version: int | None) -> bool:
+    if kind != Kind.COMMENT and seen_version not in (None, finding.version):
         return False
+    if (state := _STATES.get(kind)) is None:
+        return True
     # Replacing someone's claim takes having seen it. A manager's acceptance overrides any claim.
     replaces_claim = finding.state in CLAIMED and finding.state != state and (seen_version or state is State.ACCEPTED)
     return finding.state == State.OPEN or bool(replaces_claim)
@@ -111,7 +114,7 @@ def _may_become(finding: Finding, state: State, seen_version: int | None) -> boo
 def _what_happened(findings: list[Finding]) -> dict[int, str]:
     stories = {}
     for chunk in bulk.chunked(findings):
-        moves = Action.objects.filter(finding__in=chunk).exclude(kind__in=(Kind.COMMENT, Kind.ASSIGN, Kind.CHANGED))
+        moves = Action.objects.filter(finding__in=chunk).exclude(kind__in=(Kind.COMMENT, Kind.INCONCLUSIVE))
         for action in moves.select_related("actor"):
             stories[action.finding_id] = f"{action.get_kind_display()} by {action.actor or 'a check'}"
     return stories

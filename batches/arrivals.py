@@ -8,7 +8,7 @@ from django.db.models import Exists, Max, OuterRef, Q, QuerySet, Subquery
 from rulebooks.terms import SURFACES, Surface, Term
 
 from . import clock
-from .checking.surfaces import expected_by
+from .checking.surfaces import expected_by, zone_for
 from .models import Capture, Feed, Store, Upload
 from .readers.roles import Role
 
@@ -18,6 +18,7 @@ _OTHER_ROLES = (Role.RECORD, Role.BATCH, Role.PROMOTIONS)
 
 class Arrival(Term):
     FRESH = "fresh", "In"
+    REPEAT = "repeat", "Repeat"
     AWAITED = "awaited", "Awaited"
     LATE = "late", "Late"
     MISSING = "missing", "Never came"
@@ -48,7 +49,7 @@ class Arrivals:
         newest = {}
         for surface in SURFACES:
             own = applicable.filter(store=OuterRef("pk"), surface=surface)
-            newest[f"{surface}_any"] = Subquery(own.values("pk")[:1])
+            newest[f"{surface}_record"] = Subquery(own.filter(file__role=Role.RECORD).values("pk")[:1])
             newest[f"{surface}_whole"] = Subquery(own.filter(Q(full=True) | Q(feed__isnull=False)).values("pk")[:1])
         self.own_newest = {row.pop("pk"): row for row in stores.annotate(**newest).values("pk", *newest)}
         ids = {pk for row in (self.chain_newest, *self.own_newest.values()) for pk in row.values() if pk}
@@ -73,20 +74,23 @@ class Arrivals:
         if surface not in store.surfaces:
             return FeedAge(surface, Arrival.UNUSED)
         feeds = [feed for feed in self._serving(store) if feed.role == surface]
-        # Where a feed is expected, a few lines sent by hand do not stand in for it.
-        own = self.own_newest[store.pk][f"{surface}_{'whole' if feeds else 'any'}"]
+        # A record's few lines stand for a surface only in a store that has never had more.
+        known = self.own_newest[store.pk]
+        own = known[f"{surface}_whole"] or (None if feeds else known[f"{surface}_record"])
         captures = [self.captures[pk] for pk in (own, *(self.chain_newest[feed.pk] for feed in feeds)) if pk]
         if not (newest := max(captures, key=lambda capture: capture.holds_from, default=None)):
             return FeedAge(surface, Arrival.MISSING)
         arrival = Arrival.EMPTY if newest.full and not newest.items else self._arrival(store, feeds, newest.holds_from)
-        return FeedAge(surface, arrival, newest.taken_at)
+        repeats = arrival is Arrival.FRESH and newest.health == Capture.Health.REPEAT
+        return FeedAge(surface, Arrival.REPEAT if repeats else arrival, newest.taken_at)
 
     def _arrival(self, store: Store, feeds: list[Feed], newest: datetime | None) -> Arrival:
-        hour, today = expected_by(store, feeds), clock.local_day(self.now, store.zone)
-        days_old = (today - clock.local_day(newest, store.zone)).days if newest else None
+        hour, zone = expected_by(store, feeds), zone_for(store, feeds)
+        today = clock.local_day(self.now, zone)
+        days_old = (today - clock.local_day(newest, zone)).days if newest else None
         if days_old == 0:
             return Arrival.FRESH
-        if days_old != 1 or self.now >= clock.local_moment(today, store.zone, hour):
+        if days_old != 1 or self.now >= clock.local_moment(today, zone, hour):
             return Arrival.LATE
         # Yesterday's file is the newest that there can be from a feed that exports after opening time.
         return Arrival.AWAITED if hour <= store.opens_at else Arrival.FRESH

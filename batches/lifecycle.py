@@ -30,10 +30,11 @@ class Sighting(NamedTuple):
 
     price: Money | None
     at_fault: bool
-    # When that data was first taken. None where there is no data.
-    news_at: datetime | None
+    # When the data was taken, and when its content was first: earlier for a repeat. None where there is no data.
+    taken_at: datetime | None = None
+    news_at: datetime | None = None
     # The day on which the price is known to have been up. For a tag, None means only sent to the printer.
-    confirmed_on: date | None
+    confirmed_on: date | None = None
 
 
 @dataclass(frozen=True)
@@ -102,13 +103,13 @@ def advance(state: State, claimed_at: datetime | None, memory: Memory, look: Loo
         if all(price in (None, memory.prices.get(name)) for name, price in look.prices.items()):
             return Step(state, memory)
         return Step(State.OPEN, memory.after(look), "The prices have changed since it was accepted.")
-    if state in CLAIMED and claimed_at:
-        for surface, seen in look.surfaces.items():
-            if seen.at_fault and seen.news_at and seen.news_at > claimed_at:
-                return Step(
-                    State.OPEN, memory.after(look), f"The {surface.label} is still wrong in data newer than the claim."
-                )
-    return Step(state, memory.after(look))
+    note = ""
+    for surface, seen in look.surfaces.items():
+        if state in CLAIMED and claimed_at and seen.at_fault and seen.taken_at and seen.taken_at > claimed_at:
+            if seen.news_at and seen.news_at > claimed_at:
+                return Step(State.OPEN, memory.after(look), f"The {surface.label} is still wrong after the claim.")
+            note = f"A {surface.label} file taken after the claim repeats an earlier one, with the same wrong price."
+    return Step(state, memory.after(look), note)
 
 
 def _settle(state: State, memory: Memory, look: Look) -> Step:
@@ -123,7 +124,7 @@ def _settle(state: State, memory: Memory, look: Look) -> Step:
             # Nothing was ever seen wrong here, so the price that was missing is enough to close it.
             fixed += [surface] * (confirmed or surface is not Surface.SHELF)
         elif not (seen.news_at and fault.news_at and seen.news_at > fault.news_at):
-            return Step(state, memory, f"The right {surface.label} price comes from data no newer than the wrong one.")
+            return Step(state, memory, f"The right {surface.label} price is from a file that repeats an earlier one.")
         elif surface is Surface.SHELF and not confirmed:
             return Step(state, memory, "The right price was sent to the printer, but has not been seen on the shelf.")
         else:

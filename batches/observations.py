@@ -9,7 +9,7 @@ from rulebooks.terms import Surface
 
 from . import clock, jobs
 from .checking.requests import request_checks
-from .models import Access, Check, Job, Observation, Store
+from .models import Access, Check, Item, Job, Observation, Store
 from .products import product_named
 from .readers.prices import NotAPrice, decimal_mark, has_unclear_comma, parse_price
 from .readers.source import quoted
@@ -24,8 +24,13 @@ class InvalidObservation(Exception):
         self.field = field
 
 
+class UnlikelyPrice(InvalidObservation):
+    pass
+
+
 @transaction.atomic
-def observe(user: "User", store: Store, code: str, printed: str) -> Observation:
+def observe(user: "User", store: Store, code: str, printed: str, *, confirmed: bool = False) -> Observation:
+    """A price that looks like a slip of the decimal mark is taken only once it is `confirmed`."""
     if not Store.objects.for_user(user, Access.DESK).filter(pk=store.pk).exists():
         raise PermissionDenied("Recording a tag takes the desk role in this store.")
     if Surface.SHELF not in store.surfaces:
@@ -37,8 +42,15 @@ def observe(user: "User", store: Store, code: str, printed: str) -> Observation:
     if product is None or not checks.exists():
         raise InvalidObservation("code", f"No batch in force in this store has the code {quoted(code)}.")
 
+    price = _price(printed, store)
+    items = Item.objects.filter(product=product, batch__in=checks.values("batch")).order_by("batch__effective_on", "pk")
+    usual = items.values_list("batch_price", flat=True).last()
+    if usual and not confirmed and not usual < 10 * price < 100 * usual:
+        raise UnlikelyPrice(
+            "price", f"That is far from {store.money.format(usual)}. Check it, and confirm it if it is right."
+        )
     observation = Observation.objects.create(
-        store=store, product=product, price=_price(printed, store), printed=printed.strip(), seen_by=user
+        store=store, product=product, price=price, printed=printed.strip(), seen_by=user
     )
     request_checks([store.pk])
     # A batch that is no longer watched is woken for this one item.

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from django.db.models import Count, Q, QuerySet
@@ -13,8 +13,7 @@ from . import clock
 from .arrivals import Arrival, Arrivals, FeedAge
 from .lifecycle import CLAIMED, UNSETTLED, State
 from .models import AffectedStore, Check, Finding, Job, Result, Store, Upload
-
-REJECTIONS_COUNT_FOR = timedelta(hours=24)
+from .readers.roles import SURFACE_ROLES
 
 
 class Readiness(Term):
@@ -54,7 +53,7 @@ def store_statuses(stores: QuerySet[Store]) -> list[StoreStatus]:
     statuses = {store.pk: StoreStatus(store) for store in stores.all()}
     _count_findings(statuses, stores, now)
     _count_checks(statuses, stores, now)
-    _count_uploads(statuses, stores, now)
+    _count_uploads(statuses, stores)
     arrivals = Arrivals(stores, now)
     for status in statuses.values():
         _judge_counts(status)
@@ -77,9 +76,11 @@ def _count_findings(statuses: dict[int, StoreStatus], stores: QuerySet[Store], n
         "exceptions": {"state": State.OPEN, "kind": Finding.Kind.EXCEPTION},
         "records": {"state": State.OPEN, "kind": Finding.Kind.RECORD},
         "advisories": {"state": State.OPEN, "kind": Finding.Kind.ADVISORY},
-        "open_overcharges": {"state": State.OPEN, "overcharging": True},
+        "advised_overcharges": {"state": State.OPEN, "kind": Finding.Kind.ADVISORY, "overcharging": True},
         "overcharges": {"state__in": UNSETTLED, "overcharging": True},
         "claimed": {"state__in": CLAIMED},
+        "doubted": {"state__in": CLAIMED, "looks_right": False, "awaiting__gt": ""},
+        "accepted": {"state": State.ACCEPTED},
         "overdue": {"state__in": UNSETTLED, "due_at__lt": now},
     }
     own = Finding.objects.live().filter(store__in=stores)
@@ -95,7 +96,7 @@ def _count_findings(statuses: dict[int, StoreStatus], stores: QuerySet[Store], n
 
 
 def _count_checks(statuses: dict[int, StoreStatus], stores: QuerySet[Store], now: datetime) -> None:
-    totals = Check.objects.standing().filter(store__in=stores).order_by().values("store")
+    totals = Check.objects.filter(store__in=stores, replaced_at=None).order_by().values("store")
     watched = Q(watched_until=None) | Q(watched_until__gt=now)
     _add(
         statuses,
@@ -104,7 +105,7 @@ def _count_checks(statuses: dict[int, StoreStatus], stores: QuerySet[Store], now
             running=Count("pk", filter=Q(state__in=(Check.State.QUEUED, Check.State.RUNNING))),
             waiting=Count("pk", filter=Q(state=Check.State.WAITING)),
             failed=Count("pk", filter=Q(state=Check.State.FAILED)),
-            unread=Count("pk", filter=watched & Q(batch__unread_rows__gt=0)),
+            unread=Count("pk", filter=watched & Q(batch__unread_rows__gt=0) & ~Q(state=Check.State.SUPERSEDED)),
         ),
         "store",
     )
@@ -113,11 +114,12 @@ def _count_checks(statuses: dict[int, StoreStatus], stores: QuerySet[Store], now
     _add(statuses, behind.values("target").annotate(running=Count("pk")), "target")
 
 
-def _count_uploads(statuses: dict[int, StoreStatus], stores: QuerySet[Store], now: datetime) -> None:
+def _count_uploads(statuses: dict[int, StoreStatus], stores: QuerySet[Store]) -> None:
     unread = Q(upload__state__in=(Upload.State.QUEUED, Upload.State.RUNNING))
-    rejected = Q(
-        upload__state=Upload.State.FAILED, upload__dismissed_at=None, upload__finished_at__gt=now - REJECTIONS_COUNT_FOR
-    )
+    # A surface feed's stray file is not every store's trouble: a store that lacks its own shows that as late.
+    lately = Upload.objects.rejected_lately()
+    strays = lately.filter(feed__role__in=SURFACE_ROLES).annotate(count=Count("stores")).filter(count__gt=1)
+    rejected = Q(upload__in=lately.exclude(pk__in=strays.values("pk")))
     sent = Upload.stores.through.objects.filter(unread | rejected, store__in=stores).values("store")
     _add(statuses, sent.annotate(reading=Count("pk", filter=unread), rejected=Count("pk", filter=rejected)), "store")
 
@@ -130,8 +132,10 @@ def _add(statuses: dict[int, StoreStatus], rows: Any, store_field: str) -> None:
 def _judge_counts(status: StoreStatus) -> None:
     counts, bad, unknown = status.counts, Readiness.NOT_READY, Readiness.UNKNOWN
     counts["overcharges"] += counts["waiting_overcharges"]
-    overcharges = counts["open_overcharges"] + counts["waiting_overcharges"]
-    status.add_reason(bad, "queue", overcharges, "1 open overcharge", "{} open overcharges")
+    early, doubted = counts["waiting_overcharges"], counts["doubted"]
+    status.add_reason(bad, "queue", early, "1 overcharge in a waiting batch", "{} overcharges in waiting batches")
+    status.add_reason(bad, "queue", counts["advised_overcharges"], "1 advisory overcharge", "{} advisory overcharges")
+    status.add_reason(bad, "queue", doubted, "1 claim met an unchanged file", "{} claims met an unchanged file")
     status.add_reason(bad, "queue", counts["exceptions"], "1 open exception", "{} open exceptions")
     status.add_reason(bad, "queue", counts["records"], "1 record to open", "{} records to open")
     status.add_reason(bad, "batches", counts["failed"], "A check failed", "{} checks failed")
@@ -144,11 +148,17 @@ def _judge_counts(status: StoreStatus) -> None:
     status.add_reason(unknown, "batches", counts["waiting"], "A batch waits for files", "{} batches wait for files")
     status.add_reason(unknown, "batches", not counts["checks"], "No batch has come yet")
     status.add_reason(
-        Readiness.UNCONFIRMED, "queue", counts["claimed"], "1 claim awaits newer data", "{} claims await newer data"
+        Readiness.UNCONFIRMED,
+        "queue",
+        counts["claimed"] - doubted,
+        "1 claim awaits newer data",
+        "{} claims await newer data",
     )
+    status.add_reason(Readiness.READY, "queue", counts["accepted"], "1 accepted difference", "{} accepted differences")
 
 
 def _object_to(status: StoreStatus, file: str, arrival: Arrival) -> None:
     complaints = {Arrival.LATE: "is late", Arrival.MISSING: "has never come", Arrival.EMPTY: "is empty"}
     status.add_reason(Readiness.NOT_READY, "feeds", arrival in complaints, f"{file} {complaints.get(arrival)}")
     status.add_reason(Readiness.UNKNOWN, "feeds", arrival is Arrival.AWAITED, f"{file} is awaited")
+    status.add_reason(Readiness.READY, "feeds", arrival is Arrival.REPEAT, f"{file} repeats an earlier one")

@@ -115,6 +115,12 @@ def _check(
     finders = {surface: Finder(prices, catalogue) for surface, prices in lists.items()}
     problems = [*roster.problems, *(problem for prices in lists.values() for problem in prices.problems)]
 
+    for surface in lists.keys() - set(setting.surfaces):
+        if lists[surface].file != roster.file:
+            problems.append(
+                Problem(lists[surface].file, None, f"The file is not used: the {surface.label} is not compared.")
+            )
+
     spelling = as_gtin if promotions and "gtin" in (roster.key, promotions.key) else str
     terms: dict[str, list[PromotionTerms]] = defaultdict(list)
     if promotions:

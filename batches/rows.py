@@ -22,7 +22,7 @@ ON_LIST = {
 
 class TagSource(Term):
     SEEN = "seen", "seen on shelf"
-    CONFIRMED = "confirmed", "confirmed"
+    CONFIRMED = "confirmed", "reprint confirmed"
     PRINTER = "printer", "sent to printer"
 
 
@@ -122,7 +122,7 @@ class FindingRow(ItemRow):
 
     @property
     def at_fault(self) -> tuple[Surface, ...]:
-        if self.finding.closed_at or self.finding.awaiting:
+        if self.finding.closed_at or self.finding.looks_right:
             return ()
         return tuple(s for s in SURFACES if s in self.finding.surfaces or s in self.result.surfaces_at_issue)
 

@@ -20,20 +20,24 @@ class IncidentSummary:
     unsettled: int = 0
     open: int = 0
     overcharges: int = 0
-    store_ids: set[int] = field(default_factory=set)
+    store_codes: set[str] = field(default_factory=set)
 
     def __str__(self) -> str:
-        return f"{self.incident} in {self.stores:,} store{'s' * (self.stores != 1)}"
+        return f"{self.incident} in " + (
+            f"store {min(self.store_codes)}" if self.stores == 1 else f"{self.stores:,} stores"
+        )
 
     @property
     def stores(self) -> int:
-        return len(self.store_ids)
+        return len(self.store_codes)
 
 
 @dataclass
 class BatchSummary:
     batch: Batch
     checks: list[Check]
+    # These can outlast the exceptions: a fix awaits proof, or the finding is an advisory.
+    unsettled_findings: int = 0
 
     @property
     def standing(self) -> list[Check]:
@@ -76,7 +80,7 @@ def incident_summaries(findings: QuerySet[Finding], stores: QuerySet[Store]) -> 
     incidents = Incident.objects.filter(pk__in=grouped.values("incident"))
     summaries = {incident.pk: IncidentSummary(incident) for incident in incidents}
     unsettled = Q(state__in=sorted(UNSETTLED))
-    counts = grouped.values_list("incident", "store").annotate(
+    counts = grouped.values_list("incident", "store__code").annotate(
         findings=Count("pk"),
         still_unsettled=Count("pk", filter=unsettled),
         still_open=Count("pk", filter=Q(state=State.OPEN)),
@@ -88,11 +92,11 @@ def incident_summaries(findings: QuerySet[Finding], stores: QuerySet[Store]) -> 
             summary.unsettled += still_unsettled
             summary.open += still_open
             summary.overcharges += overcharges
-            summary.store_ids |= {store} if store else set()
+            summary.store_codes |= {store} if store else set()
     shared = AffectedStore.objects.filter(finding__in=grouped.filter(store=None), store__in=stores)
-    for incident, store in shared.values_list("finding__incident", "store").distinct():
+    for incident, store in shared.values_list("finding__incident", "store__code").distinct():
         if incident in summaries:
-            summaries[incident].store_ids.add(store)
+            summaries[incident].store_codes.add(store)
     return sorted(
         summaries.values(), key=lambda summary: (-summary.overcharges, -summary.findings, summary.incident.pk)
     )
@@ -104,4 +108,6 @@ def batch_summaries(batches: Iterable[Batch], stores: QuerySet[Store]) -> list[B
     found = Check.objects.filter(batch__in=batches, store__in=stores, replaced_at=None)
     for check in found.select_related("store", "rulebook").order_by("store__code"):
         checks[check.batch_id].append(check)
-    return [BatchSummary(batch, checks[batch.pk]) for batch in batches]
+    findings = Finding.objects.of_stores(stores).unsettled().filter(batch__in=batches)
+    unsettled = dict(findings.values_list("batch").annotate(Count("pk")))
+    return [BatchSummary(batch, checks[batch.pk], unsettled.get(batch.pk, 0)) for batch in batches]

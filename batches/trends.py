@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from datetime import date, timedelta
+from itertools import pairwise
 from typing import NamedTuple
 
 from django.db.models import QuerySet, Sum
@@ -51,7 +52,7 @@ def time_to_fix(stores: QuerySet[Store]) -> list[Bucket]:
     opened = Finding.objects.of_stores(list(stores)).filter(
         kind=Finding.Kind.EXCEPTION, opened_at__gte=clock.now() - timedelta(days=DAYS)
     )
-    within = {hours: f"Within {hours} h" for hours in _HOURS}
+    within = {most: f"{least}–{most} h" for least, most in pairwise((0, *_HOURS))}
     slow, unsettled, other = f"Over {_HOURS[-1]} h", "Not verified yet", "Ended with no fix"
     counts: Counter[str] = Counter()
     for state, opened_at, closed_at in opened.values_list("state", "opened_at", "closed_at"):

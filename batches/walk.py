@@ -24,6 +24,7 @@ class Stop(NamedTuple):
 
 class Sighting(NamedTuple):
     observation: Observation
+    description: str
     pending: bool
     # None until the item has been judged with it.
     agrees: bool | None
@@ -32,8 +33,7 @@ class Sighting(NamedTuple):
 
 def stops(store: Store) -> list[Stop]:
     """In aisle order, with items of no aisle last."""
-    at_the_shelf = Q(surfaces__contains=Surface.SHELF) | Q(overcharging=True)
-    faulty = Finding.objects.unsettled().filter(at_the_shelf, store=store)
+    faulty = Finding.objects.unsettled().filter(store=store, surfaces__contains=Surface.SHELF)
     findings = dict(faulty.values_list("product", "pk"))
     results = current_results(watched_checks([store.pk])).filter(stage=Result.Stage.JUDGED)
     rows = result_rows(results.filter(Q(flags__contains=Flag.TAG_UNCONFIRMED) | Q(pk__in=faulty.values("result"))))
@@ -52,7 +52,9 @@ def recent_sightings(store: Store, count: int = 5) -> list[Sighting]:
         item__product__in=[each.product_id for each in seen]
     )
     rows = {row.item.product_id: row for row in result_rows(results.filter(stage=Result.Stage.JUDGED).order_by("pk"))}
-    open_findings = Finding.objects.unsettled().filter(store=store, product__in=list(rows))
+    open_findings = Finding.objects.unsettled().filter(
+        store=store, product__in=list(rows), surfaces__contains=Surface.SHELF
+    )
     findings = dict(open_findings.values_list("product", "pk"))
     pending = watched_checks([store.pk]).filter(state__in=(Check.State.QUEUED, Check.State.RUNNING)).exists()
     sightings = []
@@ -62,7 +64,9 @@ def recent_sightings(store: Store, count: int = 5) -> list[Sighting]:
         if row and row.result and not pending:
             facts = row.result.facts._replace(shelf=observation.price)
             agrees = Surface.SHELF not in judge(facts, row.check.rulebook.rules, store.money).off_price
-        sightings.append(Sighting(observation, pending, agrees, findings.get(observation.product_id)))
+        sightings.append(
+            Sighting(observation, row.description if row else "", pending, agrees, findings.get(observation.product_id))
+        )
     return sightings
 
 

@@ -7,10 +7,22 @@ from pathlib import Path
 
 from django.core.management import execute_from_command_line, load_command_class
 
+from . import __version__
 from .home import home_folder
 
 # These start without Django's settings, so they need no database and leave nothing behind.
 STANDALONE = ("reconcile", "preview")
+USAGE = """\
+usage: pricedesk COMMAND [--help]
+
+  reconcile   Check a batch from its files, with no database
+  preview     Show how one file is read
+  ingest      Store files and have them checked
+  serve       Run the web server and a worker
+  worker      Run a worker alone
+  demo        Serve an invented estate
+  help        List Django's own commands too, such as migrate and createsuperuser
+"""
 
 
 def main() -> None:
@@ -18,6 +30,12 @@ def main() -> None:
         sys.stdout.reconfigure(errors="replace")  # An ASCII terminal is no reason to fail.
     argv = ["pricedesk", *sys.argv[1:]]
     command = argv[1] if argv[1:] else ""
+    if command in ("", "-h", "--help"):
+        sys.stdout.write(USAGE)
+        return
+    if command == "--version":
+        sys.stdout.write(f"pricedesk {__version__}\n")
+        return
     if command in STANDALONE:
         load_command_class("pricedesk", command).run_from_argv(argv)
         return

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
 from decimal import Decimal
 from itertools import chain
+from operator import attrgetter
 from typing import Any
 
 import xlsxwriter
@@ -15,8 +16,10 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from batches.bulk import chunked
-from batches.models import Check, FileProblem, Finding, Item, Store
+from batches.history.items import ItemHistory
+from batches.models import Batch, Check, FileProblem, Finding, Item, Store
 from batches.rows import FindingRow, ItemRow, finding_rows, item_rows, with_parts
+from batches.summaries import batch_summaries
 
 from .printing import csv_lines, inert
 
@@ -64,6 +67,24 @@ _FINDING: Columns = _ITEM | {
     **{name: _local(name) for name in ("opened_at", "due_at", "closed_at")},
 }
 _PROBLEM: Columns = {"file": lambda p: p.file.name, "line": lambda p: p.line, "message": lambda p: p.message}
+_BATCH: Columns = {
+    "batch_ref": attrgetter("batch.reference"),
+    "effective_from": lambda summary: summary.batch.effective_on.isoformat(),
+    "items": attrgetter("batch.item_count"),
+    "stores": lambda summary: len(summary.checks),
+    **{
+        name: attrgetter(name)
+        for name in ("route", "exceptions", "records_to_open", "unsettled_findings", "cleared_on_unconfirmed_tags")
+    },
+}
+UPLOADS: Columns = {
+    "upload": attrgetter("pk"),
+    "files": lambda upload: ", ".join(file.name for file in upload.files.all()),
+    "stores": lambda upload: [store.code for store in upload.stores.all()],
+    "sent_by": lambda upload: str(upload.sent_by or upload.feed or ""),
+    "received_at_utc": attrgetter("received_at"),
+    **{name: attrgetter(name) for name in ("state", "error")},
+}
 WALK: Columns = {
     "aisle": lambda stop: stop.aisle,
     "item_ref": lambda stop: stop.row.item.item_ref,
@@ -96,8 +117,28 @@ def export_items(check: Check, items: QuerySet[Item], file_format: str) -> HttpR
     return export(f"{check.batch.reference} {check.store.code}", _CHECKED_ITEM, rows, file_format)
 
 
+def export_batches(batches: QuerySet[Batch], stores: QuerySet[Store], file_format: str) -> HttpResponseBase:
+    rows = (summary for chunk in chunked(batches.iterator(), 50) for summary in batch_summaries(chunk, stores))
+    return export("batches", _BATCH, rows, file_format)
+
+
 def export_problems(problems: QuerySet[FileProblem], file_format: str) -> HttpResponseBase:
     return export("problems", _PROBLEM, problems.select_related("file").iterator(), file_format)
+
+
+def export_history(history: ItemHistory, file_format: str) -> HttpResponseBase:
+    store = history.store
+    columns: Columns = {
+        "item_ref": lambda _: history.code,
+        "surface": attrgetter("surface"),
+        "price": lambda state: (text := store.money.format(state.price)) and Decimal(text),
+        "from": lambda state: state.valid_from.astimezone(store.zone),
+        "to": lambda state: state.valid_to and state.valid_to.astimezone(store.zone),
+        "known_since": lambda state: state.capture.received_at.astimezone(store.zone),
+        "file": attrgetter("capture.file.name"),
+        "line": attrgetter("line"),
+    }
+    return export(f"prices {history.code} {store.code}", columns, history.states, file_format)
 
 
 def export(name: str, columns: Columns, rows: Iterable[object], file_format: str) -> HttpResponseBase:

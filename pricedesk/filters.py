@@ -30,22 +30,52 @@ def visible_incidents(request: Any) -> QuerySet[Incident]:
     return Incident.objects.filter(pk__in=Finding.objects.for_user(request.user).values("incident"))
 
 
+def _named(text: str, field: str) -> Q:
+    """Every word, in any order. SQLite folds the case of ASCII letters only, so the usual spellings are all tried."""
+    found = Q()
+    for word in text.split()[:8]:
+        found &= Q(
+            *((f"{field}__icontains", each) for each in {word, word.upper(), word.capitalize()}), _connector=Q.OR
+        )
+    return found
+
+
 def products_matching(text: str) -> QuerySet[Product]:
     """By part of a code or name, by an alias, or by a barcode in any length."""
     code = tidy_code(text)
     aliased = Alias.objects.filter(Q(code__in=spellings(code)) | Q(code__iexact=code)).values("product")
-    # SQLite folds the case of ASCII letters only.
-    named = (
-        Q(description__icontains=text)
-        | Q(description__contains=text.upper())
-        | Q(description__contains=text.capitalize())
-    )
-    return Product.objects.filter(Q(code__icontains=code) | Q(code__in=spellings(code)) | Q(pk__in=aliased) | named)
+    coded = Q(code__icontains=code) | Q(code__in=spellings(code)) | Q(pk__in=aliased)
+    return Product.objects.filter(coded | _named(text, "description"))
 
 
 def item_search(text: str, item: str = "") -> Q:
     """`item` is the path from the filtered model to a batch's item."""
-    return Q(product__in=products_matching(text)) | Q(**{f"{item}description__icontains": text})
+    return Q(product__in=products_matching(text)) | _named(text, f"{item}description")
+
+
+class StrictFilterSet(filters.FilterSet):
+    """A filter that is not understood is an error. An empty or a wider list would pass for an answer."""
+
+    def is_valid(self) -> bool:
+        if not super().is_valid():
+            return False
+        for name, chosen in self.filters.items():
+            if len(self.data.getlist(name)) > 1 and not isinstance(chosen, filters.MultipleChoiceFilter):
+                self.form.add_error(name, "Give it once.")
+            elif (
+                isinstance(chosen, filters.BooleanFilter)
+                and self.data.get(name)
+                and self.form.cleaned_data[name] is None
+            ):
+                self.form.add_error(name, "Use true or false.")
+        known = {
+            "region": lambda value: visible_stores(self.request).filter(region__iexact=value),
+            "batch_ref": lambda value: visible_batches(self.request).filter(reference=value),
+        }
+        for name, find in known.items():
+            if (value := self.form.cleaned_data.get(name)) and not find(value).exists():
+                self.form.add_error(name, "None of your stores has it.")
+        return not self.form.errors
 
 
 @extend_schema_field(OpenApiTypes.STR)
@@ -59,11 +89,10 @@ class _Id(filters.ModelChoiceFilter):
 
 
 def _store_filter(**options: Any) -> filters.ModelChoiceFilter:
-    # An unknown store is an error. An empty list would read as "all fine".
     return _Code(queryset=visible_stores, to_field_name="code", help_text="A store's code.", **options)
 
 
-class FindingFilter(filters.FilterSet):
+class FindingFilter(StrictFilterSet):
     q = filters.CharFilter(method="search", label="Search", max_length=200, help_text="A code, barcode or name.")
     store = _store_filter(method="in_store")
     region = filters.CharFilter(method="in_region")
@@ -71,7 +100,12 @@ class FindingFilter(filters.FilterSet):
     batch_ref = filters.CharFilter(field_name="batch__reference")
     list = filters.ChoiceFilter(field_name="kind", choices=Finding.Kind.choices)
     status = filters.MultipleChoiceFilter(choices=Status.choices(), distinct=False)
-    surface = filters.ChoiceFilter(field_name="surfaces", lookup_expr="contains", choices=Surface.choices())
+    surface = filters.ChoiceFilter(
+        field_name="surfaces",
+        lookup_expr="contains",
+        choices=Surface.choices(),
+        error_messages={"invalid_choice": "Use shelf, pos or digital."},
+    )
     state = filters.MultipleChoiceFilter(
         method="in_states",
         choices=[("unsettled", "Open or claimed"), *State.choices(), ("all", "Any state")],
@@ -114,7 +148,7 @@ class FindingFilter(filters.FilterSet):
         return findings.filter(late if overdue else ~late)
 
 
-class CheckFilter(filters.FilterSet):
+class CheckFilter(StrictFilterSet):
     store = _store_filter()
     batch = _Id(queryset=visible_batches, help_text="A batch's id.")
     batch_ref = filters.CharFilter(field_name="batch__reference")
@@ -126,10 +160,18 @@ class CheckFilter(filters.FilterSet):
         return checks.filter(~done if route == Route.UNKNOWN else done & Q(last_route=route))
 
 
-class BatchFilter(filters.FilterSet):
+class BatchFilter(StrictFilterSet):
     store = _store_filter(method="sent_to")
     batch_ref = filters.CharFilter(field_name="reference")
     q = filters.CharFilter(field_name="reference", lookup_expr="icontains", help_text="Part of the reference.")
 
     def sent_to(self, batches: QuerySet[Batch], _: str, store: Store) -> QuerySet[Batch]:
         return batches.filter(pk__in=store.checks.values("batch"))
+
+
+class StoreFilter(StrictFilterSet):
+    q = filters.CharFilter(method="search", max_length=200, help_text="Part of a code or name.")
+    region = filters.CharFilter(lookup_expr="iexact")
+
+    def search(self, stores: QuerySet[Store], _: str, text: str) -> QuerySet[Store]:
+        return stores.filter(Q(code__icontains=text) | _named(text, "name"))

@@ -11,7 +11,7 @@ from rulebooks.definition import DISCLAIMER
 from rulebooks.gates import Facts, Verdict
 from rulebooks.money import Currency
 from rulebooks.routing import needs_price_decision
-from rulebooks.terms import EXCEPTIONS, Scope, Status, Surface
+from rulebooks.terms import EXCEPTIONS, Route, Scope, Status, Surface
 
 from .printing import aligned, printable, problem_lines
 
@@ -86,7 +86,7 @@ def report_lines(report: Report) -> Iterator[str]:
     roster, summary = report.roster, report.summary
     effective = f", effective {roster.effective_from}" if roster.effective_from else ""
     yield printable(f"Batch {roster.reference or roster.file}{effective}")
-    yield f"Route: {summary.route} ({summary.route.label.lower()})"
+    yield f"Route: {summary.route}" + (f" ({summary.route.label.lower()})" if summary.route is not Route.CLEAR else "")
     counts = ", ".join(f"{count:,} {status.label.lower()}" for status, count in summary.counts.items() if count)
     yield f"Items: {len(report.items):,} ({counts})"
     yield f"Cleared on unconfirmed tags: {summary.cleared_on_unconfirmed_tags:,}"

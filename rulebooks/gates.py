@@ -158,7 +158,9 @@ class _Item:
     def reason(self, status: Status, advisories: list[Advisory]) -> str:
         clauses = [self.gate_clause(status)]
         if Advisory.PROMOTION_NOT_LIVE in advisories:
-            clauses += self.instead_of_expected(s for s in self.off_price if s in self.promoted)
+            unmet = [s for s in self.off_price if s in self.promoted]
+            where = _joined([f"{self.currency.format(self.promoted[s])} on the {s.label}" for s in unmet])
+            clauses[0] += f", but a promotion of {where} is not live"
         if Advisory.OVERCHARGE in advisories:
             excess = self.prices[Surface.POS] - self.prices[Surface.SHELF]
             clauses.append(f"the till charges {self.currency.format(excess)} more than the tag shows")

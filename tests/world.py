@@ -16,7 +16,6 @@ from pricedesk.accounts.models import User
 RECORD_PATH = Path(__file__).parent.parent / "docs/examples/record.txt"
 RECORD = RECORD_PATH.read_text()
 ZONE = ZoneInfo("Europe/Zagreb")
-PASSWORD = "a long test password"
 
 
 def day(number):
@@ -45,10 +44,10 @@ class World:
             code: Store.objects.create(code=code, name=name, region=region, currency="EUR", time_zone=ZONE.key)
             for code, name, region in (("A", "Alder", "North"), ("B", "Birch", "North"), ("C", "Cedar", "South"))
         }
-        self.head_office = User.objects.create_superuser("headoffice", PASSWORD)
+        self.head_office = User.objects.create_superuser("headoffice")
 
     def person(self, access=Access.DESK, store="A", username=None):
-        user = User.objects.create_user(username or f"{access.name.lower()}-{store.lower()}", PASSWORD)
+        user = User.objects.create_user(username or f"{access.name.lower()}-{store.lower()}")
         Membership.objects.create(user=user, store=self.stores[store], role=access)
         return user
 

@@ -1,5 +1,6 @@
 """Work out, without writing anything, where each of a store's batches stands."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from functools import cached_property
@@ -17,7 +18,7 @@ from rulebooks.terms import SURFACES, Surface
 
 from .promotions import PromotionBook
 from .requests import watched_checks
-from .surfaces import Change, Layers, Seen, applicable_captures, expected_by, with_observation
+from .surfaces import Change, Layers, Seen, applicable_captures, expected_by, observed, zone_for
 
 LOOK_MATTERS_FOR = timedelta(days=7)
 
@@ -91,23 +92,22 @@ class StoreView:
         while checks and checks[0].pk not in watched:
             checks.pop(0)
         due = {check for check in checks if check.batch.effective_on <= self.today}
-        revisions = self._latest_revisions()
+        revisions = self._revisions()
 
         # Going from the latest batch back, the first to name a product governs it.
         governed: dict[int, Check] = {}
         assessments = []
         for check in reversed(checks):
-            revision = revisions.get(check.batch.reference, check)
-            retired = revision.revision > check.revision
+            revision = self._replacing_revision(check, revisions[check.batch.reference])
             if check.pk in watched:
-                assessment = Assessment(check, check.rulebook.rules, due=check in due or retired)
+                assessment = Assessment(check, check.rulebook.rules, due=check in due or revision is not None)
                 assessments.append(assessment)
-                if retired:
+                if revision:
                     kept = set(revision.batch.items.values_list("product", flat=True))
                     assessment.overtaken = {line.pk: (revision, line.product_id not in kept) for line in _lines(check)}
                 elif assessment.due:
                     self._assess(assessment, governed)
-            elif check in due and not retired:
+            elif check in due and not revision:
                 for product_id in check.batch.items.values_list("product", flat=True):
                     governed.setdefault(product_id, check)
         return assessments
@@ -121,11 +121,20 @@ class StoreView:
         ahead = Capture.objects.of_store(self.store).filter(holds_from__gt=self.now).aggregate(at=Min("holds_from"))
         return min((moment for moment in [*moments, ahead["at"]] if moment and moment > self.now), default=None)
 
-    def _latest_revisions(self) -> dict[str, Check]:
-        """For each revised reference, the latest revision that is due."""
+    def _revisions(self) -> dict[str, list[Check]]:
+        revisions = defaultdict(list)
         revised = Check.objects.filter(store=self.store, replaced_at=None, revision__gt=1)
-        due = revised.filter(batch__effective_on__lte=self.today).select_related("batch").order_by("revision")
-        return {check.batch.reference: check for check in due}
+        for check in revised.select_related("batch").order_by("-revision"):
+            revisions[check.batch.reference].append(check)
+        return revisions
+
+    def _replacing_revision(self, check: Check, revisions: list[Check]) -> Check | None:
+        """A later revision replaces a batch from its own day, or at once if the batch had not yet taken effect."""
+        for later in revisions:
+            in_time = clock.local_day(later.received_at, self.store.zone) < check.batch.effective_on
+            if later.revision > check.revision and (in_time or later.batch.effective_on <= self.today):
+                return later
+        return None
 
     def _assess(self, assessment: Assessment, governed: dict[int, Check]) -> None:
         check, zone = assessment.check, self.store.zone
@@ -135,11 +144,7 @@ class StoreView:
         if own := self._own_lines(assessment, changed_at):
             layers, own_only = own, True
         else:
-            for surface in self.store.surfaces:
-                deadline = clock.local_moment(
-                    check.batch.effective_on, zone, expected_by(self.store, self.feeds[surface])
-                )
-                assessment.changes[surface] = Change(changed_at, deadline)
+            assessment.changes = {surface: self._change(check, surface) for surface in self.store.surfaces}
 
         for line in _lines(check):
             governor = governed.setdefault(line.product_id, check)
@@ -147,6 +152,11 @@ class StoreView:
                 assessment.overtaken[line.pk] = governor, False
             elif assessment.whole or self._still_matters(line):
                 assessment.outcomes.append(self._judge(assessment, line, layers, own_only=own_only))
+
+    def _change(self, check: Check, surface: Surface) -> Change:
+        day, feeds = check.batch.effective_on, self.feeds[surface]
+        zone = zone_for(self.store, feeds)
+        return Change(clock.local_moment(day, zone), clock.local_moment(day, zone, expected_by(self.store, feeds)))
 
     def _still_matters(self, line: Line) -> bool:
         """After its first week an item is checked while it has a finding, or when someone has looked at its tag."""
@@ -185,8 +195,7 @@ class StoreView:
         observation = None if own_only or Surface.SHELF not in seen else self.observations.get(line.product_id)
         # A look at the tag before the change says nothing about it.
         if observation and observation.seen_at >= changes[Surface.SHELF].at:
-            seen_on = clock.local_day(observation.seen_at, self.store.zone)
-            seen[Surface.SHELF] = with_observation(seen[Surface.SHELF], observation, seen_on)
+            seen[Surface.SHELF] = self._tag(assessment.check, line, seen[Surface.SHELF], observation)
 
         promotions = self.book.for_item(line.product_id, batch.reference, own_only=own_only)
         facts = facts_of(
@@ -201,6 +210,23 @@ class StoreView:
         waiting = tuple(surface for surface in silent if self.now < changes[surface].deadline)
         late = tuple(surface for surface in silent if surface not in waiting)
         return Outcome(line, facts, judge(facts, assessment.rules, self.store.money), seen, promotions, waiting, late)
+
+    def _tag(self, check: Check, line: Line, exported: Seen | None, observation: Observation) -> Seen:
+        """A look at the tag outranks exports until a later confirmed reprint."""
+        seen_at, seen_on = observation.seen_at, clock.local_day(observation.seen_at, self.store.zone)
+        if exported and exported.reading and exported.capture and exported.news_at > seen_at:
+            stamp = exported.reading.stamped_on
+            if exported.capture.confirms_tags or (stamp and seen_on < stamp <= self.today):
+                return exported
+            # A reprint on the day of the look, or for a batch that came after it, is later if its price is new.
+            if stamp == seen_on or check.received_at > seen_at:
+                earlier = Layers(
+                    self.store, applicable_captures(self.store, Surface.SHELF, seen_at), self.catalogue, seen_at
+                )
+                before = earlier.find(line.code, check.batch.key, None)
+                if before and before.reading and before.reading.price != exported.reading.price:
+                    return exported
+        return observed(observation, seen_on)
 
     def _day_of(self, seen: dict[Surface, Seen | None]) -> date:
         """Dated promotions are judged at the time of the data, not of the check."""

@@ -3,9 +3,10 @@
 from collections.abc import Set as AbstractSet
 from typing import NamedTuple
 
+from batches import clock
 from batches.lifecycle import Look, Sighting
 from batches.models import Finding, Store
-from rulebooks.gates import expected_price, judge
+from rulebooks.gates import Verdict, expected_price, judge
 from rulebooks.terms import EXCEPTIONS, Status, Surface
 
 from .assess import Assessment, Outcome
@@ -25,10 +26,11 @@ class Part(NamedTuple):
 
 
 def own_part(outcome: Outcome, assessment: Assessment, store: Store, chain: AbstractSet[Surface]) -> Part:
-    verdict, blamed = outcome.verdict, _blamed(outcome)
+    verdict, blamed, surfaces = outcome.verdict, _blamed(outcome), [s for s in outcome.seen if s not in chain]
     # What cannot be laid at a chain-wide feed's door is the store's.
-    faulty = verdict.listed and (bool(blamed - chain) or not blamed or outcome.facts.batch is None)
-    look = _look(outcome, assessment, [s for s in outcome.seen if s not in chain], blamed, faulty=faulty)
+    nobodys = verdict.listed and (not blamed or outcome.facts.batch is None)
+    faulty = nobodys or _at_fault_on(surfaces, outcome, assessment, store)
+    look = _look(outcome, assessment, store, surfaces, faulty=faulty)
     overcharging = (verdict.overcharge_minor or 0) > 0
     gap = verdict.worst_gap_minor or abs(verdict.overcharge_minor or 0)
     reason = reason_for(outcome, assessment, store)
@@ -37,21 +39,33 @@ def own_part(outcome: Outcome, assessment: Assessment, store: Store, chain: Abst
 
 def chain_part(outcome: Outcome, assessment: Assessment, store: Store, chain: AbstractSet[Surface]) -> Part:
     """Described from the chain-wide surfaces alone: it must read the same in every store, and reveal none."""
-    surfaces, blamed = [s for s in outcome.seen if s in chain], _blamed(outcome)
-    look = _look(outcome, assessment, surfaces, blamed, faulty=outcome.verdict.listed and bool(blamed & chain))
-    facts = outcome.facts._replace(compared=tuple(surfaces))
-    verdict = judge(facts, assessment.rules, store.money)
-    pairs = [(seen.price, expected_price(facts, s, assessment.rules, store.money)) for s, seen in look.surfaces.items()]
-    gaps = [abs(price - expected) for price, expected in pairs if price is not None and expected is not None]
+    surfaces = [surface for surface in outcome.seen if surface in chain]
+    look = _look(outcome, assessment, store, surfaces, faulty=_at_fault_on(surfaces, outcome, assessment, store))
+    verdict = _judged_on(surfaces, outcome, assessment, store)
+    expected = {s: expected_price(outcome.facts, s, assessment.rules, store.money) for s in surfaces}
+    gaps = (
+        abs(seen.price - price)
+        for s, seen in look.surfaces.items()
+        if seen.price is not None and (price := expected[s]) is not None
+    )
     alone = outcome._replace(verdict=verdict, late=tuple(surface for surface in outcome.late if surface in chain))
     # A promotion that is live in the store and not online makes an exception, though the web alone looks aligned.
-    status = (
-        outcome.verdict.status
-        if outcome.verdict.status in EXCEPTIONS and verdict.status not in EXCEPTIONS
-        else verdict.status
-    )
-    gap = store.money.minor_units(max(gaps, default=0))
+    hidden = outcome.verdict.status in EXCEPTIONS and verdict.status not in EXCEPTIONS
+    status, gap = (outcome.verdict if hidden else verdict).status, store.money.minor_units(max(gaps, default=0))
     return Part(look, _kind(status), status, _at_fault(look), gap, False, reason_for(alone, assessment, store))
+
+
+def _judged_on(surfaces: list[Surface], outcome: Outcome, assessment: Assessment, store: Store) -> Verdict:
+    return judge(outcome.facts._replace(compared=tuple(surfaces)), assessment.rules, store.money)
+
+
+def _at_fault_on(surfaces: list[Surface], outcome: Outcome, assessment: Assessment, store: Store) -> bool:
+    if not _blamed(outcome).intersection(surfaces):
+        return False
+    # A price that is missing elsewhere does not make a fault of what would pass here.
+    return (
+        outcome.verdict.status is not Status.NOT_DETERMINABLE or _judged_on(surfaces, outcome, assessment, store).listed
+    )
 
 
 def _blamed(outcome: Outcome) -> set[Surface]:
@@ -65,15 +79,20 @@ def _blamed(outcome: Outcome) -> set[Surface]:
     return blamed
 
 
-def _look(
-    outcome: Outcome, assessment: Assessment, surfaces: list[Surface], blamed: set[Surface], *, faulty: bool
-) -> Look:
-    sightings = {}
+def _look(outcome: Outcome, assessment: Assessment, store: Store, surfaces: list[Surface], *, faulty: bool) -> Look:
+    sightings, blamed = {}, _blamed(outcome)
     for surface in surfaces:
-        seen = outcome.seen[surface]
-        reading = seen.reading if seen else None
-        price, confirmed_on = (reading.price, reading.stamped_on) if reading else (None, None)
-        sightings[surface] = Sighting(price, surface in blamed, seen.news_at if seen else None, confirmed_on)
+        sighting = Sighting(None, faulty and surface in blamed)
+        if seen := outcome.seen[surface]:
+            sighting = sighting._replace(
+                news_at=seen.news_at, taken_at=seen.capture.taken_at if seen.capture else seen.news_at
+            )
+        if seen and seen.reading:
+            stamp = seen.reading.stamped_on
+            # A date after the file's own day is a plan, not a confirmation.
+            happened = stamp and stamp <= clock.local_day(seen.holds_from, store.zone)
+            sighting = sighting._replace(price=seen.reading.price, confirmed_on=stamp if happened else None)
+        sightings[surface] = sighting
     return Look(faulty, outcome.facts.batch, assessment.check.batch.effective_on, sightings)
 
 

@@ -15,7 +15,7 @@ from .incidents import Causes
 
 _FIELDS = (
     "batch", "result", "incident", "kind", "status", "surfaces", "gap_minor", "overcharging", "memory", "awaiting",
-    "state", "version", "times_reopened", "claimed_at", "closed_at",
+    "looks_right", "state", "version", "times_reopened", "claimed_at", "closed_at",
 )  # fmt: skip
 _ATTRIBUTES = [field.attname for field in Finding._meta.fields if field.name in _FIELDS]
 _DROPPED = "No batch in force holds this item any more."
@@ -145,7 +145,9 @@ class _Ledger:
             return True
         was = finding.batch.reference, finding.status, finding.surfaces, finding.memory["prices"]
         finding.memory = step.memory.to_json()
-        finding.awaiting = step.note if step.state is state else ""
+        if step.state is state and step.note not in ("", finding.awaiting):
+            self.log.append((finding, Action.Kind.INCONCLUSIVE, step.note))
+        finding.awaiting, finding.looks_right = step.note if step.state is state else "", not part.look.faulty
         if part.look.faulty:
             self._describe(finding, part, item)
         else:

@@ -23,7 +23,7 @@ class Causes:
     """The wholesale failures in one check."""
 
     def __init__(self, assessment: Assessment) -> None:
-        self.batch_ref = assessment.check.batch.reference
+        self.batch = assessment.check.batch
         changed = [o for o in assessment.outcomes if not o.waiting and o.facts.previous != o.facts.batch]
         compared = Counter(surface for outcome in changed for surface in outcome.seen)
         failures = Counter(cause for outcome in changed for cause in _failures(outcome))
@@ -35,15 +35,18 @@ class Causes:
         self._incidents: dict[Cause, Incident] = {}
 
     def incident_for(self, outcome: Outcome, surfaces: tuple[Surface, ...]) -> Incident | None:
-        for cause in _failures(outcome):
-            kind, surface = cause
-            if surface in surfaces and (cause in self.wholesale or surface in outcome.late):
-                if cause not in self._incidents:
-                    self._incidents[cause], _ = Incident.objects.get_or_create(
-                        kind=kind, batch_ref=self.batch_ref, subject=surface
-                    )
-                return self._incidents[cause]
-        return None
+        late = [(Incident.Kind.LATE, surface) for surface in outcome.late]
+        causes = late + [cause for cause in _failures(outcome) if cause in self.wholesale]
+        if not (cause := next((cause for cause in causes if cause[1] in surfaces), None)):
+            return None
+        if cause not in self._incidents:
+            self._incidents[cause], _ = Incident.objects.get_or_create(
+                kind=cause[0],
+                subject=cause[1],
+                batch_ref="" if cause in late else self.batch.reference,
+                effective_on=self.batch.effective_on,
+            )
+        return self._incidents[cause]
 
 
 def _failures(outcome: Outcome) -> list[Cause]:
@@ -59,13 +62,15 @@ def group_across_stores(store: Store) -> None:
     mine = loose.filter(store=store, incident=None)
     spread = (
         loose.filter(product__in=mine.values("product"))
-        .values_list("batch__reference", "product", "product__code")
+        .values_list("batch__reference", "batch__effective_on", "product", "product__code")
         .annotate(stores=Count("pk"))
         .filter(stores__gte=ACROSS_STORES)
     )
-    for batch_ref, product, code, _ in spread:
+    for batch_ref, day, product, code, _ in spread:
         with transaction.atomic():
-            incident, _ = Incident.objects.get_or_create(kind=Incident.Kind.ITEM, batch_ref=batch_ref, subject=code)
+            incident, _ = Incident.objects.get_or_create(
+                kind=Incident.Kind.ITEM, batch_ref=batch_ref, effective_on=day, subject=code
+            )
             members = Finding.objects.unsettled().filter(
                 batch__reference=batch_ref, product=product, incident=None, store__isnull=False
             )

@@ -1,15 +1,18 @@
 """Which of the promotions on file stand for a store."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from datetime import date, timedelta
+from itertools import pairwise
 
 from django.db.models import Q
 
-from batches import clock
 from batches.models import Promotion, PromotionList, Store
 
 # How long after its end a promotion can still explain a wrong price.
 REMEMBERED = timedelta(days=60)
+# How long ago a start or an end may be and still get its items checked.
+CATCH_UP = timedelta(days=7)
 
 
 class PromotionBook:
@@ -19,12 +22,14 @@ class PromotionBook:
         self._rank = {each.pk: rank for rank, each in enumerate(lists)}
         self._lists = {each.pk: each for each in lists}
         self._newest_for_batch = {each.batch_ref: each.pk for each in lists}
-        self._zone = store.zone
+        self._store = store
 
         on_file = Promotion.objects.filter(promotion_list__stores=store)
         undated = Q(starts_on=None, ends_on=None)
         dated = on_file.exclude(undated).filter(Q(ends_on=None) | Q(ends_on__gte=since - REMEMBERED))
         self.dated = self._standing(list(dated))
+        for promotion in self._undated_and_dropped(since):
+            self.dated[promotion.product_id].append(promotion)
         self._undated: dict[str, dict[int, list[Promotion]]] = {}
 
     def for_item(self, product_id: int, batch_ref: str, *, own_only: bool = False) -> list[Promotion]:
@@ -62,6 +67,23 @@ class PromotionBook:
             standing[promotion.product_id].append(promotion)
         return standing
 
+    def _first_day(self, listed: PromotionList) -> date:
+        """A file that comes once the doors are open cannot make that morning's prices wrong."""
+        local = listed.taken_at.astimezone(self._store.zone)
+        return local.date() + timedelta(days=local.time() >= self._store.opens_at)
+
+    def _undated_and_dropped(self, since: date) -> Iterator[Promotion]:
+        """A promotion with no dates ends when the next file leaves it out, and is then dated as ending."""
+        alone = [each for each in self._lists.values() if not each.batch_ref]
+        undated = Promotion.objects.filter(starts_on=None, ends_on=None)
+        for earlier, later in pairwise(alone):
+            if (day := self._first_day(later)) >= since - CATCH_UP:
+                kept = set(undated.filter(promotion_list=later).values_list("product", "scope", "price"))
+                for promotion in undated.filter(promotion_list=earlier):
+                    if (promotion.product_id, promotion.scope, promotion.price) not in kept:
+                        promotion.ends_on = day - timedelta(days=1)
+                        yield promotion
+
     def _days_replaced(self) -> dict[int, date]:
         """For each complete list, the day of the next from its feed."""
         days: dict[int, date] = {}
@@ -69,6 +91,6 @@ class PromotionBook:
         for each in self._lists.values():
             if feed := each.complete_for_id:
                 if feed in last:
-                    days[last[feed]] = clock.local_day(each.taken_at, self._zone)
+                    days[last[feed]] = self._first_day(each)
                 last[feed] = each.pk
         return days

@@ -1,6 +1,7 @@
 """Ask for stores to be checked again."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from django.core.exceptions import PermissionDenied
@@ -8,7 +9,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from batches import bulk, clock, jobs
-from batches.models import AffectedStore, Check, Finding, Job
+from batches.models import AffectedStore, Batch, Check, Finding, Job
 from batches.models.checks import CheckQuerySet
 from rulebooks.models import RulebookVersion
 
@@ -74,3 +75,13 @@ def outdated(checks: Iterable[Check]) -> dict[Check, RulebookVersion]:
         if newest.pk != check.rulebook_id and check.state != Check.State.SUPERSEDED:
             newer[check] = newest
     return newer
+
+
+def recheck_batch(batch: Batch, user: "User") -> int:
+    """Re-check it in every store where a newer version applies. Returns how many."""
+    count = 0
+    for check in outdated(Check.objects.standing().filter(batch=batch)):
+        with suppress(NothingToRecheck):
+            recheck(check, user)
+            count += 1
+    return count

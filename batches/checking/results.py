@@ -102,6 +102,8 @@ def reason_for(outcome: Outcome, assessment: Assessment, store: Store) -> str:
         surfaces = " or the ".join(surface.label for surface in outcome.late)
         due = max(assessment.changes[surface].deadline for surface in outcome.late).astimezone(store.zone)
         return f"No price has come from the {surfaces} since the change; it was due by {due:%H:%M on %Y-%m-%d}."
+    if outcome.facts.batch is None and assessment.check.batch.file_id is None:
+        return "The regular price is unknown: no batch or earlier till file gives it. Send a batch that states it."
     return outcome.verdict.reason
 
 

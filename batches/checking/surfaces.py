@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
 from batches import clock, extracts
 from batches.join import Catalogue, Finder
@@ -31,11 +32,14 @@ class Change:
 
 
 def expected_by(store: Store, feeds: Iterable[Feed]) -> time:
-    """The local time by which a day's prices should be in. Tomorrow's prices are due before the day starts."""
-    return max(
-        (time.min if feed.exports_tomorrow else feed.expected_by or store.opens_at for feed in feeds),
-        default=store.opens_at,
-    )
+    """The local time by which a day's prices should be in. Tomorrow's had their hour the day before."""
+    hours = (time.min if f.exports_tomorrow and f.expected_by else f.expected_by or store.opens_at for f in feeds)
+    return max(hours, default=store.opens_at)
+
+
+def zone_for(store: Store, feeds: Iterable[Feed]) -> ZoneInfo:
+    """One web shop changes its prices at one midnight, not at each store's."""
+    return next((feed.zone for feed in feeds if feed.chain_wide), store.zone)
 
 
 def applicable_captures(store: Store, surface: Surface, now: datetime) -> list[Capture]:
@@ -74,14 +78,6 @@ class Layers:
         return self.reported_at is not None and self.reported_at >= change.at and self.now >= change.deadline
 
 
-def with_observation(exported: Seen | None, observation: Observation | None, seen_on: date) -> Seen | None:
-    """A look at the tag outranks exports until a later confirmed reprint."""
-    if observation is None:
-        return exported
-    if exported and exported.reading and exported.capture and exported.news_at > observation.seen_at:
-        stamp = exported.reading.stamped_on
-        # A reprint dated the day of the look may well have come before it.
-        if exported.capture.confirms_tags or (stamp and stamp > seen_on):
-            return exported
+def observed(observation: Observation, seen_on: date) -> Seen:
     reading = Reading("", observation.price, 0, observation.printed, seen_on)
     return Seen(reading, observation.seen_at, observation.seen_at, observation=observation)

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from datetime import date, timedelta
 
+from django.db.models import Exists, OuterRef
+
 from batches import clock
 from batches.bulk import chunked
 from batches.history.queries import PriceHistory
@@ -14,9 +16,8 @@ from rulebooks.models import RulebookVersion
 from rulebooks.money import Money
 from rulebooks.terms import Scope, Surface
 
-from .promotions import PromotionBook
+from .promotions import CATCH_UP, PromotionBook
 
-CATCH_UP = timedelta(days=7)
 _TITLES = {Batch.Kind.PROMOTION_START: "PROMO-START", Batch.Kind.PROMOTION_END: "PROMO-END"}
 
 
@@ -39,7 +40,7 @@ def draft_system_batches(store: Store, book: PromotionBook, catalogue: Catalogue
     rulebook = RulebookVersion.objects.current()
     drafts = []
     for (kind, day), promotions in sorted(boundaries.items()):
-        items = _Pricing(store, catalogue, rulebook, day, promotions).items(kind)
+        items = _Pricing(store, catalogue, book, rulebook, day, promotions).items(kind)
         reference = f"{_TITLES[kind]}-{day}"
         drafts.append(BatchDraft(Roster("", reference, day, items=items), [store], rulebook, day, kind=kind))
     return drafts
@@ -49,16 +50,23 @@ class _Pricing:
     """Finds the regular price of each promoted item."""
 
     def __init__(
-        self, store: Store, catalogue: Catalogue, rulebook: RulebookVersion, day: date, promotions: list[Promotion]
+        self,
+        store: Store,
+        catalogue: Catalogue,
+        book: PromotionBook,
+        rulebook: RulebookVersion,
+        day: date,
+        promotions: list[Promotion],
     ) -> None:
         self.store, self.catalogue, self.rules, self.day = store, catalogue, rulebook.rules, day
+        self.book = book
         self.lowest = {p.product_id: p for p in sorted(promotions, key=lambda promotion: -promotion.price)}
         self.products = Product.objects.in_bulk(self.lowest)
         self.latest_items: dict[int, Item] = {}
+        due = Check.objects.filter(store=store, batch__file__isnull=False, batch__effective_on__lte=day)
+        revised = due.filter(batch__reference=OuterRef("batch__reference"), revision__gt=OuterRef("revision"))
         for ids in chunked(self.lowest):
-            sent = Item.objects.filter(
-                product__in=ids, batch__checks__store=store, batch__file__isnull=False, batch__effective_on__lte=day
-            )
+            sent = Item.objects.filter(product__in=ids, batch__in=due.exclude(Exists(revised)).values("batch"))
             self.latest_items |= {item.product_id: item for item in sent.order_by("batch__effective_on", "batch_id")}
         self.history = PriceHistory(store, catalogue, [product.code for product in self.products.values()])
 
@@ -82,13 +90,16 @@ class _Pricing:
         ]
 
     def regular_from_history(self, product: Product, promotion: Promotion) -> Money | None:
-        """The till's price before the promotion. Failing that, the price of a surface that it never touched."""
+        """The till's last price that was no promotion's. Failing that, that of a surface that it never touched."""
         zone = self.store.zone
-        if promotion.starts_on:
-            price = self.history.before(product.code, Surface.POS, clock.local_moment(promotion.starts_on, zone))
-            # A till that took the promotion early does not make it the regular price.
-            if price not in (None, promotion.price):
-                return price
+        began = clock.local_moment(promotion.starts_on or self.day, zone)
+        at_the_till = (
+            p for p in self.book.dated[product.pk] if Surface.POS in self.rules.surfaces_named_by(Scope(p.scope))
+        )
+        not_regular = {None, *(p.price for p in at_the_till)}
+        for state in reversed(self.history.states(product.code)):
+            if state.surface == Surface.POS and state.valid_from < began and state.price not in not_regular:
+                return state.price
         end_of_day = clock.local_moment(self.day + timedelta(days=1), zone)
         prices = (self.history.before(product.code, s, end_of_day) for s in reversed(self.unnamed(product, promotion)))
         return next((price for price in prices if price is not None), None)

@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 from datetime import date, timedelta
 
+from django.db.models import QuerySet
+
 from batches import clock
 from batches.join import Catalogue
-from batches.models import Capture, Observation, Product, Store, SurfaceState
+from batches.models import Capture, Finding, Observation, Product, Result, Store, SurfaceState
 from batches.products import product_named
 from batches.readers.catalogue import Entry
 from batches.readers.codes import tidy_code
+from batches.rows import ItemRow, result_rows, with_item_parts
 
 from .queries import PriceHistory
 
@@ -22,8 +25,18 @@ class ItemHistory:
     states: list[SurfaceState]
     observations: list[Observation]
 
+    def verdicts(self) -> list[ItemRow]:
+        """Newest first."""
+        results = Result.objects.filter(batch_check__store=self.store, item__product=self.product)
+        return result_rows(with_item_parts(results).order_by("-pk"))
+
+    def findings(self) -> QuerySet[Finding]:
+        return Finding.objects.of_stores([self.store]).filter(product=self.product).order_by("-pk")
+
     def held_on(self, day: date) -> list[SurfaceState]:
         """Each price that stood at some time on that local day."""
+        if day > clock.local_day(clock.now(), self.store.zone):
+            return []
         start, end = (clock.local_moment(day + timedelta(days=n), self.store.zone) for n in (0, 1))
         return [s for s in self.states if s.valid_from < end and (s.valid_to is None or s.valid_to > start)]
 

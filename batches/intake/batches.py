@@ -3,11 +3,11 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from functools import cached_property
 from pathlib import PurePath
 
-from django.db.models import Max
+from django.db.models import Max, Q
 
 from batches import bulk, clock
 from batches.join import Catalogue
@@ -28,6 +28,8 @@ class BatchDraft:
     file: SourceFile | None = None
     note: str = ""
     kind: Batch.Kind = Batch.Kind.PRICE_CHANGE
+    # When its file was exported, where that is known.
+    taken_at: datetime | None = None
     # Whose rows these are, where the file has a store column.
     store_code: str = ""
 
@@ -41,17 +43,18 @@ class BatchDraft:
     @property
     def reference(self) -> str:
         # Without the digest, tomorrow's batch.csv would be a revision of today's and withdraw its findings.
-        return self.roster.reference or f"{PurePath(self.roster.file).stem[:80]} #{self.digest[:6]}"
+        return self.roster.reference or f"{PurePath(self.roster.file).stem[:80]}-{self.digest[:6]}"
 
 
 def save_batch(draft: BatchDraft, catalogue: Catalogue) -> tuple[list[Check], list[Check]]:
-    """Return the checks begun, and those that already held this very batch."""
+    """Return the checks begun, and those that already held this very batch or a later export of it."""
     namesakes = Check.objects.filter(batch__reference=draft.reference, replaced_at=None).order_by()
     revisions = dict(namesakes.values_list("store").annotate(Max("revision")))
     wanted = {store.pk for store in draft.stores}
+    exported_later = Q(batch__taken_at__gt=draft.taken_at) if draft.taken_at else Q()
     held = [
         check
-        for check in namesakes.filter(batch__digest=draft.digest)
+        for check in namesakes.filter(Q(batch__digest=draft.digest) | exported_later).select_related("batch")
         # Promotions can change back. A file sent again, though, never undoes the revision after it.
         if check.store_id in wanted and (draft.file or check.revision == revisions[check.store_id])
     ]
@@ -92,8 +95,14 @@ def _create(draft: BatchDraft, catalogue: Catalogue) -> Batch:
         item_count=len(roster.items),
         unread_rows=roster.unread_rows,
         received_at=clock.now(),
+        taken_at=draft.taken_at,
     )
-    products = ensure_products({item.item_ref: item.description for item in roster.items}, catalogue, roster.key)
+    # Every store sees a product's name, so one store's file does not give it.
+    sender = draft.file.upload.sent_by if draft.file else None
+    shared = sender is None or sender.is_head_office
+    products = ensure_products(
+        {item.item_ref: item.description * shared for item in roster.items}, catalogue, roster.key
+    )
     rows = (
         {
             "product_id": products[item.item_ref],

@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
+from enum import Enum
 from typing import Self
 from zoneinfo import ZoneInfo
 
 from batches import clock, extracts
-from batches.models import Capture, SourceFile, Store
-from batches.readers.names import moment_in_name, store_in_name
+from batches.models import Capture, Feed, SourceFile, Store
+from batches.readers.names import moments_in_name
 from batches.readers.roles import Role
 from batches.readers.surfaces import PriceList
 from rulebooks.terms import Surface
 
+from .routing import store_code_in, zone_of
 from .submit import CLOCK_SKEW
 
 
@@ -26,24 +28,18 @@ class Taken:
     holds_from: datetime
 
     @classmethod
-    def of(cls, file: SourceFile, zone: ZoneInfo) -> Self:
+    def of(cls, file: SourceFile, stores: Sequence[Store]) -> Self:
         """An explicit time, else the file name's, else the arrival."""
-        upload, feed = file.upload, file.upload.feed
+        upload, zone = file.upload, zone_of(stores)
         at, source, exact = upload.received_at, Capture.TakenFrom.ASSUMED, False
-        store = store_in_name(file.name, feed.file_pattern) if feed and feed.file_pattern else None
         if upload.taken_at:
-            at, source, exact = upload.taken_at, Capture.TakenFrom.STATED, True
-        elif found := moment_in_name(file.name, file.profile.date_order, store or ""):
-            day, time_of_day, in_utc = found
-            named = clock.local_moment(day, UTC if in_utc else zone, time_of_day or datetime.min.time())
-            # A name in the future gives the day that the prices are for. Believed, it would hide every later file.
-            if named <= upload.received_at + CLOCK_SKEW:
-                source = Capture.TakenFrom.FILE_NAME
-                if time_of_day or day < clock.local_day(upload.received_at, zone):
-                    at, exact = named, True
-        at = min(at, upload.received_at) if exact else at
-        tomorrow = clock.local_moment(clock.local_day(at, zone) + timedelta(days=1), zone)
-        return cls(at, source, zone, exact, tomorrow if feed and feed.exports_tomorrow else at)
+            at, source, exact = min(at, upload.taken_at), Capture.TakenFrom.STATED, True
+        elif named := _latest_in_name(file, zone):
+            moment, has_time = named
+            source = Capture.TakenFrom.FILE_NAME
+            if has_time or moment.date() < clock.local_day(at, zone):
+                at, exact = min(at, moment), True
+        return cls(at, source, zone, exact, _holds_from(at, upload.feed, zone, min(store.opens_at for store in stores)))
 
     @property
     def price_day(self) -> date:
@@ -53,6 +49,24 @@ class Taken:
         if self.exact:
             return other == self.at
         return clock.local_day(other, self.zone) == clock.local_day(self.at, self.zone)
+
+
+def _latest_in_name(file: SourceFile, zone: ZoneInfo) -> tuple[datetime, bool] | None:
+    """The reading of the name that is nearest before the arrival, and whether it has a time of day.
+
+    That settles 03-04-2026. A date to come is the day that the prices are for: believed, it would hide later files.
+    """
+    found = moments_in_name(file.name, file.profile.date_order, store_code_in(file.name, file.upload.feed) or "")
+    moments = ((datetime.combine(day, at or time.min, (at and at.tzinfo) or zone), bool(at)) for day, at in found)
+    return max((each for each in moments if each[0] <= file.upload.received_at + CLOCK_SKEW), default=None)
+
+
+def _holds_from(taken_at: datetime, feed: Feed | None, zone: ZoneInfo, opens_at: time) -> datetime:
+    local = taken_at.astimezone(zone)
+    # An evening export that slips past midnight is still for the day about to open.
+    if not (feed and feed.exports_tomorrow) or local.time() < opens_at <= (feed.expected_by or opens_at):
+        return taken_at
+    return clock.local_moment(local.date() + timedelta(days=1), zone)
 
 
 def draft_captures(
@@ -83,14 +97,25 @@ def draft_captures(
     ]
 
 
-def save_capture(draft: Capture, taken: Taken) -> bool:
-    """Return False, storing nothing, if this very capture is there already."""
+class Fate(Enum):
+    """What became of a capture, as the end of a sentence."""
+
+    STORED = "were stored."
+    OLDER = "were stored as history only, since a newer file is in use."
+    REPEAT = "repeat an earlier file, so they verify and reopen nothing."
+    KNOWN = "were already stored."
+    SET_ASIDE = "were already stored, and a different, newer file is in use. If this is a new export, state its time."
+
+
+def save_capture(draft: Capture, taken: Taken) -> Fate:
+    """Store it, unless this very capture is there already."""
     earlier = Capture.objects.filter(store=draft.store, surface=draft.surface)
     if draft.store is None:
         earlier = earlier.filter(feed=draft.feed)
     same_bytes = list(earlier.filter(file__sha256=draft.file.sha256, digest=draft.digest, full=draft.full))
+    newest = earlier.filter(full=draft.full).newest_first().first()
     if any(taken.is_same_as(capture.taken_at) for capture in same_bytes):
-        return False
+        return Fate.SET_ASIDE if newest and draft.full and newest.digest != draft.digest else Fate.KNOWN
 
     repeated = [capture for capture in same_bytes if capture.taken_at < draft.taken_at]
     # One surface of a record may well stand still while the record as a whole is new.
@@ -100,4 +125,6 @@ def save_capture(draft: Capture, taken: Taken) -> bool:
     if repeated:
         draft.health, draft.news_at = Capture.Health.REPEAT, min(capture.news_at for capture in repeated)
     draft.save()
-    return True
+    if newest and newest.full and newest.holds_from > draft.holds_from:
+        return Fate.OLDER
+    return Fate.REPEAT if repeated else Fate.STORED

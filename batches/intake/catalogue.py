@@ -10,6 +10,7 @@ from batches.lifecycle import State
 from batches.models import Action, Alias, Finding, Item, Placement, Product, Promotion, Store
 from batches.products import ensure_products
 from batches.readers.catalogue import CatalogueRows, disputed_alias
+from batches.readers.roles import ALIAS_FIELDS
 from batches.readers.source import Problem, Refusal
 from batches.readers.stores import StoreRow
 
@@ -25,7 +26,7 @@ def save_catalogue(rows: CatalogueRows, columns: Collection[str]) -> list[Proble
         for code, entry in rows.entries.items()
     )
     bulk.update(Product, products, ["listed", *stated])
-    return _save_aliases(rows, ids, replace="alias" in columns)
+    return _save_aliases(rows, ids, replace=any(name in columns for name in ALIAS_FIELDS))
 
 
 def save_placements(rows: CatalogueRows, store: Store) -> None:

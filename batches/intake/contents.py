@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date
+from datetime import timedelta
 
 from batches import clock
 from batches.models import Capture, SourceFile, Store, Upload
 from batches.readers.catalogue import CatalogueRows, read_catalogue
-from batches.readers.names import store_in_name
+from batches.readers.names import moments_in_name
 from batches.readers.promotions import read_promotions
 from batches.readers.record import read_record
 from batches.readers.roles import Role
@@ -24,7 +24,7 @@ from rulebooks.terms import Surface
 from .batches import BatchDraft
 from .captures import Taken, draft_captures
 from .promotions import PromotionsDraft
-from .routing import Share, StoreIndex, currency_of, share_out, zone_of
+from .routing import Share, StoreIndex, currency_of, share_out, store_code_in, zone_of
 
 
 @dataclass
@@ -71,7 +71,7 @@ class Contents:
 
     def _check_name(self, file: SourceFile) -> None:
         if (feed := self.upload.feed) and feed.file_pattern:
-            code = store_in_name(file.name, feed.file_pattern)
+            code = store_code_in(file.name, feed)
             if code is None and len(self.stores) > 1:
                 raise Refusal(
                     file.name, f"The name does not fit the feed's pattern {feed.file_pattern}. Rename the file."
@@ -92,10 +92,13 @@ class Contents:
     def _add_batch(
         self, file: SourceFile, roster: Roster, stores: Sequence[Store], rulebook: RulebookVersion
     ) -> BatchDraft:
-        # A batch with no date of its own must not leave the files sent with it older than the change.
-        days: list[date] = [taken.price_day for _, taken in self.captures]
-        day = min(days, default=clock.local_day(self.upload.received_at, zone_of(stores)))
-        self.batches.append(BatchDraft(roster, stores, rulebook, day, file))
+        # A batch with no date of its own is for the day of the files sent with it, or a day to come in its name.
+        today = clock.local_day(self.upload.received_at, zone_of(stores))
+        named = (day for day, _ in moments_in_name(file.name, file.profile.date_order))
+        coming = [day for day in named if today < day < today + timedelta(days=31)]
+        day = min([taken.price_day for _, taken in self.captures] or coming, default=today)
+        taken = Taken.of(file, stores)
+        self.batches.append(BatchDraft(roster, stores, rulebook, day, file, taken_at=taken.at if taken.exact else None))
         return self.batches[-1]
 
     def _apply_stated(self, roster: Roster) -> None:
@@ -106,7 +109,7 @@ class Contents:
         if len(self.stores) != 1:
             raise Refusal(file.name, "A batch record holds one store's prices. Send it to exactly one store.")
         [store] = self.stores
-        record, taken = read_record(file.source(), store.currency), Taken.of(file, store.zone)
+        record, taken = read_record(file.source(), store.currency), Taken.of(file, [store])
         rulebooks = self._rulebooks()
         named = [r for r in rulebooks if not record.rulebook_id or r.rulebook_id == record.rulebook_id.upper()]
         if not named:
@@ -149,7 +152,7 @@ class Contents:
                     "Send it to one store, add a store column, or give its feed a file name pattern."
                 )
                 raise Refusal(file.name, message)
-            taken = Taken.of(file, zone_of(stores))
+            taken = Taken.of(file, stores)
             prices = read_prices(rows, currency_of(stores, file.name), taken.price_day)
             self.report(file, prices.problems, store_code)
             drafts = draft_captures(file, surface, prices, [None] if chain_wide else stores, taken)
@@ -163,7 +166,7 @@ class Contents:
         for stores, rows, store_code in shares:
             promotions = read_promotions(rows, currency_of(stores, file.name))
             self.report(file, promotions.problems, store_code)
-            self.promotions.append(PromotionsDraft(file, promotions, stores, Taken.of(file, zone_of(stores)).at))
+            self.promotions.append(PromotionsDraft(file, promotions, stores, Taken.of(file, stores).at))
 
     def _read_catalogue(self, file: SourceFile, table: Table) -> None:
         rows = read_catalogue(replace(table, problems=[]))
@@ -175,9 +178,9 @@ class Contents:
             shares, problems = share_out(table, list(Store.objects.all()), blank_means_all=True)
             self.report(file, problems)
             own = [share for share in shares if share.store_code]
-            at = table.index("store")
+            everywhere = set(groups[""].lines if "" in groups else ())
             for [store], part, _ in own:
-                lines = [line for line in part.lines if line.cells[at].strip()]
+                lines = [line for line in part.lines if line not in everywhere]
                 placements.append((store, read_catalogue(replace(part, lines=lines))))
             # Codes and names hold everywhere. Aisles and surfaces hold only where their row says.
             common = read_catalogue(groups[""]).entries if "" in groups else {}

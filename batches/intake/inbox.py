@@ -16,7 +16,12 @@ from .submit import CannotStore, Incoming, NotAccepted, Submission, submit
 
 logger = logging.getLogger(__name__)
 
-_UNFINISHED = re.compile(r"^[.~]|\.(?:part|partial|filepart|tmp|temp|crdownload|swp)$|~$", re.IGNORECASE)
+# Files still being written, a sender's markers, and a desktop's clutter.
+_IGNORED = re.compile(
+    r"^[.~]|~$|\.(?:part|partial|filepart|tmp|temp|crdownload|swp|done|ok|ready|md5|sha256)$|"
+    r"^(?:thumbs\.db|desktop\.ini)$",
+    re.IGNORECASE,
+)
 # Beside a file being read: the id of its upload.
 _RECEIPT = ".upload"
 
@@ -39,7 +44,7 @@ class Inbox:
         folder = self.root / feed.code
         (folder / "reading").mkdir(parents=True, exist_ok=True)
         for path in sorted(folder.iterdir()):
-            if path.is_symlink() or not path.is_file() or _UNFINISHED.search(path.name):
+            if path.is_symlink() or not path.is_file() or _IGNORED.search(path.name):
                 continue
             status = path.stat()
             key = path, status.st_size, status.st_mtime_ns

@@ -1,5 +1,6 @@
 """Try a mapping on a sample, and save it as a feed's profile."""
 
+import hashlib
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -26,6 +27,10 @@ class Sample:
     layout: Layout
     rows: list[list[str]]
     proposed: dict[str, int]
+
+    @property
+    def signature(self) -> str:
+        return hashlib.sha256(repr(self.layout.headers).encode()).hexdigest()[:16]
 
     def column_name(self, at: int) -> str | int:
         """A header survives columns being moved, so a position is used only where the header will not do."""
@@ -71,6 +76,8 @@ def try_profile(source: Source, feed: Feed, profile: Profile) -> Trial:
                 return currency.format(table.price(wanted.name, line.cells[at], currency.code)) or ""
             if wanted.kind is Kind.DATE:
                 return str(table.day(wanted.name, line.cells[at]) or "")
+            if wanted.name == "item_ref" and not code_in(line.cells[at]):
+                raise Unusable("The row has no item code.")
             return code_in(line.cells[at]) if wanted.name == "item_ref" else line.cells[at].strip()
         except Unusable as error:
             trial.problems.append(Problem(source.name, line.number, str(error)))

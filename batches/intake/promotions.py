@@ -32,8 +32,7 @@ def save_promotions(draft: PromotionsDraft, batch_ref: str, catalogue: Catalogue
     if not stores:
         return []
 
-    # A row that could not be read may be a promotion that still runs.
-    complete = draft.file.role == Role.PROMOTIONS and not upload.partial and not draft.promotions.problems
+    complete = draft.file.role == Role.PROMOTIONS and not upload.partial and draft.promotions.all_read
     listed = PromotionList.objects.create(
         file=draft.file,
         complete_for=upload.feed if complete else None,

@@ -3,18 +3,19 @@
 from collections import Counter
 
 from django.db import transaction
+from django.db.models import Q
 from django.template.defaultfilters import pluralize
 
 from batches import bulk, clock, jobs
 from batches.checking.requests import request_checks
 from batches.join import Catalogue
-from batches.models import Capture, Check, FileProblem, Job, Store, Upload
+from batches.models import Check, FileProblem, Job, Store, Upload
 from batches.products import load_catalogue
 from batches.readers.roles import Role
 from batches.readers.source import Refusal
 
 from .batches import save_batch
-from .captures import save_capture
+from .captures import Fate, save_capture
 from .catalogue import save_catalogue, save_placements, save_stores
 from .contents import Contents
 from .promotions import save_promotions
@@ -101,22 +102,27 @@ class _Saver:
             self.tell(f"Loaded {_counted(len(draft.rows.entries), 'item')} into the catalogue.")
 
     def save_batches(self, catalogue: Catalogue) -> None:
-        new: Counter[str] = Counter()
-        old: Counter[str] = Counter()
+        sentences: Counter[str] = Counter()
         for draft in self.contents.batches:
-            roster = draft.roster
+            roster, name = draft.roster, draft.reference
             roster.merge_repeats(catalogue.identity)
             if draft.file:
                 self.contents.report(draft.file, roster.problems, draft.store_code)
             begun, held = save_batch(draft, catalogue)
             self.checks += begun + held
             self.changed |= {check.store_id for check in begun}
-            new[draft.reference] += len(begun)
-            old[draft.reference] += len(held)
-        for reference, count in (+new).items():
-            self.tell(f"Stored batch {reference} for {_counted(count, 'store')}.")
-        for reference, count in (+old).items():
-            self.tell(f"Batch {reference} was already stored for {_counted(count, 'store')}.")
+            for check in begun:
+                what = f"revision {check.revision} of batch {name}" if check.revision > 1 else f"batch {name}"
+                day = "" if roster.effective_from else f" It states no day, so {draft.default_day} is assumed."
+                drops = " Items that it no longer lists are withdrawn." * (check.revision > 1)
+                sentences[f"Stored {what} for \0.{day}{drops}"] += 1
+            for check in held:
+                same = check.batch.digest == draft.digest
+                sentences[
+                    f"Batch {name} {'was already stored' if same else 'has a newer revision, which stands'} for \0."
+                ] += 1
+        for sentence, count in sentences.items():
+            self.tell(sentence.replace("\0", _counted(count, "store")))
 
     def save_promotions(self, catalogue: Catalogue) -> None:
         stores: set[int] = set()
@@ -132,24 +138,29 @@ class _Saver:
             )
 
     def save_captures(self) -> None:
-        outcomes: Counter[tuple[str, str]] = Counter()
+        fates: Counter[tuple[str, Fate]] = Counter()
         for draft, taken in self.contents.captures:
-            outcome = "were already stored"
-            if save_capture(draft, taken):
-                outcome = "repeat an earlier file" if draft.health == Capture.Health.REPEAT else "were stored"
-                self.changed |= {draft.store_id} if draft.store_id else {store.pk for store in self.contents.stores}
+            fate = save_capture(draft, taken)
+            stores = {draft.store_id} if draft.store_id else {store.pk for store in self.contents.stores}
+            fates[draft.get_surface_display(), fate] += len(stores)
+            if draft.pk:
+                self.changed |= stores
                 if draft.feed_id and not draft.store_id:
                     jobs.request(Job.Kind.CHAIN_HISTORY, [draft.feed_id])
-            outcomes[draft.get_surface_display(), outcome] += 1 if draft.store_id else len(self.contents.stores)
-        for (surface, outcome), count in outcomes.items():
-            self.tell(f"The {surface} prices for {_counted(count, 'store')} {outcome}.")
+        for (surface, fate), count in fates.items():
+            self.tell(f"The {surface} prices for {_counted(count, 'store')} {fate.value}")
 
     def dismiss_earlier_failures(self) -> None:
-        """A corrected file under the same name answers its own rejection."""
-        names, stores = {file.name for file in self.upload.files.all()}, set(self.contents.stores)
-        failed = Upload.objects.filter(state=Upload.State.FAILED, dismissed_at=None, files__name__in=names).distinct()
+        """A corrected file answers its own rejection: it has the same name, or is the next of a surface's feed."""
+        names, stores, feed = (
+            {file.name for file in self.upload.files.all()},
+            set(self.contents.stores),
+            self.upload.feed,
+        )
+        answered = Q(feed=feed) if feed and feed.is_surface else Q(files__name__in=names)
+        failed = Upload.objects.filter(answered, state=Upload.State.FAILED, dismissed_at=None).distinct()
         for earlier in failed.prefetch_related("files", "stores"):
-            if {file.name for file in earlier.files.all()} <= names and set(earlier.stores.all()) <= stores:
+            if earlier.files.count() <= len(names) and set(earlier.stores.all()) <= stores:
                 Upload.objects.filter(pk=earlier.pk).update(dismissed_at=clock.now())
 
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from batches.models import Store
+from batches.models import Feed, Store
 from batches.readers import limits
+from batches.readers.names import store_in_name
 from batches.readers.source import Problem, Refusal, quoted
 from batches.readers.table import Line, Table
 
@@ -23,6 +24,7 @@ class StoreIndex:
             self.unpadded[code.lower().lstrip("0")].append(code.lower())
 
     def get(self, code: str) -> Store | None:
+        code = code.removesuffix(".0")  # As a program prints a column of numbers.
         rivals = self.unpadded[code.lower().lstrip("0")]
         return self.exact.get(rivals[0] if len(rivals) == 1 else code.lower())
 
@@ -34,6 +36,12 @@ class Share(NamedTuple):
     table: Table
     # What its problems are filed under: a store's code, or "" where every store may see them.
     store_code: str
+
+
+def store_code_in(name: str, feed: Feed | None) -> str | None:
+    if not (feed and feed.file_pattern):
+        return None
+    return store_in_name(name, feed.file_pattern, Store.objects.values_list("code", flat=True))
 
 
 def zone_of(stores: Sequence[Store]) -> ZoneInfo:

@@ -16,17 +16,17 @@ from django.db import IntegrityError, transaction
 from batches import clock, jobs, storage
 from batches.models import Access, Feed, Job, SavedProfile, SourceFile, Store, Upload
 from batches.readers import limits
-from batches.readers.names import store_in_name
 from batches.readers.profiles import PRESETS, Profile
 from batches.readers.roles import Role
 from batches.readers.source import Refusal
 
-from .routing import StoreIndex, zone_of
+from .routing import StoreIndex, store_code_in, zone_of
 
 if TYPE_CHECKING:
     from pricedesk.accounts.models import User
 
 CLOCK_SKEW = timedelta(minutes=10)
+SENT_BEFORE = "These very files were sent before, so nothing has changed. If they are a new export, state its time."
 HEAD_OFFICE_ROLES = (Role.CATALOGUE, Role.STORES)
 
 
@@ -136,7 +136,7 @@ def _stores(submission: Submission, user: "User | None") -> list[Store]:
         if strangers := [store.code for store in stores if store not in served]:
             raise NotAccepted(f'The feed "{feed.code}" does not serve {", ".join(strangers[:5])}.')
         stores = served if feed.chain_wide or not stores else stores
-        code = store_in_name(first.name, feed.file_pattern) if feed.file_pattern else None
+        code = store_code_in(first.name, feed)
         # A name that fits no store is refused by the worker, where the rejection is kept for people to see.
         if code and (named := StoreIndex(stores).get(code)):
             stores = [named]
@@ -146,7 +146,7 @@ def _stores(submission: Submission, user: "User | None") -> list[Store]:
 
 
 def _kept(incoming: Incoming, feed: Feed | None) -> SourceFile:
-    profile = incoming.profile or (feed.profile.profile if feed and feed.profile else Profile())
+    profile = incoming.profile or (feed.reading_profile if feed else Profile())
     try:
         sha256 = storage.keep(SourceFile.FOLDER, incoming.content)
     except OSError as error:

@@ -48,6 +48,7 @@ class Migration(migrations.Migration):
                 ("item_count", models.PositiveIntegerField()),
                 ("unread_rows", models.PositiveIntegerField(default=0)),
                 ("received_at", models.DateTimeField(default=batches.clock.now)),
+                ("taken_at", models.DateTimeField(null=True)),
             ],
             options={
                 "verbose_name_plural": "batches",
@@ -118,6 +119,21 @@ class Migration(migrations.Migration):
                         help_text="Where each store sends its own file: its name, such as till_{store}_*.csv.",
                         max_length=200,
                         validators=[batches.models.feeds.validate_pattern],
+                    ),
+                ),
+                (
+                    "preset",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("google-merchant", "google-merchant"),
+                            ("shopify", "shopify"),
+                            ("woocommerce", "woocommerce"),
+                            ("square", "square"),
+                            ("magento", "magento"),
+                        ],
+                        help_text="Used if it has no profile.",
+                        max_length=20,
                     ),
                 ),
                 (
@@ -304,18 +320,22 @@ class Migration(migrations.Migration):
                         choices=[
                             ("missed", "A surface missed a batch"),
                             ("no_prices", "A surface's prices did not come"),
+                            ("late", "A surface's file is late"),
                             ("item", "An item fails across stores"),
                         ],
                         max_length=10,
                     ),
                 ),
-                ("batch_ref", models.CharField(max_length=120)),
+                ("batch_ref", models.CharField(blank=True, max_length=120)),
+                ("effective_on", models.DateField()),
                 ("subject", models.CharField(max_length=100)),
                 ("opened_at", models.DateTimeField(default=batches.clock.now)),
             ],
             options={
                 "constraints": [
-                    models.UniqueConstraint(fields=("batch_ref", "kind", "subject"), name="one_incident_per_cause")
+                    models.UniqueConstraint(
+                        fields=("effective_on", "batch_ref", "kind", "subject"), name="one_incident_per_cause"
+                    )
                 ],
             },
         ),
@@ -564,6 +584,7 @@ class Migration(migrations.Migration):
                 ("gap_minor", models.BigIntegerField(default=0)),
                 ("overcharging", models.BooleanField(default=False)),
                 ("memory", models.JSONField(default=dict, editable=False)),
+                ("looks_right", models.BooleanField(default=False)),
                 ("awaiting", models.TextField(blank=True)),
                 ("state", models.CharField(choices=batches.lifecycle.State.choices, default="open", max_length=16)),
                 ("version", models.PositiveIntegerField(default=1)),
@@ -630,6 +651,7 @@ class Migration(migrations.Migration):
                             ("assign", "Owner changed"),
                             ("opened", "Opened"),
                             ("changed", "Fault changed"),
+                            ("inconclusive", "Newer data, no proof"),
                             ("reopened", "Reopened"),
                             ("verified", "Verified"),
                             ("reclassified", "Reclassified"),

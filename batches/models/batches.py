@@ -44,6 +44,8 @@ class Batch(models.Model):
     item_count = models.PositiveIntegerField()
     unread_rows = models.PositiveIntegerField(default=0)
     received_at = models.DateTimeField(default=clock.now)
+    # When its file was exported, where that is known.
+    taken_at = models.DateTimeField(null=True)
 
     objects = BatchQuerySet.as_manager()
 

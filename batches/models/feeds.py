@@ -1,11 +1,14 @@
+from collections import Counter
+from functools import cached_property
 from typing import Self
+from zoneinfo import ZoneInfo
 
 from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models import Q
 
 from batches.readers.names import InvalidPattern, compile_pattern
-from batches.readers.profiles import InvalidProfile, Profile
+from batches.readers.profiles import PRESETS, InvalidProfile, Profile
 from batches.readers.roles import SURFACE_ROLES, Role
 
 from .stores import Store
@@ -68,6 +71,9 @@ class Feed(models.Model):
         help_text="Where each store sends its own file: its name, such as till_{store}_*.csv.",
     )
     profile = models.ForeignKey(SavedProfile, models.PROTECT, null=True, blank=True, related_name="feeds")
+    preset = models.CharField(
+        max_length=20, blank=True, choices=[(name, name) for name in PRESETS], help_text="Used if it has no profile."
+    )
     expected_by = models.TimeField(
         null=True, blank=True, help_text="The store's local time from which a file is late. Blank means opening time."
     )
@@ -98,6 +104,16 @@ class Feed(models.Model):
     @property
     def is_surface(self) -> bool:
         return self.role in SURFACE_ROLES
+
+    @property
+    def reading_profile(self) -> Profile:
+        return self.profile.profile if self.profile else Profile(preset=self.preset or None)
+
+    @cached_property
+    def zone(self) -> ZoneInfo:
+        """That of most of its stores. A chain-wide feed's days and hours are counted in it."""
+        zones = Counter(self.served_stores().values_list("time_zone", flat=True))
+        return ZoneInfo(zones.most_common(1)[0][0] if zones else "UTC")
 
     def served_stores(self) -> models.QuerySet[Store]:
         chosen = Store.objects.filter(feeds=self)

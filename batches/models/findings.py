@@ -26,20 +26,29 @@ class Incident(models.Model):
     class Kind(models.TextChoices):
         MISSED = "missed", "A surface missed a batch"
         NO_PRICES = "no_prices", "A surface's prices did not come"
+        LATE = "late", "A surface's file is late"
         ITEM = "item", "An item fails across stores"
 
     kind = models.CharField(max_length=10, choices=Kind)
-    batch_ref = models.CharField(max_length=REFERENCE_CHARACTERS)
+    # Blank for a late file, which is one cause for all of that day's batches.
+    batch_ref = models.CharField(max_length=REFERENCE_CHARACTERS, blank=True)
+    effective_on = models.DateField()
     # The surface, or the item's code.
     subject = models.CharField(max_length=100)
     opened_at = models.DateTimeField(default=clock.now)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["batch_ref", "kind", "subject"], name="one_incident_per_cause")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["effective_on", "batch_ref", "kind", "subject"], name="one_incident_per_cause"
+            )
+        ]
 
     def __str__(self) -> str:
         if self.kind == self.Kind.ITEM:
             return f"Item {self.subject} of batch {self.batch_ref} is wrong"
+        if self.kind == self.Kind.LATE:
+            return f"The {Surface(self.subject).label} file for {self.effective_on:%d %b} is late"
         if self.kind == self.Kind.MISSED:
             return f"The {Surface(self.subject).label} missed batch {self.batch_ref}"
         return f"No {Surface(self.subject).label} prices came for batch {self.batch_ref}"
@@ -90,11 +99,13 @@ class Finding(models.Model):
     overcharging = models.BooleanField(default=False)
     # lifecycle.Memory.
     memory = models.JSONField(default=dict, editable=False)
-    # Why prices that look right have not verified it.
+    # The newest prices are right, but are not proof of a fix.
+    looks_right = models.BooleanField(default=False)
+    # Why newer data has neither verified nor reopened it.
     awaiting = models.TextField(blank=True)
 
     state = models.CharField(max_length=16, choices=State.choices, default=State.OPEN.value)
-    # Counts changes of state, so that the second of two people acting on one row can be told.
+    # Counts changes of state and owner, so that the second of two people acting on one row can be told.
     version = models.PositiveIntegerField(default=1)
     times_reopened = models.PositiveIntegerField(default=0)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
@@ -156,6 +167,7 @@ class Action(AppendOnly):
         ASSIGN = "assign", "Owner changed"
         OPENED = "opened", "Opened"
         CHANGED = "changed", "Fault changed"
+        INCONCLUSIVE = "inconclusive", "Newer data, no proof"
         REOPENED = "reopened", "Reopened"
         VERIFIED = "verified", "Verified"
         RECLASSIFIED = "reclassified", "Reclassified"

@@ -1,3 +1,4 @@
+from datetime import timedelta
 from typing import TYPE_CHECKING, Self
 
 from django.conf import settings
@@ -24,6 +25,12 @@ class UploadQuerySet(models.QuerySet["Upload"]):
         sent_to, mine = Upload.stores.through.objects, Store.objects.for_user(user)
         own = self.filter(pk__in=sent_to.filter(store__in=mine).values("upload"))
         return own.exclude(pk__in=sent_to.exclude(store__in=mine).values("upload"))
+
+    def rejected_lately(self) -> Self:
+        """In the last day, and not dealt with."""
+        return self.filter(
+            state=Upload.State.FAILED, dismissed_at=None, finished_at__gt=clock.now() - timedelta(hours=24)
+        )
 
 
 class Upload(models.Model):

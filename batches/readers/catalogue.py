@@ -7,10 +7,12 @@ from dataclasses import dataclass, field
 from rulebooks.terms import SURFACES, Surface
 
 from .codes import as_gtin
+from .roles import ALIAS_FIELDS
 from .source import Problem, quoted
 from .table import Line, Table, Unusable, code_in, description_in
 
 AISLE_CHARACTERS = 40
+_BARCODES = re.compile(r"\s*\d{3,}(?:\s*[,;|]\s*\d{3,})+\s*")
 _SURFACE_NAMES = {
     **dict.fromkeys(("shelf", "tag"), (Surface.SHELF,)),
     **dict.fromkeys(("pos", "till"), (Surface.POS,)),
@@ -70,8 +72,10 @@ def _add_row(catalogue: CatalogueRows, table: Table, line: Line) -> None:
     entry = catalogue.entries.setdefault(code, Entry(line.number))
     entry.description = entry.description or description_in(cells["description"])
     entry.aisle = entry.aisle or description_in(cells["aisle"])[:AISLE_CHARACTERS]
-    if (alias := code_in(cells["alias"])) and alias != code:
-        entry.aliases.setdefault(alias, line.number)
+    for cell in (cells[name] for name in ALIAS_FIELDS):
+        for alias in map(code_in, re.findall(r"\d+", cell) if _BARCODES.fullmatch(cell) else [cell]):
+            if alias not in ("", code):
+                entry.aliases.setdefault(alias, line.number)
     if surfaces := surfaces_named(cells["surfaces"]):
         # Rows that disagree widen the comparison, since narrowing it could hide a fault.
         entry.surfaces = tuple(s for s in SURFACES if s in surfaces or s in (entry.surfaces or ()))

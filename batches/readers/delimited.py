@@ -15,6 +15,8 @@ SEPARATORS = (",", ";", "\t", "|")
 _EXCEL_HINT = re.compile(r'"?sep=([^"\n])"?\s*', re.IGNORECASE)
 _LINE_ENDS = tuple(end.encode(encoding) for end in "\r\n\x1a" for encoding in ("utf-8", "utf-16-le", "utf-32-le"))
 
+_NUMBER = re.compile(r"\s*[\d.,]+\s*")
+
 csv.field_size_limit(limits.LINE_CHARACTERS)
 
 
@@ -47,6 +49,8 @@ def _rows(source: Source, encoding: str, separator: str) -> Iterator[Row]:
     while True:
         try:
             for cells in reader(feed(), strict=True):
+                if len(held) > 1 and _are_whole_rows(held[0], held[-1], separator, len(cells)):
+                    raise csv.Error
                 yield number, cells
                 number += len(held)
                 held.clear()
@@ -60,3 +64,9 @@ def _rows(source: Source, encoding: str, separator: str) -> Iterator[Row]:
             number += 1
         else:
             return
+
+
+def _are_whole_rows(first: str, last: str, separator: str, width: int) -> bool:
+    """Two stray quotes, as in "12 inch and 9", make valid CSV of all the rows between them."""
+    shapes = [[bool(_NUMBER.fullmatch(cell)) for cell in line.split(separator)] for line in (first, last)]
+    return shapes[0] == shapes[1] and len(shapes[0]) == width and any(shapes[0][1:])

@@ -13,6 +13,10 @@ from .source import quoted
 from .text import fold
 
 _UNIT = re.compile(r"\s*(?:[(\[][^()\[\]]{1,3}[)\]]|[ _](?:in )?([A-Za-z]{3}))\s*$")
+_NESTED = {
+    "storeid": re.compile(r"\.\./stores?/(?:store_?)?(?:id|code)", re.IGNORECASE),
+    "currencycode": re.compile(r"(?:price|\.\.(?:/\w+)?)/currency(?:_?code)?", re.IGNORECASE),
+}
 _LISTED_HEADERS = 20
 
 
@@ -94,16 +98,20 @@ def _tiers(wanted: Field, preset: str | None) -> tuple[frozenset[str], ...]:
     return tuple(frozenset(map(fold, tier.split(","))) for tier in wanted.names)
 
 
+def currency_in(header: str) -> str:
+    """The code that ends a header such as "Price (EUR)", or ""."""
+    try:
+        return currency(fold(unit[1] or unit[0])).code if (unit := _UNIT.search(header[:200])) else ""
+    except ValueError:
+        return ""
+
+
 def _key(header: str) -> str:
     """Fold a header, less a namespace before it or a currency after it: "g:price", "Price (EUR)"."""
     if "/" in header:
-        return ""  # A nested value, or a price per unit or market: only a profile may choose it.
+        # A nested value, or a price per unit or market, is read only if a profile chooses it.
+        return next((name for name, path in _NESTED.items() if path.fullmatch(header)), "")
     header = header[:200].strip().removeprefix("g:")
-    if unit := _UNIT.search(header):
-        try:
-            if word := unit[1] or fold(unit[0]):
-                currency(word)
-            header = header[: unit.start()]
-        except ValueError:
-            pass
+    if (unit := _UNIT.search(header)) and (currency_in(header) or not fold(unit[0])):
+        header = header[: unit.start()]
     return fold(header)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import dropwhile, islice
 
 from . import formats, limits
@@ -24,6 +24,8 @@ class Layout:
     line: int
     match: ColumnMatch
     has_header: bool = True
+    # Where no header is known by name: how many of the first rows are equally wide.
+    regular_rows: int = 0
 
     def body(self) -> Iterator[Row]:
         return dropwhile(lambda row: row[0] <= self.line, self.grid.rows())
@@ -33,9 +35,10 @@ def find_layout(source: Source, role: Role, profile: Profile) -> Layout:
     """The layout in which every needed column is found, or a refusal that says which is not."""
     layout = best_layout(source, role, profile)
     if layout.match.faults:
-        # A row that names no known column may be data or prose, so it is not quoted back.
-        there = f" The columns are {listed(layout.headers)}." if layout.match.named or layout.grid.headers else ""
-        advice = "Name the right columns in a profile, or check that this is the right file."
+        # A line of prose may be personal, so only what is plainly a header is quoted back.
+        plain = layout.match.named or layout.grid.headers or (layout.has_header and layout.regular_rows > 5)
+        there = f" The columns are {listed(layout.headers)}." if plain else ""
+        advice = "Check that this is the right file, or map its columns: on its feed's page, or in a profile."
         raise Refusal(source.name, f"{' '.join(layout.match.faults)}{there} {advice}", layout.line or 1)
     return layout
 
@@ -51,7 +54,7 @@ def best_layout(source: Source, role: Role, profile: Profile) -> Layout:
         raise Refusal(source.name, f"Both {rivals} could hold the rows. Set the profile's {setting} to one of them.")
     if layouts[0].grid.headers is not None:
         return max(whole or layouts, key=lambda layout: layout.match.named)
-    return max(whole or layouts, key=lambda layout: (layout.match.named, _filled(layout.headers)))
+    return max(whole or layouts, key=lambda layout: (layout.match.named, layout.regular_rows, _filled(layout.headers)))
 
 
 def _rival_setting(layouts: list[Layout]) -> str | None:
@@ -79,8 +82,10 @@ def _layout(source: Source, grid: Grid, role: Role, profile: Profile) -> Layout 
     usual = Counter(_filled(cells) for _, cells in top).most_common()
     width = max(usual, key=lambda entry: (entry[0] > 1, entry[1], entry[0]))[0]
     first = next(layout for layout in candidates if _filled(layout.headers) >= width)
+    first.regular_rows = sum(len(cells) == len(first.headers) > 1 for _, cells in top)
     if any(map(_is_number, first.headers)):
-        return Layout(grid, [f"Column {n + 1}" for n in range(len(first.headers))], first.line - 1, first.match, False)
+        numbered = [f"Column {n + 1}" for n in range(len(first.headers))]
+        return replace(first, headers=numbered, line=first.line - 1, has_header=False)
     return first
 
 

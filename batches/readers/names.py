@@ -1,42 +1,71 @@
 """What a file's name says: whose it is, and when it was taken."""
 
 import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date, time
+from typing import NamedTuple
 
 from .dates import NotADate, parse_date
 
-_DATES = (
-    r"20\d\d(?P<mark>[-_.]?)[01]\d(?P=mark)[0-3]\d",
+_DAYS = (
+    r"20\d\d(?P<mark>[-_.])[01]?\d(?P=mark)[0-3]?\d",
+    r"20\d\d[01]\d[0-3]\d",
     r"[0-3]?\d(?P<mark>[-_.])[0-3]?\d(?P=mark)20\d\d",
+    r"[0-3]\d[0-3]\d20\d\d",
+    r"[0-3]?\d[-_ ]?[a-z]{3,9}[-_ ]?20\d\d",
 )
-_TIME = r"(?:[T_ .-]{0,2}(?P<hour>[01]\d|2[0-3]|\d(?=[.:h]))[-_.:h]?(?P<minute>[0-5]\d)(?:[-_.:]?[0-5]\d)?(?P<utc>Z)?)?"
-_MOMENTS = [re.compile(rf"(?<!\d)(?P<day>{day}){_TIME}(?!\d)") for day in _DATES]
+_TIME = (
+    r"(?:[T_ .-]{0,2}(?P<hour>[01]\d|2[0-3]|\d(?=[.:h]))[-_.:h]?(?P<minute>[0-5]\d)"
+    r"(?:[-_.:]?(?P<second>[0-5]\d)(?:\.?\d{3,6})?)?"
+    r"(?:[ _]?(?P<half>[AP]M)(?![a-z])|(?P<offset>Z(?![a-z])|\+[01]\d:?[0-5]\d|-[01]\d:[0-5]\d))?)?"
+)
+_MOMENTS = [re.compile(rf"(?<!\d)(?P<day>{day}){_TIME}(?!\d)", re.IGNORECASE) for day in _DAYS]
 
 
 class InvalidPattern(ValueError):
     pass
 
 
-def compile_pattern(pattern: str) -> re.Pattern[str]:
+class Named(NamedTuple):
+    day: date
+    # With a zone only where the name gives one.
+    at: time | None
+
+
+def compile_pattern(pattern: str, store: str = r"[A-Za-z0-9_-]+?") -> re.Pattern[str]:
     if pattern.count("{store}") != 1 or pattern.count("*") > 3:
         raise InvalidPattern("A pattern holds {store} once, and up to three * for any text.")
-    wildcards = {"{store}": r"(?P<store>[A-Za-z0-9_-]+?)", "*": ".*?"}
+    # Beside a *, the code is a whole word, so that till_11 is never store 1's.
+    before, after = "(?<![A-Za-z0-9])" * ("*{store}" in pattern), "(?![A-Za-z0-9])" * ("{store}*" in pattern)
+    wildcards = {"{store}": f"{before}(?P<store>{store}){after}", "*": ".*?"}
     parts = re.split(r"(\{store\}|\*)", pattern)
     return re.compile("".join(wildcards.get(part, re.escape(part)) for part in parts), re.IGNORECASE)
 
 
-def store_in_name(name: str, pattern: str) -> str | None:
-    match = compile_pattern(pattern).fullmatch(name)
-    return match["store"] if match else None
+def store_in_name(name: str, pattern: str, known: Iterable[str] = ()) -> str | None:
+    """A known code is tried first, longest first, so that store N_1 is not read as N."""
+    codes = sorted((code for code in known if code.lower() in name.lower()), key=len, reverse=True)
+    patterns = [*(compile_pattern(pattern, re.escape(code)) for code in codes), compile_pattern(pattern)]
+    return next((match["store"] for each in patterns if (match := each.fullmatch(name))), None)
 
 
-def moment_in_name(name: str, date_order: str | None = None, store: str = "") -> tuple[date, time | None, bool] | None:
-    """The day, the time of day if one follows it, and whether that is in UTC. `store` is never taken for a time."""
+def moments_in_name(name: str, date_order: str | None = None, store: str = "") -> Iterator[Named]:
+    """Every way to read a date in the name. `store` is never taken for a time of day."""
     for pattern in _MOMENTS:
         for match in pattern.finditer(name):
-            with suppress(NotADate):
-                if day := parse_date(match["day"].replace("_", "-"), date_order):
-                    has_time = match["hour"] and name[match.start("hour") : match.end()] != store
-                    return day, time(int(match["hour"]), int(match["minute"])) if has_time else None, bool(match["utc"])
-    return None
+            text = match["day"].replace("_", "-")
+            if text.isdigit() and pattern is _MOMENTS[3]:
+                text = f"{text[:2]}-{text[2:4]}-{text[4:]}"
+            has_time = match["hour"] and name[match.start("hour") : match.end()] != store
+            for order in [date_order] if date_order or "." in text else ["dmy", "mdy"]:
+                with suppress(NotADate):
+                    if day := parse_date(text, order):
+                        yield Named(day, _time(match) if has_time else None)
+
+
+def _time(match: re.Match[str]) -> time:
+    hour = int(match["hour"])
+    if match["half"]:
+        hour = hour % 12 + 12 * (match["half"].upper() == "PM")
+    return time.fromisoformat(f"{hour:02}:{match['minute']}:{match['second'] or '00'}{(match['offset'] or '').upper()}")

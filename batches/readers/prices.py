@@ -27,11 +27,12 @@ _SIGNS = {
 }  # fmt: skip
 _PRICE = re.compile(
     r"(?P<before>[^\d\s.,]+(?:\.(?=\s|\d+[.,]\d))?)?\s*"
-    r"(?P<number>[.,]?[0-9](?:[0-9.,'’ ]*[0-9])?)(?:[.,]-{0,2})?"
+    r"(?P<number>[.,]?[0-9](?:[0-9.,'’ ]*[0-9])?)(?:[.,][-–—]{0,2})?"
     r"\s*(?P<after>[^\d\s.,]+)?\.?"
 )
 _NEGATIVE = re.compile(r"[^\d]*[-−–]\s*[^\d]*[\d.,' ]+[^\d]*|\(.*\d.*\)|[\d.,' ]*\d\s*-")
 _DEAL = re.compile(r"\d\s*(?:/|for|x|@|für|za)\s*\D{0,3}\d", re.IGNORECASE)
+_EACH = re.compile(r"[ /](?:ea|each)\.?$", re.IGNORECASE)
 _EXPONENT = re.compile(r"[0-9](?:[.,][0-9]+)?[eE][-+]?[0-9]{1,2}")
 _GROUPED = re.compile(r"[1-9][0-9]{0,2}(?:,[0-9]{3})+|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}")
 _THREE_AFTER_ONE_MARK = re.compile(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
@@ -69,6 +70,7 @@ def parse_price(text: str, decimal: str = ".", currency_code: str = "") -> Money
     if isinstance(text, Number):
         decimal = "."
     text = _tidy(text)
+    text = _EACH.sub("", text)
     if len(text) > _MAX_CHARACTERS:
         raise NotAPrice("is not a price")
     if _EXPONENT.fullmatch(text):
@@ -92,7 +94,7 @@ def check_currency(sign: str, currency_code: str) -> None:
         try:
             codes = [currency(sign).code]
         except ValueError:
-            raise NotAPrice("is not a price in a known currency") from None
+            raise NotAPrice("is not a price") from None
     if currency_code and currency_code not in codes:
         raise NotAPrice(f"is not in {currency_code}")
 

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import json
 import tomllib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
@@ -45,6 +46,16 @@ class Profile:
     def to_settings(self) -> dict[str, Any]:
         defaults = asdict(Profile())
         return {name: value for name, value in asdict(self).items() if value != defaults[name]}
+
+    def to_toml(self) -> str:
+        def pairs(values: Mapping[str, Any]) -> list[str]:
+            return [
+                f"{name} = {json.dumps(value, ensure_ascii=False)}"
+                for name, value in values.items()
+                if name != "columns"
+            ]
+
+        return "\n".join([*pairs(self.to_settings()), "", "[columns]", *pairs(self.columns)]).strip()
 
     @property
     def headers(self) -> list[str]:

@@ -21,6 +21,10 @@ _SCOPES = {
 _ONE_OR_NONE = re.compile(r"0*[01](?:[.,]0*)?")
 
 
+class MultiBuy(Unusable):
+    """Left out on purpose, not for being unreadable."""
+
+
 class PromotionRow(NamedTuple):
     item_ref: str
     terms: PromotionTerms
@@ -34,6 +38,8 @@ class PromotionRows:
     key: str = "text"
     rows: list[PromotionRow] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    # False if a row could not be read, and so may be a promotion that still runs.
+    all_read: bool = True
 
 
 def scope_named(text: str) -> Scope:
@@ -43,12 +49,13 @@ def scope_named(text: str) -> Scope:
 
 
 def read_promotions(table: Table, currency_code: str) -> PromotionRows:
-    promotions = PromotionRows(table.name, table.key, problems=list(table.problems))
+    promotions = PromotionRows(table.name, table.key, problems=list(table.problems), all_read=not table.problems)
     for line in table.lines:
         try:
             if row := _row(table, line, currency_code):
                 promotions.rows.append(row)
         except Unusable as error:
+            promotions.all_read &= isinstance(error, MultiBuy)
             promotions.problems.append(Problem(table.name, line.number, f"{error} The promotion is left out."))
     return promotions
 
@@ -62,7 +69,7 @@ def _row(table: Table, line: Line, currency_code: str) -> PromotionRow | None:
     if (scope := scope_named(cells["scope"])) is Scope.NONE:
         return None
     if not is_blank(quantity := cells["min_quantity"]) and not _ONE_OR_NONE.fullmatch(quantity.strip()):
-        raise Unusable(f"A minimum quantity of {quoted(quantity)} makes a multi-buy, not the price of one item.")
+        raise MultiBuy(f"A minimum quantity of {quoted(quantity)} makes a multi-buy, not the price of one item.")
     if (price := table.price("price", cells["price"], currency_code)) is None:
         raise Unusable("The row has no price.")
     starts_on, ends_on = table.day("starts_on", cells["starts_on"]), table.day("ends_on", cells["ends_on"])

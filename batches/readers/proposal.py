@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .codes import tidy_code
 from .layout import Layout
-from .roles import FIELDS, Kind, Role
+from .roles import FIELDS, Field, Kind, Role
 from .text import fold
 
 # Parts of folded headers, in the order in which fields choose: "sale price" must be taken before "price".
@@ -16,14 +16,15 @@ _HINTS = {
     "previous_price": "old previous was alt ancien anterior vecchio oud star",
     "batch_price": "new neu nouveau nuevo nuovo nieuw nov now",
     "price": "price preis prix precio prezzo preco prijs pris cijena cena cen mpc hinta fiyat",
-    "item_ref": "sku artikelnr artikelnummer artnr sifra code kod codigo codice referen plu ean gtin",
-    "description": "descri name naziv nazwa nazev bezeichnung libelle designation omschrijving nombre nome title",
+    "item_ref": "sku artikelnr artikelnummer artnr sifra itemcode codigo codice referen plu code kod ean gtin",
+    "description": "itemnm name naziv descri nazwa nazev bezeichnung libelle designation omschrijving nombre nome",
     "store": "store filiale magasin tienda negozio winkel sklep poslovnica",
     "aisle": "aisle gang allee pasillo corsia",
 }
 # A cost, a unit price or a past price is never proposed, however well it looks the part.
 _NEVER = re.compile(
-    "cost|margin|einkauf|^ek|achat|nabav|coste|inkoop|unit|jedinic|grundpreis|pojm|lowest|najniz|sidren"
+    "manufactur|brand|cost|margin|einkauf|^ek|achat|nabav|coste|inkoop|"
+    "unit|jedinic|grundpreis|pojm|lowest|najniz|sidren"
 )
 _DECIMAL = re.compile(r"\D{0,4}\d*[.,]\d{1,3}\D{0,5}")
 _AMOUNT = re.compile(r"\D{0,4}[\d.,' ]*\d\D{0,5}")
@@ -53,11 +54,10 @@ def propose(layout: Layout, rows: Sequence[list[str]], role: Role, known_codes: 
 
     choose("item_ref", lambda cells: _share(tidy_code(cell) in known_codes for cell in cells))
     for name, hints in _HINTS.items():
-        for at in free() if name in fields and name not in chosen else ():
-            fits = fields[name].kind is not Kind.PRICE or all(map(_AMOUNT.fullmatch, columns[at][:3]))
-            if fits and any(hint in fold(layout.headers[at]) for hint in hints.split()):
+        if name in fields and name not in chosen:
+            hinted = (at for hint in hints.split() for at in free() if hint in fold(layout.headers[at]))
+            if (at := next((at for at in hinted if _fits(fields[name], columns[at])), None)) is not None:
                 chosen[name] = at
-                break
     for name in ("batch_price", "price"):
         choose(name, lambda cells: _share(map(_DECIMAL.fullmatch, cells)))
     choose("item_ref", lambda cells: _share(" " not in cell for cell in cells) * len(set(cells)) / len(cells))
@@ -82,6 +82,12 @@ def near_misses(unmatched: Iterable[str], known_codes: Collection[str]) -> list[
                 found[cause].append((code, known))
                 break
     return [NearMiss(cause, len(pairs), *pairs[0]) for cause, pairs in found.items()]
+
+
+def _fits(wanted: Field, cells: list[str]) -> bool:
+    if wanted.name == "item_ref":
+        return bool(cells) and _share(" " not in cell for cell in cells) > 0.9
+    return wanted.kind is not Kind.PRICE or all(map(_AMOUNT.fullmatch, cells[:3]))
 
 
 def _share(answers: Iterable[object]) -> float:

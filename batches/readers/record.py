@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import date
+from itertools import takewhile
 
 from rulebooks.money import Money
 from rulebooks.promotions import PromotionTerms
@@ -37,6 +38,7 @@ _PROMOTION = re.compile(
 _DASHES = str.maketrans({"–": "--", "—": "--", "‑": "-", "‐": "-"})
 _NOT_STATED = re.compile(r"-+(?: ?not .*)?|not (?:stated|confirmed).*", re.IGNORECASE)
 _LOOKS_LIKE_A_PRICE = re.compile(r"\d[.,]\d\d|\bwas \S*\d")
+_CONDITIONS = re.compile(r"\d[-/.]\d+[-/.]\d|cancel|ended|expired|withdrawn", re.IGNORECASE)
 _MAX_LINE = 2000
 
 
@@ -126,7 +128,7 @@ class _Reader:
         try:
             return None if _NOT_STATED.fullmatch(text) else parse_price(text, self.decimal, self.currency_code)
         except NotAPrice as error:
-            raise Unusable(f"The price {quoted(text.split(' ', maxsplit=1)[0])} {error}.") from None
+            raise Unusable(f"The price {quoted(_figures(text))} {error}.") from None
 
     def day(self, text: str) -> date | None:
         return None if _NOT_STATED.fullmatch(text.strip()) else parse_date(text, self.order)
@@ -200,7 +202,7 @@ class _Reader:
             reading = reading._replace(price=self.price(match["price"]))
         except Unusable as error:
             problems.append(Problem(self.name, line.number, f"{ref}: {error}"))
-            reading = reading._replace(spoiled=True, printed=reading.printed.split(" ")[0])
+            reading = reading._replace(spoiled=True, printed=_figures(reading.printed))
         try:
             return reading._replace(stamped_on=self.day(match["stamp"] or ""))
         except NotADate as error:
@@ -214,6 +216,9 @@ class _Reader:
                 if match and (price := self.price(match["price"])) is not None:
                     terms = PromotionTerms(price, scope_named(match["scope"]))
                     promotions.rows.append(PromotionRow(code_in(match["ref"]), terms, line.number, match["price"]))
+                    if _CONDITIONS.search(line.text, match.end("price")):
+                        message = "The promotion is applied as it stands: a record's dates and conditions are not read."
+                        promotions.problems.append(Problem(self.name, line.number, message))
                 elif match or self.reference_starting(line):
                     raise Unusable("The line has no promotional price.")
             except Unusable as error:
@@ -224,3 +229,9 @@ class _Reader:
 def _is_count(line: TextLine, index: int) -> bool:
     """The opening line of prose may start with a number: "120 items, in the major unit"."""
     return index == 0 and bool(re.match(r"\d+ (?:items|lines|prices)\b", line.text))
+
+
+def _figures(text: str) -> str:
+    """An unreadable price, less any words that ran on after it."""
+    first, *rest = text.split(" ")
+    return " ".join([first, *takewhile(lambda word: word[:1].isdigit(), rest)])

@@ -34,6 +34,17 @@ class Field:
     required: bool = False
 
 
+def _of_a_sale(ends: str) -> str:
+    """Every usual way to write one end of a sale, such as "Promo start date"."""
+    sales = ("sale", "sale price", "promo", "promotion", "offer", "special", "special price")
+    return ", ".join(f"{sale} {end}{tail}" for sale in sales for end in ends.split() for tail in ("", " date"))
+
+
+_SALE_STARTS = f"{_of_a_sale('from start starts')}, date sale price starts, sale price effective date"
+_SALE_ENDS = f"{_of_a_sale('to end ends until')}, date sale price ends, sale price effective date"
+_STARTS = "starts on, start date, starts, start, valid from, from date, date from, first day"
+_ENDS = "ends on, end date, ends, end, valid to, valid until, to date, date to, until, last day"
+
 _CODE = Field(
     "item_ref",
     "Item code",
@@ -60,7 +71,8 @@ _SURFACE = (
         "price",
         "Price",
         (
-            "price, regular price, retail price, selling price, sell price, current price, item price, variant price, "
+            "price, regular price, reg price, retail price, selling price, sell price, current price, "
+            "item price, variant price, "
             "shelf price, tag price, label price, till price, pos price, online price, web price, digital price",
             "unit price",
         ),
@@ -76,13 +88,13 @@ _SURFACE = (
     Field(
         "sale_from",
         "Sale starts",
-        ("sale from, sale start, sale starts, sale start date, date sale price starts, sale price effective date",),
+        (_SALE_STARTS, _STARTS),
         Kind.DATE,
     ),
     Field(
         "sale_to",
         "Sale ends",
-        ("sale to, sale end, sale ends, sale end date, sale until, date sale price ends, sale price effective date",),
+        (_SALE_ENDS, _ENDS),
         Kind.DATE,
     ),
     Field(
@@ -92,7 +104,7 @@ _SURFACE = (
         Kind.DATE,
     ),
     _DESCRIPTION,
-    Field("currency", "Currency", ("currency, currency code, price currency",)),
+    Field("currency", "Currency", ("currency, price currency", "currency code")),
     _STORE,
 )
 
@@ -115,7 +127,7 @@ FIELDS: dict[Role, tuple[Field, ...]] = {
         Field(
             "effective_from",
             "Effective from",
-            ("effective from, effective date, effective on, effective", "valid from, start date"),
+            ("effective from, effective date, effective on, effective", _STARTS),
             Kind.DATE,
         ),
         _STORE,
@@ -133,13 +145,11 @@ FIELDS: dict[Role, tuple[Field, ...]] = {
             Kind.PRICE,
             required=True,
         ),
-        Field(
-            "starts_on", "First day", ("starts on, start date, starts, start, valid from, from, first day",), Kind.DATE
-        ),
+        Field("starts_on", "First day", (_SALE_STARTS, _STARTS, "from, effective from"), Kind.DATE),
         Field(
             "ends_on",
             "Last day",
-            ("ends on, end date, ends, end, valid to, valid until, to, until, last day",),
+            (_SALE_ENDS, _ENDS, "to, expiry, expiry date, expires, expires on, effective to"),
             Kind.DATE,
         ),
         Field("min_quantity", "Minimum quantity", ("min quantity, minimum quantity, min qty",)),
@@ -147,7 +157,10 @@ FIELDS: dict[Role, tuple[Field, ...]] = {
     ),
     Role.CATALOGUE: (
         _CODE,
-        Field("alias", "Other code", ("alias, other code, alternative code", "barcode, gtin, ean, upc")),
+        Field("alias", "Other code", ("alias, other code, alternative code", "web id, variant id")),
+        Field("barcode", "Barcode", ("barcode, barcodes", "gtin", "ean, ean13")),
+        Field("upc", "UPC", ("upc",)),
+        Field("plu", "PLU", ("plu",)),
         Field("surfaces", "Sold on", ("surfaces, sold on, channels",)),
         Field("aisle", "Aisle", ("aisle, aisle number, aisle no",)),
         _DESCRIPTION,
@@ -163,6 +176,7 @@ FIELDS: dict[Role, tuple[Field, ...]] = {
         Field("opens_at", "Opens at", ("opens at, opens, opening time",)),
     ),
 }
+ALIAS_FIELDS = ("alias", "barcode", "upc", "plu")
 SURFACE_ROLES = (Role.SHELF, Role.POS, Role.DIGITAL)
 # The tables that one check can be given.
 CHECK_ROLES = (Role.BATCH, *SURFACE_ROLES, Role.PROMOTIONS, Role.CATALOGUE)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from rulebooks.money import Money
 
 from .codes import as_gtin
+from .headers import currency_in
 from .prices import NotAPrice, check_currency, is_blank
 from .roles import Role
 from .source import Problem, quoted
@@ -72,7 +73,11 @@ def conflict_problems(file: str, reading: Reading) -> list[Problem]:
 def read_prices(table: Table, currency_code: str, day: date) -> PriceList:
     """`day` is the local day that sale dates are held against."""
     prices = PriceList(table.name, table.key, problems=list(table.problems))
-    reader = _RowReader(table, currency_code, day, prices.problems)
+    if not table.lines:
+        prices.problems.append(
+            Problem(table.name, table.detected["header_line"], "The file has no rows, so it prices nothing.")
+        )
+    reader = _RowReader(table, currency_code, day, prices.problems, currency_in(table.headers["price"]))
     prices.add_all(filter(None, map(reader.read, table.lines)))
     return prices
 
@@ -83,6 +88,7 @@ class _RowReader:
     currency_code: str
     day: date
     problems: list[Problem]
+    header_currency: str
 
     def read(self, line: Line) -> Reading | None:
         code, regular, sale, sale_from, sale_to, stamp, _, currency, _ = line.cells
@@ -106,8 +112,8 @@ class _RowReader:
             if not sale or price is None:
                 printed = regular
                 price = self.table.price("price", regular, self.currency_code)
-            if currency and price is not None:
-                self.check_currency(currency)
+            if (currency or self.header_currency) and price is not None:
+                self.check_currency(currency or self.header_currency)
         except Unusable as error:
             self.report(line, f"{code}: {error}")
             # In a row that has slipped, the cell could be from a column that is not meant to be shown.

@@ -19,14 +19,18 @@ from .prices import NotAPrice, decimal_mark, has_unclear_comma, is_blank, parse_
 from .profiles import Profile
 from .roles import FIELDS, Kind, Role
 from .source import Problem, Refusal, Source, quoted
+from .text import fold
 
 _FOOTER = re.compile(
-    r"\W*(?:(?:grand |sub ?-?)?totals?|sum|summe|gesamt|ukupno|count|end of (?:report|file|list)|page \d+|"
-    r"\d[\d,.]* (?:rows?|items?|records?|lines?)|(?:rows|items|records|generated|printed|exported|source|notes?)[: ])"
-    r"(?![\w-])|\W*(?:generated|printed|exported|source|notes?):? ",
+    r"\W*(?:(?:grand |sub ?-?)?totals?(?: (?:rows|items|records|lines))?|sum|summe|gesamt|ukupno|count|"
+    r"end of (?:report|file|list)|page \d+(?: of \d+)?|\d[\d,.]* (?:rows?|items?|records?|lines?))\W*",
     re.IGNORECASE,
 )
+# Two words of prose, or a label.
+_REMARK = re.compile(r"[a-z]{2}[:.,]? +\S|\S +[a-z]{2}|[A-Za-z]: ")
+_DATE_HEADER = re.compile(r"date|datum|until|expir|valid|end$|^end|^bis$")
 _RULE = re.compile(r"[-=_*+`\s]{3,}|#\s.*", re.DOTALL)
+_DECIMAL = re.compile(r"\s*\d+[.,]\d\d\s*")
 _ENOUGH_TO_KNOW_THE_WIDTH = 3
 
 
@@ -74,13 +78,14 @@ class Table:
             raise Unusable(f"{quoted(text)} in {name} {error}.") from None
 
     def by_store(self) -> dict[str, Self]:
-        """The rows of each store, with those that name none under ""."""
+        """The rows of each store, with those that name none, or all, under ""."""
         if "store" not in self.headers:
             return {"": replace(self, problems=[])}
         at = self.index("store")
         groups = defaultdict(list)
         for line in self.lines:
-            groups[tidy_code(line.cells[at])].append(line)
+            store = tidy_code(line.cells[at])
+            groups["" if store.lower() in ("all", "*") else store].append(line)
         return {store: replace(self, lines=lines, problems=[]) for store, lines in groups.items()}
 
 
@@ -110,6 +115,7 @@ def read_table(source: Source, role: Role, profile: Profile) -> Table:
     detected = layout.grid.detected | {"header_line": layout.line or None, "columns": headers, "key": profile.key}
     table = Table(source.name, role, profile.key, lines, headers, detected, list(layout.grid.problems))
     _drop_footer(table)
+    _report_unread_dates(table, layout, profile)
     _settle_decimals(table, profile)
     _settle_date_orders(table, profile)
     return table
@@ -121,6 +127,7 @@ def _lines(layout: Layout, role: Role) -> Iterator[Line]:
     # A lacking column is read from a blank cell added at the end of each row.
     pick = itemgetter(*(positions.get(wanted.name, -1) for wanted in FIELDS[role]))
     repeated_header, blank = pick([*headers, ""]), pick([""] * (width + 1))
+    named_at, spills = positions.get("description"), _unnamed_column_after_price(layout)
     short_rows = full_rows = 0
     pending: Line | None = None
     was_short = False
@@ -130,6 +137,10 @@ def _lines(layout: Layout, role: Role) -> Iterator[Line]:
             cells.extend([""] * (width - size))
         elif size > width and any(cell.strip() for cell in cells[width:]):
             fault = f"The row has {size} cells where the header has {width}. A value may hold an unquoted separator."
+        if size < width and named_at is not None and _DECIMAL.fullmatch(cells[named_at]):
+            fault = f"The row has {size} cells where the header has {width}, and a price stands for its description."
+        elif spills and cells[spills].isdigit() and cells[spills - 1].isdigit():
+            fault = "The row has digits under no header, just after its price. It may have an unquoted decimal comma."
         cells.append("")
         picked = pick(cells)
         if picked in (blank, repeated_header) or (not picked[0].strip() and _is_filler(cells)):
@@ -145,6 +156,24 @@ def _lines(layout: Layout, role: Role) -> Iterator[Line]:
         yield pending
 
 
+def _unnamed_column_after_price(layout: Layout) -> int | None:
+    positions = layout.match.positions
+    at = positions.get("price", positions.get("batch_price", len(layout.headers))) + 1
+    unnamed = at < len(layout.headers) and not layout.headers[at].strip() and at not in positions.values()
+    return at if unnamed and layout.grid.detected.get("separator") == "," else None
+
+
+def _report_unread_dates(table: Table, layout: Layout, profile: Profile) -> None:
+    """A promotion whose last day goes unread would authorise its price for ever."""
+    if table.role is Role.PROMOTIONS and "ends_on" not in table.headers and "ends_on" not in profile.columns:
+        unread = [h for h in layout.headers if h.strip() not in table.headers.values() and _DATE_HEADER.search(fold(h))]
+        if unread:
+            message = (
+                f"{quoted(unread[0])} is not read, so no promotion here ends. If it is the last day, map it as ends_on."
+            )
+            table.problems.append(Problem(table.name, layout.line or None, message))
+
+
 def _is_filler(cells: list[str]) -> bool:
     """A row with no code that is blank, or that starts with a word like "Total"."""
     first = next((cell.strip() for cell in cells if cell.strip()), "")
@@ -152,18 +181,19 @@ def _is_filler(cells: list[str]) -> bool:
 
 
 def _drop_footer(table: Table) -> None:
-    """Drop rules and comments anywhere, and totals and remarks at the end."""
-    lines = table.lines = [line for line in table.lines if line.cells[0].isalnum() or not _is_ornament(line)]
-    while lines:
-        code, *rest = (cell.strip() for cell in lines[-1].cells)
-        remark = not any(rest) and (code.count(" ") > 1 or (bool(_FOOTER.match(code)) and not code.isalnum()))
-        if not remark and not _FOOTER.fullmatch(code.rstrip(":")):
-            break
+    """Drop rules, comments and totals anywhere, and remarks at the end."""
+    texts = [at for at, wanted in enumerate(FIELDS[table.role]) if at and wanted.kind is not Kind.PRICE]
+
+    def is_ornament(line: Line) -> bool:
+        code = line.cells[0].strip()
+        if _RULE.fullmatch(code):
+            return all(is_blank(cell) or _RULE.fullmatch(cell) for cell in line.cells[1:])
+        # An item may be called TOTAL, but then it has a description or a date as well.
+        return bool(_FOOTER.fullmatch(code.rstrip(":"))) and not any(line.cells[at].strip() for at in texts)
+
+    lines = table.lines = [line for line in table.lines if line.cells[0].isdigit() or not is_ornament(line)]
+    while lines and not any(map(str.strip, lines[-1].cells[1:])) and _REMARK.search(lines[-1].cells[0]):
         lines.pop()
-
-
-def _is_ornament(line: Line) -> bool:
-    return bool(_RULE.fullmatch(line.cells[0])) and all(is_blank(c) or _RULE.fullmatch(c) for c in line.cells[1:])
 
 
 def _distinct(table: Table, kind: Kind) -> dict[str, set[str]]:
@@ -198,7 +228,11 @@ def _settle_date_orders(table: Table, profile: Profile) -> None:
     shared = table.detected["date_order"] = proven.pop() if len(proven) == 1 else None
     for name, texts in columns.items():
         table.date_orders[name] = orders[name] or shared
-        decides_nothing = name == "stamped_on" or table.role is Role.SHELF
+        decides_nothing = (
+            name == "stamped_on"
+            or table.role is Role.SHELF
+            or (name.startswith("sale_") and "sale_price" not in table.headers)
+        )
         if table.date_orders[name] is None and not decides_nothing and (unclear := set(filter(_is_unclear, texts))):
             advice = 'Set date_order = "dmy" or "mdy" in a profile.'
             raise _unclear(table, name, unclear, f"could be day first or month first. {advice}")

@@ -42,6 +42,15 @@ class _Survey:
             for name in names
         ]
 
+    def inherited(self, record: Path) -> dict[tuple[Path, str], str]:
+        """Values of the elements around a row, such as its store's id, with a header for each."""
+        around = (record[:depth] for depth in range(len(record)))
+        return {
+            (path, name): "/".join(filter(None, ("..", *path[-1:], name)))
+            for path in around
+            for name in self.values.get(path, ())
+        }
+
 
 def grids(name: str, events: Events, detected: dict[str, str], record: str | None) -> list[Grid]:
     """One grid for each element that could be the row, the most frequent first."""
@@ -56,8 +65,10 @@ def grids(name: str, events: Events, detected: dict[str, str], record: str | Non
     found = []
     for path in paths[:50]:
         if headers := survey.headers(path):
-            rows = partial(_rows, events, path, headers)
-            found.append(Grid(rows, detected | {"record": "/".join(filter(None, path))}, headers))
+            inherited = survey.inherited(path)
+            rows = partial(_rows, events, path, headers, list(inherited))
+            chosen = detected | {"record": "/".join(filter(None, path))}
+            found.append(Grid(rows, chosen, [*headers, *inherited.values()]))
     return found
 
 
@@ -89,7 +100,8 @@ def too_deep(name: str, line: int | None) -> Refusal:
     return Refusal(name, f"The file nests deeper than the limit of {limits.NESTING_DEPTH}. Export it flatter.", line)
 
 
-def _rows(events: Events, record: Path, headers: list[str]) -> Iterator[Row]:
+def _rows(events: Events, record: Path, headers: list[str], inherited: list[tuple[Path, str]]) -> Iterator[Row]:
+    around: dict[tuple[Path, str], str] = {}
     columns = {header: at for at, header in enumerate(headers)}
     path: Path = ()
     cells: list[str] | None = None
@@ -102,10 +114,14 @@ def _rows(events: Events, record: Path, headers: list[str]) -> Iterator[Row]:
                 cells, start = [""] * len(headers), line or number
         elif step is Step.CLOSE:
             if cells is not None and path == record:
-                yield start, cells
+                yield start, cells + [around.get(value, "") for value in inherited]
                 cells = None
+            elif cells is None and around:
+                around = {value: text for value, text in around.items() if value[0] != path}
             path = path[:-1]
-        elif cells is not None and text:
+        elif cells is None:
+            around[path, key] = text
+        elif text:
             at = columns[key if path == record else "/".join((*path[len(record) :], key))]
             # Two different values under one name are both kept, which no price reader accepts.
             cells[at] = text if cells[at] in ("", text) else f"{cells[at][:200]} | {text}"

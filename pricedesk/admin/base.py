@@ -27,7 +27,8 @@ class ScopedAdmin(HeadOfficeAdmin):
 
     def lookup_allowed(self, lookup: str, value: str, request: Any = None) -> bool:
         # Django would let a query string probe related rows that the page never shows.
-        return lookup.split("__", maxsplit=1)[0] in self.list_filter and lookup.count("__") <= 1
+        offered = [getattr(each, "parameter_name", each) for each in self.list_filter]
+        return lookup.split("__", maxsplit=1)[0] in offered and lookup.count("__") <= 1
 
 
 class ReadOnlyAdmin(ScopedAdmin):

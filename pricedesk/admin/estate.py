@@ -1,10 +1,13 @@
+import tomllib
 from typing import Any
 
+from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
 
 from batches.checking.requests import request_checks
 from batches.models import Alias, Feed, Product, SavedProfile, Store
+from batches.readers.profiles import Profile
 from pricedesk.desk.forms import FeedForm, StoreForm
 
 from .base import HeadOfficeAdmin, ScopedAdmin, managed_stores
@@ -35,8 +38,26 @@ class FeedAdmin(HeadOfficeAdmin):
         request_checks(Store.objects.values_list("pk", flat=True))
 
 
+class TomlField(forms.CharField):
+    widget = forms.Textarea
+
+    def prepare_value(self, value: Any) -> Any:
+        return Profile.from_settings(value).to_toml() if isinstance(value, dict) else value
+
+    def clean(self, value: Any) -> dict[str, Any]:
+        try:
+            return tomllib.loads(super().clean(value))
+        except tomllib.TOMLDecodeError as error:
+            raise forms.ValidationError(f"This is not valid TOML: {error}") from None
+
+
+class ProfileForm(forms.ModelForm):
+    settings = TomlField(help_text='As in a profile file. "Map its columns" on a feed\'s page writes this for you.')
+
+
 @admin.register(SavedProfile)
 class ProfileAdmin(HeadOfficeAdmin):
+    form = ProfileForm
     list_display = ["name"]
 
 

@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
+from django.contrib.auth.models import Group
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 
@@ -10,6 +11,8 @@ from batches.models import Membership
 from pricedesk.accounts.models import User
 
 from .base import ScopedAdmin, managed_stores
+
+admin.site.unregister(Group)  # Importing UserAdmin registers it, and no right comes from a group.
 
 
 def _wholly_managed(request: Any, person: User) -> bool:

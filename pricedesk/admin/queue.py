@@ -9,9 +9,11 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from batches import actions
+from batches.lifecycle import State
 from batches.models import Action, Batch, Check, Finding
 from batches.rows import FindingRow, finding_rows, with_parts
 from pricedesk.desk.receipts import tell
+from pricedesk.desk.templatetags.desk import minor
 
 from .base import ReadOnlyAdmin, StoreFilter, managed_stores
 
@@ -57,6 +59,22 @@ class NoteForm(ActionForm):
     note = forms.CharField(label="Why:", required=False)
 
 
+class StateFilter(admin.SimpleListFilter):
+    """With no choice, the list is the queue."""
+
+    title = parameter_name = "state"
+
+    def lookups(self, request: Any, model_admin: Any) -> list[tuple[str, str]]:
+        return State.choices()
+
+    def choices(self, changelist: Any) -> Any:
+        first, *rest = super().choices(changelist)
+        return [{**first, "display": "Open or claimed"}, *rest]
+
+    def queryset(self, request: Any, queryset: Any) -> Any:
+        return queryset.filter(state=self.value()) if self.value() else queryset.unsettled()
+
+
 class FindingList(ChangeList):
     def get_results(self, request: Any) -> None:
         super().get_results(request)
@@ -66,9 +84,22 @@ class FindingList(ChangeList):
 
 @admin.register(Finding)
 class FindingAdmin(ReadOnlyAdmin):
-    list_display = ["item", "stores", "kind", "state", "was", "batch_price", "shelf", "till", "web", "reason"]
+    list_display = [
+        "item",
+        "stores",
+        "kind",
+        "state",
+        "was",
+        "batch_price",
+        "shelf",
+        "till",
+        "web",
+        "gap",
+        "overcharge",
+        "reason",
+    ]
     list_display_links = None
-    list_filter = [StoreFilter, "state", "kind", "status"]
+    list_filter = [StoreFilter, StateFilter, "kind", "status"]
     search_fields = ["product__code", "product__description"]
     fields = ["product", "kind", "status", "state", "opened_at", "due_at", "desk_page"]
     actions = ["resolve", "retry"]
@@ -100,6 +131,12 @@ class FindingAdmin(ReadOnlyAdmin):
 
     def web(self, finding: Any) -> str:
         return _cell(finding.row, 2)
+
+    def gap(self, finding: Any) -> str:
+        return minor(finding.row.result.worst_gap_minor, finding.row.store)
+
+    def overcharge(self, finding: Any) -> str:
+        return minor(finding.row.result.overcharge_minor, finding.row.store)
 
     def reason(self, finding: Any) -> str:
         return str(finding.awaiting or finding.row.result.reason)

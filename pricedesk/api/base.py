@@ -2,6 +2,7 @@ from collections.abc import Callable
 from typing import Any, cast
 
 from django.db.models import QuerySet
+from django_filters.rest_framework import DjangoFilterBackend
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import permissions, serializers, viewsets
@@ -58,7 +59,13 @@ class ScopedViewSet(viewsets.ReadOnlyModelViewSet):
 
     def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
         # A detail route's parameters are its own, and must not make its object vanish.
-        return queryset if self.detail else super().filter_queryset(queryset)
+        if self.detail:
+            return queryset
+        filter_set = DjangoFilterBackend().get_filterset_class(self, queryset)
+        known = {"cursor", "page_size", *(filter_set.base_filters if filter_set else ())}
+        if stray := sorted(set(self.request.query_params) - known):
+            raise serializers.ValidationError(dict.fromkeys(stray, "There is no such filter."))
+        return super().filter_queryset(queryset)
 
     def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         return self.paged(self.filter_queryset(self.get_queryset()), self.get_serializer_class(), self.shaped)

@@ -10,14 +10,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from batches import rows
-from batches.checking.requests import recheck
+from batches.checking.requests import recheck, recheck_batch
 from batches.models import Batch, Capture, Check, Finding
 from batches.summaries import BatchSummary, batch_summaries
-from pricedesk.exports import export_items
+from pricedesk.exports import export_batches, export_items
 from pricedesk.filters import BatchFilter, CheckFilter
 from rulebooks.terms import Route, Surface
 
-from .base import EXPORT_PATH, ScopedViewSet, exports_a_file
+from .base import EXPORT_PATH, IsHeadOffice, ScopedViewSet, exports_a_file
 from .items import ItemSerializer, terms
 from .paging import ByStoreAndItem
 
@@ -72,6 +72,7 @@ class BatchSerializer(OutcomeSerializer):
     effective_from = serializers.DateField(source="batch.effective_on")
     batch_note = serializers.CharField(source="batch.note")
     items = serializers.IntegerField(source="batch.item_count")
+    unsettled_findings = serializers.IntegerField()
     received_at = serializers.DateTimeField(source="batch.received_at")
 
 
@@ -124,6 +125,18 @@ class BatchViewSet(ScopedViewSet):
         if not summary.checks:
             raise Http404
         return _exception_list(self, summary, query["list"])
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"], permission_classes=[IsHeadOffice])
+    def recheck(self, request: Request, pk: str) -> Response:
+        """Re-check it under the current rulebook version in every store."""
+        recheck_batch(self.get_object(), self.user)
+        return self.shown(self.get_object())
+
+    @exports_a_file
+    @action(detail=False, url_path=EXPORT_PATH, url_name="export")
+    def export(self, request: Request, file_format: str) -> HttpResponseBase:
+        return export_batches(self.filter_queryset(self.get_queryset()), self.stores, file_format)
 
 
 class CheckViewSet(ScopedViewSet):

@@ -35,7 +35,7 @@ class FindingSerializer(ItemSerializer):
     surfaces = terms(Surface.choices(), source="finding.surfaces")
     state = serializers.ChoiceField(State.choices(), source="finding.state")
     awaiting = serializers.CharField(
-        source="finding.awaiting", help_text="Why a price that looks right has not verified it."
+        source="finding.awaiting", help_text="Why newer data has neither verified nor reopened it."
     )
     version = serializers.IntegerField(source="finding.version")
     times_reopened = serializers.IntegerField(source="finding.times_reopened")
@@ -178,9 +178,6 @@ class FindingViewSet(ScopedViewSet):
     def act_in_bulk(self, request: Request) -> Response:
         """Record one action on many findings."""
         deed, findings = self.validated(BulkDeedSerializer), self.filter_queryset(self.get_queryset())
-        # A misspelt filter would widen the action to everything.
-        if stray := sorted(set(request.query_params) - set(FindingFilter.base_filters)):
-            raise serializers.ValidationError(dict.fromkeys(stray, "There is no such filter."))
         if "ids" in deed:
             findings = findings.filter(pk__in=deed["ids"])
             if missing := set(deed["ids"]) - set(findings.values_list("pk", flat=True)):

@@ -9,6 +9,7 @@ from rest_framework.response import Response
 
 from batches import clock
 from batches.dry_run import dry_run
+from rulebooks.definition import PIR_1
 from rulebooks.forms import RulebookForm
 from rulebooks.models import RulebookVersion
 from rulebooks.services import publish
@@ -67,14 +68,27 @@ class RulebookViewSet(ScopedViewSet):
     @extend_schema(request=DraftSerializer, responses={201: RulebookSerializer})
     def create(self, request: Request) -> Response:
         """Make a draft."""
-        draft, initial = dict(self.validated(DraftSerializer)), RulebookForm().initial
-        settings = draft.pop("definition")
-        if stray := sorted(set(settings) - set(RulebookVersion.objects.current().definition)):
+        return self.shown(self._save(None), 201)
+
+    @extend_schema(request=DraftSerializer)
+    def partial_update(self, request: Request, pk: str) -> Response:
+        """Edit a draft."""
+        return self.shown(self._save(self.get_object()))
+
+    def destroy(self, request: Request, pk: str) -> Response:
+        """Discard a draft."""
+        self.get_object().delete()
+        return Response(status=204)
+
+    def _save(self, draft: RulebookVersion | None) -> RulebookVersion:
+        changes = dict(self.validated(DraftSerializer))
+        settings = changes.pop("definition")
+        if stray := sorted(set(settings) - set(PIR_1.to_json())):
             raise serializers.ValidationError(dict.fromkeys(stray, "A rulebook has no such setting."))
-        form = RulebookForm({**initial, **draft, **settings})
+        form = RulebookForm({**RulebookForm(instance=draft).initial, **changes, **settings}, instance=draft)
         if not form.is_valid():
             raise serializers.ValidationError(dict(form.errors))
-        return self.shown(form.save(), 201)
+        return form.save()
 
     @extend_schema(responses=DryRunSerializer)
     @action(detail=True, url_path="dry-run")

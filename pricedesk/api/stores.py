@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.db.models import QuerySet
+from django.http import HttpResponseBase
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
@@ -10,14 +11,15 @@ from rest_framework.views import APIView
 
 from batches import trends, walk
 from batches.arrivals import Arrival
-from batches.history.items import item_history
+from batches.history.items import ItemHistory, item_history
 from batches.models import Observation, Store, SurfaceState
 from batches.observations import observe
 from batches.readiness import Readiness, StoreStatus, store_statuses
-from pricedesk.filters import visible_stores
+from pricedesk import exports
+from pricedesk.filters import StoreFilter, visible_stores
 from rulebooks.terms import Surface
 
-from .base import ScopedViewSet
+from .base import EXPORT_PATH, ScopedViewSet, exports_a_file
 from .checks import CaptureSerializer
 from .items import ItemSerializer, terms
 
@@ -42,6 +44,7 @@ class StoreSerializer(serializers.Serializer):
     open_records = serializers.IntegerField(source="counts.records")
     open_advisories = serializers.IntegerField(source="counts.advisories")
     claimed = serializers.IntegerField(source="counts.claimed")
+    accepted = serializers.IntegerField(source="counts.accepted")
     overdue = serializers.IntegerField(source="counts.overdue")
     feeds = FeedAgeSerializer(many=True)
 
@@ -63,6 +66,9 @@ class WalkSerializer(serializers.Serializer):
 class LookSerializer(serializers.Serializer):
     code = serializers.CharField(max_length=200, help_text="Any of the item's codes.")
     price = serializers.CharField(max_length=60, help_text="What the tag shows.")
+    confirmed = serializers.BooleanField(
+        default=False, help_text="Needed for a tenth of the batch price, or ten times it."
+    )
 
 
 class ObservationSerializer(serializers.ModelSerializer):
@@ -99,6 +105,11 @@ class PricesSerializer(serializers.Serializer):
     item_ref = serializers.CharField(source="code")
     states = StateSerializer(many=True)
     observations = ObservationSerializer(many=True)
+    verdicts = ItemSerializer(many=True)
+    findings = serializers.SerializerMethodField()
+
+    def get_findings(self, history: ItemHistory) -> list[int]:
+        return [finding.pk for finding in history.findings()]
 
 
 class DaySerializer(serializers.Serializer):
@@ -123,7 +134,7 @@ class StoreViewSet(ScopedViewSet):
 
     queryset = Store.objects.none()
     serializer_class = StoreSerializer
-    filterset_fields = ["region"]
+    filterset_class = StoreFilter
     lookup_field, lookup_value_regex = "code", r"[-\w]+"
 
     def visible(self) -> QuerySet[Store]:
@@ -131,6 +142,16 @@ class StoreViewSet(ScopedViewSet):
 
     def shaped(self, objects: list[Store]) -> list[StoreStatus]:
         return store_statuses(Store.objects.filter(pk__in=[store.pk for store in objects]).order_by("pk"))
+
+    @exports_a_file
+    @action(detail=False, url_path=EXPORT_PATH)
+    def export(self, request: Request, file_format: str) -> HttpResponseBase:
+        return exports.export("estate", exports.ESTATE, store_statuses(self.filter_queryset(self.stores)), file_format)
+
+    @exports_a_file
+    @action(detail=True, url_path=f"walk/{EXPORT_PATH}")
+    def export_walk(self, request: Request, code: str, file_format: str) -> HttpResponseBase:
+        return exports.export(f"shelf walk {code}", exports.WALK, walk.stops(self.get_object()), file_format)
 
     @extend_schema(responses=WalkSerializer)
     @action(detail=True)
@@ -143,7 +164,7 @@ class StoreViewSet(ScopedViewSet):
     def observations(self, request: Request, code: str) -> Response:
         """Record what a tag shows. The store is then checked again."""
         store, look = self.get_object(), self.validated(LookSerializer)
-        observation = observe(self.user, store, look["code"], look["price"])
+        observation = observe(self.user, store, look["code"], look["price"], confirmed=look["confirmed"])
         return Response(ObservationSerializer(observation, context={"store": store}).data, 201)
 
     @extend_schema(parameters=[PricesQuery], responses=PricesSerializer)

@@ -85,8 +85,8 @@ class FeedSerializer(serializers.ModelSerializer):
     class Meta:
         model = Feed
         fields = [
-            "code", "name", "role", "stores", "chain_wide", "file_pattern", "profile", "expected_by", "partial",
-            "exports_tomorrow", "confirms_tags", "active",
+            "code", "name", "role", "stores", "chain_wide", "file_pattern", "profile", "preset", "expected_by",
+            "partial", "exports_tomorrow", "confirms_tags", "active",
         ]  # fmt: skip
 
 

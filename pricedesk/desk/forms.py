@@ -6,6 +6,7 @@ from django import forms
 
 from batches import actions
 from batches.models import Action, Feed, Store
+from batches.readers.roles import SURFACE_ROLES
 from batches.readers.stores import time_zones
 from pricedesk.accounts.models import User
 
@@ -35,8 +36,8 @@ class FeedForm(forms.ModelForm):
     class Meta:
         model = Feed
         fields = [
-            "name", "code", "role", "stores", "file_pattern", "chain_wide", "expected_by", "profile", "partial",
-            "exports_tomorrow", "confirms_tags", "active",
+            "name", "code", "role", "stores", "file_pattern", "chain_wide", "expected_by", "profile", "preset",
+            "partial", "exports_tomorrow", "confirms_tags", "active",
         ]  # fmt: skip
         widgets = {"expected_by": _time_input(), "stores": forms.CheckboxSelectMultiple}
 
@@ -45,6 +46,19 @@ class FeedForm(forms.ModelForm):
         # These say what the files already stored mean.
         if self.instance.pk and self.instance.uploads.filter(state="done").exists():
             self.fields["role"].disabled = self.fields["chain_wide"].disabled = True
+
+    def clean(self) -> dict[str, Any]:
+        """A surface has one price, so a second full feed would overwrite the first and could hide its faults."""
+        super().clean()
+        data = self.cleaned_data
+        if data.get("role") in SURFACE_ROLES and data.get("active") and not data.get("partial"):
+            rivals = Feed.objects.filter(role=data["role"], active=True, partial=False).exclude(pk=self.instance.pk)
+            if rival := (rivals.serving(data["stores"]) if data.get("stores") else rivals).first():
+                message = (
+                    f"{rival} already sends full files for some of these stores. Choose others, or make one partial."
+                )
+                self.add_error("stores", message)
+        return data
 
 
 class ActionForm(forms.Form):
@@ -83,7 +97,7 @@ class ObservationForm(forms.Form):
 
 
 class ItemQueryForm(forms.Form):
-    code = forms.CharField(label="Code or barcode", max_length=200)
+    code = forms.CharField(label="Code, barcode or name", max_length=200)
     day = forms.DateField(required=False, input_formats=["%Y-%m-%d"], widget=forms.TextInput({"type": "date"}))
 
     def clean_day(self) -> date | None:

@@ -1,10 +1,10 @@
-from collections import Counter
+from collections import defaultdict
 
 from django.contrib import messages
 from django.http import HttpRequest
 
 from batches.actions import Receipt
-from batches.models import Action
+from batches.models import Action, Finding
 
 _DONE = {
     Action.Kind.RESOLVE: "Marked {} resolved. Newer data will confirm or reopen each.",
@@ -18,8 +18,13 @@ _DONE = {
 def tell(request: HttpRequest, kind: Action.Kind, receipt: Receipt) -> None:
     if receipt.done:
         messages.success(request, _DONE[kind].format(_findings(len(receipt.done))))
-    for story, count in Counter(receipt.conflicts.values()).most_common():
-        messages.warning(request, f"Nothing was recorded on {_findings(count)}, because this came first: {story}.")
+    stories = defaultdict(list)
+    for pk, story in receipt.conflicts.items():
+        stories[story].append(pk)
+    for story, ids in stories.items():
+        codes = Finding.objects.filter(pk__in=ids[:3]).values_list("product__code", flat=True)
+        which = f"{_findings(len(ids))} ({', '.join(codes)}{', …' * bool(ids[3:])})"
+        messages.warning(request, f"Nothing was recorded on {which}, because this came first: {story}.")
     if receipt.forbidden:
         messages.warning(request, f"Your role does not allow this on {_findings(len(receipt.forbidden))}.")
     if not (receipt.done or receipt.conflicts or receipt.forbidden):

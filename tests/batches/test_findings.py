@@ -67,11 +67,15 @@ def test_a_repeat_neither_reopens_nor_verifies(world):
     world.act("retry")
     upload = world.at(1, "05:00").send(pos="sku;price\nX;1,00\n")
     assert (upload.outcome, world.finding().state) == (
-        ["The till prices for 1 store repeat an earlier file."],
+        ["The till prices for 1 store repeat an earlier file, so they verify and reopen nothing."],
         "retry_requested",
     )
+    assert (world.history()[-1], world.status().reasons[0].text) == ("inconclusive", "1 claim met an unchanged file")
     world.at(2, "05:00").send(pos=prices("X=2"))
-    assert (world.finding().state, "no newer" in world.finding().awaiting) == ("retry_requested", True)
+    assert (world.finding().state, "right till price is from a file that repeats" in world.finding().awaiting) == (
+        "retry_requested",
+        True,
+    )
 
 
 def test_a_claim_still_counts_against_the_deadline(stale_till):
@@ -87,6 +91,8 @@ def test_sent_to_the_printer_verifies_nothing(stale_tag):
     assert "sent to the printer" in finding.awaiting
     stale_tag.at(0, "06:10").send(shelf=prices("X=2", day(-30)))
     assert stale_tag.finding().state == "open", "a confirmation from before the change"
+    stale_tag.at(0, "06:15").send(shelf=prices("X=2", day(30)))
+    assert stale_tag.finding().state == "open", "a confirmation that has not happened yet"
     stale_tag.at(0, "06:20").show(shelf="X=2")
     assert stale_tag.finding().state == "verified"
 
@@ -128,7 +134,8 @@ def test_a_look_from_before_the_change_says_nothing_about_it(stale_tag):
 
 
 @pytest.mark.parametrize(
-    ("code", "price", "field"), [("Z", "1", "code"), ("X", "2/$5", "price"), ("X", "1,995", "price")]
+    ("code", "price", "field"),
+    [("Z", "1", "code"), ("X", "2/$5", "price"), ("X", "1,995", "price"), ("X", "200", "price")],
 )
 def test_a_look_that_cannot_be_used_is_refused(stale_tag, code, price, field):
     with pytest.raises(InvalidObservation) as error:
@@ -243,6 +250,35 @@ def test_charts_keep_their_denominators(world):
     today = exceptions_by_day(Store.objects.all())[-1]
     assert (today.items_checked, today.exceptions) == (3, {"shelf": 0, "pos": 2, "digital": 0})
     assert [b for b in time_to_fix(Store.objects.all()) if b.findings] == [
-        ("Within 1 h", 1, 2),
+        ("0–1 h", 1, 2),
         ("Not verified yet", 1, 2),
     ]
+
+
+def test_a_new_price_reprinted_later_on_the_day_of_a_look_outranks_it(stale_tag):
+    look(stale_tag, "X", "2.00")
+    stale_tag.at(0, "09:00").show(shelf="X=0.99")
+    assert stale_tag.queue() == ["X diverged shelf open"]
+
+
+def test_the_walk_sends_nobody_to_a_tag_that_is_right(world):
+    world.send(batch=batch("X=3>2"))
+    world.show(everywhere="X=2", pos="X=3")
+    assert (world.finding().overcharging, walk.stops(world.stores["A"])) == (True, [])
+
+
+def test_a_late_file_is_one_incident_for_all_of_the_days_batches(world):
+    world.send(batch=batch("X=1>2"))
+    world.send(batch=batch("Y=1>2", "B2"))
+    world.show(shelf="X=2 Y=2", digital="X=2 Y=2")
+    world.at(0, "07:00")
+    [summary] = incident_summaries(Finding.objects.all(), Store.objects.all())
+    assert (str(summary), summary.findings) == ("The till file for 07 Mar is late in store A", 2)
+
+
+def test_a_missing_tag_makes_no_fault_of_a_web_price_that_passes(world):
+    world.send_on(world.feed("digital", chain_wide=True), prices("X=2"))
+    publish(RulebookForm(RulebookForm().initial | {"advisories": []}).save(), None, clock.now())
+    world.send(batch=batch("X=1>2"), promotions="item_ref,scope,price\nX,digital,1.50\n")
+    world.show(shelf="", pos="X=2")
+    assert world.queue() == ["X not_determinable shelf open"]

@@ -33,7 +33,7 @@ def test_each_file_moves_to_done_or_to_rejected_with_its_reason(folder):
 
 
 def test_half_written_files_are_left_alone(folder):
-    for name in ("a.csv.part", ".a.csv.Xy12", "~$a.xlsx", "a.tmp"):
+    for name in ("a.csv.part", ".a.csv.Xy12", "~$a.xlsx", "Thumbs.db"):
         (folder / name).write_text(prices("X=1"))
     inbox = Inbox(folder.parent, 0)
     for rows in range(1, 5):

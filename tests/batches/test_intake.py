@@ -2,10 +2,12 @@ from datetime import timedelta
 
 import pytest
 from django.apps import apps
+from django.core.files.base import ContentFile
 
 from batches import clock, storage
-from batches.intake.submit import CannotStore, NotAccepted
+from batches.intake.submit import CannotStore, Incoming, NotAccepted, Submission, submit
 from batches.models import Alias, Batch, Capture, Check, FileProblem, Item, Product, Store, SurfaceState, Upload
+from batches.readers.roles import Role
 from batches.readers.source import Source
 from batches.reconcile import Setting, reconcile_record
 from batches.rows import item_rows, items_of
@@ -113,6 +115,8 @@ def test_nightly_batches_with_no_reference_are_not_revisions_of_each_other(world
         ("till_2026-03-06_2315.csv", {}, moment(-1, "23:15"), "file_name"),
         ("till_2026-03-06T2215Z.csv", {}, moment(-1, "23:15"), "file_name"),
         ("till_2026-03-05.csv", {}, moment(-2, "00:00"), "file_name"),
+        ("till_03-06-2026.csv", {}, moment(-1, "00:00"), "file_name"),
+        ("till_2026-03-01_to_2026-03-06.csv", {}, moment(-1, "00:00"), "file_name"),
         ("till_2026-04-01.csv", {}, moment(0, "05:00"), "assumed"),
         ("till_2026-03-05.csv", {"taken_at": moment(0, "04:00")}, moment(0, "04:00"), "stated"),
     ],
@@ -206,3 +210,30 @@ def test_a_file_is_stored_once_under_its_hash(world):
     first, second = (world.send(store, record=RECORD).files.get() for store in "AB")
     assert first.sha256 == second.sha256
     assert storage.fetch("originals", first.sha256) == RECORD.encode()
+
+
+def test_a_stray_file_on_a_shared_feed_is_not_every_stores_trouble(world):
+    feed = world.feed("pos", file_pattern="till_{store}_*")
+    for name in ("stray.csv", "till_B_1.csv"):
+        world.send_on(feed, "", name)
+    assert [world.status(store).counts["rejected"] for store in "AB"] == [0, 1]
+    world.send_on(feed, prices("X=1"), "till_B_2.csv")
+    assert (world.status("B").counts["rejected"], Upload.objects.rejected_lately().count()) == (0, 1)
+
+
+def test_a_file_that_is_not_in_use_says_so(world):
+    world.send(pos=prices("X=1"))
+    world.at(0, "06:00").send(pos=prices("X=2"))
+    assert "a different, newer file is in use" in world.send(pos=prices("X=1"), name="again.csv").outcome[0]
+    assert "history only" in world.send(pos=prices("X=3"), name=f"till_{day(-1)}.csv").outcome[0]
+
+
+def test_one_stores_description_is_not_shown_to_another(world):
+    submit(
+        Submission(
+            [Incoming(Role.BATCH, ContentFile(b"sku,name,new price\nX,Secret,2\n", "b.csv"))], [world.stores["A"]]
+        ),
+        world.person(),
+    )
+    world.send("B", batch=batch("X=1>2"))
+    assert Product.objects.get().description == ""

@@ -76,3 +76,41 @@ def test_a_dated_promotion_is_judged_at_the_captures_time(world):
     world.show(everywhere="X=6", digital="X=4")
     world.at(30, "05:00").send(batch=batch("X=5>6"), promotions=promotions(("X", "digital", 4, day(0), day(1))))
     assert world.check().counts["authorised_channel_price"] == 1
+
+
+def test_one_promotion_is_not_the_regular_price_for_the_next(world):
+    world.at(-1, "05:00").show(everywhere="X=3")
+    world.send(promotions=promotions(("X", "all", 2, day(0), day(0)), ("X", "all", 2.5, day(1), day(1))))
+    for night, price in enumerate((2, 2.5, 3)):
+        world.at(night, "05:00").show(everywhere=f"X={price}")
+        assert world.queue() == []
+    assert world.check(reference=f"PROMO-END-{day(2)}").counts["aligned"] == 1
+
+
+def test_the_end_of_an_undated_promotion_is_checked(world):
+    world.at(-3, "05:00").show(everywhere="X=3")
+    world.at(-2, "04:00").send(promotions=promotions(("X", "all", 2, "", "")))
+    world.show(everywhere="X=2")
+    world.at(0, "04:00").send(promotions=promotions())
+    world.show(everywhere="X=3", shelf="X=2")
+    assert world.queue() == ["X not_propagated shelf open"]
+
+
+def test_an_evening_file_with_a_multi_buy_ends_a_promotion_from_the_next_day(world):
+    feed, header = world.feed("promotions"), "sku,scope,price,start,end,min qty\nM,all,5,,,2\n"
+    world.at(-1, "05:00").show(everywhere="X=3")
+    world.send_on(feed, header + f"X,all,2,{day(0)},{day(9)},\n")
+    world.at(0, "05:00").show(everywhere="X=2")
+    world.at(0, "22:00").send_on(feed, header)
+    assert world.queue() == []
+    world.at(1, "05:00").show(everywhere="X=2")
+    assert world.queue() == ["X not_propagated shelf+pos+digital open"]
+
+
+def test_an_end_does_not_aim_at_a_price_that_a_revision_withdrew(world):
+    world.send(batch=batch("X=2>3"))
+    world.send(batch=batch("X=3>5 Y=1>2", "B2"))
+    world.send(batch=batch("Y=1>2", "B2"))
+    world.send(promotions=promotions(("X", "all", 1, day(0), day(0))))
+    world.at(1, "05:00").show(everywhere="X=3 Y=2")
+    assert world.queue() == []

@@ -6,7 +6,7 @@ from tests.world import batch, day, prices
 BARCODES = {"X": "036000291452", "Y": "4006381333931", "P": "96385074"}
 
 
-def test_three_stores_through_three_nights(world):
+def test_three_stores_through_three_nights(world):  # noqa: PLR0915 - one story
     """The label system uses the item's code, the tills a padded barcode, and the one web shop its own id."""
     aliases = [f"{code},{alias}\n" for code, barcode in BARCODES.items() for alias in (barcode, f"web-{code}")]
     world.send("", catalogue="item_ref,alias\n" + "".join(aliases))
@@ -50,7 +50,7 @@ def test_three_stores_through_three_nights(world):
 
     world.at(0, "06:01")
     assert world.queue("C") == [f"{code} not_determinable pos open" for code in "PXY"]
-    assert str(world.finding("X", "C").incident) == "No till prices came for batch B1"
+    assert str(world.finding("X", "C").incident) == "The till file for 07 Mar is late"
 
     world.at(0, "06:30")
     till("C", 0, right)

@@ -157,3 +157,51 @@ def test_a_batch_feed_with_an_hour_is_expected_daily(world):
     world.send_on(world.feed("batch", "A", expected_by=time(4)), batch("X=1>2"))
     world.at(1, "05:00").show(everywhere="X=2")
     assert [reason.text for reason in world.status().reasons] == ["The file of batch is late"]
+
+
+def test_a_few_lines_do_not_stand_in_for_a_late_file(world):
+    world.send(batch=batch("X=1>2"))
+    world.show(everywhere="X=2")
+    world.at(3, "08:00").send(record=RECORD)
+    world.send("B", pos=prices("Z=1"), options={"partial": True})
+    assert {age.arrival for age in world.status().feeds} == {"late"}
+    assert world.status("B").feeds[1].arrival == "missing"
+
+
+def test_a_stuck_export_is_marked(world):
+    world.send(pos=prices("X=1"))
+    world.at(1, "05:00").send(pos=prices("X=1"))
+    assert world.status().feeds[1].arrival == "repeat"
+
+
+def test_a_batch_postponed_before_it_is_due_never_fires(world):
+    world.send(batch=batch("X=1>2", effective=day(1)))
+    world.send(batch=batch("X=1>2", effective=day(4)))
+    world.at(1, "05:00").show(everywhere="X=1")
+    assert (world.queue(), world.check().state) == ([], "not_due")
+
+
+def test_an_older_export_of_a_batch_is_no_revision(world):
+    world.send(batch=batch("X=1>3"), name="b_20260306_1800.csv")
+    upload = world.send(batch=batch("X=1>2"), name="b_20260306_0900.csv")
+    assert (upload.outcome, Check.objects.count()) == (["Batch B1 has a newer revision, which stands for 1 store."], 1)
+
+
+def test_a_batch_with_no_day_takes_a_coming_one_from_its_name(world):
+    upload = world.send(batch="batch,sku,new price\nB1,X,2\n", name=f"changes-{day(2)}.csv")
+    assert (world.check().state, f"so {day(2)} is assumed" in upload.outcome[0]) == ("not_due", True)
+
+
+def test_tomorrows_file_may_slip_past_midnight(world):
+    world.at(0, "00:10").send_on(world.feed("pos", "A", exports_tomorrow=True), prices("X=2"))
+    world.send(batch=batch("X=1>2"))
+    world.show(shelf="X=2", digital="X=2")
+    assert world.check().route == "clear"
+
+
+def test_one_web_shop_has_one_midnight(world):
+    Store.objects.filter(code="C").update(time_zone="America/New_York")
+    world.at(0, "01:00").send_on(world.feed("digital", chain_wide=True), prices("X=2"))
+    world.send("C", batch=batch("X=1>2"))
+    world.at(0, "14:00").show("C", shelf="X=2", pos="X=2")
+    assert (world.check("C").route, world.status("C").readiness) == ("clear", "ready")

@@ -6,7 +6,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from batches.models import Worker
 from tests.running import database_url, serving, wait_for
-from tests.world import PASSWORD
+
+PASSWORD = "a long test password"
 
 expect.set_options(timeout=30_000)
 
@@ -36,6 +37,8 @@ def sign_in(live_world, page, tmp_path):
         wait_for(Worker.objects.alive().exists)
 
         def open_as(user, path="/"):
+            user.set_password(PASSWORD)
+            user.save()
             page.goto(address + path)
             page.get_by_label("Username").fill(user.username)
             page.get_by_label("Password").fill(PASSWORD)

@@ -10,7 +10,8 @@ from tests.running import serving, wait_for
 PAGES = (
     "/estate/", "/queue/", "/stores/101/", "/stores/101/walk/", "/stores/101/item/?code=004182", "/incidents/1/",
     "/findings/100/", "/batches/", "/batches/14/", "/checks/170/", "/uploads/", "/uploads/200/",
-    "/uploads/new/?kind=tables", "/feeds/", "/feeds/tills/", "/add-feed/", "/rulebooks/", "/rulebooks/new/", "/account/",
+    "/uploads/new/?kind=tables", "/feeds/", "/feeds/tills/", "/add-feed/", "/rulebooks/", "/rulebooks/new/",
+    "/account/",
 )  # fmt: skip
 
 

@@ -28,8 +28,13 @@ def test_a_record_gives_exceptions_and_claims_are_verified_or_reopened(live_worl
     )
     expect(page.locator("[data-row]").first.locator(".fault")).to_contain_text("1.49")
 
+    # A cancelled dialog leaves nothing selected for the next key to act on.
+    for key in ("j", "j", "e", "Escape"):
+        page.keyboard.press(key)
+    expect(page.locator("[name=finding]:checked")).to_have_count(0)
+
     # By keyboard alone: resolve the first row, then go on from it to the third.
-    for keys, note in (("je", "Tag reprinted."), ("jjr", "Asked for a re-run.")):
+    for keys, note in (("ke", "Tag reprinted."), ("jjr", "Asked for a re-run.")):
         for key in keys:
             page.keyboard.press(key)
         page.keyboard.type(note)
@@ -56,7 +61,7 @@ def test_one_action_for_a_whole_incident(live_world, sign_in, page):
     expect(page.get_by_text("1–50 of 120")).to_be_visible()
     page.get_by_role("button", name="Retry requested for all 120").click()
     page.get_by_label("Why").fill("The till vendor is re-running it.")
-    page.get_by_role("button", name="Record").click()
+    page.get_by_role("button", name="Record", exact=True).click()
     expect(page.get_by_text("Recorded a retry request on 120 findings.")).to_be_visible()
     assert Finding.objects.filter(state="retry_requested").count() == 120
 

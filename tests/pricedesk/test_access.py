@@ -50,6 +50,10 @@ PAGES = [
     ("/stores/A/", None, VIEWER),
     ("/stores/A/item/?code=I0", None, VIEWER),
     ("/stores/B/item/?code=I0", None, (SIGN_IN, OK, HIDDEN, HIDDEN, HIDDEN, OK)),
+    ("/stores/A/item/export.csv?code=I0", None, VIEWER),
+    ("/stores/B/item/?code=I", None, (SIGN_IN, OK, HIDDEN, HIDDEN, HIDDEN, OK)),
+    ("/batches/export.csv", None, SIGNED_IN),
+    ("/uploads/export.csv", None, SIGNED_IN),
     ("/stores/A/walk/", None, VIEWER),
     ("/stores/A/walk/", LOOK, DESK),
     ("/stores/A/walk/export.csv", None, VIEWER),
@@ -106,6 +110,10 @@ API = [
         for name in ("stores", "uploads", "batches", "checks", "findings", "incidents", "rulebooks", "trends")
     ],
     ("stores/A/", None, VIEWER),
+    ("stores/export.csv/", None, SIGNED_IN),
+    ("stores/A/walk/export.csv/", None, VIEWER),
+    ("batches/export.csv/", None, SIGNED_IN),
+    ("batches/{batch}/recheck/", {}, HEAD_OFFICE),
     ("stores/A/walk/", None, VIEWER),
     ("stores/A/prices/?code=I0", None, VIEWER),
     ("stores/A/observations/", LOOK, DESK),
@@ -159,6 +167,8 @@ TABLE = {
     ],
     "admin": [
         ("/admin/", None, ANY_MANAGER),
+        ("/admin/batches/finding/?store=A", None, ANY_MANAGER),
+        ("/admin/batches/check/?store=A", None, ANY_MANAGER),
         ("/admin/accounts/user/{person}/password/", None, A_MANAGER),
         *[
             (f"/admin/{model}/{page}", None, who)

@@ -151,8 +151,12 @@ def test_a_rulebook_is_drafted_tried_and_published(morning, api):
     draft = post(client, "rulebooks/", definition={"advisories": []}).json()
     [change] = client.get(f"{V1}rulebooks/{draft['id']}/dry-run/").json()["changes"]
     assert (change["item"]["item_ref"], change["advisory"]) == ("fine", False)
+    edited = client.patch(f"{V1}rulebooks/{draft['id']}/", {"definition": {"hours_to_fix": 4}}, "application/json")
+    assert (edited.json()["definition"]["hours_to_fix"], edited.json()["definition"]["advisories"]) == (4, [])
     assert post(client, f"rulebooks/{draft['id']}/publish/").json()["version"] == 2
     assert post(client, f"rulebooks/{draft['id']}/publish/").status_code == 409
+    assert client.delete(f"{V1}rulebooks/{draft['id']}/").status_code == 409
+    assert post(client, f"batches/{morning.check().batch_id}/recheck/").json()["states"] == {"queued": 2}
 
 
 def test_every_error_has_one_shape(morning, api):
@@ -160,6 +164,10 @@ def test_every_error_has_one_shape(morning, api):
     answers = [
         (Client().get(V1 + "findings/"), 401),
         (client.get(V1 + "findings/?store=nowhere"), 400),
+        *(
+            (client.get(f"{V1}findings/?{query}"), 400)
+            for query in ("batch_ref=nope", "region=nope", "overcharging=yes", "surface=pos&surface=shelf", "stor=A")
+        ),
         (client.get(V1 + "findings/?cursor=x"), 404),
         (client.get(V1 + "findings/99999999999999999999999/"), 404),
         (client.get(V1 + "feeds/"), 403),

@@ -9,7 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from python_calamine import CalamineWorkbook
 
 from batches import jobs
-from batches.models import Access, Check, Finding, Incident, Worker
+from batches.models import Access, Check, Feed, Finding, Incident, Observation, SavedProfile, Worker
 from batches.observations import observe
 from pricedesk.accounts.models import User
 from pricedesk.accounts.views import first_account_path
@@ -28,8 +28,8 @@ def test_overcharges_come_first_from_all_three_lists_then_the_widest_gaps(mornin
 
 
 def test_search_takes_a_code_a_barcode_or_a_name(morning, as_user):
-    morning.send("", catalogue="item_ref,alias,description\nwide,036000291452,Šalica\n")
-    for text in ("WID", "0036000291452", "šalica"):
+    morning.send("", catalogue="item_ref,alias,description\nwide,036000291452,Šalica za kavu\n")
+    for text in ("WID", "0036000291452", "kavu šalica"):
         assert listed(as_user(morning.desk).get("/stores/A/", {"q": text})) == ["wide"]
 
 
@@ -50,7 +50,7 @@ def test_a_whole_filter_action_leaves_alone_what_came_after_the_page(morning, as
     }
     response = client.post("/queue/act/?store=A", deed, follow=True)
     assert (morning.finding("right").state, Finding.objects.filter(state="resolved").count()) == ("open", 5)
-    assert "Nothing was recorded on 1 finding" in response.text
+    assert "Nothing was recorded on 1 finding (right)" in response.text
     assert response.redirect_chain == [("/queue/", 302)]
 
 
@@ -61,7 +61,7 @@ def test_an_unfinished_check_never_looks_clean(morning, as_user, state):
     assert "Ready</span>" in client.get("/stores/B/").text
     Check.objects.filter(pk=check.pk).update(state=state)
     for path in (f"/checks/{check.pk}/", f"/batches/{check.batch_id}/", "/batches/?store=B", "/stores/B/"):
-        assert not {"Clear</span>", "Ready</span>"} & set(client.get(path).text.split()), path
+        assert not re.search("(Clear|Ready)</span>", client.get(path).text), path
     assert "This list is not complete" in client.get("/stores/B/").text
 
 
@@ -69,6 +69,7 @@ def test_pages_say_when_no_worker_is_alive(morning, as_user):
     assert "No worker is running" not in as_user(morning.desk).get("/stores/A/").text
     Worker.objects.update(seen_at="2020-01-01T00:00Z")
     assert "No worker is running" in as_user(morning.desk).get("/stores/A/").text
+    assert "No worker is running" in as_user(morning.head_office).get("/admin/").text
 
 
 def test_an_uploads_page_goes_from_queued_to_its_cause(world, as_user):
@@ -109,7 +110,8 @@ def test_text_from_files_and_people_is_escaped(world, as_user):
     client, finding = as_user(world.head_office), world.finding("A-100")
     client.post("/queue/act/", {"kind": "comment", "note": MARKUP, "finding": f"{finding.pk}:1"})
     for path in (
-        "/estate/", "/stores/A/", "/stores/A/walk/", "/stores/A/item/?code=A-100", "/batches/", f"/uploads/{upload.pk}/",
+        "/estate/", "/stores/A/", "/stores/A/walk/", "/stores/A/item/?code=A-100", "/batches/",
+        f"/uploads/{upload.pk}/",
         f"/findings/{finding.pk}/", f"/checks/{finding.result.batch_check_id}/", "/admin/batches/finding/",
     ):  # fmt: skip
         page = client.get(path).text
@@ -147,7 +149,8 @@ def test_each_list_makes_a_fixed_number_of_queries(world, as_user):
         check, counts = world.check(reference=reference), {}
         incident = Incident.objects.get(batch_ref=reference, subject="pos", kind="missed")
         for path in (
-            "/estate/", "/queue/?flat=1", "/stores/A/?flat=1", f"/incidents/{incident.pk}/", "/stores/A/walk/", "/batches/",
+            "/estate/", "/queue/?flat=1", "/stores/A/?flat=1", f"/incidents/{incident.pk}/", "/stores/A/walk/",
+            "/batches/",
             f"/batches/{check.batch_id}/", f"/checks/{check.pk}/", "/uploads/", "/feeds/", "/feeds/digital/",
             "/queue/export.csv", "/admin/batches/finding/", "/admin/batches/check/",
             *(f"/api/v1/{name}/" for name in ("stores", "uploads", "batches", "checks", "findings", "incidents")),
@@ -202,3 +205,29 @@ def test_the_admin_drafts_a_rulebook_and_cannot_touch_a_published_one(world, as_
     assert "24 h" in client.get(f"/admin/rulebooks/rulebookversion/{current.pk}/change/").text
     for page in ("change", "delete"):
         assert client.post(f"/admin/rulebooks/rulebookversion/{current.pk}/{page}/", settings).status_code == 403
+
+
+def test_the_admin_takes_a_profile_as_toml(world, as_user):
+    client, toml = as_user(world.head_office), 'decimal = ","\n\n[columns]\nitem_ref = "ŠIFRA"\nprice = 6'
+    assert (
+        "is not a setting" in client.post("/admin/batches/savedprofile/add/", {"name": "p", "settings": "a = 1"}).text
+    )
+    client.post("/admin/batches/savedprofile/add/", {"name": "p", "settings": toml})
+    saved = SavedProfile.objects.get()
+    assert saved.profile.columns == {"item_ref": "ŠIFRA", "price": 6}
+    assert "price = 6" in client.get(f"/admin/batches/savedprofile/{saved.pk}/change/").text
+
+
+def test_a_feed_takes_a_preset_but_not_a_surface_that_has_a_full_feed(world, as_user):
+    client, feed = as_user(world.head_office), {"name": "Shop", "role": "digital", "active": "on", "preset": "shopify"}
+    client.post("/add-feed/", feed | {"code": "shop"})
+    assert Feed.objects.get().reading_profile.preset == "shopify"
+    assert "already sends full files" in client.post("/add-feed/", feed | {"code": "app"}).text
+
+
+def test_a_price_that_looks_like_a_slip_is_taken_once_confirmed(morning, as_user):
+    client, look = as_user(morning.desk), {"code": "right", "price": "200"}
+    doubted = client.post("/stores/A/walk/", look).context["doubted"]
+    assert not Observation.objects.exists()
+    client.post("/stores/A/walk/", look | {"doubted": doubted})
+    assert Observation.objects.get().printed == "200"

@@ -19,7 +19,9 @@ def test_reconcile_takes_tables_profiles_and_options(tmp_path):
     (tmp_path / "batch.csv").write_text(batch("@X=1>2.5"))
     (tmp_path / "tags.csv").write_text(prices("@X=2.5"))
     (tmp_path / "till.csv").write_text("Šifra;MPC\n@X;2,496\n", encoding="cp1250")
-    (tmp_path / "till.toml").write_text('[columns]\nitem_ref = "šifra"\nprice = 2\n', encoding="utf-8-sig")
+    (tmp_path / "till.toml").write_text(
+        'decimal = ","\n[columns]\nitem_ref = "šifra"\nprice = 2\n', encoding="utf-8-sig"
+    )
     arguments = (
         "reconcile --batch batch.csv --shelf tags.csv --pos till.csv --pos-profile till.toml --surfaces shelf,pos"
     )

@@ -95,3 +95,33 @@ def test_one_stores_price_never_answers_for_anothers():
 def test_a_batch_with_no_items_is_refused():
     with pytest.raises(Refusal, match="The batch has no items"):
         reconcile(batch=batch(""))
+
+
+@pytest.mark.parametrize(
+    ("rows", "codes"),
+    [
+        ('A,"12 inch pizza,1,2\nB,Milk,1,3\nC,Pie 9",1,2', "A B C"),
+        ("A,Tea,1,2\nTOTAL,Total yoghurt,3,4", "A TOTAL"),
+        ("A,Tea,1,2\nB 12 X,,,", "A B 12 X"),
+        ("A,Tea,1,2\nSubtotal,,1,2\nPage 1 of 2,,,\nB,Jam,1,2\nTotal,,2,4", "A B"),
+    ],
+)
+def test_only_what_is_no_item_leaves_a_batch(rows, codes):
+    assert " ".join(reconcile(batch=f"sku,name,was,new price\n{rows}\n")[0]) == codes
+
+
+def test_a_wide_catalogue_gives_every_code():
+    catalogue = 'sku,plu,ean,web id\nX,4011,"5012345678917, 5012345678924",w1\n'
+    files = {"shelf": prices("4011=2"), "pos": prices("5012345678924=2"), "digital": prices("w1=2")}
+    assert reconcile(batch=batch("X=1>2"), catalogue=catalogue, **files)[:2] == ({"X": "aligned"}, [])
+
+
+def test_rows_take_the_store_of_the_element_around_them():
+    till = '<r><store id="1"><i sku="X" price="2"/></store><store id="2"><i sku="X" price="1"/></store></r>'
+    files = everywhere("X=2") | {"pos": till}
+    assert [reconcile(store=s, batch=batch("X=1>2"), **files)[0]["X"] for s in "12"] == ["aligned", "not_propagated"]
+
+
+def test_a_promotions_last_day_is_never_passed_over_in_silence():
+    promotions = "sku,scope,price,Ablaufdatum\nX,all,2,2020-01-01\n"
+    assert reconcile(batch=batch("X=1>3"), promotions=promotions, **everywhere("X=2"))[1] == ["promotions:1"]

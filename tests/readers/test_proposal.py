@@ -21,6 +21,7 @@ from .helpers import source
             ["3850001", "3850002"],
             {"item_ref": 2, "description": 0, "price": 3},
         ),
+        ("Art;VK;EK\n001;1,50;0,90\n002;2,50;1,90\n", [], {"item_ref": 0, "price": 1}),
     ],
 )
 def test_a_mapping_is_proposed_from_headers_and_content(text, known, proposed):

@@ -1,9 +1,9 @@
-from datetime import date, time
+from datetime import UTC, date, time
 
 import pytest
 
 from batches.readers.dates import NotADate, parse_date
-from batches.readers.names import moment_in_name, store_in_name
+from batches.readers.names import moments_in_name, store_in_name
 from batches.readers.prices import NotAPrice, parse_price
 from batches.readers.roles import Role
 from rulebooks.money import money
@@ -20,6 +20,8 @@ from .helpers import price_list, read
         ("1\xa0299,50", ",", "1299.50"),
         ("CHF 1'299.50", ".", "1299.50"),
         ("Rs. 1,23,456.00", ".", "123456"),
+        ("3.–", ".", "3"),
+        ("1.99 ea", ".", "1.99"),
         ("12,-", ",", "12"),
         ("1.995", ".", "1.995"),
         ("1.995", ",", "1995"),
@@ -155,15 +157,56 @@ def test_leading_zeros_matter_except_in_barcodes():
         ("till_20260314_0715.csv", time(7, 15)),
         ("Price7290058108879-001-202603140715.gz", time(7, 15)),
         ("Store 265_Main Street_13_1_14.03.2026_7.15h.csv", time(7, 15)),
-        ("x_2026-03-14T07-15-09.json", time(7, 15)),
+        ("x_2026-03-14T07-15-09.json", time(7, 15, 9)),
+        ("x_14032026.csv", None),
+        ("x_2026-3-14 3.15 PM.csv", time(15, 15)),
+        ("x_14Mar2026.csv", None),
+        ("x_20260314071509123.csv", time(7, 15, 9)),
+        ("x_2026-03-14T07:15:09.123+01:00.csv", time(6, 15, 9, tzinfo=UTC)),
     ],
 )
 def test_the_time_in_a_files_name(name, at):
-    assert moment_in_name(name) == (date(2026, 3, 14), at, False)
+    assert set(moments_in_name(name)) == {(date(2026, 3, 14), at)}
 
 
-def test_a_name_is_not_guessed_at():
-    assert moment_in_name("till_03-04-2026.csv") is None
-    assert moment_in_name("5012026031400.csv") is None
-    assert moment_in_name("till_20260314_0104.csv", store="0104") == (date(2026, 3, 14), None, False)
-    assert store_in_name("TILL_0104_x_y.csv", "till_{store}_*.csv") == "0104"
+def test_other_digits_in_a_name_are_no_date_or_time():
+    assert not list(moments_in_name("5012026031400.csv"))
+    assert set(moments_in_name("till_20260314_0104.csv", store="0104")) == {(date(2026, 3, 14), None)}
+
+
+@pytest.mark.parametrize(
+    ("name", "pattern", "store"),
+    [
+        ("TILL_0104_x_y.csv", "till_{store}_*.csv", "0104"),
+        ("till_11.csv", "till_{store}*", "11"),
+        ("till_12_x.csv", "till_{store}*", "12"),
+        ("till_N_1_x.csv", "till_{store}_*", "N_1"),
+        ("x_21.csv", "*{store}.csv", "x_21"),
+    ],
+)
+def test_a_stores_code_in_a_name_matches_whole(name, pattern, store):
+    assert store_in_name(name, pattern, known=["1", "11", "N", "N_1"]) == store
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sku,name,price,qty\nA,1.20,7\n",
+        "sku,price,\nA,1,50\n",
+        "sku,Price (USD)\nA,1.50\n",
+        '<r>\n<i><sku>A</sku><price currency="USD">1.50</price></i></r>',
+        '{"currency": "USD", "items": [{"sku": "B"}, {"sku": "A", "price": 1.5}]}',
+    ],
+)
+def test_a_slipped_cell_or_a_currency_stated_elsewhere_is_a_problem(text):
+    prices, problems = read(text, currency="EUR")
+    assert (prices["A"], problems) == (None, [2])
+
+
+@pytest.mark.parametrize("header", ["Promo End", "End date", "Valid to", "special_price_to_date"])
+def test_a_sales_end_is_found_under_its_usual_names(header):
+    assert read(f"sku,price,promo price,{header}\nA,3,2,2020-01-15\n") == ({"A": "3.00"}, [])
+
+
+def test_a_file_with_no_rows_says_so():
+    assert read("sku,price\n") == ({}, [1])

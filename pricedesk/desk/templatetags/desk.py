@@ -6,11 +6,12 @@ from typing import Any
 from django import template
 from django.urls import reverse
 from django.utils import dateformat, timezone
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 
 from batches import clock
 from batches.models import Store
 from batches.rows import ItemRow
+from pricedesk.exports import FORMATS
 from rulebooks.money import Money
 from rulebooks.terms import Status
 
@@ -20,7 +21,7 @@ register = template.Library()
 _MARKS = {"bad": "✕", "warn": "!", "wait": "…", "good": "✓", "plain": "–"}
 _TONES = {
     "bad": "not_ready late missing empty failed decide not_propagated diverged open",
-    "warn": "retry not_determinable",
+    "warn": "retry not_determinable repeat",
     "wait": "unknown unconfirmed awaited queued running waiting not_due resolved retry_requested",
     "good": "ready fresh clear aligned authorised_channel_price rounding_difference verified",
 }
@@ -41,6 +42,8 @@ def when(moment: datetime | None, store: Store | None = None) -> str:
         return ""
     local = timezone.localtime(moment, store.zone if store else None)
     text = dateformat.format(local, "j M, H:i" if local.year == clock.now().year else "j M Y, H:i")
+    # One page can hold times of several zones.
+    text += f" {local:%Z}" * (local.utcoffset() != timezone.localtime(moment).utcoffset())
     return format_html(
         '<time datetime="{}" title="{}">{}</time>', local.isoformat(), f"{local:%A %d %B %Y, %H:%M %Z}", text
     )
@@ -94,3 +97,10 @@ def nav_link(context: template.RequestContext, label: object, route: str, *args:
 def filter_select(filters: Any, name: str, label: str, blank: str = "") -> dict[str, Any]:
     choices = [(value, text) for value, text in filters.form.fields[name].choices if value]
     return {"name": name, "label": label, "blank": blank, "choices": choices, "chosen": filters.data.get(name)}
+
+
+@register.simple_tag(takes_context=True)
+def export_links(context: template.RequestContext, route: str, *args: object) -> str:
+    """A button for each format, with the page's own filter."""
+    links = ((reverse(route, args=[*args, name]), context.request.GET.urlencode(), name.upper()) for name in FORMATS)
+    return format_html_join(" ", '<a class="button" href="{}?{}">{}</a>', links)

@@ -1,9 +1,8 @@
-from contextlib import suppress
-
 from django.contrib import messages
 from django.db.models import F, Q, QuerySet
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST, require_safe
 
 from batches import rows
@@ -11,7 +10,7 @@ from batches.checking import requests
 from batches.models import Batch, Check, FileProblem, Finding, Result, Store
 from batches.summaries import batch_summaries
 from pricedesk.accounts.access import SignedInRequest, head_office_only
-from pricedesk.exports import export_items, export_problems
+from pricedesk.exports import export_batches, export_items, export_problems
 from pricedesk.filters import BatchFilter, item_search
 from rulebooks.terms import CLEARED, Flag
 
@@ -27,13 +26,16 @@ _VIEWS = {
 
 
 @require_safe
-def batches(request: SignedInRequest) -> HttpResponse:
+def batches(request: SignedInRequest, file_format: str = "") -> HttpResponseBase:
     filters = BatchFilter(request.GET, Batch.objects.for_user(request.user), request=request)
     if not filters.is_valid():
         return render(request, "desk/bad_filter.html", {"errors": filters.errors}, status=400)
     store, stores = filters.form.cleaned_data["store"], Store.objects.for_user(request.user)
-    page = page_of(request, filters.qs.order_by("-effective_on", "-pk"))
-    summaries = batch_summaries(page, stores.filter(pk=store.pk) if store else stores)
+    found, stores = filters.qs.order_by("-effective_on", "-pk"), stores.filter(pk=store.pk) if store else stores
+    if file_format:
+        return export_batches(found, stores, file_format)
+    page = page_of(request, found)
+    summaries = batch_summaries(page, stores)
     return render(request, "desk/batches.html", {"page": page, "summaries": summaries, "store": store})
 
 
@@ -68,6 +70,7 @@ def check(request: SignedInRequest, pk: int, file_format: str = "") -> HttpRespo
     context = {
         "check": found,
         "store": found.store,
+        "unsettled": Finding.objects.of_stores([found.store]).unsettled().filter(batch=found.batch).count(),
         "views": _views(found),
         "page": page,
         "rows": [(row, finding_of.get(row.item.product_id)) for row in rows.item_rows(found, page)],
@@ -98,11 +101,8 @@ def recheck(request: SignedInRequest, pk: int) -> HttpResponse:
 @require_POST
 @head_office_only
 def recheck_batch(request: SignedInRequest, pk: int) -> HttpResponse:
-    checks = requests.outdated(Check.objects.standing().filter(batch=get_object_or_404(Batch, pk=pk)))
-    for each in checks:
-        with suppress(requests.NothingToRecheck):
-            requests.recheck(each, request.user)
-    messages.success(request, f"A re-check has been queued in {len(checks):,} store(s).")
+    count = requests.recheck_batch(get_object_or_404(Batch, pk=pk), request.user)
+    messages.success(request, f"A re-check has been queued in {count:,} store{pluralize(count)}.")
     return redirect("batch", pk)
 
 

@@ -1,21 +1,21 @@
 from collections import Counter
 
 from django.contrib import messages
-from django.db.models import Q
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
 from batches import trends
-from batches.models import Batch, Feed, Finding, Store
+from batches.models import Batch, Feed, Finding, Store, Upload
 from batches.readiness import Readiness, StoreStatus, store_statuses
 from batches.summaries import incident_summaries
 from pricedesk import exports
 from pricedesk.accounts.access import SignedInRequest, head_office_only
 from pricedesk.desk import charts
 from pricedesk.desk.forms import StoreForm
+from pricedesk.filters import StoreFilter
 
-from .common import page_of, query_text
+from .common import page_of
 
 SHOWN_INCIDENTS = 5
 
@@ -31,8 +31,10 @@ def home(request: SignedInRequest) -> HttpResponse:
 @require_safe
 def estate(request: SignedInRequest, file_format: str = "") -> HttpResponseBase:
     mine = Store.objects.for_user(request.user)
-    text, region = query_text(request, "q"), query_text(request, "region")
-    stores = mine.filter(Q(code__icontains=text) | Q(name__icontains=text), **{"region": region} if region else {})
+    filters = StoreFilter(request.GET, mine, request=request)
+    if not filters.is_valid():
+        return render(request, "desk/bad_filter.html", {"errors": filters.errors}, status=400)
+    stores = filters.qs
     statuses = sorted(store_statuses(stores), key=_worst_first)
     if file_format:
         return exports.export("estate", exports.ESTATE, statuses, file_format)
@@ -49,6 +51,7 @@ def estate(request: SignedInRequest, file_format: str = "") -> HttpResponseBase:
         "series": charts.series(days),
         "fixes": trends.time_to_fix(stores),
         "regions": mine.exclude(region="").order_by("region").values_list("region", flat=True).distinct(),
+        "rejected": Upload.objects.for_user(request.user).rejected_lately().count(),
         "has_store": mine.exists(),
         "has_feed": Feed.objects.exists(),
         "has_batch": Batch.objects.for_user(request.user).exists(),

@@ -1,16 +1,20 @@
-from django.http import HttpResponse
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
 from batches import actions, clock
 from batches.history.items import item_history
-from batches.models import Access, Check, Finding, Promotion, Result, Store
-from batches.rows import finding_rows, result_rows, with_item_parts, with_parts
+from batches.models import Access, Finding, Item, Promotion, Store
+from batches.rows import finding_rows, with_parts
 from pricedesk.accounts.access import SignedInRequest
 from pricedesk.desk.forms import ItemQueryForm
+from pricedesk.exports import export_history
+from pricedesk.filters import item_search
 from rulebooks.terms import GATES, Status
 
 from .common import query_text, visible_store
+
+SUGGESTIONS = 20
 
 
 @require_safe
@@ -37,24 +41,28 @@ def finding(request: SignedInRequest, pk: int) -> HttpResponse:
 
 
 @require_safe
-def item(request: SignedInRequest, code: str) -> HttpResponse:
+def item(request: SignedInRequest, code: str, file_format: str = "") -> HttpResponseBase:
     store = visible_store(request, code)
     form = ItemQueryForm(request.GET or None)
-    context: dict[str, object] = {"store": store, "form": form}
-    if form.is_valid():
-        history = item_history(store, form.cleaned_data["code"])
-        day = form.cleaned_data["day"] or clock.local_day(clock.now(), store.zone)
-        held = history.held_on(day)
-        results = Result.objects.filter(
-            batch_check__in=Check.objects.filter(store=store), item__product=history.product
-        )
-        findings = Finding.objects.of_stores([store]).filter(product=history.product).order_by("-pk")
-        context |= {
-            "history": history,
-            "day": day,
-            "on_day": [(surface, [state for state in held if state.surface == surface]) for surface in store.surfaces],
-            "seen_on_day": [seen for seen in history.observations if clock.local_day(seen.seen_at, store.zone) == day],
-            "verdicts": result_rows(with_item_parts(results).order_by("-pk")),
-            "findings": findings.select_related("batch"),
-        }
+    if not form.is_valid():
+        return render(request, "desk/item.html", {"store": store, "form": form})
+    text = form.cleaned_data["code"]
+    history = item_history(store, text)
+    if file_format:
+        return export_history(history, file_format)
+
+    day = form.cleaned_data["day"] or clock.local_day(clock.now(), store.zone)
+    held = history.held_on(day)
+    named = Item.objects.filter(item_search(text), batch__checks__store=store).order_by("item_ref")
+    context = {
+        "store": store,
+        "form": form,
+        "history": history,
+        "day": day,
+        "on_day": [(surface, [state for state in held if state.surface == surface]) for surface in store.surfaces],
+        "seen_on_day": [seen for seen in history.observations if clock.local_day(seen.seen_at, store.zone) == day],
+        "verdicts": history.verdicts(),
+        "findings": history.findings().select_related("batch"),
+        "suggestions": named.values_list("item_ref", "description").distinct()[:SUGGESTIONS],
+    }
     return render(request, "desk/item.html", context)

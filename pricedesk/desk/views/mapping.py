@@ -49,7 +49,7 @@ def map_columns(request: SignedInRequest, code: str, sample: str) -> HttpRespons
     except signing.BadSignature:
         raise Http404 from None
     source, data = Source(name, storage.fetch(SourceFile.FOLDER, sha256)), request.POST or request.GET
-    saved = feed.profile.profile if feed.profile else Profile()
+    saved = feed.reading_profile
     layout = LayoutForm(data or {"key": "text"} | saved.to_settings())
     context: dict[str, Any] = {"feed": feed, "name": name, "layout": layout}
     try:
@@ -64,9 +64,10 @@ def map_columns(request: SignedInRequest, code: str, sample: str) -> HttpRespons
 
 def _try(feed: Feed, source: Source, layout: LayoutForm, data: Any, context: dict[str, Any]) -> Profile | None:
     """Fill the context as far as the sample can be read, and return the profile if it reads."""
-    role, saved = Role(feed.role), feed.profile.profile if feed.profile else Profile()
+    role, saved = Role(feed.role), feed.reading_profile
     sample = mapping.sample_of(source, role, replace(layout.profile(), columns=saved.columns, preset=saved.preset))
-    columns = ColumnsForm(role, sample, data if any(name.startswith("column-") for name in data) else None)
+    # Choices made under another separator or sheet point at other columns.
+    columns = ColumnsForm(role, sample, data if data.get("headers") == sample.signature else None)
     context |= {"sample": sample, "first_rows": sample.rows[: mapping.SHOWN_ROWS], "columns": columns}
     if not columns.is_valid():
         return None

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from batches import actions, clock
 from batches.checking.requests import watched_checks
-from batches.models import Access, Check, Finding, Incident, Store
+from batches.models import Access, Action, Check, Finding, Incident, Store
 from batches.readiness import store_statuses, waiting_overcharges
 from batches.rows import finding_rows, result_rows, with_item_parts, with_parts
 from batches.summaries import incident_summaries
@@ -119,6 +119,7 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
         listed = findings.exclude(incident__in=folded)
     page = page_of(request, with_parts(listed.worst_first()))
     every_list = _filters(request, fixed | {"list": ""}).qs
+    comments = Action.objects.filter(kind=Action.Kind.COMMENT)
     waiting = waiting_overcharges(stores)
     checks = watched_checks(stores.values("pk"))
     context |= {
@@ -129,6 +130,9 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
         "currencies": list(stores.order_by().values_list("currency", flat=True).distinct()),
         "page": page,
         "rows": finding_rows(page, stores),
+        "commented": set(
+            comments.filter(finding__in=[finding.pk for finding in page]).values_list("finding", flat=True)
+        ),
         "incidents": incidents,
         "total": findings.count(),
         "lists": every_list.aggregate(

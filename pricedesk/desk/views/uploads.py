@@ -8,7 +8,7 @@ from batches import storage
 from batches.intake import submit as intake
 from batches.models import Check, FileProblem, SourceFile, Upload
 from pricedesk.accounts.access import SignedInRequest, head_office_only
-from pricedesk.exports import export_problems
+from pricedesk.exports import UPLOADS, export, export_problems
 from pricedesk.submission import SubmissionForm
 
 from .common import page_of, query_text
@@ -19,10 +19,12 @@ TABS = {"record": "Batch record", "tables": "Separate files", "feed": "A feed's 
 
 
 @require_safe
-def uploads(request: SignedInRequest) -> HttpResponse:
+def uploads(request: SignedInRequest, file_format: str = "") -> HttpResponseBase:
     found = Upload.objects.for_user(request.user).select_related("feed", "sent_by").prefetch_related("files", "stores")
     if state := query_text(request, "state"):
         found = found.filter(state=state)
+    if file_format:
+        return export("uploads", UPLOADS, found.iterator(chunk_size=500), file_format)
     return render(request, "desk/uploads.html", {"page": page_of(request, found)})
 
 
@@ -37,7 +39,7 @@ def new_upload(request: SignedInRequest) -> HttpResponse:
             form.add_error(None, str(error))
         else:
             if not is_new:
-                messages.info(request, "These files were sent before, so nothing has changed. This is that upload.")
+                messages.info(request, intake.SENT_BEFORE)
             return redirect("upload", upload.pk)
     tabs = {name: label for name, label in TABS.items() if name != "lists" or request.user.is_head_office}
     tab = request.GET["kind"] if request.GET.get("kind") in tabs else "record"

@@ -1,9 +1,9 @@
 from django.http import HttpResponseBase
 from django.shortcuts import redirect, render
 
-from batches import walk
+from batches import clock, walk
 from batches.models import Access
-from batches.observations import InvalidObservation, observe
+from batches.observations import InvalidObservation, UnlikelyPrice, observe
 from pricedesk import exports
 from pricedesk.accounts.access import SignedInRequest
 from pricedesk.desk.forms import ObservationForm
@@ -15,13 +15,15 @@ STOPS_PER_PAGE = 100
 
 def shelf_walk(request: SignedInRequest, code: str, file_format: str = "") -> HttpResponseBase:
     store = visible_store(request, code)
-    form = ObservationForm(request.POST or None)
+    form, doubted = ObservationForm(request.POST or None), ""
     if form.is_valid():
+        code, price = form.cleaned_data["code"], form.cleaned_data["price"]
         try:
-            observe(request.user, store, form.cleaned_data["code"], form.cleaned_data["price"])
+            observe(request.user, store, code, price, confirmed=request.POST.get("doubted") == f"{code} {price}")
             return redirect(request.get_full_path())
         except InvalidObservation as error:
             form.add_error(error.field, str(error))
+            doubted = f"{code} {price}" if isinstance(error, UnlikelyPrice) else ""
 
     every_stop, aisle = walk.stops(store), query_text(request, "aisle")
     stops = [s for s in every_stop if aisle in ("", s.aisle) and (s.finding_id or not request.GET.get("faulty"))]
@@ -31,6 +33,8 @@ def shelf_walk(request: SignedInRequest, code: str, file_format: str = "") -> Ht
     context = {
         "store": store,
         "form": form,
+        "doubted": doubted,
+        "now": clock.now(),
         "page": page_of(request, stops, size=len(stops) + 1 if request.GET.get("whole") else STOPS_PER_PAGE),
         "aisles": list(dict.fromkeys(stop.aisle for stop in every_stop if stop.aisle)),
         "sightings": sightings,

@@ -9,7 +9,7 @@ from django.core.files.base import ContentFile
 from django.core.management.base import CommandError
 
 from batches import jobs
-from batches.intake.submit import Incoming, NotAccepted, Submission, profile_named, submit
+from batches.intake.submit import SENT_BEFORE, Incoming, NotAccepted, Submission, profile_named, submit
 from batches.models import Check, Feed, FileProblem, Store, Upload, Worker
 from batches.readers.profiles import Profile
 from batches.readers.roles import Role
@@ -92,7 +92,7 @@ class Command(base.FileCommand):
             return
         lines = [f"{upload}: {upload.state}.", *map(printable, upload.outcome)]
         if not is_new:
-            lines.insert(0, "These files were sent before, so nothing has changed.")
+            lines.insert(0, SENT_BEFORE)
         if not upload.finished and not Worker.objects.alive().exists():
             lines.append("No worker is running. Start `pricedesk worker`, or use --wait.")
         if rows := [_row(check) for check in checks]:
