@@ -11,7 +11,7 @@ from rulebooks.terms import Surface, Term
 
 class State(Term):
     OPEN = "open", "Open"
-    RESOLVED = "resolved", "Resolved, unconfirmed"
+    RESOLVED = "resolved", "Resolved"
     RETRY_REQUESTED = "retry_requested", "Retry requested"
     ACCEPTED = "accepted", "Accepted"
     VERIFIED = "verified", "Verified"

@@ -108,7 +108,7 @@ class FindingFilter(StrictFilterSet):
     )
     state = filters.MultipleChoiceFilter(
         method="in_states",
-        choices=[("unsettled", "Open or claimed"), *State.choices(), ("all", "Any state")],
+        choices=[("unsettled", "Unsettled"), *State.choices(), ("all", "Any state")],
         help_text="`unsettled` is open, resolved or retry_requested.",
     )
     owner = filters.CharFilter(method="owned_by", help_text="A username, `me` or `nobody`.")

@@ -18,6 +18,9 @@ from pricedesk.desk.templatetags.desk import minor
 from .base import ReadOnlyAdmin, StoreFilter, managed_stores
 
 
+MARK = "✕\N{NO-BREAK SPACE}"
+
+
 def _link(route: str, pk: int, text: object) -> str:
     return format_html('<a href="{}">{}</a>', reverse(route, args=[pk]), text)
 
@@ -69,7 +72,7 @@ class StateFilter(admin.SimpleListFilter):
 
     def choices(self, changelist: Any) -> Any:
         first, *rest = super().choices(changelist)
-        return [{**first, "display": "Open or claimed"}, *rest]
+        return [{**first, "display": "Unsettled"}, *rest]
 
     def queryset(self, request: Any, queryset: Any) -> Any:
         return queryset.filter(state=self.value()) if self.value() else queryset.unsettled()
@@ -96,7 +99,6 @@ class FindingAdmin(ReadOnlyAdmin):
         "web",
         "gap",
         "overcharge",
-        "reason",
     ]
     list_display_links = None
     list_filter = [StoreFilter, StateFilter, "kind", "status"]
@@ -112,7 +114,8 @@ class FindingAdmin(ReadOnlyAdmin):
         return FindingList
 
     def item(self, finding: Any) -> str:
-        return _link("finding", finding.pk, f"{finding.row.item.item_ref} {finding.row.description}")
+        link = _link("finding", finding.pk, f"{finding.row.item.item_ref} {finding.row.description}")
+        return format_html("{}<br>{}", link, finding.awaiting or finding.row.result.reason)
 
     def stores(self, finding: Any) -> str:
         return ", ".join(finding.row.store_codes)
@@ -138,9 +141,6 @@ class FindingAdmin(ReadOnlyAdmin):
     def overcharge(self, finding: Any) -> str:
         return minor(finding.row.result.overcharge_minor, finding.row.store)
 
-    def reason(self, finding: Any) -> str:
-        return str(finding.awaiting or finding.row.result.reason)
-
     def desk_page(self, finding: Finding) -> str:
         return _link("finding", finding.pk, "Evidence and history")
 
@@ -161,4 +161,4 @@ class FindingAdmin(ReadOnlyAdmin):
 
 def _cell(row: FindingRow, index: int) -> str:
     cell = row.cells[index]
-    return f"{'✕ ' * cell.at_fault}{cell.price or '-'}"
+    return f"{MARK * cell.at_fault}{cell.price or '-'}"

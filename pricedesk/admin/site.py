@@ -10,6 +10,7 @@ class ScopedAdminSite(admin.AdminSite):
     """Open to head office and to store managers, who see their own stores."""
 
     site_header = site_title = "pricedesk admin"
+    enable_nav_sidebar = False  # The queue needs the width.
     index_title = "Administration"
 
     def login(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:

@@ -1,7 +1,6 @@
 from typing import Any
 
-from django.db.models import BigIntegerField, F, QuerySet
-from django.db.models.functions import Cast
+from django.db.models import BigIntegerField, ExpressionWrapper, F, QuerySet
 from django.http import Http404, HttpResponseBase
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -94,7 +93,8 @@ class StoreListQuery(ListQuery):
 
 def _exception_list(view: ScopedViewSet, summary: BatchSummary, which: Finding.Kind) -> Response:
     """The route goes with every page, so that an empty list from an unfinished check cannot pass for a clean one."""
-    position = Cast(F("batch_check__store_id"), BigIntegerField()) * 2**40 + F("item_id")
+    # Unless it is declared big, Django takes a cursor above 2**31 to match nothing.
+    position = ExpressionWrapper(F("batch_check__store_id") * 2**40 + F("item_id"), BigIntegerField())
     results = rows.current_results(summary.checks).filter(rows.ON_LIST[which]).annotate(position=position)
     response = view.paged(results, ItemSerializer, rows.result_rows, ByStoreAndItem)
     response.data = {**OutcomeSerializer(summary).data, **response.data}

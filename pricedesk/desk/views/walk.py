@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 from django.http import HttpResponseBase
 from django.shortcuts import redirect, render
 
@@ -38,6 +40,7 @@ def shelf_walk(request: SignedInRequest, code: str, file_format: str = "") -> Ht
         "page": page_of(request, stops, size=len(stops) + 1 if request.GET.get("whole") else STOPS_PER_PAGE),
         "aisles": list(dict.fromkeys(stop.aisle for stop in every_stop if stop.aisle)),
         "sightings": sightings,
+        "just_looked": bool(sightings) and clock.now() - sightings[0].observation.seen_at < timedelta(minutes=1),
         "checking": any(sighting.pending for sighting in sightings),
         "may_act": request.user.can(Access.DESK, store.pk),
     }
