@@ -9,6 +9,7 @@ from django.db import connection, models, transaction
 T = TypeVar("T")
 # Under every database's limit on a statement's parameters.
 CHUNK = 900
+_ANALYZE_FROM = 10_000
 _PLAIN = (models.IntegerField, models.BooleanField, models.CharField, models.TextField, models.ForeignKey)
 
 
@@ -26,13 +27,18 @@ def insert(model: type[models.Model], rows: Iterable[dict[str, Any]], **shared: 
     table, columns = _quote(model._meta.db_table), ", ".join(_quote(field.column) for field in fields)
     with transaction.atomic(savepoint=False), connection.cursor() as cursor:
         # In pieces, because `rows` may itself query the database, which cannot be done during a COPY.
+        count = 0
         for chunk in chunked(values, 20_000):
+            count += len(chunk)
             if connection.vendor == "postgresql":
                 with connection.wrap_database_errors, cursor.copy(f"COPY {table} ({columns}) FROM STDIN") as copy:
                     for row in chunk:
                         copy.write_row(row)
             else:
                 cursor.executemany(f"INSERT INTO {table} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})", chunk)
+        if count >= _ANALYZE_FROM and connection.vendor == "postgresql":
+            # Until autovacuum comes round, the planner would take these for one row, and join them by nested loops.
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) {table}")
 
 
 def update(model: type[models.Model], objects: Iterable[models.Model], names: Sequence[str]) -> None:

@@ -1,5 +1,6 @@
 """`pricedesk COMMAND` and `python manage.py COMMAND`."""
 
+import gc
 import io
 import os
 import sys
@@ -28,6 +29,8 @@ usage: pricedesk COMMAND [--help]
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # An ASCII terminal is no reason to fail.
+    # A file becomes many long-lived tuples, which the default thresholds would scan over and over.
+    gc.set_threshold(200_000)
     argv = ["pricedesk", *sys.argv[1:]]
     command = argv[1] if argv[1:] else ""
     if command in ("", "-h", "--help"):

@@ -794,12 +794,56 @@ class Migration(migrations.Migration):
             name="stores",
             field=models.ManyToManyField(related_name="promotion_lists", to="batches.store"),
         ),
+        migrations.CreateModel(
+            name="Placement",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("surfaces", batches.models.fields.SurfacesField(blank=True, default=())),
+                ("aisle", models.CharField(blank=True, max_length=40)),
+                (
+                    "product",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="placements", to="batches.product"
+                    ),
+                ),
+                (
+                    "store",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="placements", to="batches.store"
+                    ),
+                ),
+            ],
+        ),
         migrations.AddField(
             model_name="observation",
             name="store",
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.PROTECT, related_name="observations", to="batches.store"
             ),
+        ),
+        migrations.CreateModel(
+            name="Membership",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "role",
+                    models.PositiveSmallIntegerField(choices=[(1, "Viewer"), (2, "Desk"), (3, "Manager")], default=2),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="memberships",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "store",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="memberships", to="batches.store"
+                    ),
+                ),
+            ],
         ),
         migrations.AddField(
             model_name="finding",
@@ -961,57 +1005,21 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.CASCADE, related_name="files", to="batches.upload"
             ),
         ),
-        migrations.CreateModel(
-            name="Placement",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("surfaces", batches.models.fields.SurfacesField(blank=True, default=())),
-                ("aisle", models.CharField(blank=True, max_length=40)),
-                (
-                    "product",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="placements", to="batches.product"
-                    ),
-                ),
-                (
-                    "store",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="placements", to="batches.store"
-                    ),
-                ),
-            ],
-            options={
-                "constraints": [
-                    models.UniqueConstraint(fields=("store", "product"), name="one_placement_per_store_and_product")
-                ],
-            },
+        migrations.AddConstraint(
+            model_name="result",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("replaced_at", None)),
+                fields=("batch_check", "item"),
+                name="one_current_result_per_item",
+            ),
         ),
-        migrations.CreateModel(
-            name="Membership",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                (
-                    "role",
-                    models.PositiveSmallIntegerField(choices=[(1, "Viewer"), (2, "Desk"), (3, "Manager")], default=2),
-                ),
-                (
-                    "user",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="memberships",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "store",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="memberships", to="batches.store"
-                    ),
-                ),
-            ],
-            options={
-                "constraints": [models.UniqueConstraint(fields=("user", "store"), name="one_role_per_user_and_store")],
-            },
+        migrations.AddConstraint(
+            model_name="placement",
+            constraint=models.UniqueConstraint(fields=("store", "product"), name="one_placement_per_store_and_product"),
+        ),
+        migrations.AddConstraint(
+            model_name="membership",
+            constraint=models.UniqueConstraint(fields=("user", "store"), name="one_role_per_user_and_store"),
         ),
         migrations.AddConstraint(
             model_name="finding",

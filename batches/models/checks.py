@@ -152,6 +152,13 @@ class Result(models.Model):
     # Under "in_force" and "ended": [[price, scope], ...]. Under "promotions": their ids.
     evidence = models.JSONField(default=dict, editable=False)
 
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["batch_check", "item"], condition=Q(replaced_at=None), name="one_current_result_per_item"
+            )
+        ]
+
     def __str__(self) -> str:
         return f"{self.item}: {self.status or self.stage}"
 
