@@ -8,13 +8,14 @@ from django.db import transaction
 
 from batches import clock
 from batches.models import Alias, Feed, Product, SavedProfile
+from batches.readers.body import Line
 from batches.readers.codes import as_gtin, tidy_code
 from batches.readers.layout import Layout, best_layout
 from batches.readers.profiles import Profile
 from batches.readers.proposal import NearMiss, near_misses, propose
 from batches.readers.roles import FIELDS, Field, Kind, Role
 from batches.readers.source import Problem, Source
-from batches.readers.table import Line, Table, Unusable, code_in, read_table
+from batches.readers.table import Table, Unusable, code_in, read_table
 from batches.readers.text import fold
 from rulebooks.money import Currency
 

@@ -8,9 +8,10 @@ from zoneinfo import ZoneInfo
 
 from batches.models import Feed, Store
 from batches.readers import limits
+from batches.readers.body import Line
 from batches.readers.names import store_in_name
 from batches.readers.source import Problem, Refusal, quoted
-from batches.readers.table import Line, Table
+from batches.readers.table import Table
 
 
 class StoreIndex:

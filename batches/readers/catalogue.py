@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 
 from rulebooks.terms import SURFACES, Surface
 
+from .body import Line
 from .codes import as_gtin
 from .roles import ALIAS_FIELDS
 from .source import Problem, quoted
-from .table import Line, Table, Unusable, code_in, description_in
+from .table import Table, Unusable, code_in, description_in
 
 AISLE_CHARACTERS = 40
 _BARCODES = re.compile(r"\s*\d{3,}(?:\s*[,;|]\s*\d{3,})+\s*")

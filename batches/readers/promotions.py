@@ -7,9 +7,10 @@ from typing import NamedTuple
 from rulebooks.promotions import PromotionTerms
 from rulebooks.terms import Scope
 
+from .body import Line
 from .prices import is_blank
 from .source import Problem, quoted
-from .table import Line, Table, Unusable, code_in
+from .table import Table, Unusable, code_in
 from .text import fold
 
 _SCOPES = {

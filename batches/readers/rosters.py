@@ -8,10 +8,11 @@ from typing import NamedTuple
 from rulebooks.money import Money
 
 from . import limits
+from .body import Line
 from .codes import tidy_code
 from .prices import is_blank
 from .source import Problem, Refusal, quoted
-from .table import Line, Table, Unusable, code_in, description_in
+from .table import Table, Unusable, code_in, description_in
 
 
 class RosterItem(NamedTuple):

@@ -8,10 +8,11 @@ from zoneinfo import available_timezones
 
 from rulebooks.money import currency
 
+from .body import Line
 from .catalogue import surfaces_named
 from .codes import tidy_code
 from .source import Refusal, quoted
-from .table import Line, Table, Unusable, description_in
+from .table import Table, Unusable, description_in
 
 STORE_CODE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,29}")
 STORE_CODE_RULE = "A store code has up to 30 letters, digits, hyphens and underscores."

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from rulebooks.money import Money
 
+from .body import Line
 from .codes import as_gtin
 from .headers import currency_in
 from .prices import NotAPrice, check_currency, is_blank
 from .roles import Role
 from .source import Problem, quoted
-from .table import Line, Table, Unusable, code_in
+from .table import Table, Unusable, code_in
 
 
 class Reading(NamedTuple):

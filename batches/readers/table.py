@@ -2,49 +2,29 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import islice
-from operator import itemgetter
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from rulebooks.money import Money
 
 from . import limits
+from .body import Line, body_lines, without_footer
 from .codes import NotACode, check_code, tidy_code
 from .dates import NotADate, UnclearDate, date_order, interval_ends, parse_date
 from .layout import Layout, find_layout
-from .prices import NotAPrice, decimal_mark, has_unclear_comma, is_blank, parse_price
+from .prices import NotAPrice, decimal_mark, has_unclear_comma, parse_price
 from .profiles import Profile
 from .roles import FIELDS, Kind, Role
 from .source import Problem, Refusal, Source, quoted
 from .text import fold
 
-_FOOTER = re.compile(
-    r"\W*(?:(?:grand |sub ?-?)?totals?(?: (?:rows|items|records|lines))?|sum|summe|gesamt|ukupno|count|"
-    r"end of (?:report|file|list)|page \d+(?: of \d+)?|\d[\d,.]* (?:rows?|items?|records?|lines?))\W*",
-    re.IGNORECASE,
-)
-# Two words of prose, or a label.
-_REMARK = re.compile(r"[a-z]{2}[:.,]? +\S|\S +[a-z]{2}|[A-Za-z]: ")
 _DATE_HEADER = re.compile(r"date|datum|until|expir|valid|end$|^end|^bis$")
-_RULE = re.compile(r"[-=_*+`\s]{3,}|#\s.*", re.DOTALL)
-_DECIMAL = re.compile(r"\s*\d+[.,]\d\d\s*")
-_ENOUGH_TO_KNOW_THE_WIDTH = 3
 
 
 class Unusable(ValueError):
     """A cell that cannot be used. The message is a whole sentence."""
-
-
-class Line(NamedTuple):
-    """A row's mapped cells in the order of the role's fields, with "" for a column that the file lacks."""
-
-    number: int
-    cells: tuple[str, ...]
-    # Why the row's cells cannot be trusted to be in their columns.
-    fault: str = ""
 
 
 @dataclass
@@ -105,62 +85,21 @@ def description_in(text: str) -> str:
 
 def read_table(source: Source, role: Role, profile: Profile) -> Table:
     layout = find_layout(source, role, profile)
-    if source.data.count(b"\n") > limits.ROWS and next(islice(_lines(layout, role), limits.ROWS, None), None):
+    if source.data.count(b"\n") > limits.ROWS and next(islice(body_lines(layout, role), limits.ROWS, None), None):
         raise limits.too_many_rows(source.name)  # Counted first, so that nothing is held.
-    lines = list(islice(_lines(layout, role), limits.ROWS + 1))
+    lines = list(islice(body_lines(layout, role), limits.ROWS + 1))
     if len(lines) > limits.ROWS:
         raise limits.too_many_rows(source.name)
 
     headers = {name: layout.headers[at].strip() or f"Column {at + 1}" for name, at in layout.match.positions.items()}
     detected = layout.grid.detected | {"header_line": layout.line or None, "columns": headers, "key": profile.key}
-    table = Table(source.name, role, profile.key, lines, headers, detected, list(layout.grid.problems))
-    _drop_footer(table)
+    table = Table(
+        source.name, role, profile.key, without_footer(lines, role), headers, detected, list(layout.grid.problems)
+    )
     _report_unread_dates(table, layout, profile)
     _settle_decimals(table, profile)
     _settle_date_orders(table, profile)
     return table
-
-
-def _lines(layout: Layout, role: Role) -> Iterator[Line]:
-    positions, headers = layout.match.positions, layout.headers
-    width = len(headers)
-    # A lacking column is read from a blank cell added at the end of each row.
-    pick = itemgetter(*(positions.get(wanted.name, -1) for wanted in FIELDS[role]))
-    repeated_header, blank = pick([*headers, ""]), pick([""] * (width + 1))
-    named_at, spills = positions.get("description"), _unnamed_column_after_price(layout)
-    short_rows = full_rows = 0
-    pending: Line | None = None
-    was_short = False
-    for number, cells in layout.body():
-        size, fault = len(cells), ""
-        if size < width:
-            cells.extend([""] * (width - size))
-        elif size > width and any(cell.strip() for cell in cells[width:]):
-            fault = f"The row has {size} cells where the header has {width}. A value may hold an unquoted separator."
-        if size < width and named_at is not None and _DECIMAL.fullmatch(cells[named_at]):
-            fault = f"The row has {size} cells where the header has {width}, and a price stands for its description."
-        elif spills and cells[spills].isdigit() and cells[spills - 1].isdigit():
-            fault = "The row has digits under no header, just after its price. It may have an unquoted decimal comma."
-        cells.append("")
-        picked = pick(cells)
-        if picked in (blank, repeated_header) or (not picked[0].strip() and _is_filler(cells)):
-            continue
-        if pending:
-            yield pending
-        pending, was_short = Line(number, picked, fault), size < width
-        short_rows += was_short
-        full_rows += not was_short
-    if pending:
-        if layout.grid.ends_mid_line and was_short and short_rows == 1 and full_rows >= _ENOUGH_TO_KNOW_THE_WIDTH:
-            pending = pending._replace(fault="The file ends in the middle of this row. It may have been cut short.")
-        yield pending
-
-
-def _unnamed_column_after_price(layout: Layout) -> int | None:
-    positions = layout.match.positions
-    at = positions.get("price", positions.get("batch_price", len(layout.headers))) + 1
-    unnamed = at < len(layout.headers) and not layout.headers[at].strip() and at not in positions.values()
-    return at if unnamed and layout.grid.detected.get("separator") == "," else None
 
 
 def _report_unread_dates(table: Table, layout: Layout, profile: Profile) -> None:
@@ -172,28 +111,6 @@ def _report_unread_dates(table: Table, layout: Layout, profile: Profile) -> None
                 f"{quoted(unread[0])} is not read, so no promotion here ends. If it is the last day, map it as ends_on."
             )
             table.problems.append(Problem(table.name, layout.line or None, message))
-
-
-def _is_filler(cells: list[str]) -> bool:
-    """A row with no code that is blank, or that starts with a word like "Total"."""
-    first = next((cell.strip() for cell in cells if cell.strip()), "")
-    return not first or bool(_FOOTER.fullmatch(first.rstrip(":")))
-
-
-def _drop_footer(table: Table) -> None:
-    """Drop rules, comments and totals anywhere, and remarks at the end."""
-    texts = [at for at, wanted in enumerate(FIELDS[table.role]) if at and wanted.kind is not Kind.PRICE]
-
-    def is_ornament(line: Line) -> bool:
-        code = line.cells[0].strip()
-        if _RULE.fullmatch(code):
-            return all(is_blank(cell) or _RULE.fullmatch(cell) for cell in line.cells[1:])
-        # An item may be called TOTAL, but then it has a description or a date as well.
-        return bool(_FOOTER.fullmatch(code.rstrip(":"))) and not any(line.cells[at].strip() for at in texts)
-
-    lines = table.lines = [line for line in table.lines if line.cells[0].isdigit() or not is_ornament(line)]
-    while lines and not any(map(str.strip, lines[-1].cells[1:])) and _REMARK.search(lines[-1].cells[0]):
-        lines.pop()
 
 
 def _distinct(table: Table, kind: Kind) -> dict[str, set[str]]:

@@ -17,7 +17,6 @@ from pricedesk.desk.templatetags.desk import minor
 
 from .base import ReadOnlyAdmin, StoreFilter, managed_stores
 
-
 MARK = "✕\N{NO-BREAK SPACE}"
 
 

@@ -1,0 +1,95 @@
+"""The rows under a table's header: which are data, and which have slipped out of their columns."""
+
+import re
+from collections.abc import Iterator
+from operator import itemgetter
+from typing import NamedTuple
+
+from .layout import Layout
+from .prices import is_blank
+from .roles import FIELDS, Kind, Role
+
+_FOOTER = re.compile(
+    r"\W*(?:(?:grand |sub ?-?)?totals?(?: (?:rows|items|records|lines))?|sum|summe|gesamt|ukupno|count|"
+    r"end of (?:report|file|list)|page \d+(?: of \d+)?|\d[\d,.]* (?:rows?|items?|records?|lines?))\W*",
+    re.IGNORECASE,
+)
+# Two words of prose, or a label.
+_REMARK = re.compile(r"[a-z]{2}[:.,]? +\S|\S +[a-z]{2}|[A-Za-z]: ")
+_RULE = re.compile(r"[-=_*+`\s]{3,}|#\s.*", re.DOTALL)
+_DECIMAL = re.compile(r"\s*\d+[.,]\d\d\s*")
+_ENOUGH_TO_KNOW_THE_WIDTH = 3
+
+
+class Line(NamedTuple):
+    """A row's mapped cells in the order of the role's fields, with "" for a column that the file lacks."""
+
+    number: int
+    cells: tuple[str, ...]
+    # Why the row's cells cannot be trusted to be in their columns.
+    fault: str = ""
+
+
+def body_lines(layout: Layout, role: Role) -> Iterator[Line]:
+    positions, headers = layout.match.positions, layout.headers
+    width = len(headers)
+    # A lacking column is read from a blank cell added at the end of each row.
+    pick = itemgetter(*(positions.get(wanted.name, -1) for wanted in FIELDS[role]))
+    repeated_header, blank = pick([*headers, ""]), pick([""] * (width + 1))
+    named_at, spills = positions.get("description"), _unnamed_column_after_price(layout)
+    short_rows = full_rows = 0
+    pending: Line | None = None
+    was_short = False
+    for number, cells in layout.body():
+        size, fault = len(cells), ""
+        if size < width:
+            cells.extend([""] * (width - size))
+        elif size > width and any(cell.strip() for cell in cells[width:]):
+            fault = f"The row has {size} cells where the header has {width}. A value may hold an unquoted separator."
+        if size < width and named_at is not None and _DECIMAL.fullmatch(cells[named_at]):
+            fault = f"The row has {size} cells where the header has {width}, and a price stands for its description."
+        elif spills and cells[spills].isdigit() and cells[spills - 1].isdigit():
+            fault = "The row has digits under no header, just after its price. It may have an unquoted decimal comma."
+        cells.append("")
+        picked = pick(cells)
+        if picked in (blank, repeated_header) or (not picked[0].strip() and _is_filler(cells)):
+            continue
+        if pending:
+            yield pending
+        pending, was_short = Line(number, picked, fault), size < width
+        short_rows += was_short
+        full_rows += not was_short
+    if pending:
+        if layout.grid.ends_mid_line and was_short and short_rows == 1 and full_rows >= _ENOUGH_TO_KNOW_THE_WIDTH:
+            pending = pending._replace(fault="The file ends in the middle of this row. It may have been cut short.")
+        yield pending
+
+
+def _unnamed_column_after_price(layout: Layout) -> int | None:
+    positions = layout.match.positions
+    at = positions.get("price", positions.get("batch_price", len(layout.headers))) + 1
+    unnamed = at < len(layout.headers) and not layout.headers[at].strip() and at not in positions.values()
+    return at if unnamed and layout.grid.detected.get("separator") == "," else None
+
+
+def _is_filler(cells: list[str]) -> bool:
+    """A row with no code that is blank, or that starts with a word like "Total"."""
+    first = next((cell.strip() for cell in cells if cell.strip()), "")
+    return not first or bool(_FOOTER.fullmatch(first.rstrip(":")))
+
+
+def without_footer(lines: list[Line], role: Role) -> list[Line]:
+    """Drop rules, comments and totals anywhere, and remarks at the end."""
+    texts = [at for at, wanted in enumerate(FIELDS[role]) if at and wanted.kind is not Kind.PRICE]
+
+    def is_ornament(line: Line) -> bool:
+        code = line.cells[0].strip()
+        if _RULE.fullmatch(code):
+            return all(is_blank(cell) or _RULE.fullmatch(cell) for cell in line.cells[1:])
+        # An item may be called TOTAL, but then it has a description or a date as well.
+        return bool(_FOOTER.fullmatch(code.rstrip(":"))) and not any(line.cells[at].strip() for at in texts)
+
+    lines = [line for line in lines if line.cells[0].isdigit() or not is_ornament(line)]
+    while lines and not any(map(str.strip, lines[-1].cells[1:])) and _REMARK.search(lines[-1].cells[0]):
+        lines.pop()
+    return lines
