@@ -16,6 +16,7 @@ _FOOTER = re.compile(
 )
 # Two words of prose, or a label.
 _REMARK = re.compile(r"[a-z]{2}[:.,]? +\S|\S +[a-z]{2}|[A-Za-z]: ")
+_SIGN_OFF = re.compile(r"\W*(?:report )?(?:generated|printed|exported|created)(?::| on | by | at | \d)", re.IGNORECASE)
 _RULE = re.compile(r"[-=_*+`\s]{3,}|#\s.*", re.DOTALL)
 _DECIMAL = re.compile(r"\s*\d+[.,]\d\d\s*")
 _ENOUGH_TO_KNOW_THE_WIDTH = 3
@@ -90,6 +91,12 @@ def without_footer(lines: list[Line], role: Role) -> list[Line]:
         return bool(_FOOTER.fullmatch(code.rstrip(":"))) and not any(line.cells[at].strip() for at in texts)
 
     lines = [line for line in lines if line.cells[0].isdigit() or not is_ornament(line)]
-    while lines and not any(map(str.strip, lines[-1].cells[1:])) and _REMARK.search(lines[-1].cells[0]):
+    while lines and _is_remark(lines[-1]):
         lines.pop()
     return lines
+
+
+def _is_remark(line: Line) -> bool:
+    code, *rest = line.cells
+    # A comma in "Printed on March 7, 2026" puts the year in the next column.
+    return bool(_SIGN_OFF.match(code) or (_REMARK.search(code) and not any(map(str.strip, rest))))

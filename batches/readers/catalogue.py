@@ -8,6 +8,7 @@ from rulebooks.terms import SURFACES, Surface
 
 from .body import Line
 from .codes import as_gtin
+from .grid import JOINER
 from .roles import ALIAS_FIELDS
 from .source import Problem, quoted
 from .table import Table, Unusable, code_in, description_in
@@ -74,7 +75,7 @@ def _add_row(catalogue: CatalogueRows, table: Table, line: Line) -> None:
     entry.description = entry.description or description_in(cells["description"])
     entry.aisle = entry.aisle or description_in(cells["aisle"])[:AISLE_CHARACTERS]
     for cell in (cells[name] for name in ALIAS_FIELDS):
-        for alias in map(code_in, re.findall(r"\d+", cell) if _BARCODES.fullmatch(cell) else [cell]):
+        for alias in map(code_in, re.findall(r"\d+", cell) if _BARCODES.fullmatch(cell) else cell.split(JOINER)):
             if alias not in ("", code):
                 entry.aliases.setdefault(alias, line.number)
     if surfaces := surfaces_named(cells["surfaces"]):

@@ -39,7 +39,4 @@ def grids(source: Source, profile: Profile) -> list[Grid]:
 
 
 def _tree(source: Source, events: trees.Events, kind: str, encoding: str, profile: Profile) -> list[Grid]:
-    found = trees.grids(source.name, events, {"format": kind, "encoding": encoding}, profile.record)
-    if not found:
-        raise Refusal(source.name, "The file holds no rows with named fields. Export it again.", 1)
-    return found
+    return trees.grids(source.name, events, {"format": kind, "encoding": encoding}, profile.record)

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from .source import Problem
 
 Row = tuple[int, list[str]]
+# Stands between the values of a cell that XML or JSON gives more than once.
+JOINER = " | "
 
 
 @dataclass

@@ -10,7 +10,7 @@ from .grid import Grid, Row
 from .headers import ColumnMatch, listed, match_columns
 from .prices import NotAPrice, parse_price
 from .profiles import Profile
-from .roles import Role
+from .roles import FIELDS, Role
 from .source import Refusal, Source
 
 HEADER_SEARCH_ROWS = 60
@@ -62,6 +62,9 @@ def _rival_setting(layouts: list[Layout]) -> str | None:
 
 
 def _layout(source: Source, grid: Grid, role: Role, profile: Profile) -> Layout | None:
+    if grid.headers == []:
+        needed = [wanted.name for wanted in FIELDS[role] if wanted.required]
+        return Layout(grid, needed, 0, match_columns(needed, role, Profile()))
     if grid.headers is not None:
         return Layout(grid, grid.headers, 0, match_columns(grid.headers, role, profile))
 

@@ -146,7 +146,7 @@ class _Reader:
         for index, (line, match) in enumerate(self.matches[Section.ITEMS]):
             if match and self.is_reference(match["ref"]):
                 roster.items.append(self.item(roster, line, match))
-            elif (ref := self.reference_starting(line)) and not _is_count(line, index):
+            elif (ref := self.reference_starting(line)) and (index or not _is_preamble(line, roster)):
                 roster.report(line.number, f'{ref}: The line cannot be read as "REF description was P to P".')
                 roster.items.append(RosterItem(ref, "", None, None, line.number, spoiled=True))
             elif match or _LOOKS_LIKE_A_PRICE.search(line.text):
@@ -213,6 +213,8 @@ class _Reader:
         promotions = PromotionRows(self.name)
         for line, match in self.matches[Section.PROMOTIONS]:
             try:
+                if match and not self.is_reference(match["ref"]):
+                    continue  # Prose, such as "No digital-only promotional price is on file".
                 if match and (price := self.price(match["price"])) is not None:
                     terms = PromotionTerms(price, scope_named(match["scope"]))
                     promotions.rows.append(PromotionRow(code_in(match["ref"]), terms, line.number, match["price"]))
@@ -226,9 +228,9 @@ class _Reader:
         return promotions
 
 
-def _is_count(line: TextLine, index: int) -> bool:
-    """The opening line of prose may start with a number: "120 items, in the major unit"."""
-    return index == 0 and bool(re.match(r"\d+ (?:items|lines|prices)\b", line.text))
+def _is_preamble(line: TextLine, roster: Roster) -> bool:
+    """The opening line of prose may start with a count, or with the batch's own reference."""
+    return line.text.split(" ")[0] == roster.reference or bool(re.match(r"\d+ (?:items|lines|prices)\b", line.text))
 
 
 def _figures(text: str) -> str:

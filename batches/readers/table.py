@@ -145,14 +145,18 @@ def _settle_date_orders(table: Table, profile: Profile) -> None:
     shared = table.detected["date_order"] = proven.pop() if len(proven) == 1 else None
     for name, texts in columns.items():
         table.date_orders[name] = orders[name] or shared
-        decides_nothing = (
-            name == "stamped_on"
-            or table.role is Role.SHELF
-            or (name.startswith("sale_") and "sale_price" not in table.headers)
-        )
-        if table.date_orders[name] is None and not decides_nothing and (unclear := set(filter(_is_unclear, texts))):
-            advice = 'Set date_order = "dmy" or "mdy" in a profile.'
-            raise _unclear(table, name, unclear, f"could be day first or month first. {advice}")
+        if table.date_orders[name] is None and name != "stamped_on" and any(map(_is_unclear, texts)):
+            deciding = replace(table, lines=[line for line in table.lines if _dates_decide(table, line)])
+            if unclear := set(filter(_is_unclear, _distinct(deciding, Kind.DATE)[name])):
+                advice = 'Set date_order = "dmy" or "mdy" in a profile.'
+                raise _unclear(deciding, name, unclear, f"could be day first or month first. {advice}")
+
+
+def _dates_decide(table: Table, line: Line) -> bool:
+    cells = table.named(line)
+    if "sale_price" in cells:
+        return table.role is not Role.SHELF and bool(re.search("[1-9]", cells["sale_price"]))
+    return fold(cells.get("scope", "")) != "none"
 
 
 def _date_text(name: str, text: str) -> str:

@@ -20,6 +20,11 @@ _MARKS = (
 _WINDOWS = (*(f"cp{page}" for page in (1252, 1250, 1251, 1253, 1254, 1255, 1256, 1257)), "cp932", "gb18030", "cp949")
 # Tried only where a profile's own headers can confirm them: by statistics alone they win wrongly on short files.
 _RARE = ("iso8859-2", "cp852", "cp850", "cp866", "koi8-r", "mac-roman", "cp950", "cp874")
+_ALPHABETS = {
+    "cp1252": ("àâçéèêëîïôùûüœ", "äöüßé", "áéíóúñüº¿¡ª", "ãõáâàçéêíóôúº", "åäöæøé", "àèéìòù"),
+    "cp1250": ("čćđšž", "ąćęłńóśźż", "áčďéěíňóřšťúůýž", "áéíóöőúüű", "ăâîşţ"),
+}
+_SIGNS = "€£¥¢\xa0°®™©–—‘’“”…½¼×"
 _OTHER_KINDS = {
     b"%PDF": "a PDF",
     b"\x89PNG": "an image",
@@ -115,10 +120,8 @@ def _code_page(data: bytes, headers: Iterable[str]) -> str:
     first = re.search(rb"[\x80-\xff]", data)
     start = max(0, first.start() - 20) if first else 0
     words = b" ".join(_FOREIGN_WORD.findall(data[start : start + 4 * _SAMPLE_BYTES]))
-    if _reads_as_western(words):
-        guess = "cp1252"
-    else:
-        guess = codecs.lookup(chardet.detect(words, include_encodings=_WINDOWS)["encoding"] or "cp1252").name
+    guess = _latin_code_page(words) or chardet.detect(words, include_encodings=_WINDOWS)["encoding"] or "cp1252"
+    guess = codecs.lookup(guess).name
 
     wanted = [fold(header) for header in headers if not header.isascii()]
 
@@ -129,10 +132,16 @@ def _code_page(data: bytes, headers: Iterable[str]) -> str:
     return max((guess, *_WINDOWS, *_RARE), key=headers_found) if wanted else guess
 
 
-def _reads_as_western(words: bytes) -> bool:
-    """Whether every foreign letter comes from one western alphabet, which settles files too short for statistics."""
-    text = words.decode("cp1252", "replace").lower()
-    foreign = set(text) - set(map(chr, range(128))) - set("€£¥¢\xa0°®™©–—‘’“”…½¼×")
-    alphabets = ("àâçéèêëîïôùûüœ", "äöüßé", "áéíóúñüº¿¡ª", "ãõáâàçéêíóôúº", "åäöæøé", "àèéìòù")
-    mostly_latin = 2 * sum(letter.isascii() and letter.isalpha() for letter in text) >= sum(map(str.isalpha, text))
-    return mostly_latin and any(foreign <= set(alphabet) for alphabet in alphabets)
+def _latin_code_page(words: bytes) -> str | None:
+    """The page under which nearly all foreign letters are of one alphabet. Statistics misjudge short text."""
+    shares = {}
+    for page, alphabets in _ALPHABETS.items():
+        text = words.decode(page, "replace").lower()
+        foreign = [letter for letter in text if not letter.isascii() and letter not in _SIGNS]
+        if len(foreign) <= sum(letter.isascii() and letter.isalpha() for letter in text):
+            shares[page] = (
+                max(sum(letter in alphabet for letter in foreign) for alphabet in alphabets) / len(foreign)
+                if foreign
+                else 1
+            )
+    return max((page for page in shares if shares[page] >= 0.9), key=shares.__getitem__, default=None)

@@ -7,11 +7,12 @@ from enum import Enum, auto
 from functools import partial
 
 from . import limits
-from .grid import Grid, Row
+from .grid import JOINER, Grid, Row
 from .source import Refusal
 from .text import fold
 
 _MAX_PATHS = 20_000
+_JOINED_CHARACTERS = 5_000
 
 
 class Step(Enum):
@@ -32,6 +33,7 @@ class _Survey:
 
     counts: Counter[Path] = field(default_factory=Counter)
     values: dict[Path, dict[str, None]] = field(default_factory=dict)
+    has_text: bool = False
 
     def headers(self, record: Path) -> list[str]:
         # A nested value keeps its path, so that shipping/price is never taken for the price.
@@ -55,6 +57,9 @@ class _Survey:
 def grids(name: str, events: Events, detected: dict[str, str], record: str | None) -> list[Grid]:
     """One grid for each element that could be the row, the most frequent first."""
     survey = _survey(name, events())
+    if not survey.has_text and len(survey.counts) <= 1:
+        # An empty list is a table with no rows, such as a night with no promotions.
+        return [Grid(lambda: iter(()), detected, [])]
     paths = [path for path, _ in survey.counts.most_common()]
     if record:
         wanted = tuple(fold(part.rpartition(":")[2]) for part in record.split("/"))
@@ -69,6 +74,8 @@ def grids(name: str, events: Events, detected: dict[str, str], record: str | Non
             rows = partial(_rows, events, path, headers, list(inherited))
             chosen = detected | {"record": "/".join(filter(None, path))}
             found.append(Grid(rows, chosen, [*headers, *inherited.values()]))
+    if not found:
+        raise Refusal(name, "The file has no rows with named fields. Export an object or element for each row.", 1)
     return found
 
 
@@ -76,8 +83,9 @@ def _survey(name: str, events: Iterator[Event]) -> _Survey:
     survey = _Survey()
     path: Path = ()
     names = 0
-    for step, key, _, line in events:
+    for step, key, text, line in events:
         if step is Step.VALUE:
+            survey.has_text |= bool(text)
             values = survey.values.setdefault(path, {})
             if key not in values:
                 values[key] = None
@@ -124,4 +132,4 @@ def _rows(events: Events, record: Path, headers: list[str], inherited: list[tupl
         elif text:
             at = columns[key if path == record else "/".join((*path[len(record) :], key))]
             # Two different values under one name are both kept, which no price reader accepts.
-            cells[at] = text if cells[at] in ("", text) else f"{cells[at][:200]} | {text}"
+            cells[at] = text if cells[at] in ("", text) else f"{cells[at][:_JOINED_CHARACTERS]}{JOINER}{text}"

@@ -125,3 +125,15 @@ def test_rows_take_the_store_of_the_element_around_them():
 def test_a_promotions_last_day_is_never_passed_over_in_silence():
     promotions = "sku,scope,price,Ablaufdatum\nX,all,2,2020-01-01\n"
     assert reconcile(batch=batch("X=1>3"), promotions=promotions, **everywhere("X=2"))[1] == ["promotions:1"]
+
+
+def test_a_list_of_aliases_in_json_gives_each():
+    files = everywhere("W1=2") | {"pos": prices("W2=2"), "catalogue": '[{"sku": "X", "alias": ["W1", "W2"]}]'}
+    assert reconcile(batch=batch("X=1>2"), **files)[:2] == ({"X": "aligned"}, [])
+
+
+@pytest.mark.parametrize("empty", ["[]", '{"promotions": []}', "<promotions/>"])
+def test_an_empty_list_is_a_table_with_no_rows(empty):
+    assert reconcile(batch=batch("X=1>2"), promotions=empty, **everywhere("X=2"))[:2] == ({"X": "aligned"}, [])
+    with pytest.raises(Refusal, match="The batch has no items"):
+        reconcile(batch=empty)

@@ -49,6 +49,10 @@ SAVED_AS = {
     "a line of prose": RECORD.replace(
         "A-100  Rye", "prices are in the major unit; a third decimal is by weight\nA-100  Rye"
     ),
+    "prose that starts with the reference": RECORD.replace("A-100  Rye", "PC-0307 moves these 6 items.\nA-100  Rye"),
+    "prose about promotions": RECORD.replace(
+        "A-600  digital", "No in-store promotional price is on file.\nA-600  digital"
+    ),
     "a description with the keywords": RECORD.replace("Rye crackers", "What was once ready to eat"),
 }
 

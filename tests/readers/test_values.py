@@ -210,3 +210,10 @@ def test_a_sales_end_is_found_under_its_usual_names(header):
 
 def test_a_file_with_no_rows_says_so():
     assert read("sku,price\n") == ({}, [1])
+
+
+def test_an_unclear_date_beside_no_sale_decides_nothing():
+    assert read("sku,price,sale_price,sale_to\nA,2,,01/03/2026\nB,3,0.00,05/03/2026\n") == (
+        {"A": "2.00", "B": "3.00"},
+        [],
+    )
