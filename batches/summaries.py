@@ -46,8 +46,7 @@ class BatchSummary:
     @property
     def least_known(self) -> Check:
         """The check that speaks for the batch: unknown in one store is unknown for all."""
-        routes = (Route.UNKNOWN, Route.DECIDE, Route.RETRY, Route.CLEAR)
-        return min(self.standing or self.checks, key=lambda c: (routes.index(c.route), c.state != Check.State.FAILED))
+        return min(self.standing or self.checks, key=worst_first)
 
     @property
     def route(self) -> Route:
@@ -72,6 +71,11 @@ class BatchSummary:
     @property
     def cleared_on_unconfirmed_tags(self) -> int:
         return sum(check.cleared_on_unconfirmed_tags for check in self.checks)
+
+
+def worst_first(check: Check) -> tuple[int, bool]:
+    routes = (Route.UNKNOWN, Route.DECIDE, Route.RETRY, Route.CLEAR)
+    return routes.index(check.route), check.state != Check.State.FAILED
 
 
 def incident_summaries(findings: QuerySet[Finding], stores: QuerySet[Store]) -> list[IncidentSummary]:

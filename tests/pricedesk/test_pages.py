@@ -231,3 +231,11 @@ def test_a_price_that_looks_like_a_slip_is_taken_once_confirmed(morning, as_user
     assert not Observation.objects.exists()
     client.post("/stores/A/walk/", look | {"doubted": doubted})
     assert Observation.objects.get().printed == "200"
+
+
+def test_a_batch_lists_its_worst_stores_first(world, as_user):
+    world.send("ABC", batch=batch("X=1>2"))
+    world.show("A", "X=2")
+    world.show("B", "X=2", pos="X=1")
+    page = as_user(world.head_office).get(f"/batches/{world.check().batch_id}/").context["page"]
+    assert [check.store.code for check in page] == ["C", "B", "A"]

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST, require_safe
 from batches import rows
 from batches.checking import requests
 from batches.models import Batch, Check, FileProblem, Finding, Result, Store
-from batches.summaries import batch_summaries
+from batches.summaries import batch_summaries, worst_first
 from pricedesk.accounts.access import SignedInRequest, head_office_only
 from pricedesk.exports import export_batches, export_items, export_problems
 from pricedesk.filters import BatchFilter, item_search
@@ -48,7 +48,7 @@ def batch(request: SignedInRequest, pk: int) -> HttpResponse:
     context = {
         "batch": found,
         "summary": summary,
-        "page": page_of(request, summary.checks, size=100),
+        "page": page_of(request, sorted(summary.checks, key=worst_first), size=100),
         "in_progress": any(check.in_progress for check in summary.checks),
         "outdated": request.user.is_head_office and len(requests.outdated(summary.standing)),
     }
