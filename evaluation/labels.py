@@ -1,0 +1,251 @@
+"""A record's labels and a reader's answer, and cases as files.
+
+Both have the shape of `reconcile --format json`. A null says that the record holds no such value.
+A field that is left out says nothing, and is not measured.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable, Iterable
+from datetime import date
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from batches.readers.source import Number, Refusal, Source, quoted
+from batches.reconcile import CheckedItem, Report
+from rulebooks.money import Currency
+from rulebooks.terms import SURFACES, Route, Scope, Status, Surface
+
+Answer = dict[str, Any]
+Labels = dict[str, Any]
+
+PRICE_FIELDS = {surface: f"{surface}_price" for surface in SURFACES}
+STAMP_FIELDS = {
+    Surface.SHELF: "shelf_confirmed_on",
+    Surface.POS: "pos_activated_on",
+    Surface.DIGITAL: "digital_published_on",
+}
+# Cells are what a reader copies out. `item_ref` is none: it is how an item is found.
+BATCH_CELLS = ("batch_ref", "effective_from", "rulebook_id", "batch_note")
+ITEM_CELLS = (
+    "description",
+    "previous_price",
+    "batch_price",
+    *PRICE_FIELDS.values(),
+    *STAMP_FIELDS.values(),
+    "promotion_scope",
+    "promotion_price",
+)
+
+
+class Case(NamedTuple):
+    """A record, as the bytes that a reader is given, and what is true of it."""
+
+    name: str
+    data: bytes
+    labels: Labels
+
+    @property
+    def source(self) -> Source:
+        return Source(f"{self.name}.txt", self.data)
+
+
+def answer_of(report: Report) -> Answer:
+    return {
+        "batch_ref": report.roster.reference,
+        "effective_from": iso(report.roster.effective_from),
+        "rulebook_id": report.rulebook_id,
+        "batch_note": report.note,
+        "route": report.summary.route.value,
+        "items": [_item_answer(checked, report.currency) for checked in report.items],
+    }
+
+
+def _item_answer(checked: CheckedItem, currency: Currency) -> dict[str, Any]:
+    item, readings, facts, verdict = checked
+    return {
+        "item_ref": item.item_ref,
+        "description": item.description or None,
+        "previous_price": currency.format(facts.previous),
+        "batch_price": currency.format(facts.batch),
+        "shelf_price": currency.format(facts.shelf),
+        "pos_price": currency.format(facts.pos),
+        "digital_price": currency.format(facts.digital),
+        **{
+            field: iso(reading.stamped_on) if (reading := readings.get(surface)) else None
+            for surface, field in STAMP_FIELDS.items()
+        },
+        "promotion_scope": (verdict.promotion.scope if verdict.promotion else Scope.NONE).value,
+        "promotion_price": currency.format(verdict.promotion.price) if verdict.promotion else None,
+        "divergence": verdict.status.value,
+        "worst_gap_minor": verdict.worst_gap_minor,
+        "surfaces_at_issue": [surface.value for surface in verdict.surfaces_at_issue],
+    }
+
+
+def iso(day: date | None) -> str | None:
+    return day.isoformat() if day else None
+
+
+def load_cases(folder: Path) -> list[Case]:
+    """Each NAME.txt with its NAME.json, by name. Half a pair is refused, so that no case drops out unseen."""
+    try:
+        paths = sorted(p for p in folder.iterdir() if p.suffix in (".txt", ".json") and not p.name.startswith("."))
+    except OSError as error:
+        message = f"The folder cannot be read ({error.strerror}). Name a folder of NAME.txt and NAME.json files."
+        raise Refusal(str(folder), message) from None
+    if not paths:
+        raise Refusal(str(folder), "The folder has no records. Put each in NAME.txt, with its labels in NAME.json.")
+    for path in paths:
+        if not (partner := path.with_suffix(".json" if path.suffix == ".txt" else ".txt")).exists():
+            raise Refusal(str(path), f"There is no {partner.name} beside it. Add that file, or move this one away.")
+    return [
+        Case(path.stem, _opened(path).data, read_labels(_opened(path.with_suffix(".json"))))
+        for path in paths
+        if path.suffix == ".txt"
+    ]
+
+
+def _opened(path: Path) -> Source:
+    try:
+        return Source(str(path), path.read_bytes())
+    except OSError as error:
+        raise Refusal(str(path), f"The file cannot be read ({error.strerror}).") from None
+
+
+def write_cases(cases: Iterable[Case], folder: Path) -> None:
+    """The folder must be new or empty: other files there could be someone's own labels."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if any(folder.iterdir()):
+            raise Refusal(str(folder), "The folder is not empty. Name a new or an empty one.")
+        for case in cases:
+            (folder / f"{case.name}.txt").write_bytes(case.data)
+            (folder / f"{case.name}.json").write_bytes(f"{json.dumps(case.labels, indent=2)}\n".encode())
+    except OSError as error:
+        raise Refusal(str(folder), f"The folder cannot be written ({error.strerror}). Name another.") from None
+
+
+def digest(cases: Iterable[Case]) -> str:
+    """SHA-256 of the names, records and labels, whatever the order of the cases or the spacing of their JSON."""
+    entries = (
+        json.dumps([case.name, hashlib.sha256(case.data).hexdigest(), case.labels], sort_keys=True) for case in cases
+    )
+    return hashlib.sha256("\n".join(sorted(entries)).encode()).hexdigest()
+
+
+def read_labels(source: Source) -> Labels:
+    try:
+        return _labels(_parsed(source))
+    except _BadLabel as error:
+        raise Refusal(source.name, str(error)) from None
+
+
+class _BadLabel(Exception):
+    pass
+
+
+def _parsed(source: Source) -> object:
+    try:
+        # Numbers keep their digits, or 6.20 would become 6.2.
+        return json.loads(source.data, parse_float=Number, parse_int=Number, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        raise Refusal(source.name, f"This is not JSON ({error.msg}). Mend that line.", error.lineno) from None
+    except UnicodeDecodeError:
+        raise _BadLabel("The file is not Unicode text. Save it as UTF-8.") from None
+    except RecursionError:
+        raise _BadLabel("The JSON is nested too deeply to be labels.") from None
+
+
+def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    fields: dict[str, object] = {}
+    for name, value in pairs:
+        if name in fields:
+            raise _BadLabel(f"{quoted(name)} is given twice in one object. Keep one.")
+        fields[name] = value
+    return fields
+
+
+def _labels(document: object) -> Labels:
+    if not isinstance(document, dict) or not isinstance(rows := document.pop("items", []), list):
+        raise _BadLabel('Labels must be one object, such as {"items": [{"item_ref": "A-1", "divergence": "aligned"}]}.')
+    # Corrected output of `reconcile` has more fields than are graded. Anywhere else, an unknown field is a slip.
+    from_reconcile = "problems" in document
+    labels = _fields(document, _BATCH_READERS, "", from_reconcile)
+    items = {}
+    for position, row in enumerate(rows, 1):
+        if not isinstance(row, dict) or not isinstance(ref := row.get("item_ref"), str) or not ref.strip():
+            raise _BadLabel(f'Item {position} has no "item_ref". Each item must be an object with one.')
+        if ref in items:
+            raise _BadLabel(f"The item {quoted(ref)} is labelled twice. Keep one.")
+        items[ref] = _fields(row, _ITEM_READERS, f"Item {quoted(ref)}: ", from_reconcile)
+    if not labels and not items:
+        raise _BadLabel('Nothing is labelled. Give at least a "route" or one item.')
+    return {**labels, "items": list(items.values())} if items else labels
+
+
+_FieldReader = Callable[[Any], object]
+
+
+def _fields(given: dict[str, Any], readers: dict[str, _FieldReader], where: str, skip_unknown: bool) -> dict[str, Any]:
+    fields = {}
+    for name, value in given.items():
+        if name in readers:
+            try:
+                fields[name] = readers[name](value)
+            except _BadLabel as error:
+                raise _BadLabel(f'{where}"{name}" must be {error}.') from None
+        elif not skip_unknown:
+            alike = get_close_matches(name, [*readers, "items"], n=1)
+            way_out = f'Write "{alike[0]}", or remove it.' if alike else "Remove it."
+            raise _BadLabel(f"{where}{quoted(name)} is not a field that is graded. {way_out}")
+    return fields
+
+
+def _matching(pattern: str, wanted: str, convert: Callable[[str], object] = str) -> _FieldReader:
+    def read(value: object) -> object:
+        if value is None:
+            return None
+        try:
+            if isinstance(value, str) and re.fullmatch(pattern, value, re.ASCII | re.DOTALL):
+                return convert(value)
+        except ValueError:
+            pass
+        raise _BadLabel(f"{wanted}, or null")
+
+    return read
+
+
+def _one_of(terms: Iterable[str]) -> _FieldReader:
+    values = [str(term) for term in terms]
+
+    def read(value: object) -> object:
+        if value not in values:
+            raise _BadLabel(f"one of {', '.join(values)}")
+        return value
+
+    return read
+
+
+def _surfaces(value: object) -> list[str]:
+    if not isinstance(value, list) or any(name not in SURFACES for name in value):
+        raise _BadLabel(f"a list drawn from {', '.join(SURFACES)}")
+    return [surface.value for surface in SURFACES if surface in value]
+
+
+_TEXT = _matching(r".*", "text")
+_PRICE = _matching(r"\d+(\.\d+)?", 'a price such as "6.20"')
+_DATE = _matching(r"\d{4}-\d\d-\d\d", "a date written yyyy-mm-dd", lambda text: date.fromisoformat(text).isoformat())
+_BATCH_READERS = {**dict.fromkeys(BATCH_CELLS, _TEXT), "effective_from": _DATE, "route": _one_of(Route)}
+_ITEM_READERS = {
+    "item_ref": _TEXT,
+    "description": _TEXT,
+    **dict.fromkeys(("previous_price", "batch_price", *PRICE_FIELDS.values(), "promotion_price"), _PRICE),
+    **dict.fromkeys(STAMP_FIELDS.values(), _DATE),
+    "promotion_scope": _one_of(Scope),
+    "divergence": _one_of(Status),
+    "worst_gap_minor": _matching(r"\d+", "a whole number of minor units", int),
+    "surfaces_at_issue": _surfaces,
+}
