@@ -1,0 +1,61 @@
+"""The floor: the system-level check, which asks only whether the till and the web shop took the batch price.
+
+It knows no shelf, promotions or rounding. A reader is worth having by as much as it beats this.
+"""
+
+from typing import Any
+
+from batches.readers.record import Record, read_record
+from batches.readers.rosters import RosterItem
+from batches.readers.source import Source
+from rulebooks.money import Currency, Money
+from rulebooks.terms import Route, Status, Surface
+
+from .labels import PRICE_FIELDS, STAMP_FIELDS, Answer, iso
+
+_SYSTEMS = (Surface.POS, Surface.DIGITAL)
+
+
+def floor_answer(source: Source, currency: Currency = Currency()) -> Answer:  # noqa: B008 - frozen
+    """The shelf's cells, promotions and the gap are left out, so they are not measured."""
+    record = read_record(source, currency.code)
+    record.roster.merge_repeats(lambda code, _key: code)
+    items = [_item_answer(item, record, currency) for item in record.roster.items]
+    return {
+        "batch_ref": record.roster.reference,
+        "effective_from": iso(record.roster.effective_from),
+        "rulebook_id": record.rulebook_id,
+        "batch_note": record.note,
+        "route": _route({item["divergence"] for item in items}).value,
+        "items": items,
+    }
+
+
+def _item_answer(item: RosterItem, record: Record, currency: Currency) -> dict[str, Any]:
+    answer = {
+        "item_ref": item.item_ref,
+        "description": item.description or None,
+        "previous_price": currency.format(item.previous_price),
+        "batch_price": currency.format(item.batch_price),
+    }
+    prices = []
+    for surface in _SYSTEMS:
+        reading = record.surfaces[surface].readings.get(item.item_ref) if surface in record.surfaces else None
+        prices.append(reading.price if reading else None)
+        answer[PRICE_FIELDS[surface]] = currency.format(prices[-1])
+        answer[STAMP_FIELDS[surface]] = iso(reading.stamped_on) if reading else None
+    return {**answer, "divergence": _status(item, prices).value}
+
+
+def _status(item: RosterItem, prices: list[Money | None]) -> Status:
+    if item.batch_price is None or None in prices:
+        return Status.NOT_DETERMINABLE
+    if not (wrong := set(prices) - {item.batch_price}):
+        return Status.ALIGNED
+    return Status.NOT_PROPAGATED if item.previous_price in wrong else Status.DIVERGED
+
+
+def _route(statuses: set[str]) -> Route:
+    if statuses & {Status.DIVERGED, Status.NOT_DETERMINABLE}:
+        return Route.DECIDE
+    return Route.RETRY if Status.NOT_PROPAGATED in statuses else Route.CLEAR
