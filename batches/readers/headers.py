@@ -35,13 +35,16 @@ def match_columns(headers: Sequence[str], role: Role, profile: Profile) -> Colum
     for wanted in fields:
         if column := profile.columns.get(wanted.name):
             _take_stated(match, wanted, column, headers)
-        elif column == "" and wanted.required:
+        elif column == "" and wanted.required and not wanted.stand_ins:
             match.faults.append(f"The profile leaves {wanted.name} unread, but it is needed.")
 
     keys = [_key(header) for header in headers]
-    for wanted in fields:
+    # Whether a field is needed is known only once its stand-ins have been looked for.
+    for wanted in sorted(fields, key=lambda wanted: bool(wanted.stand_ins)):
         if wanted.name not in profile.columns:
             _take_usual(match, wanted, _tiers(wanted, profile.preset), headers, keys)
+        elif profile.columns[wanted.name] == "" and wanted.stand_ins:
+            _note_missing(match, wanted)
     return match
 
 
@@ -77,13 +80,23 @@ def _take_usual(
         if not found:
             continue
         match.named += 1
-        if len(found) > 1 and wanted.name != "description":
-            match.faults.append(_tie(wanted, found, headers))
-        else:
+        if len(found) == 1 or wanted.name == "description":
             match.positions[wanted.name] = found[0]
+        # Rival prices need no settling where what was paid wins over both.
+        elif not (wanted.kind is Kind.PRICE and _is_stood_in_for(match, wanted)):
+            match.faults.append(_tie(wanted, found, headers))
         return
-    if wanted.required:
-        match.faults.append(f"No column holds the {wanted.label.lower()} ({wanted.name}).")
+    _note_missing(match, wanted)
+
+
+def _is_stood_in_for(match: ColumnMatch, wanted: Field) -> bool:
+    return bool(wanted.stand_ins) and all(name in match.positions for name in wanted.stand_ins)
+
+
+def _note_missing(match: ColumnMatch, wanted: Field) -> None:
+    if wanted.required and not _is_stood_in_for(match, wanted):
+        instead = f", or {' with '.join(wanted.stand_ins)} in its place" if wanted.stand_ins else ""
+        match.faults.append(f"No column holds the {wanted.label.lower()} ({wanted.name}){instead}.")
 
 
 def _tie(wanted: Field, found: list[int], headers: Sequence[str]) -> str:

@@ -1,6 +1,6 @@
 """The kinds of table, their columns, and the usual names of each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from rulebooks.terms import Term
@@ -15,6 +15,7 @@ class Role(Term):
     PROMOTIONS = "promotions", "Promotions"
     CATALOGUE = "catalogue", "Catalogue"
     STORES = "stores", "Stores"
+    HISTORY = "history", "Price history"
 
 
 class Kind(Enum):
@@ -32,6 +33,8 @@ class Field:
     names: tuple[str, ...]
     kind: Kind = Kind.TEXT
     required: bool = False
+    # Fields that, all together, do instead of a required one.
+    stand_ins: tuple[str, ...] = ()
 
 
 def _of_a_sale(ends: str) -> str:
@@ -45,18 +48,17 @@ _SALE_ENDS = f"{_of_a_sale('to end ends until')}, date sale price ends, sale pri
 _STARTS = "starts on, start date, starts, start, valid from, from date, date from, first day"
 _ENDS = "ends on, end date, ends, end, valid to, valid until, to date, date to, until, last day"
 
+_ITEM_REFS = "item ref, item reference"
+_SKUS = (
+    "sku, item code, item number, item no, item id, product code, product number, article number, article no, "
+    "article code, variant sku, sku code, stock code"
+)
+_BARCODES = "gtin, ean, upc, barcode, ean13, upc code, ean code"
+
 _CODE = Field(
     "item_ref",
     "Item code",
-    (
-        "item ref, item reference",
-        "sku, item code, item number, item no, item id, product code, product number, article number, article no, "
-        "article code, variant sku, sku code, stock code",
-        "code, ref, reference, plu, product id",
-        "gtin, ean, upc, barcode, ean13, upc code, ean code",
-        "id",
-        "item, article",
-    ),
+    (_ITEM_REFS, _SKUS, "code, ref, reference, plu, product id", _BARCODES, "id", "item, article"),
     required=True,
 )
 _DESCRIPTION = Field(
@@ -65,20 +67,22 @@ _DESCRIPTION = Field(
     ("name, item name, product name, title, product title", "description, item description, product description, desc"),
 )
 _STORE = Field("store", "Store", ("store code, store id, store no, store number", "store", "branch, branch code"))
+_CURRENCY = Field("currency", "Currency", ("currency, price currency", "currency code"))
+_PRICE = Field(
+    "price",
+    "Price",
+    (
+        "price, regular price, reg price, retail price, selling price, sell price, current price, "
+        "item price, variant price, "
+        "shelf price, tag price, label price, till price, pos price, online price, web price, digital price",
+        "unit price",
+    ),
+    Kind.PRICE,
+    required=True,
+)
 _SURFACE = (
     _CODE,
-    Field(
-        "price",
-        "Price",
-        (
-            "price, regular price, reg price, retail price, selling price, sell price, current price, "
-            "item price, variant price, "
-            "shelf price, tag price, label price, till price, pos price, online price, web price, digital price",
-            "unit price",
-        ),
-        Kind.PRICE,
-        required=True,
-    ),
+    _PRICE,
     Field(
         "sale_price",
         "Sale price",
@@ -104,7 +108,56 @@ _SURFACE = (
         Kind.DATE,
     ),
     _DESCRIPTION,
-    Field("currency", "Currency", ("currency, price currency", "currency code")),
+    _CURRENCY,
+    _STORE,
+)
+_HISTORY = (
+    # Among sales lines, a bare "ID" or "Reference" numbers the line or the receipt.
+    replace(
+        _CODE,
+        names=(_ITEM_REFS, _SKUS, "code, plu, product id", _BARCODES, "item, article, product"),
+        stand_ins=("description",),
+    ),
+    Field(
+        "date",
+        "Date",
+        (
+            "date",
+            "sale date, sales date, purchase date, transaction date, order date, invoice date, receipt date, "
+            "price date, sold on, sold at, purchased on, purchased at, date sold, date purchased",
+            "day, week ending, week end date, week starting, week start date, week commencing, timestamp, date time",
+        ),
+        Kind.DATE,
+        required=True,
+    ),
+    replace(_PRICE, stand_ins=("paid", "quantity")),
+    Field(
+        "paid",
+        "Paid",
+        (
+            "paid, amount paid, total paid, paid amount",
+            "line total, line amount, extended price, total price, price paid",
+            "total, total amount, net sales, sales amount, sales value, revenue, spend",
+            "amount, sales",
+        ),
+        Kind.PRICE,
+    ),
+    # A figure with a decimal mark, like a price.
+    Field(
+        "quantity", "Quantity", ("quantity, qty, quantity sold, qty sold, units sold", "units", "weight"), Kind.PRICE
+    ),
+    Field("unit", "Unit", ("unit, uom, unit of measure, unit of measurement, quantity unit, sales unit",)),
+    Field(
+        "on_promotion",
+        "On promotion",
+        (
+            "on promotion, on promo, is promotion, is promo, promoted, promo flag, promotion flag",
+            "on sale, on offer",
+            "promotion, promo",
+        ),
+    ),
+    _DESCRIPTION,
+    _CURRENCY,
     _STORE,
 )
 
@@ -175,6 +228,7 @@ FIELDS: dict[Role, tuple[Field, ...]] = {
         Field("surfaces", "Surfaces", ("surfaces, channels",)),
         Field("opens_at", "Opens at", ("opens at, opens, opening time",)),
     ),
+    Role.HISTORY: _HISTORY,
 }
 ALIAS_FIELDS = ("alias", "barcode", "upc", "plu")
 SURFACE_ROLES = (Role.SHELF, Role.POS, Role.DIGITAL)

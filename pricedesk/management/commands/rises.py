@@ -1,0 +1,109 @@
+import json
+import tomllib
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from operator import itemgetter
+from typing import Any
+
+from batches.history.rises import InvalidThresholds, Thresholds, find_rises
+from batches.history.series import Point, SeriesKey, series_of
+from batches.readers.history import read_history
+from batches.readers.roles import Role
+from batches.readers.source import Refusal
+from batches.readers.table import read_table
+from batches.readers.text import encoding_of, lines
+from batches.reconcile import rows_of_store
+from pricedesk.management import base
+from pricedesk.printing import aligned, csv_text, printable, problem_lines
+from pricedesk.reports import problems_json
+from rulebooks.money import Currency
+
+HEADERS = {
+    "date": "Date",
+    "store": "Store",
+    "item_ref": "Item",
+    "unit": "Unit",
+    "baseline": "Regular",
+    "price": "Price",
+    "rise_pct": "Rise %",
+    "severity": "Severity",
+    "cycling": "Cycling",
+    "description": "Description",
+}
+
+
+class Command(base.StandaloneCommand):
+    help = "Find rises of regular prices in a history table. Needs no database and stores nothing."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file")
+        parser.add_argument("--profile", help="a TOML file that says how to read it")
+        parser.add_argument("--thresholds", metavar="FILE", help="a TOML file, such as: rise_pct = 3")
+        super().add_arguments(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        currency = base.currency_option(options["currency"])
+        thresholds = _load_thresholds(options["thresholds"])
+        table = read_table(base.load(options["file"]), Role.HISTORY, base.load_profile(options["profile"]))
+        if options["store"]:
+            table = rows_of_store(table, options["store"])
+        history = read_history(table, currency.code)
+        rows = [row for row in history.rows if not options["as_of"] or row.day <= options["as_of"]]
+        series = series_of(rows)
+        names = {(row.store, row.item_ref): row.description for row in rows if row.description}
+        alerts = sorted(_alerts(series, names, thresholds, currency), key=itemgetter("date"))
+        problems = problems_json(history.problems)
+
+        if options["format"] == "json":
+            about = {"file": table.name, "detected": table.detected, "thresholds": thresholds.to_json()}
+            counts = {"rows": len(rows), "series": len(series)}
+            self.stdout.write(json.dumps(about | counts | {"alerts": alerts, "problems": problems}))
+        elif options["format"] == "csv":
+            self.stdout.write(csv_text(list(HEADERS), alerts), ending="")
+            for line in problem_lines(problems):
+                self.stderr.write(line)
+        else:
+            found = f"{len(alerts):,} {'rise' if len(alerts) == 1 else 'rises'}"
+            head = printable(f"{table.name}: {found} in {len(series):,} series, from {len(rows):,} usable lines")
+            self.stdout.write("\n".join([head, *_for_people(alerts), *problem_lines(problems)]))
+
+
+def _load_thresholds(path: str | None) -> Thresholds:
+    if not path:
+        return Thresholds()
+    source = base.load(path)
+    try:
+        return Thresholds.from_json(tomllib.loads("".join(lines(source, encoding_of(source)))))
+    except tomllib.TOMLDecodeError as error:
+        raise Refusal(source.name, f"The thresholds are not valid TOML: {error}. Correct them.") from error
+    except InvalidThresholds as error:
+        raise Refusal(source.name, str(error)) from error
+
+
+def _alerts(
+    series: dict[SeriesKey, list[Point]], names: dict[tuple[str, str], str], thresholds: Thresholds, currency: Currency
+) -> Iterator[dict[str, Any]]:
+    for key in sorted(series):
+        rises = find_rises(series[key], thresholds)
+        for alert in rises.alerts:
+            yield {
+                "date": alert.day.isoformat(),
+                "store": key.store or None,
+                "item_ref": key.item_ref,
+                "unit": key.unit,
+                "baseline": currency.format(alert.baseline),
+                "price": currency.format(alert.price),
+                "rise_pct": float(alert.rise_pct),
+                "severity": alert.severity.value,
+                "cycling": rises.cycling_on(alert.day),
+                "description": names.get((key.store, key.item_ref)),
+            }
+
+
+def _for_people(alerts: list[dict[str, Any]]) -> list[str]:
+    if not alerts:
+        return []
+    worded = [a | {"rise_pct": f"{a['rise_pct']:.2f}", "cycling": "yes" if a["cycling"] else "no"} for a in alerts]
+    shown = [name for name in HEADERS if any(alert[name] for alert in worded)]
+    rows = ([alert[name] for name in shown] for alert in worded)
+    return ["", *aligned([HEADERS[name] for name in shown], rows, figures=("Regular", "Price", "Rise %"))]
