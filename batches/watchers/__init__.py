@@ -1,0 +1,1 @@
+"""Judge a capture before it is trusted."""

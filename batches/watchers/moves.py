@@ -1,0 +1,39 @@
+"""How prices differ between two captures. One pass finds the changes, and all other work is on those alone."""
+
+from operator import countOf
+from typing import NamedTuple
+
+from rulebooks.money import Money
+
+from .snapshot import Prices
+
+_ABSENT = -1
+
+
+class Move(NamedTuple):
+    key: str
+    old: Money
+    new: Money
+
+    def is_wild(self, factor: int) -> bool:
+        return self.new > self.old * factor or self.new * factor < self.old
+
+
+class Moves(NamedTuple):
+    changed: list[Move]
+    # Counts of the newer capture's items: in both, priced above zero, and with a price in both to compare.
+    known: int
+    priced: int
+    compared: int
+
+
+def moves_between(old: Prices, new: Prices) -> Moves:
+    """A move to zero is a move. A move from zero, or to or from a blank, is not."""
+    before = old.get
+    different = [(key, was, price) for key, price in new.items() if (was := before(key, _ABSENT)) != price]
+    changed = [Move(key, was, price) for key, was, price in different if was and was != _ABSENT and price is not None]
+    priced = sum(map(bool, new.values()))
+    unchanged = priced - sum(bool(price) for _, _, price in different)
+    return Moves(
+        changed, len(new) - countOf((was for _, was, _ in different), _ABSENT), priced, unchanged + len(changed)
+    )

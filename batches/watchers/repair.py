@@ -1,0 +1,126 @@
+"""Propose a new mapping for a file whose columns were renamed or moved, from the values of the last healthy capture."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from datetime import date
+from itertools import islice
+from typing import Any, NamedTuple
+
+from batches.readers.layout import Layout, best_layout
+from batches.readers.profiles import Profile
+from batches.readers.roles import FIELDS, Role
+from batches.readers.source import Refusal, Source
+from batches.readers.surfaces import read_prices
+from batches.readers.table import read_table
+from batches.readers.text import fold
+from batches.reconcile import rows_of_store
+
+from .columns import columns_by_value, other_columns
+from .reading import snapshot_of
+from .snapshot import Prices
+
+SAMPLE_ROWS = 3_000
+
+
+class ColumnChange(NamedTuple):
+    """A column is a header or a position from 1. None is a column that was not read, or will not be."""
+
+    field: str
+    label: str
+    old: str | int | None
+    new: str | int | None
+    # False where the column was chosen by its name or its look, and so needs a person's eye.
+    by_value: bool
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """How the whole file, read under the new profile, compares with the last healthy capture."""
+
+    codes: int
+    healthy_codes: int
+    codes_matched: int
+    prices_compared: int
+    prices_equal: int
+
+    @property
+    def fits(self) -> bool:
+        """Equal prices under equal codes are rare by chance, and a majority leaves room for real changes."""
+        most_codes = 2 * self.codes_matched > min(self.codes, self.healthy_codes)
+        return most_codes and 2 * self.prices_equal > self.prices_compared
+
+    @property
+    def sentence(self) -> str:
+        return (
+            f"{self.codes_matched:,} of {self.codes:,} codes were in the last healthy capture, "
+            f"and {self.prices_equal:,} of their {self.prices_compared:,} prices are the same."
+        )
+
+
+@dataclass(frozen=True)
+class Repair:
+    profile: Profile
+    columns: tuple[ColumnChange, ...]
+    agreement: Agreement
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "profile": self.profile.to_settings(),
+            "columns": [column._asdict() for column in self.columns],
+            "agreement": asdict(self.agreement) | {"sentence": self.agreement.sentence},
+        }
+
+
+def propose_repair(
+    source: Source,
+    role: Role,
+    profile: Profile,
+    healthy: Prices,
+    day: date,
+    *,
+    currency_code: str = "",
+    store: str | None = None,
+    headers: Mapping[str, str] | None = None,
+) -> Repair | None:
+    """None where nothing fits, or where the profile already reads the best columns.
+
+    `healthy` holds the last healthy capture's prices, which are `store`'s in a file of several. `headers` holds
+    that capture's header for each field, which a profile does not know where they were detected.
+    """
+    old = {name: column for name, column in {**(headers or {}), **profile.columns}.items() if column}
+    try:
+        layout = best_layout(source, role, profile)
+        rows = [cells for _, cells in islice((row for row in layout.body() if any(row[1])), SAMPLE_ROWS)]
+        proven = columns_by_value(layout, rows, profile, healthy)
+        if not proven:
+            return None
+        positions = proven | other_columns(layout, rows, role, profile, proven, old.keys() if headers else None)
+        if positions == layout.match.positions and not layout.match.faults:
+            return None
+        new = {name: _column_name(layout, at) for name, at in positions.items()}
+        repaired = replace(profile, columns={**dict.fromkeys(profile.columns, ""), **new})
+        table = read_table(source, role, repaired)
+        if store:
+            table = rows_of_store(table, store)
+        agreement = _agreement(snapshot_of(table, read_prices(table, currency_code, day)).prices, healthy)
+    except Refusal:
+        return None
+    changes = tuple(
+        ColumnChange(wanted.name, wanted.label, old.get(wanted.name), new.get(wanted.name), wanted.name in proven)
+        for wanted in FIELDS[role]
+        if wanted.name in old or wanted.name in new
+    )
+    return Repair(repaired, changes, agreement) if agreement.fits else None
+
+
+def _agreement(prices: Prices, healthy: Prices) -> Agreement:
+    matched = prices.keys() & healthy.keys()
+    compared = [key for key in matched if healthy[key]]
+    equal = sum(prices[key] == healthy[key] for key in compared)
+    return Agreement(len(prices), len(healthy), len(matched), len(compared), equal)
+
+
+def _column_name(layout: Layout, at: int) -> str | int:
+    """A header survives the next move, so a position is used only where the header will not do."""
+    headers = [header.strip() for header in layout.headers]
+    return headers[at] if layout.has_header and fold(headers[at]) and headers.count(headers[at]) == 1 else at + 1

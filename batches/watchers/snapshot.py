@@ -1,0 +1,32 @@
+"""One capture, as the watchers see it."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Self
+
+from rulebooks.money import Money
+
+Prices = Mapping[str, Money | None]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    prices: Prices
+    digest: str
+    # The share of blank cells in each mapped column, less the prices and the sale's dates.
+    blanks: Mapping[str, float] = field(default_factory=dict)
+    full: bool = True
+    # How many items take their price from the sale column. None where no such column is mapped.
+    on_sale: int | None = None
+    # Why the file could not be read.
+    fault: str = ""
+
+    @classmethod
+    def unreadable(cls, fault: str) -> Self:
+        return cls({}, "", fault=fault)
+
+
+def digest_of(prices: Prices) -> str:
+    """The same for the same items and prices, in any order."""
+    return hashlib.sha256("\n".join(sorted(f"{key}\t{price}" for key, price in prices.items())).encode()).hexdigest()

@@ -1,0 +1,1 @@
+"""Measure the feed watchers on staged breaks and ordinary days."""

@@ -1,0 +1,72 @@
+"""Stage each condition several times, and note which detectors flag each capture."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from random import Random
+
+from batches.watchers.baseline import BASELINE_CAPTURES, Context, Past
+from batches.watchers.judge import Judgement, judge
+from batches.watchers.series import admitted, after
+from batches.watchers.snapshot import Snapshot
+from batches.watchers.terms import Signal, Verdict
+from batches.watchers.thresholds import DEFAULTS, Thresholds
+
+from .conditions import BREAKS, ORDINARY, Condition, Scene
+from .days import generated_days, own_days
+from .scores import WATCHERS, Scores, Tally
+
+TRIALS = 8
+_LONGEST = max(condition.days for condition in (*BREAKS, *ORDINARY))
+DAYS = BASELINE_CAPTURES + TRIALS + _LONGEST
+
+
+def replay(own: Sequence[Snapshot] = (), thresholds: Thresholds = DEFAULTS, seed: int = 1) -> Scores:
+    chance = Random(seed)
+    days, source = own_days(own, DAYS, thresholds, chance) if own else generated_days(DAYS, chance)
+    pasts = [Past()]
+    for day in days:
+        pasts.append(after(pasts[-1], day, judge(day, pasts[-1], thresholds)))
+
+    tallies = []
+    for condition in (*BREAKS, *ORDINARY):
+        if condition.column and condition.column not in days[0].blanks:
+            continue
+        tally = Tally(condition.name, broken=condition in BREAKS)
+        for start in chance.sample(range(BASELINE_CAPTURES, len(days) - condition.days + 1), TRIALS):
+            past = Past() if condition.no_history else pasts[start]
+            for detectors in _trial(condition, days[start - 1 : start + condition.days], past, thresholds, chance):
+                tally.captures += 1
+                tally.flagged.update(detectors)
+        tallies.append(tally)
+    return Scores(f"{source} Seed {seed}, {TRIALS} trials of each condition.", tallies)
+
+
+def _trial(
+    condition: Condition, days: Sequence[Snapshot], past: Past, thresholds: Thresholds, chance: Random
+) -> Iterator[list[str]]:
+    """The detectors that flag each scored capture. The first of `days` is the one before the condition."""
+    lots: dict[str, float] = defaultdict(chance.random)
+    rolling = past
+    for step, day in enumerate(days[1:]):
+        scene = Scene(day, days[0], step, lots.__getitem__)
+        staged = condition.stage(scene)
+        context = Context(
+            {key: {price} for key, price in staged.prices.items() if price} if condition.due else {},
+            {"the peer": condition.peer(scene).prices} if condition.peer else {},
+        )
+        judgement, rolled = judge(staged, past, thresholds, context), judge(staged, rolling, thresholds, context)
+        past, rolling = after(past, staged, judgement), after(rolling, staged, rolled)
+        if rolled.verdict is Verdict.SUSPECT and not staged.fault:
+            rolling = admitted(rolling, staged, rolled.figures)
+        if step >= condition.lead_in:
+            rivals = {
+                "status_polling": condition.reports_failure,
+                "rolling_baseline": rolled.verdict is Verdict.SUSPECT,
+            }
+            yield [*(name for name, flags in rivals.items() if flags), *_from_first_to_fire(judgement)]
+
+
+def _from_first_to_fire(judgement: Judgement) -> Sequence[str]:
+    if judgement.verdict is not Verdict.SUSPECT:
+        return ()
+    return WATCHERS[list(Signal).index(judgement.signals[0]) :]
