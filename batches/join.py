@@ -8,7 +8,7 @@ from functools import cached_property
 from rulebooks.gates import Facts
 from rulebooks.money import Money
 from rulebooks.promotions import PromotionTerms, in_force_and_ended
-from rulebooks.terms import Surface
+from rulebooks.terms import Flag, Surface
 
 from .readers.catalogue import Entry
 from .readers.codes import as_gtin
@@ -97,6 +97,8 @@ def facts_of(
     conflicting: bool,
     promotions: Iterable[PromotionTerms],
     day: date,
+    marks: tuple[Flag, ...] = (),
+    suspect: tuple[Surface, ...] = (),
 ) -> Facts:
     """`readings` has a key for each compared surface, with None where nothing was found."""
     shelf, pos, digital = readings.get(Surface.SHELF), readings.get(Surface.POS), readings.get(Surface.DIGITAL)
@@ -112,4 +114,6 @@ def facts_of(
         conflicting or any(reading and reading.conflict for reading in (shelf, pos, digital)),
         in_force,
         ended,
+        marks,
+        suspect,
     )

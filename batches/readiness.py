@@ -116,12 +116,14 @@ def _count_checks(statuses: dict[int, StoreStatus], stores: QuerySet[Store], now
 
 def _count_uploads(statuses: dict[int, StoreStatus], stores: QuerySet[Store]) -> None:
     unread = Q(upload__state__in=(Upload.State.QUEUED, Upload.State.RUNNING))
+    unconfirmed = Q(upload__state=Upload.State.UNCONFIRMED)
     # A surface feed's stray file is not every store's trouble: a store that lacks its own shows that as late.
     lately = Upload.objects.rejected_lately()
     strays = lately.filter(feed__role__in=SURFACE_ROLES).annotate(count=Count("stores")).filter(count__gt=1)
     rejected = Q(upload__in=lately.exclude(pk__in=strays.values("pk")))
-    sent = Upload.stores.through.objects.filter(unread | rejected, store__in=stores).values("store")
-    _add(statuses, sent.annotate(reading=Count("pk", filter=unread), rejected=Count("pk", filter=rejected)), "store")
+    sent = Upload.stores.through.objects.filter(unread | rejected | unconfirmed, store__in=stores).values("store")
+    kinds = {"reading": unread, "rejected": rejected, "unconfirmed": unconfirmed}
+    _add(statuses, sent.annotate(**{name: Count("pk", filter=kind) for name, kind in kinds.items()}), "store")
 
 
 def _add(statuses: dict[int, StoreStatus], rows: Any, store_field: str) -> None:
@@ -143,6 +145,9 @@ def _judge_counts(status: StoreStatus) -> None:
         bad, "batches", counts["unread"], "A batch has unreadable lines", "{} batches have unreadable lines"
     )
     status.add_reason(bad, "uploads", counts["rejected"], "An upload was rejected", "{} uploads were rejected")
+    status.add_reason(
+        bad, "uploads", counts["unconfirmed"], "A model's reading awaits a person", "{} model readings await a person"
+    )
     status.add_reason(unknown, "uploads", counts["reading"], "An upload is not read yet", "{} uploads are not read yet")
     status.add_reason(unknown, "batches", bool(counts["running"]), "Checks have not finished")
     status.add_reason(unknown, "batches", counts["waiting"], "A batch waits for files", "{} batches wait for files")

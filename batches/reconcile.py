@@ -18,7 +18,7 @@ from .readers.catalogue import read_catalogue
 from .readers.codes import as_gtin
 from .readers.profiles import Profile
 from .readers.promotions import PromotionRows, read_promotions
-from .readers.record import read_record
+from .readers.record import Record, read_record
 from .readers.roles import SURFACE_ROLES, Role
 from .readers.rosters import Roster, RosterItem, combined, read_rosters, require_items
 from .readers.source import Problem, Refusal, Source, quoted
@@ -57,9 +57,12 @@ class Report:
 
 
 def reconcile_record(source: Source, setting: Setting) -> Report:
-    record = read_record(source, setting.currency.code)
+    return check_record(read_record(source, setting.currency.code), setting)
+
+
+def check_record(record: Record, setting: Setting) -> Report:
     if record.rulebook_id and record.rulebook_id.upper() != PIR_1_ID:
-        raise unknown_rulebook(source.name, record.rulebook_id, record.rulebook_line, known=[PIR_1_ID])
+        raise unknown_rulebook(record.roster.file, record.rulebook_id, record.rulebook_line, known=[PIR_1_ID])
     report = _check(record.roster, record.surfaces, record.promotions, Catalogue(), setting)
     report.note = record.note
     report.problems.sort(key=lambda problem: problem.line or 0)
@@ -142,6 +145,7 @@ def _check(
             conflicting=item.conflicting,
             promotions=terms.get(spelling(code), ()),
             day=setting.as_of,
+            marks=item.marks,
         )
         if facts.conflicting:
             problems += [p for s, found in readings.items() if found for p in conflict_problems(lists[s].file, found)]

@@ -12,12 +12,16 @@ from . import __version__
 from .home import home_folder
 
 # These start without Django's settings, so they need no database and leave nothing behind.
-STANDALONE = ("reconcile", "preview")
+STANDALONE = ("reconcile", "preview", "watch", "rises", "replay")
 USAGE = """\
 usage: pricedesk COMMAND [--help]
 
   reconcile   Check a batch from its files, with no database
   preview     Show how one file is read
+  watch       Judge one feed's captures, with no database
+  rises       Find rises of regular prices in a history table
+  replay      Measure the feed watchers on staged breaks
+  evaluate    Measure a reader on labelled records
   ingest      Store files and have them checked
   serve       Run the web server and a worker
   worker      Run a worker alone

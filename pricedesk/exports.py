@@ -85,6 +85,16 @@ UPLOADS: Columns = {
     "received_at_utc": attrgetter("received_at"),
     **{name: attrgetter(name) for name in ("state", "error")},
 }
+MODEL_CALLS: Columns = {
+    "started_at_utc": attrgetter("started_at"),
+    "upload": attrgetter("upload_id"),
+    **{
+        name: attrgetter(name)
+        for name in ("provider", "model", "outcome", "error", "input_tokens", "output_tokens", "milliseconds")
+    },
+    "cost": lambda call: None if call.cost is None else Decimal(call.cost_text),
+    "currency": attrgetter("currency"),
+}
 WALK: Columns = {
     "aisle": lambda stop: stop.aisle,
     "item_ref": lambda stop: stop.row.item.item_ref,

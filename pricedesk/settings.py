@@ -27,6 +27,7 @@ INSTALLED_APPS = [
     "pricedesk.desk",
     "batches",
     "rulebooks",
+    "evaluation",
     "pricedesk.admin.apps.ScopedAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",

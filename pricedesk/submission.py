@@ -13,6 +13,7 @@ from batches.intake.submit import Incoming, Submission, profile_named
 from batches.models import Access, Feed, SavedProfile, Store
 from batches.readers import limits
 from batches.readers.profiles import PRESETS
+from batches.readers.record import Reader
 from batches.readers.roles import CHECK_ROLES, Role
 
 from .accounts.models import User
@@ -42,10 +43,17 @@ class SubmissionForm(forms.Form):
     all_stores = forms.BooleanField(required=False, label="Or all of my stores")
 
     record = _file("Batch record", "One text file that holds a batch and its three surfaces.")
+    reader = forms.ChoiceField(
+        choices=Reader.choices,
+        required=False,
+        label="Read by",
+        help_text="A model is sent the record's items and prices, and never its contact details, costs or margins.",
+    )
     feed = forms.ModelChoiceField(Feed.objects.none(), to_field_name="code", required=False)
     file = _file("File", "It is read with the feed's profile, for the feed's stores.")
     stores = _file("List of stores", "Columns: store, name, region, currency, time_zone, surfaces, opens_at.")
 
+    history = _file("Price history", "Columns: item_ref, date, and price, or paid with quantity.")
     taken_at = forms.CharField(
         required=False,
         label="Taken at",
@@ -108,7 +116,9 @@ class SubmissionForm(forms.Form):
         if data["feed"]:
             files.append(Incoming(Role(data["feed"].role), data["file"]))
         options = data["taken_at"], data["partial_files"], data["batch_ref"], data["effective_from"]
-        return Submission(files, data["targets"], data["feed"], *options)
+        return Submission(
+            files, data["targets"], data["feed"], *options, Reader(data["reader"]) if data["reader"] else None
+        )
 
     def _targets(self) -> list[Store]:
         data = self.cleaned_data

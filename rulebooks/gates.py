@@ -23,6 +23,10 @@ class Facts(NamedTuple):
     conflicting: bool = False
     in_force: tuple[Offer, ...] = ()
     ended: tuple[Offer, ...] = ()
+    # Any of READING_MARKS.
+    marks: tuple[Flag, ...] = ()
+    # Surfaces whose price is from a suspect capture. It can put an item on a list, and never take one off.
+    suspect: tuple[Surface, ...] = ()
 
 
 class Verdict(NamedTuple):
@@ -56,7 +60,7 @@ def judge(facts: Facts, rules: Rules, currency: Currency) -> Verdict:
     return Verdict(
         status=status,
         worst_gap_minor=item.gap(),
-        surfaces_at_issue=item.off_price if status in EXCEPTIONS else item.missing,
+        surfaces_at_issue=item.off_price if status in EXCEPTIONS else item.missing or item.suspect,
         propagation=item.propagation() if determinable else None,
         overcharge_minor=overcharge,
         advisory=bool(advisories),
@@ -80,6 +84,7 @@ class _Item:
         compared = {surface: price for surface, price in every_price if surface in facts.compared}
         self.prices = {surface: price for surface, price in compared.items() if price is not None}
         self.missing = tuple(surface for surface in compared if surface not in self.prices)
+        self.suspect = tuple(surface for surface in compared if surface in facts.suspect)
         self.promoted = {
             surface: min(offers) for surface in compared if (offers := self.offers(facts.in_force, surface))
         }
@@ -104,6 +109,11 @@ class _Item:
         return [s for s in self.prices if self.carries(s, previous) and not self.carries(s, batch)]
 
     def status(self) -> Status:
+        status, marks = self.status_by_prices(), self.facts.marks
+        in_doubt = status in CLEARED and (self.suspect or Flag.READING_UNCONFIRMED in marks)
+        return Status.NOT_DETERMINABLE if in_doubt or Flag.MISREAD in marks else status
+
+    def status_by_prices(self) -> Status:
         batch, unit = self.facts.batch, self.currency.minor_unit
         if batch is None or self.missing or not self.prices:
             return Status.NOT_DETERMINABLE
@@ -145,8 +155,9 @@ class _Item:
             Flag.UNEXPLAINED_PRICE: status is Status.NOT_PROPAGATED
             and any(not self.carries(s, facts.batch) and not self.carries(s, facts.previous) for s in off_price),
             Flag.CONFLICTING_ROWS: facts.conflicting,
+            Flag.SUSPECT_CAPTURE: bool(self.suspect),
         }
-        return tuple(flag for flag, held in holds.items() if held)
+        return tuple(flag for flag in Flag if holds.get(flag) or flag in facts.marks)
 
     def advisories(self, flags: tuple[Flag, ...], overcharge: int | None) -> list[Advisory]:
         holds = {
@@ -172,8 +183,10 @@ class _Item:
         match status:
             case Status.NOT_DETERMINABLE:
                 lacking = ["the batch"] * (batch is None) + [f"the {surface.label}" for surface in self.missing]
+                if Flag.MISREAD in self.facts.marks and not self.facts.conflicting:
+                    return "what the model copied out for this item is not what the record prints"
                 if not lacking:
-                    return "the item is sold on none of this store's surfaces"
+                    return self.doubt_clause() if self.prices else "the item is sold on none of this store's surfaces"
                 cause = ", because rows conflict" if self.facts.conflicting else ""
                 return f"there is no usable price for {_joined(lacking)}{cause}"
             case Status.AUTHORISED_CHANNEL_PRICE:
@@ -194,6 +207,13 @@ class _Item:
                 return "; ".join(self.instead_of_expected(self.off_price))
             case Status.ALIGNED:
                 return f"every surface carries the batch price {batch}"
+
+    def doubt_clause(self) -> str:
+        if self.suspect:
+            return (
+                f"the prices look right, but the file of {_joined([f'the {s.label}' for s in self.suspect])} is suspect"
+            )
+        return "the prices look right, but no person has confirmed the model's reading of them"
 
     def shown(self, surface: Surface) -> str:
         return self.currency.format(self.prices[surface])

@@ -50,6 +50,10 @@ class Flag(Term):
     PROMOTION_EXPIRED = "promotion_expired", "Ended promotion still up"
     UNEXPLAINED_PRICE = "unexplained_price", "Unexplained price"
     CONFLICTING_ROWS = "conflicting_rows", "Conflicting rows"
+    SUSPECT_CAPTURE = "suspect_capture", "From a suspect file"
+    MODEL_READ = "model_read", "Read by a model"
+    MISREAD = "misread", "The model's copy is not what is printed"
+    READING_UNCONFIRMED = "reading_unconfirmed", "No person has confirmed the reading"
 
 
 class Advisory(Term):
@@ -74,8 +78,12 @@ SURFACES = tuple(Surface)
 EXCEPTIONS = frozenset({Status.NOT_PROPAGATED, Status.DIVERGED})
 CLEARED = frozenset({Status.ALIGNED, Status.ROUNDING_DIFFERENCE, Status.AUTHORISED_CHANNEL_PRICE})
 
+# Flags that say how an item was read. The others follow from its prices.
+READING_MARKS = frozenset({Flag.MODEL_READ, Flag.MISREAD, Flag.READING_UNCONFIRMED})
+
 GATES = {
-    Status.NOT_DETERMINABLE: "The batch price or a surface's price is missing, unreadable, or given twice differently.",
+    Status.NOT_DETERMINABLE: "The batch price or a surface's price is missing, unreadable, or given twice differently; "
+    "or the item would be cleared on data that is in doubt.",
     Status.AUTHORISED_CHANNEL_PRICE: "A promotion is in force, and every surface carries its expected price.",
     Status.NOT_PROPAGATED: "Some surface carries the previous price and not the batch price.",
     Status.ROUNDING_DIFFERENCE: "The batch price is finer than the minor unit, and the surfaces differ only within "

@@ -1,3 +1,4 @@
+import os
 from datetime import UTC, datetime
 
 import pytest
@@ -6,6 +7,7 @@ from hypothesis import settings
 from batches import clock
 from rulebooks.definition import PIR_1
 from rulebooks.models import RulebookVersion
+from tests.model.server import model_server
 from tests.world import World
 
 # The same examples on every run.
@@ -26,6 +28,22 @@ def world(db):
     install_pir_1()
     with clock.stopped_at(datetime.min):  # noqa: DTZ901 - restores the clock afterwards
         yield World().at(0, "05:00")
+
+
+@pytest.fixture
+def model(monkeypatch):
+    """A model server on loopback, which this process and its children are set up to call."""
+    with model_server() as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        yield server
+
+
+@pytest.fixture(autouse=True)
+def no_real_model(request, monkeypatch):
+    if not request.node.get_closest_marker("real_model"):
+        for name in [name for name in os.environ if name.startswith("PRICEDESK_MODEL_")]:
+            monkeypatch.delenv(name)
 
 
 @pytest.fixture

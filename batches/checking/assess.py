@@ -14,7 +14,7 @@ from batches.models import AffectedStore, Batch, Capture, Check, Feed, Finding, 
 from rulebooks.definition import Rules
 from rulebooks.gates import Facts, Verdict, judge
 from rulebooks.money import Money
-from rulebooks.terms import SURFACES, Surface
+from rulebooks.terms import SURFACES, Flag, Surface
 
 from .promotions import PromotionBook
 from .requests import watched_checks
@@ -32,6 +32,7 @@ class Line(NamedTuple):
     previous_price: Money | None
     batch_price: Money | None
     conflicting: bool
+    marks: tuple[Flag, ...]
 
 
 class Outcome(NamedTuple):
@@ -198,6 +199,8 @@ class StoreView:
             seen[Surface.SHELF] = self._tag(assessment.check, line, seen[Surface.SHELF], observation)
 
         promotions = self.book.for_item(line.product_id, batch.reference, own_only=own_only)
+        captures = {surface: value.capture for surface, value in seen.items() if value and value.capture}
+        model_read = not line.marks and any(capture.model_read for capture in captures.values())
         facts = facts_of(
             line.previous_price,
             line.batch_price,
@@ -205,6 +208,7 @@ class StoreView:
             conflicting=line.conflicting,
             promotions=[promotion.terms for promotion in promotions],
             day=self._day_of(seen) if promotions else self.today,
+            marks=(Flag.MODEL_READ,) if model_read else line.marks,
         )
         silent = [surface for surface, value in seen.items() if value is None and surface in changes]
         waiting = tuple(surface for surface in silent if self.now < changes[surface].deadline)
@@ -241,5 +245,5 @@ def _order(check: Check) -> tuple[date, bool, datetime, int]:
 
 
 def _lines(check: Check) -> list[Line]:
-    columns = ("pk", "product", "product__code", "previous_price", "batch_price", "conflicting")
+    columns = ("pk", "product", "product__code", "previous_price", "batch_price", "conflicting", "marks")
     return list(map(Line._make, Item.objects.filter(batch=check.batch_id).values_list(*columns)))

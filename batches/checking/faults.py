@@ -7,7 +7,7 @@ from batches import clock
 from batches.lifecycle import Look, Sighting
 from batches.models import Finding, Store
 from rulebooks.gates import Verdict, expected_price, judge
-from rulebooks.terms import EXCEPTIONS, Status, Surface
+from rulebooks.terms import EXCEPTIONS, Flag, Status, Surface
 
 from .assess import Assessment, Outcome
 from .results import reason_for
@@ -28,7 +28,7 @@ class Part(NamedTuple):
 def own_part(outcome: Outcome, assessment: Assessment, store: Store, chain: AbstractSet[Surface]) -> Part:
     verdict, blamed, surfaces = outcome.verdict, _blamed(outcome), [s for s in outcome.seen if s not in chain]
     # What cannot be laid at a chain-wide feed's door is the store's.
-    nobodys = verdict.listed and (not blamed or outcome.facts.batch is None)
+    nobodys = verdict.listed and (not blamed or outcome.facts.batch is None or Flag.MISREAD in verdict.flags)
     faulty = nobodys or _at_fault_on(surfaces, outcome, assessment, store)
     look = _look(outcome, assessment, store, surfaces, faulty=faulty)
     overcharging = (verdict.overcharge_minor or 0) > 0
@@ -56,7 +56,7 @@ def chain_part(outcome: Outcome, assessment: Assessment, store: Store, chain: Ab
 
 
 def _judged_on(surfaces: list[Surface], outcome: Outcome, assessment: Assessment, store: Store) -> Verdict:
-    return judge(outcome.facts._replace(compared=tuple(surfaces)), assessment.rules, store.money)
+    return judge(outcome.facts._replace(compared=tuple(surfaces), marks=()), assessment.rules, store.money)
 
 
 def _at_fault_on(surfaces: list[Surface], outcome: Outcome, assessment: Assessment, store: Store) -> bool:

@@ -16,6 +16,7 @@ from batches.products import ensure_products
 from batches.readers.roles import Role
 from batches.readers.rosters import Roster
 from rulebooks.models import RulebookVersion
+from rulebooks.terms import Flag
 
 
 @dataclass
@@ -30,13 +31,17 @@ class BatchDraft:
     kind: Batch.Kind = Batch.Kind.PRICE_CHANGE
     # When its file was exported, where that is known.
     taken_at: datetime | None = None
+    model_read: bool = False
     # Whose rows these are, where the file has a store column.
     store_code: str = ""
 
     @cached_property
     def digest(self) -> str:
         """The same for the same items, prices and stated day, in any order."""
-        items = sorted(f"{item.item_ref}\t{item.previous_price}\t{item.batch_price}" for item in self.roster.items)
+        items = sorted(
+            f"{item.item_ref}\t{item.previous_price}\t{item.batch_price}\t{Flag.MISREAD in item.marks}"
+            for item in self.roster.items
+        )
         head = f"{self.roster.effective_from}\t{self.roster.unread_rows}\t{self.roster.key}"
         return hashlib.sha256("\n".join([head, *items]).encode()).hexdigest()
 
@@ -91,6 +96,7 @@ def _create(draft: BatchDraft, catalogue: Catalogue) -> Batch:
         note=draft.note,
         file=draft.file,
         key=roster.key,
+        model_read=draft.model_read,
         digest=draft.digest,
         item_count=len(roster.items),
         unread_rows=roster.unread_rows,
@@ -114,6 +120,7 @@ def _create(draft: BatchDraft, catalogue: Catalogue) -> Batch:
             "previous_printed": item.previous_printed,
             "batch_printed": item.batch_printed,
             "conflicting": item.conflicting,
+            "marks": item.marks,
         }
         for item in roster.items
     )

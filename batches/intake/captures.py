@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 from batches import clock, extracts
 from batches.models import Capture, Feed, SourceFile, Store
 from batches.readers.names import moments_in_name
+from batches.readers.record import Reader
 from batches.readers.roles import Role
 from batches.readers.surfaces import PriceList
 from rulebooks.terms import Surface
@@ -84,6 +85,7 @@ def draft_captures(
             surface=surface,
             full=not (from_record or upload.partial),
             confirms_tags=bool(feed and feed.confirms_tags),
+            model_read=upload.reader == Reader.MODEL,
             received_at=upload.received_at,
             taken_at=taken.at,
             taken_from=taken.source,

@@ -10,7 +10,7 @@ from batches.models import Capture, SourceFile, Store, Upload
 from batches.readers.catalogue import CatalogueRows, read_catalogue
 from batches.readers.names import moments_in_name
 from batches.readers.promotions import read_promotions
-from batches.readers.record import read_record
+from batches.readers.record import Record, read_record
 from batches.readers.roles import Role
 from batches.readers.rosters import Roster, combined, read_rosters, require_items
 from batches.readers.source import Problem, Refusal
@@ -45,6 +45,8 @@ class Contents:
     catalogue: CatalogueDraft | None = None
     store_rows: list[StoreRow] = field(default_factory=list)
     problems: list[tuple[SourceFile, Problem]] = field(default_factory=list)
+    # The record, where a model has read it.
+    model_record: Record | None = None
 
     def report(self, file: SourceFile, problems: Iterable[Problem], store_code: str = "") -> None:
         self.problems += [(file, problem._replace(store=problem.store or store_code)) for problem in problems]
@@ -105,11 +107,14 @@ class Contents:
         roster.reference = self.upload.batch_ref or roster.reference
         roster.effective_from = self.upload.effective_on or roster.effective_from
 
-    def _read_record(self, file: SourceFile) -> None:
+    def store_of_record(self, file: SourceFile) -> Store:
         if len(self.stores) != 1:
             raise Refusal(file.name, "A batch record holds one store's prices. Send it to exactly one store.")
-        [store] = self.stores
-        record, taken = read_record(file.source(), store.currency), Taken.of(file, [store])
+        return self.stores[0]
+
+    def _read_record(self, file: SourceFile) -> None:
+        store = self.store_of_record(file)
+        record, taken = self.model_record or read_record(file.source(), store.currency), Taken.of(file, [store])
         rulebooks = self._rulebooks()
         named = [r for r in rulebooks if not record.rulebook_id or r.rulebook_id == record.rulebook_id.upper()]
         if not named:
@@ -123,7 +128,8 @@ class Contents:
             self.report(file, record.promotions.problems, store.code)
             self.promotions.append(PromotionsDraft(file, record.promotions, [store], taken.at))
         self._apply_stated(record.roster)
-        self._add_batch(file, record.roster, [store], named[0]).note = record.note or ""
+        draft = self._add_batch(file, record.roster, [store], named[0])
+        draft.note, draft.model_read = record.note or "", record is self.model_record
 
     def _read_batches(self, file: SourceFile, table: Table) -> None:
         rulebook = self._rulebooks()[0]

@@ -11,9 +11,11 @@ from batches.checking.requests import request_checks
 from batches.join import Catalogue
 from batches.models import Check, FileProblem, Job, Store, Upload
 from batches.products import load_catalogue
+from batches.readers.record import Reader
 from batches.readers.roles import Role
 from batches.readers.source import Refusal
 
+from . import model_reading
 from .batches import save_batch
 from .captures import Fate, save_capture
 from .catalogue import save_catalogue, save_placements, save_stores
@@ -23,7 +25,7 @@ from .promotions import save_promotions
 
 def run(claim: jobs.Claim) -> None:
     upload = Upload.objects.select_related("feed").get(pk=claim.job.target)
-    if upload.finished:
+    if not upload.in_progress:
         return
     with claim.publishing():
         Upload.objects.filter(pk=upload.pk).update(state=Upload.State.RUNNING)
@@ -32,6 +34,10 @@ def run(claim: jobs.Claim) -> None:
     files = sorted(upload.files.all(), key=lambda file: file.role == Role.BATCH)
     at_fault = files[0]
     try:
+        if upload.reader == Reader.MODEL:
+            contents.model_record = model_reading.advance(claim, files[0], contents.store_of_record(files[0]))
+            if contents.model_record is None:
+                return
         for file in files:
             at_fault = file
             contents.read(file)
@@ -45,7 +51,7 @@ def run(claim: jobs.Claim) -> None:
 
 def fail(job: Job, message: str) -> None:
     upload = Upload.objects.get(pk=job.target)
-    if not upload.finished:
+    if upload.in_progress:
         names = ", ".join(file.name for file in upload.files.all())
         _finish(Contents(upload, []), Upload.State.FAILED, f"{names}: {message}")
 
@@ -53,7 +59,7 @@ def fail(job: Job, message: str) -> None:
 @transaction.atomic
 def _finish(contents: Contents, state: Upload.State, error: str = "") -> None:
     upload = contents.upload
-    upload.state, upload.error, upload.finished_at = state, error, clock.now()
+    upload.state, upload.error, upload.finished_at, upload.progress = state, error, clock.now(), ""
     if state == Upload.State.FAILED:
         upload.fingerprint, upload.outcome = None, []
     upload.save()

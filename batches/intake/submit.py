@@ -14,9 +14,11 @@ from django.core.files import File
 from django.db import IntegrityError, transaction
 
 from batches import clock, jobs, storage
+from batches.llm.config import NotConfigured, configured
 from batches.models import Access, Feed, Job, SavedProfile, SourceFile, Store, Upload
 from batches.readers import limits
 from batches.readers.profiles import PRESETS, Profile
+from batches.readers.record import Reader
 from batches.readers.roles import Role
 from batches.readers.source import Refusal
 
@@ -61,6 +63,12 @@ class Submission:
     partial: bool = False
     batch_ref: str = ""
     effective_on: date | None = None
+    # None takes the feed's, or else plain code.
+    reader: Reader | None = None
+
+    @property
+    def chosen_reader(self) -> Reader:
+        return self.reader or Reader(self.feed.reader if self.feed else Reader.PLAIN)
 
 
 def submit(submission: Submission, user: "User | None") -> tuple[Upload, bool]:
@@ -79,6 +87,7 @@ def submit(submission: Submission, user: "User | None") -> tuple[Upload, bool]:
                 partial=submission.partial or bool(submission.feed and submission.feed.partial),
                 batch_ref=submission.batch_ref,
                 effective_on=submission.effective_on,
+                reader=submission.chosen_reader,
             )
             upload.stores.set(stores)
             upload.files.set(files, bulk=False)
@@ -113,6 +122,8 @@ def _check_files(submission: Submission, user: "User | None") -> None:
         raise NotAccepted(f'The feed "{feed.code}" ' + ("takes one file at a time." if feed.active else "is inactive."))
     if user and not user.is_head_office and (set(roles) & set(HEAD_OFFICE_ROLES) or (feed and feed.chain_wide)):
         raise PermissionDenied("Only head office may send the catalogue, the list of stores or a chain-wide file.")
+    if submission.chosen_reader is Reader.MODEL:
+        _check_model_reader(roles)
     if len(submission.batch_ref) > limits.CODE_CHARACTERS:
         raise NotAccepted(f"A batch reference has at most {limits.CODE_CHARACTERS} characters.")
     if submission.taken_at and submission.taken_at > clock.now() + CLOCK_SKEW:
@@ -122,6 +133,15 @@ def _check_files(submission: Submission, user: "User | None") -> None:
             limits.check_size(incoming.name, incoming.content.size)
         except Refusal as refusal:
             raise NotAccepted(str(refusal)) from None
+
+
+def _check_model_reader(roles: list[Role]) -> None:
+    if roles != [Role.RECORD]:
+        raise NotAccepted("A model reads only batch records. Send tables with the plain reader.")
+    try:
+        configured()
+    except NotConfigured as error:
+        raise NotAccepted(str(error)) from None
 
 
 def _stores(submission: Submission, user: "User | None") -> list[Store]:
@@ -171,6 +191,6 @@ def _fingerprint(submission: Submission, stores: list[Store], files: list[Source
         sorted(store.pk for store in stores),
         submission.feed and submission.feed.pk,
         submission.taken_at.timestamp() if submission.taken_at else clock.local_day(clock.now(), zone_of(stores)),
-        (submission.partial, submission.batch_ref, submission.effective_on),
+        (submission.partial, submission.batch_ref, submission.effective_on, submission.chosen_reader),
     ]
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()

@@ -11,6 +11,7 @@ import batches.lifecycle
 import batches.models.feeds
 import batches.models.fields
 import batches.models.stores
+import batches.readers.record
 import batches.readers.roles
 import rulebooks.terms
 
@@ -44,6 +45,7 @@ class Migration(migrations.Migration):
                 ("effective_on", models.DateField()),
                 ("note", models.TextField(blank=True)),
                 ("key", models.CharField(default="text", max_length=4)),
+                ("model_read", models.BooleanField(default=False)),
                 ("digest", models.CharField(db_index=True, max_length=64)),
                 ("item_count", models.PositiveIntegerField()),
                 ("unread_rows", models.PositiveIntegerField(default=0)),
@@ -62,6 +64,7 @@ class Migration(migrations.Migration):
                 ("surface", models.CharField(choices=rulebooks.terms.Surface.choices, max_length=8)),
                 ("full", models.BooleanField()),
                 ("confirms_tags", models.BooleanField(default=False)),
+                ("model_read", models.BooleanField(default=False)),
                 ("received_at", models.DateTimeField()),
                 ("taken_at", models.DateTimeField()),
                 (
@@ -137,6 +140,15 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "reader",
+                    models.CharField(
+                        choices=batches.readers.record.Reader.choices,
+                        default="plain",
+                        help_text="For batch records. A model is never sent their contact details.",
+                        max_length=5,
+                    ),
+                ),
+                (
                     "expected_by",
                     models.TimeField(
                         blank=True,
@@ -165,6 +177,27 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["name"],
             },
+        ),
+        migrations.CreateModel(
+            name="ModelTerms",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "daily_calls",
+                    models.PositiveIntegerField(
+                        default=500,
+                        help_text="From midnight UTC, over all workers, with retries. Zero stops all calls.",
+                        validators=[django.core.validators.MaxValueValidator(1000000)],
+                        verbose_name="calls a day",
+                    ),
+                ),
+                (
+                    "currency",
+                    models.CharField(default="USD", max_length=3, validators=[batches.models.stores.validate_currency]),
+                ),
+                ("input_rate", batches.models.fields.MoneyField(editable=False, null=True)),
+                ("output_rate", batches.models.fields.MoneyField(editable=False, null=True)),
+            ],
         ),
         migrations.CreateModel(
             name="Product",
@@ -405,6 +438,7 @@ class Migration(migrations.Migration):
                 ("previous_printed", models.TextField(blank=True)),
                 ("batch_printed", models.TextField(blank=True)),
                 ("conflicting", models.BooleanField(default=False)),
+                ("marks", batches.models.fields.FlagsField(default=())),
                 (
                     "batch",
                     models.ForeignKey(
@@ -704,6 +738,38 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="ModelReading",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("provider", models.CharField(max_length=20)),
+                ("model", models.CharField(max_length=200)),
+                ("prompt_id", models.CharField(max_length=12)),
+                ("sent", models.JSONField(default=list)),
+                ("replies", models.JSONField(default=list)),
+                ("items", models.JSONField(default=list)),
+                ("batch_ref", models.TextField(blank=True)),
+                ("effective_on", models.DateField(null=True)),
+                ("problems", models.JSONField(default=list)),
+                ("confirmed_at", models.DateTimeField(null=True)),
+                ("misread", models.JSONField(default=list)),
+                (
+                    "confirmed_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "file",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="reading", to="batches.sourcefile"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="FileProblem",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -957,13 +1023,20 @@ class Migration(migrations.Migration):
                 (
                     "state",
                     models.CharField(
-                        choices=[("queued", "Queued"), ("running", "Running"), ("done", "Done"), ("failed", "Failed")],
+                        choices=[
+                            ("queued", "Queued"),
+                            ("running", "Running"),
+                            ("unconfirmed", "Awaits confirmation"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                        ],
                         db_index=True,
                         default="queued",
-                        max_length=8,
+                        max_length=12,
                     ),
                 ),
                 ("error", models.TextField(blank=True)),
+                ("progress", models.CharField(blank=True, max_length=400)),
                 ("outcome", models.JSONField(default=list)),
                 ("fingerprint", models.CharField(max_length=64, null=True, unique=True)),
                 ("received_at", models.DateTimeField(default=batches.clock.now)),
@@ -971,6 +1044,10 @@ class Migration(migrations.Migration):
                 ("dismissed_at", models.DateTimeField(null=True)),
                 ("taken_at", models.DateTimeField(null=True)),
                 ("partial", models.BooleanField(default=False)),
+                (
+                    "reader",
+                    models.CharField(choices=batches.readers.record.Reader.choices, default="plain", max_length=5),
+                ),
                 ("batch_ref", models.CharField(blank=True, max_length=100)),
                 ("effective_on", models.DateField(null=True)),
                 ("checks", models.ManyToManyField(related_name="uploads", to="batches.check")),
@@ -1004,6 +1081,41 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.CASCADE, related_name="files", to="batches.upload"
             ),
+        ),
+        migrations.CreateModel(
+            name="ModelCall",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("provider", models.CharField(max_length=20)),
+                ("model", models.CharField(max_length=200)),
+                ("started_at", models.DateTimeField(db_index=True, default=batches.clock.now)),
+                (
+                    "outcome",
+                    models.CharField(
+                        choices=[("unfinished", "Unfinished"), ("answered", "Answered"), ("failed", "Failed")],
+                        default="unfinished",
+                        max_length=10,
+                    ),
+                ),
+                ("error", models.TextField(blank=True)),
+                ("milliseconds", models.PositiveIntegerField(null=True)),
+                ("input_tokens", models.PositiveIntegerField(null=True)),
+                ("output_tokens", models.PositiveIntegerField(null=True)),
+                ("cost", batches.models.fields.MoneyField(editable=False, null=True)),
+                ("currency", models.CharField(max_length=3)),
+                (
+                    "upload",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="model_calls",
+                        to="batches.upload",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-pk"],
+            },
         ),
         migrations.AddConstraint(
             model_name="result",

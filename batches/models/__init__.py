@@ -5,11 +5,13 @@ from .checks import Check, Result
 from .feeds import Feed, SavedProfile
 from .findings import Action, AffectedStore, Finding, Incident
 from .jobs import Job, Worker
+from .readings import ModelCall, ModelReading, ModelTerms
 from .stores import Access, Membership, Store
 from .uploads import FileProblem, SourceFile, Upload
 
 __all__ = [
     "Access", "Action", "AffectedStore", "Alias", "Batch", "Capture", "Check", "Feed", "FileProblem", "Finding",
-    "Incident", "Item", "Job", "Membership", "Observation", "Placement", "Product", "Promotion", "PromotionList",
+    "Incident", "Item", "Job", "Membership", "ModelCall", "ModelReading", "ModelTerms", "Observation", "Placement",
+    "Product", "Promotion", "PromotionList",
     "Result", "SavedProfile", "SourceFile", "Store", "SurfaceState", "Upload", "Worker",
 ]  # fmt: skip

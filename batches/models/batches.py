@@ -9,7 +9,7 @@ from rulebooks.terms import Scope
 
 from .catalogue import Product
 from .feeds import Feed
-from .fields import MoneyField
+from .fields import FlagsField, MoneyField
 from .stores import Store
 from .uploads import SourceFile
 
@@ -40,6 +40,7 @@ class Batch(models.Model):
     # Null for a batch that a promotion's start or end made.
     file = models.ForeignKey(SourceFile, models.PROTECT, null=True, related_name="batches")
     key = models.CharField(max_length=4, default="text")
+    model_read = models.BooleanField(default=False)
     digest = models.CharField(max_length=64, db_index=True)
     item_count = models.PositiveIntegerField()
     unread_rows = models.PositiveIntegerField(default=0)
@@ -70,6 +71,7 @@ class Item(models.Model):
     previous_printed = models.TextField(blank=True)
     batch_printed = models.TextField(blank=True)
     conflicting = models.BooleanField(default=False)
+    marks = FlagsField()
 
     class Meta:
         ordering = ["pk"]

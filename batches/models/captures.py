@@ -42,6 +42,7 @@ class Capture(models.Model):
     surface = models.CharField(max_length=8, choices=Surface.choices)
     full = models.BooleanField()
     confirms_tags = models.BooleanField(default=False)
+    model_read = models.BooleanField(default=False)
 
     received_at = models.DateTimeField()
     taken_at = models.DateTimeField()

@@ -9,7 +9,7 @@ from rulebooks.gates import Facts
 from rulebooks.models import RulebookVersion
 from rulebooks.promotions import Offer
 from rulebooks.routing import needs_price_decision
-from rulebooks.terms import EXCEPTIONS, Flag, Propagation, Route, Scope, Status
+from rulebooks.terms import EXCEPTIONS, READING_MARKS, Flag, Propagation, Route, Scope, Status, Surface
 
 from .batches import Batch, Item
 from .captures import Capture, Observation
@@ -150,6 +150,7 @@ class Result(models.Model):
     flags = FlagsField()
     # By surface: {"capture": id, "lines": [[line, text as printed], ...]}.
     # Under "in_force" and "ended": [[price, scope], ...]. Under "promotions": their ids.
+    # Under "suspect": the surfaces whose capture was.
     evidence = models.JSONField(default=dict, editable=False)
 
     class Meta:
@@ -171,4 +172,6 @@ class Result(models.Model):
         )
         prices = self.item.previous_price, self.item.batch_price, self.shelf_price, self.pos_price, self.digital_price
         tag_confirmed, conflicting = Flag.TAG_UNCONFIRMED not in self.flags, Flag.CONFLICTING_ROWS in self.flags
-        return Facts(*prices, self.compared, tag_confirmed, conflicting, in_force, ended)
+        marks = tuple(flag for flag in self.flags if flag in READING_MARKS)
+        suspect = tuple(map(Surface, self.evidence.get("suspect", ())))
+        return Facts(*prices, self.compared, tag_confirmed, conflicting, in_force, ended, marks, suspect)

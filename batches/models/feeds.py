@@ -9,6 +9,7 @@ from django.db.models import Q
 
 from batches.readers.names import InvalidPattern, compile_pattern
 from batches.readers.profiles import PRESETS, InvalidProfile, Profile
+from batches.readers.record import Reader
 from batches.readers.roles import SURFACE_ROLES, Role
 
 from .stores import Store
@@ -74,6 +75,12 @@ class Feed(models.Model):
     preset = models.CharField(
         max_length=20, blank=True, choices=[(name, name) for name in PRESETS], help_text="Used if it has no profile."
     )
+    reader = models.CharField(
+        max_length=5,
+        choices=Reader.choices,
+        default=Reader.PLAIN.value,
+        help_text="For batch records. A model is never sent their contact details.",
+    )
     expected_by = models.TimeField(
         null=True, blank=True, help_text="The store's local time from which a file is late. Blank means opening time."
     )
@@ -98,6 +105,8 @@ class Feed(models.Model):
                 raise ValidationError({option: "This applies only to shelf, till and web shop feeds."})
         if self.confirms_tags and self.role != Role.SHELF:
             raise ValidationError({"confirms_tags": "Only a shelf feed can confirm tags."})
+        if self.reader == Reader.MODEL and self.role != Role.RECORD:
+            raise ValidationError({"reader": "A model reads only batch records. Map a table's columns instead."})
         if self.chain_wide and self.file_pattern:
             raise ValidationError({"file_pattern": "One price list for all stores has no store in its name."})
 

@@ -7,6 +7,7 @@ from django.db import models
 from batches import clock, storage
 from batches.readers import limits
 from batches.readers.profiles import Profile
+from batches.readers.record import Reader
 from batches.readers.roles import Role
 from batches.readers.source import Source
 
@@ -39,11 +40,14 @@ class Upload(models.Model):
     class State(models.TextChoices):
         QUEUED = "queued"
         RUNNING = "running"
+        UNCONFIRMED = "unconfirmed", "Awaits confirmation"
         DONE = "done"
         FAILED = "failed"
 
-    state = models.CharField(max_length=8, choices=State, default=State.QUEUED, db_index=True)
+    state = models.CharField(max_length=12, choices=State, default=State.QUEUED, db_index=True)
     error = models.TextField(blank=True)
+    # How far a long reading has come, in words.
+    progress = models.CharField(max_length=400, blank=True)
     # What was stored, a sentence for each thing.
     outcome = models.JSONField(default=list)
     # The same for the same files sent again. Cleared on failure, so that they can be.
@@ -57,6 +61,7 @@ class Upload(models.Model):
 
     taken_at = models.DateTimeField(null=True)
     partial = models.BooleanField(default=False)
+    reader = models.CharField(max_length=5, choices=Reader.choices, default=Reader.PLAIN.value)
     batch_ref = models.CharField(max_length=limits.CODE_CHARACTERS, blank=True)
     effective_on = models.DateField(null=True)
     # The checks that these files began or set going again.
@@ -73,6 +78,11 @@ class Upload(models.Model):
     @property
     def finished(self) -> bool:
         return self.state in (self.State.DONE, self.State.FAILED)
+
+    @property
+    def in_progress(self) -> bool:
+        """Whether it waits for a worker, not for a person."""
+        return self.state in (self.State.QUEUED, self.State.RUNNING)
 
 
 class SourceFile(models.Model):

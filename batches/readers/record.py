@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from rulebooks.money import Money
 from rulebooks.promotions import PromotionTerms
-from rulebooks.terms import Surface
+from rulebooks.terms import Surface, Term
 
 from . import limits
 from .codes import tidy_code
@@ -42,6 +42,13 @@ _CONDITIONS = re.compile(r"\d[-/.]\d+[-/.]\d|cancel|ended|expired|withdrawn", re
 _MAX_LINE = 2000
 
 
+class Reader(Term):
+    """What reads a record."""
+
+    PLAIN = "plain", "Plain code, for the known layout"
+    MODEL = "model", "A language model, for any layout"
+
+
 @dataclass
 class Record:
     roster: Roster
@@ -57,7 +64,8 @@ def read_record(source: Source, currency_code: str = "") -> Record:
     sections, problems = split_sections(source)
     if Section.ITEMS not in sections:
         message = (
-            'This is not a batch record: it has no "Items In Batch" section. Send a table as a batch or a surface.'
+            'This is not a batch record: it has no "Items In Batch" section. '
+            "Send a table as a batch or a surface, or choose the model reader for another layout."
         )
         raise Refusal(source.name, message, 1)
     reader = _Reader(source.name, sections, currency_code)

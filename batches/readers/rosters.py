@@ -6,6 +6,7 @@ from datetime import date
 from typing import NamedTuple
 
 from rulebooks.money import Money
+from rulebooks.terms import Flag
 
 from . import limits
 from .body import Line
@@ -25,6 +26,8 @@ class RosterItem(NamedTuple):
     batch_printed: str = ""
     spoiled: bool = False
     conflicting: bool = False
+    # Any of READING_MARKS.
+    marks: tuple[Flag, ...] = ()
 
 
 @dataclass
@@ -61,7 +64,7 @@ class Roster:
         if len(new) > 1:
             self._report_all(rows, "batch prices")
             item = item._replace(batch_price=None, batch_printed="", spoiled=True, conflicting=True)
-        return item._replace(item_ref=rows[0].item_ref)
+        return item._replace(item_ref=rows[0].item_ref, marks=tuple(f for f in Flag if any(f in r.marks for r in rows)))
 
     def _report_all(self, rows: list[RosterItem], what: str) -> None:
         where = ", ".join(str(row.line) for row in rows[:5])

@@ -41,6 +41,7 @@ class CheckSerializer(serializers.ModelSerializer):
     exceptions = serializers.IntegerField()
     records_to_open = serializers.IntegerField()
     unread_rows = serializers.IntegerField(source="batch.unread_rows")
+    model_read = serializers.BooleanField(source="batch.model_read")
     waiting_for = terms(Surface.choices())
     late = terms(Surface.choices())
     captures = CaptureSerializer(many=True)
@@ -51,7 +52,7 @@ class CheckSerializer(serializers.ModelSerializer):
             "id", "store", "batch", "batch_ref", "revision", "effective_from", "rulebook_id", "rulebook_version",
             "state", "error", "route", "needs_price_decision", "counts", "exceptions", "records_to_open", "advisories",
             "superseded_items", "unread_rows", "unconfirmed_tags", "cleared_on_unconfirmed_tags", "waiting_for", "late",
-            "captures", "received_at", "checked_at", "replaces", "replaced_at",
+            "model_read", "captures", "received_at", "checked_at", "replaces", "replaced_at",
         ]  # fmt: skip
 
 
@@ -70,6 +71,7 @@ class BatchSerializer(OutcomeSerializer):
     kind = serializers.ChoiceField(Batch.Kind.choices, source="batch.kind")
     effective_from = serializers.DateField(source="batch.effective_on")
     batch_note = serializers.CharField(source="batch.note")
+    model_read = serializers.BooleanField(source="batch.model_read")
     items = serializers.IntegerField(source="batch.item_count")
     unsettled_findings = serializers.IntegerField()
     received_at = serializers.DateTimeField(source="batch.received_at")

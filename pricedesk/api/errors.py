@@ -11,6 +11,7 @@ from rest_framework.views import exception_handler
 
 from batches.actions import InvalidAction
 from batches.checking.requests import NothingToRecheck
+from batches.intake.model_reading import NothingToConfirm
 from batches.intake.submit import CannotStore, NotAccepted
 from batches.observations import InvalidObservation
 from rulebooks.models import Frozen
@@ -83,7 +84,7 @@ def _translated(error: Exception) -> Exception:
             return exceptions.ValidationError({error.field: [str(error)]})
         case NotAccepted() | InvalidAction():
             return exceptions.ValidationError(str(error))
-        case NothingToRecheck() | Frozen() | DraftChanged():
+        case NothingToRecheck() | NothingToConfirm() | Frozen() | DraftChanged():
             return Conflict(str(error))
     return error
 

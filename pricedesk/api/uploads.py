@@ -1,18 +1,22 @@
 from typing import Any
 
 from django.db.models import Count, Prefetch, QuerySet
+from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import parsers, serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from batches.intake import model_reading
 from batches.intake.submit import dismiss, submit
-from batches.models import Check, Feed, FileProblem, SourceFile, Upload, Worker
+from batches.models import Check, Feed, FileProblem, ModelReading, SourceFile, Upload, Worker
+from batches.readers.record import Reader
 from batches.readers.roles import CHECK_ROLES
 from pricedesk.submission import SubmissionForm
 
 from .base import IsHeadOffice, ScopedViewSet
+from .readings import ConfirmationSerializer, ReadingSerializer
 
 
 class FileSerializer(serializers.ModelSerializer):
@@ -36,7 +40,7 @@ class UploadSerializer(serializers.ModelSerializer):
     class Meta:
         model = Upload
         fields = [
-            "id", "state", "error", "outcome", "stores", "feed", "sent_by", "files", "checks",
+            "id", "state", "progress", "error", "outcome", "reader", "stores", "feed", "sent_by", "files", "checks",
             "received_at", "finished_at", "dismissed_at", "worker_alive",
         ]  # fmt: skip
 
@@ -56,6 +60,8 @@ class SubmissionSerializer(serializers.Serializer):
     feed = serializers.CharField(required=False, help_text="A feed's code. Send its file as `file`.")
     file = serializers.FileField(required=False)
     record = serializers.FileField(required=False)
+    reader = serializers.ChoiceField(Reader.choices(), required=False, help_text="For a record.")
+    history = serializers.FileField(required=False, help_text="Past prices, or sales or purchase lines.")
     stores = serializers.FileField(required=False, help_text="A table of stores to load.")
     taken_at = serializers.DateTimeField(required=False, help_text="With no offset, in the stores' time zone.")
     partial_files = serializers.BooleanField(required=False)
@@ -86,7 +92,7 @@ class FeedSerializer(serializers.ModelSerializer):
         model = Feed
         fields = [
             "code", "name", "role", "stores", "chain_wide", "file_pattern", "profile", "preset", "expected_by",
-            "partial", "exports_tomorrow", "confirms_tags", "active",
+            "reader", "partial", "exports_tomorrow", "confirms_tags", "active",
         ]  # fmt: skip
 
 
@@ -133,6 +139,27 @@ class UploadViewSet(ScopedViewSet):
     def dismiss(self, request: Request, pk: str) -> Response:
         """Mark a rejected upload as dealt with."""
         dismiss(self.get_object(), self.user)
+        return self.shown(self.get_object())
+
+    @extend_schema(responses=ReadingSerializer)
+    @action(detail=True)
+    def reading(self, request: Request, pk: str) -> Response:
+        """What a model copied out of the record, and where each value is printed."""
+        return Response(ReadingSerializer(get_object_or_404(ModelReading, file__upload=self.get_object())).data)
+
+    @extend_schema(request=ConfirmationSerializer)
+    @action(detail=True, methods=["post"], parser_classes=[parsers.JSONParser, parsers.MultiPartParser])
+    def confirm(self, request: Request, pk: str) -> Response:
+        """Say that you have held an `unconfirmed` reading against its text. It is then stored and checked."""
+        upload = self.get_object()
+        model_reading.confirm(upload, self.user, self.validated(ConfirmationSerializer)["misread"])
+        return self.shown(self.get_object())
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def reject(self, request: Request, pk: str) -> Response:
+        """Throw an `unconfirmed` reading away."""
+        model_reading.reject(self.get_object(), self.user)
         return self.shown(self.get_object())
 
 

@@ -4,7 +4,7 @@ from django.views.decorators.csrf import csrf_exempt
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
 from rest_framework.routers import SimpleRouter
 
-from . import checks, errors, findings, rulebooks, stores, uploads
+from . import checks, errors, findings, readings, rulebooks, stores, uploads
 
 app_name = "api"
 
@@ -17,6 +17,8 @@ router.register("checks", checks.CheckViewSet, "check")
 router.register("findings", findings.FindingViewSet, "finding")
 router.register("incidents", findings.IncidentViewSet, "incident")
 router.register("rulebooks", rulebooks.RulebookViewSet, "rulebook")
+router.register("model-calls", readings.ModelCallViewSet, "model-call")
+router.register("evaluations", readings.EvaluationViewSet, "evaluation")
 
 urlpatterns = [
     path("v1/", include(router.urls)),

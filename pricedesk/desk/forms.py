@@ -5,7 +5,9 @@ from typing import Any
 from django import forms
 
 from batches import actions
+from batches.llm.config import NotConfigured, configured
 from batches.models import Action, Feed, Store
+from batches.readers.record import Reader
 from batches.readers.roles import SURFACE_ROLES
 from batches.readers.stores import time_zones
 from pricedesk.accounts.models import User
@@ -37,15 +39,24 @@ class FeedForm(forms.ModelForm):
         model = Feed
         fields = [
             "name", "code", "role", "stores", "file_pattern", "chain_wide", "expected_by", "profile", "preset",
-            "partial", "exports_tomorrow", "confirms_tags", "active",
+            "reader", "partial", "exports_tomorrow", "confirms_tags", "active",
         ]  # fmt: skip
         widgets = {"expected_by": _time_input(), "stores": forms.CheckboxSelectMultiple}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        self.fields["reader"].required = False
         # These say what the files already stored mean.
         if self.instance.pk and self.instance.uploads.filter(state="done").exists():
             self.fields["role"].disabled = self.fields["chain_wide"].disabled = True
+
+    def clean_reader(self) -> str:
+        if self.cleaned_data["reader"] == Reader.MODEL and "reader" in self.changed_data:
+            try:
+                configured()
+            except NotConfigured as error:
+                raise forms.ValidationError(str(error)) from None
+        return str(self.cleaned_data["reader"] or Reader.PLAIN)
 
     def clean(self) -> dict[str, Any]:
         """A surface has one price, so a second full feed would overwrite the first and could hide its faults."""

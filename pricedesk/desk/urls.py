@@ -3,7 +3,7 @@ from django.urls.converters import StringConverter
 
 from pricedesk.exports import FORMATS
 
-from .views import batches, estate, evidence, feeds, mapping, queue, rulebooks, uploads, walk
+from .views import batches, estate, evaluations, evidence, feeds, mapping, queue, readings, rulebooks, uploads, walk
 
 
 class FormatConverter(StringConverter):
@@ -41,6 +41,12 @@ urlpatterns = [
     path("uploads/<int:pk>/", uploads.upload, name="upload"),
     path("uploads/<int:pk>/problems.<format:file_format>", uploads.upload, name="upload-problems"),
     path("uploads/<int:pk>/dismiss/", uploads.dismiss, name="dismiss-upload"),
+    path("uploads/<int:pk>/reading/", readings.reading, name="reading"),
+    path("readers/", readings.ledger, name="model-ledger"),
+    path("readers/calls.<format:file_format>", readings.ledger, name="model-ledger-export"),
+    path("readers/preview/", readings.preview, name="model-preview"),
+    path("readers/evaluations/", evaluations.evaluations, name="evaluations"),
+    path("readers/evaluations/<int:pk>/", evaluations.evaluation, name="evaluation"),
     path("files/<int:pk>/", uploads.original, name="original"),
     path("feeds/", feeds.feeds, name="feeds"),
     path("add-feed/", feeds.edit_feed, name="add-feed"),

@@ -9,8 +9,10 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
+from batches.llm.config import NotConfigured
 from batches.readers import limits
 from batches.readers.profiles import PRESETS, Profile, read_profile
+from batches.readers.record import Reader
 from batches.readers.roles import CHECK_ROLES
 from batches.readers.source import Refusal, Source
 from pricedesk.printing import printable
@@ -26,7 +28,7 @@ class Misuse(Exception):
 class FileCommand(BaseCommand):
     """Ends a refusal with one plain message and exit status 2."""
 
-    refusals: tuple[type[Exception], ...] = (Refusal, Misuse)
+    refusals: tuple[type[Exception], ...] = (Refusal, Misuse, NotConfigured)
 
     def run_from_argv(self, argv: list[str]) -> None:
         try:
@@ -53,6 +55,7 @@ class StandaloneCommand(FileCommand):
 
 def add_file_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("record", nargs="?", help="a batch record")
+    parser.add_argument("--reader", choices=list(map(str, Reader)), help="model: for a record in any layout")
     for role in CHECK_ROLES:
         parser.add_argument(f"--{role}", metavar="FILE", help=f"the {role.label.lower()} table")
         parser.add_argument(f"--{role}-profile", metavar="PROFILE", help="how to read it")
@@ -61,6 +64,8 @@ def add_file_arguments(parser: ArgumentParser) -> None:
 def check_file_arguments(options: dict[str, Any]) -> None:
     if options["record"] and any(options[role] for role in CHECK_ROLES):
         raise Misuse(f"{options['record']}: A record holds all of a batch's files. Give it alone, or give only tables.")
+    if options["reader"] == Reader.MODEL and not options["record"]:
+        raise Misuse("--reader model reads only a batch record. Give one, or leave it out for tables.")
     for role in CHECK_ROLES:
         if options[f"{role}_profile"] and not options[role]:
             raise Misuse(f"--{role}-profile was given without a file. Add --{role} FILE.")

@@ -14,9 +14,15 @@ from django.urls import URLResolver, get_resolver, resolve
 from batches import actions, jobs
 from batches.models import Access, Action, Finding, Incident, Item, Promotion, Result, SavedProfile, Store, SurfaceState
 from batches.models.fields import MoneyField
+from batches.readers.record import Reader
+from evaluation.corpus import case_of, long_record
+from evaluation.models import Contestant
+from evaluation.runs import Corpus, evaluate
 from pricedesk.accounts.models import ApiToken, User
 from rulebooks.forms import RulebookForm
 from rulebooks.models import RulebookVersion
+from rulebooks.money import Currency
+from tests.model.server import item, reply
 from tests.world import batch, prices
 
 # Anonymous; a manager of store B only; then viewer, desk and manager of store A; and head office.
@@ -85,6 +91,13 @@ PAGES = [
     ("/uploads/{shared_upload}/", None, HEAD_OFFICE_ALONE_SEES),
     ("/uploads/{upload}/problems.csv", None, VIEWER),
     ("/uploads/{upload}/dismiss/", {}, DESK),
+    ("/uploads/{read_upload}/reading/", None, VIEWER),
+    ("/uploads/{read_upload}/reading/", {"reject": "1"}, DESK),
+    ("/readers/", None, HEAD_OFFICE),
+    ("/readers/calls.csv", None, HEAD_OFFICE),
+    ("/readers/preview/", {"record": "FILE"}, HEAD_OFFICE),
+    ("/readers/evaluations/", None, HEAD_OFFICE),
+    ("/readers/evaluations/{run}/", None, HEAD_OFFICE),
     ("/files/{file}/", None, HEAD_OFFICE),
     ("/feeds/", None, HEAD_OFFICE),
     ("/add-feed/", None, HEAD_OFFICE),
@@ -123,6 +136,13 @@ API = [
     ("uploads/{upload}/", None, VIEWER),
     ("uploads/{upload}/problems/", None, VIEWER),
     ("uploads/{upload}/dismiss/", {}, DESK),
+    ("uploads/{read_upload}/reading/", None, VIEWER),
+    ("uploads/{read_upload}/confirm/", {}, DESK),
+    ("uploads/{read_upload}/reject/", {}, DESK),
+    ("model-calls/", None, HEAD_OFFICE),
+    ("model-calls/{call}/", None, HEAD_OFFICE),
+    ("evaluations/", None, HEAD_OFFICE),
+    ("evaluations/{run}/", None, HEAD_OFFICE),
     ("feeds/", None, HEAD_OFFICE),
     ("feeds/digital/", None, HEAD_OFFICE),
     ("batches/{batch}/", None, VIEWER),
@@ -187,7 +207,11 @@ SECRETS_OF_A = re.compile(r"Alder|ONLY-A|desk-a|7\.77|6\.66|77x7")
 
 
 @pytest.fixture
-def estate(world):
+def estate(world, model):
+    model.script = [reply(item("I0", "7.77", "2.00"))]
+    read_upload = world.send(record="I0 goes from 7.77 to 2.00.", options={"reader": Reader.MODEL})
+    run = evaluate(Contestant.FLOOR, Corpus("one", [case_of(long_record(3))], Currency()), {})
+    run.save()
     web = world.feed("digital", chain_wide=True)
     shared_upload = world.send("AB", batch=batch("W=1>2", "SHARED"))
     upload = world.send(
@@ -212,6 +236,9 @@ def estate(world):
         "chain_finding": Finding.objects.get(store=None, product__code="W").pk,
         "incident": Incident.objects.get().pk,
         "upload": upload.pk,
+        "read_upload": read_upload.pk,
+        "call": read_upload.model_calls.get().pk,
+        "run": run.pk,
         "shared_upload": shared_upload.pk,
         "file": file.pk,
         "sample": signing.dumps([file.name, file.sha256], salt="mapping sample"),

@@ -12,7 +12,7 @@ from batches import clock
 from batches.models import Store
 from batches.rows import ItemRow
 from pricedesk.exports import FORMATS
-from rulebooks.money import Money
+from rulebooks.money import Currency, Money
 from rulebooks.terms import Status
 
 register = template.Library()
@@ -20,10 +20,10 @@ register = template.Library()
 # Each tone has a mark of its own, so that no status rests on colour.
 _MARKS = {"bad": "✕", "warn": "!", "wait": "…", "good": "✓", "plain": "–"}
 _TONES = {
-    "bad": "not_ready late missing empty failed decide not_propagated diverged open",
+    "bad": "suspect high not_ready late missing empty failed decide not_propagated diverged open",
     "warn": "retry not_determinable repeat",
     "wait": "unknown unconfirmed awaited queued running waiting not_due resolved retry_requested",
-    "good": "ready fresh clear aligned authorised_channel_price rounding_difference verified",
+    "good": "ready fresh clear aligned authorised_channel_price rounding_difference verified answered ok",
 }
 _TONE_OF = {value: tone for tone, values in _TONES.items() for value in values.split()}
 
@@ -66,8 +66,8 @@ def price(row: ItemRow, name: str) -> str:
 
 
 @register.filter
-def amount(value: Money | None, store: Store) -> str:
-    return store.money.format(value) or "no price"
+def amount(value: Money | None, store: Store | None = None) -> str:
+    return (store.money if store else Currency()).format(value) or "no price"
 
 
 @register.filter

@@ -6,7 +6,8 @@ from django.views.decorators.http import require_POST, require_safe
 
 from batches import storage
 from batches.intake import submit as intake
-from batches.models import Check, FileProblem, SourceFile, Upload
+from batches.llm.config import is_on
+from batches.models import Check, FileProblem, ModelReading, SourceFile, Upload
 from pricedesk.accounts.access import SignedInRequest, head_office_only
 from pricedesk.exports import UPLOADS, export, export_problems
 from pricedesk.submission import SubmissionForm
@@ -43,7 +44,7 @@ def new_upload(request: SignedInRequest) -> HttpResponse:
             return redirect("upload", upload.pk)
     tabs = {name: label for name, label in TABS.items() if name != "lists" or request.user.is_head_office}
     tab = request.GET["kind"] if request.GET.get("kind") in tabs else "record"
-    return render(request, "desk/upload_form.html", {"form": form, "tabs": tabs, "tab": tab})
+    return render(request, "desk/upload_form.html", {"form": form, "tabs": tabs, "tab": tab, "model_is_on": is_on()})
 
 
 @require_safe
@@ -60,8 +61,8 @@ def upload(request: SignedInRequest, pk: int, file_format: str = "") -> HttpResp
         "problem_count": problems.count(),
         "checks": checks.order_by("store__code", "-pk")[:SHOWN_CHECKS],
         "check_count": checks.count(),
-        "in_progress": not found.finished
-        or checks.filter(state__in=(Check.State.QUEUED, Check.State.RUNNING)).exists(),
+        "reading": ModelReading.objects.filter(file__upload=found).only("pk", "model", "confirmed_at").first(),
+        "in_progress": found.in_progress or checks.filter(state__in=(Check.State.QUEUED, Check.State.RUNNING)).exists(),
     }
     return render(request, "desk/upload.html", context)
 

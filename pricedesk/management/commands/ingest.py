@@ -7,11 +7,13 @@ from typing import Any
 
 from django.core.files.base import ContentFile
 from django.core.management.base import CommandError
+from django.urls import reverse
 
 from batches import jobs
 from batches.intake.submit import SENT_BEFORE, Incoming, NotAccepted, Submission, profile_named, submit
 from batches.models import Check, Feed, FileProblem, Store, Upload, Worker
 from batches.readers.profiles import Profile
+from batches.readers.record import Reader
 from batches.readers.roles import Role
 from pricedesk.api.checks import CheckSerializer
 from pricedesk.management import base
@@ -35,6 +37,8 @@ class Command(base.FileCommand):
         parser.add_argument("--feed", metavar="CODE", help="take the one file as this feed's, in place of a record")
         parser.add_argument("--stores", metavar="FILE", help="a table of stores to load")
         parser.add_argument("--stores-profile", metavar="PROFILE", help="how to read it")
+        parser.add_argument("--history", metavar="FILE", help="past prices, or sales or purchase lines")
+        parser.add_argument("--history-profile", metavar="PROFILE", help="how to read it")
         parser.add_argument("--taken-at", metavar="TIME", help="when the files were exported, such as 2026-03-07T05:30")
         parser.add_argument("--partial", action="store_true", help="an absent item is not missing")
         parser.add_argument("--batch-ref", default="", help="in place of the batch's own")
@@ -47,7 +51,7 @@ class Command(base.FileCommand):
         base.check_file_arguments(options)
         upload, is_new = submit(self.submission(options), None)
         if options["wait"]:
-            _wait(lambda: Upload.objects.get(pk=upload.pk).finished)
+            _wait(lambda: not Upload.objects.get(pk=upload.pk).in_progress)
             _wait(lambda: not upload.checks.filter(state__in=(Check.State.QUEUED, Check.State.RUNNING)).exists())
             upload.refresh_from_db()
         if upload.state == Upload.State.FAILED:
@@ -76,8 +80,9 @@ class Command(base.FileCommand):
             taken_at = moment_in_stores(options["taken_at"], zones) if options["taken_at"] else None
         except ValueError as error:
             raise base.Misuse(f"--taken-at: {error}") from None
+        reader = Reader(options["reader"]) if options["reader"] else None
         return Submission(
-            files, stores, feed, taken_at, options["partial"], options["batch_ref"], options["effective_from"]
+            files, stores, feed, taken_at, options["partial"], options["batch_ref"], options["effective_from"], reader
         )
 
     def report(self, upload: Upload, *, is_new: bool, as_json: bool) -> None:
@@ -93,7 +98,11 @@ class Command(base.FileCommand):
         lines = [f"{upload}: {upload.state}.", *map(printable, upload.outcome)]
         if not is_new:
             lines.insert(0, SENT_BEFORE)
-        if not upload.finished and not Worker.objects.alive().exists():
+        if upload.state == Upload.State.UNCONFIRMED:
+            lines.append(
+                f"Nothing is checked until a person confirms the reading, at {reverse('reading', args=[upload.pk])}"
+            )
+        if upload.in_progress and not Worker.objects.alive().exists():
             lines.append("No worker is running. Start `pricedesk worker`, or use --wait.")
         if rows := [_row(check) for check in checks]:
             lines += ["", *aligned(("Store", "Batch", "State", "Route", *_FIGURES), rows, figures=_FIGURES)]

@@ -1,9 +1,11 @@
 import json
 from argparse import ArgumentParser
 from datetime import date
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from batches.llm.config import configured
 from batches.readers.catalogue import surfaces_named
+from batches.readers.record import Reader
 from batches.readers.roles import CHECK_ROLES
 from batches.readers.table import Unusable
 from batches.reconcile import Report, Setting, reconcile_record, reconcile_tables
@@ -12,6 +14,9 @@ from pricedesk.printing import csv_text, problem_lines
 from pricedesk.reports import report_json, report_lines
 from rulebooks.terms import SURFACES
 
+if TYPE_CHECKING:
+    from pricedesk.model_reports import ModelReport
+
 
 class Command(base.StandaloneCommand):
     help = "Check a batch against the shelf, the till and the web shop. Needs no database and stores nothing."
@@ -19,14 +24,21 @@ class Command(base.StandaloneCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         base.add_file_arguments(parser)
         parser.add_argument("--surfaces", default="", metavar="shelf,pos", help="the surfaces that the store has")
+        parser.add_argument("--show-prompt", action="store_true", help="print what a model would be sent, and stop")
         super().add_arguments(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        report = self.reconcile(options)
+        base.check_file_arguments(options)
+        if options["show_prompt"]:
+            self.show_prompt(options)
+            return
+        by_model = self.read_by_model(options) if options["reader"] == Reader.MODEL else None
+        report = by_model.report if by_model else self.reconcile(options)
         if options["format"] == "table":
-            self.stdout.write("\n".join(report_lines(report)))
+            self.stdout.write("\n".join([*report_lines(report), *(by_model.lines() if by_model else ())]))
             return
         answer = report_json(report)
+        answer |= {"reader": options["reader"] or Reader.PLAIN, "model": by_model and by_model.to_json()}
         if options["format"] == "json":
             self.stdout.write(json.dumps(answer))
             return
@@ -34,14 +46,28 @@ class Command(base.StandaloneCommand):
         for line in problem_lines(answer["problems"]):
             self.stderr.write(line)
 
-    def reconcile(self, options: dict[str, Any]) -> Report:
-        base.check_file_arguments(options)
+    def show_prompt(self, options: dict[str, Any]) -> None:
+        from pricedesk.model_reports import prompt_text  # noqa: PLC0415 - slow to load, and seldom wanted
+
+        if not options["record"]:
+            raise base.Misuse("--show-prompt needs a batch record.")
+        self.stdout.write(prompt_text(base.load(options["record"]), as_json=options["format"] == "json"))
+
+    def read_by_model(self, options: dict[str, Any]) -> "ModelReport":
+        from pricedesk.model_reports import reconcile_by_model  # noqa: PLC0415 - slow to load, and seldom wanted
+
+        return reconcile_by_model(configured(), base.load(options["record"]), self.setting(options))
+
+    def setting(self, options: dict[str, Any]) -> Setting:
         try:
             surfaces = surfaces_named(options["surfaces"]) or SURFACES
         except Unusable as error:
             raise base.Misuse(f"--surfaces: {error}") from None
         as_of = options["as_of"] or date.today()  # noqa: DTZ011 - the day where the command is run
-        setting = Setting(as_of, base.currency_option(options["currency"]), surfaces, options["store"])
+        return Setting(as_of, base.currency_option(options["currency"]), surfaces, options["store"])
+
+    def reconcile(self, options: dict[str, Any]) -> Report:
+        setting = self.setting(options)
         if options["record"]:
             return reconcile_record(base.load(options["record"]), setting)
         if not options["batch"]:

@@ -1,0 +1,95 @@
+"""One POST, bounded in time and size. No message here holds the address, a header, or the server's own words."""
+
+import asyncio
+import logging
+import ssl
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from functools import cache
+from urllib.parse import urlsplit
+
+import httpx
+
+from .providers import Request
+
+REPLY_BYTES = 1024 * 1024
+_CONNECT_SECONDS = 10
+_ADVICE = {
+    400: "Check that the model takes structured output, and PRICEDESK_MODEL_MAX_TOKENS.",
+    401: "Check PRICEDESK_MODEL_API_KEY.",
+    402: "Check the account's billing.",
+    403: "Check that the key may use this model.",
+    404: "Check PRICEDESK_MODEL_BASE_URL and PRICEDESK_MODEL_NAME.",
+    413: "Lower PRICEDESK_MODEL_ITEMS_PER_CALL.",
+}
+
+# They log each request's address.
+for library in ("httpx", "httpcore"):
+    logging.getLogger(library).setLevel(logging.WARNING)
+
+
+class CallFailed(Exception):
+    """The message is whole sentences."""
+
+
+class Transient(CallFailed):
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+def post(request: Request, seconds: float) -> bytes:
+    try:
+        # httpx times each read alone, so a server that drips bytes would hold a worker for ever.
+        return asyncio.run(asyncio.wait_for(_post(request), seconds))
+    except TimeoutError:
+        raise CallFailed(
+            "The model did not answer in time. Try again, or raise PRICEDESK_MODEL_DEADLINE_SECONDS."
+        ) from None
+    except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError) as error:
+        raise Transient(f"The model's server could not be reached ({type(error).__name__}).") from None
+
+
+async def _post(request: Request) -> bytes:
+    # A server on this machine is never reached through a proxy.
+    is_local = urlsplit(request.url).hostname in ("localhost", "127.0.0.1", "::1")
+    # Uncompressed, since httpx would inflate a reply without limit.
+    headers = request.headers | {"accept-encoding": "identity"}
+    timeout = httpx.Timeout(None, connect=_CONNECT_SECONDS)
+    async with (
+        httpx.AsyncClient(timeout=timeout, verify=_certificates(), trust_env=not is_local) as client,
+        client.stream("POST", request.url, headers=headers, json=request.body) as response,
+    ):
+        content = bytearray()
+        async for chunk in response.aiter_raw():
+            content += chunk
+            if len(content) > REPLY_BYTES:
+                raise CallFailed(f"The model's reply is over the limit of {REPLY_BYTES // 1024:,} kB.")
+    _check_status(response, bytes(content))
+    return bytes(content)
+
+
+@cache
+def _certificates() -> ssl.SSLContext:
+    return httpx.create_ssl_context()
+
+
+def _check_status(response: httpx.Response, content: bytes) -> None:
+    status = response.status_code
+    message = f"The model's server answered with HTTP {status}."
+    if status == 429 and b"insufficient_quota" in content:
+        raise CallFailed(f"{message} {_ADVICE[402]}")
+    if status in (408, 429) or status >= 500:
+        raise Transient(message, _retry_after(response.headers.get("retry-after", "")))
+    if status != 200:
+        raise CallFailed(f"{message} {_ADVICE.get(404 if response.is_redirect else status, _ADVICE[400])}")
+
+
+def _retry_after(header: str) -> float | None:
+    """It is a number of seconds, or a date."""
+    try:
+        if header.replace(".", "", 1).isdecimal():
+            return float(header)
+        return max(0, (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds())
+    except (TypeError, ValueError):
+        return None

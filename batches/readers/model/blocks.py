@@ -1,0 +1,114 @@
+"""Cut a text at its headings, and blank all that a model must not see."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import groupby
+
+from batches.readers.text import fold
+
+from . import privacy, tokens
+from .columns import Header, header_on
+from .document import Document
+from .slots import SLOTS_IN, Part, Span
+from .vocabulary import RECORD_HEADINGS, part_named
+
+_RULE = re.compile(r"[-=_*~+|:#–—\s]{3,}")
+_DECORATED = re.compile(r"\s*(?:[-=*#~<\[]+.*|.*:)")
+_NOTE = re.compile(
+    r"\W*(?:\w+ )?(?:notes?|remarks?|comments?|n\.?b\.?)(?: (?:on|for|from) [\w ]{1,20})?:\s*(?=\S)", re.I
+)
+_HEADING_WORDS = 6
+
+
+@dataclass
+class Block:
+    part: Part
+    heading: Span | None = None
+    # A blank line is kept, since it ends a paragraph. Each row of a table has its header beside it.
+    lines: list[tuple[Span, Header | None]] = field(default_factory=list)
+    # Another block has the same heading, as when a note imitates one.
+    has_twin: bool = False
+
+
+@dataclass
+class Outline:
+    document: Document
+    blocks: list[Block]
+    # The text with private lines, columns and details blanked. Values are looked for in this.
+    text: str
+    # The same, less names as well. Only parts of this are sent.
+    sendable: str
+
+    def lines_of(self, *parts: Part) -> list[Span]:
+        return [line for block in self.blocks if block.part in parts for line, _ in block.lines]
+
+
+def outline_of(document: Document) -> Outline:
+    original, blocks = document.text, _blocks(document)
+    # A report repeats its heading on each page, which is one run.
+    runs = Counter(part for part, _ in groupby(block.part for block in blocks if block.heading))
+    people: list[Span] = []
+    hidden: list[Span] = []
+    for block in blocks:
+        block.has_twin = runs[block.part] > 1
+        lines = [line for line, _ in block.lines]
+        if block.part is Part.PRIVATE:
+            people += lines
+            continue
+        rows = [(line, header) for line, header in block.lines if header and line.of(original).strip()]
+        hidden += [cell for line, header in rows for cell in header.private_cells(original, line)]
+        headers = {header.line for _, header in rows}
+        people += privacy.contact_lines(original, [line for line in lines if line not in headers])
+    text = privacy.blanked(original, people + hidden)
+    details = list(privacy.private_details(text, document.lines))
+    text = privacy.blanked(text, details)
+    mentions = privacy.mentions_of_people(text, (span.of(original) for span in people))
+    return Outline(document, blocks, text, privacy.blanked(text, mentions))
+
+
+def _blocks(document: Document) -> list[Block]:
+    text, lines = document.text, document.lines
+    blocks, header = [Block(Part.UNKNOWN)], None
+    # The part that goes on after a note of one paragraph.
+    resumed: Part | None = None
+    for line, following in zip(lines, [*lines[1:], Span(0, 0)], strict=True):
+        content, block = line.of(text), blocks[-1]
+        if _RULE.fullmatch(content) and content != "--":
+            continue
+        is_free_text = block.part in (Part.NOTES, Part.PRIVATE)
+        found = None if is_free_text or fold(content) in RECORD_HEADINGS else header_on(text, line, block.part)
+        underlined = bool(_RULE.fullmatch(following.of(text)))
+        if found:
+            header = found
+            block.lines.append((line, header))
+        elif _is_heading(content, block.part, underlined=underlined):
+            blocks.append(Block(part_named(content), line))
+            # A table goes on under a subheading, or under its own heading on a new page.
+            header, resumed = header if blocks[-1].part in (Part.UNKNOWN, block.part) else None, None
+        elif block.part in SLOTS_IN and (label := _NOTE.match(content)) and not _starts_with_code(content):
+            blocks.append(Block(Part.NOTES, lines=[(Span(line.start + label.end(), line.end), None)]))
+            resumed = block.part
+        elif resumed and (not content or _starts_with_code(content)):
+            blocks.append(Block(resumed, lines=[(line, header)]))
+            resumed = None
+        else:
+            block.lines.append((line, header))
+    return blocks
+
+
+def _is_heading(content: str, current: Part, *, underlined: bool) -> bool:
+    words = re.findall(r"[^\W_]+", content)
+    if not 0 < len(words) <= _HEADING_WORDS or any(map(str.isdigit, content)) or content.endswith((".", "!", ",")):
+        return False
+    decorated = bool(_DECORATED.fullmatch(content)) and not content.lstrip().startswith(("- ", "* "))
+    # A name in capitals must not end a list of contacts, nor a shout end a note.
+    if current in (Part.NOTES, Part.PRIVATE):
+        return underlined or (decorated and part_named(content) is not Part.UNKNOWN)
+    if underlined or decorated or fold(content) in (*RECORD_HEADINGS, "storecontact", "preparedby"):
+        return True
+    return content.isupper() and part_named(content) is not Part.UNKNOWN
+
+
+def _starts_with_code(content: str) -> bool:
+    return tokens.looks_like_code(content.split(maxsplit=1)[0])

@@ -1,0 +1,92 @@
+"""Tables printed as text: a header line, and the cells of the lines under it."""
+
+import re
+from dataclasses import dataclass
+
+from . import tokens
+from .slots import PRICE_SLOTS, Part, Slot, Span
+from .vocabulary import column_named, is_private
+
+_GAPS, _WORDS = "  ", " "
+_CELLS = {
+    **{mark: re.compile(rf'(?:^|(?<=[{mark}])) *(?:"[^"]*" *(?=[{mark}]|$)|[^{mark}]*)') for mark in "|\t;,"},
+    _GAPS: re.compile(r"\S+(?: \S+)*"),
+    _WORDS: re.compile(r"\S+"),
+}
+
+
+@dataclass(frozen=True)
+class Header:
+    line: Span
+    separator: str
+    # Counted from the start of the line.
+    places: tuple[Span, ...]
+    slots: tuple[Slot | None, ...]
+    private: tuple[bool, ...]
+
+    def cells(self, text: str, line: Span) -> list[Span] | None:
+        """A span for each column, empty where the line has nothing. None if the line does not fit the columns."""
+        cells = _split(line.of(text), self.separator)
+        if len(cells) != len(self.places):
+            cells = self._lined_up(cells) if self.separator in (_GAPS, _WORDS) else []
+        found = [Span(line.start + start, line.start + end) for start, end in cells]
+        priced = (cell.of(text) for cell, slot in zip(found, self.slots, strict=False) if slot in PRICE_SLOTS)
+        return found if found and all(tokens.is_price(cell) or tokens.is_unstated(cell) for cell in priced) else None
+
+    def private_cells(self, text: str, line: Span) -> list[Span]:
+        """Where a row has slipped, any of its figures could be the cost, so all but its first word go."""
+        if not any(self.private):
+            return []
+        own = [Span(line.start + start, line.start + end) for start, end in self.places] if line == self.line else None
+        if cells := own or self.cells(text, line):
+            return [cell for cell, private in zip(cells, self.private, strict=True) if private]
+        content = line.of(text)
+        aligned = self.separator in (_GAPS, _WORDS) and tokens.looks_like_code(content.split()[0])
+        if aligned or 2 * len(_split(content, self.separator)) >= len(self.places):
+            first = re.match(r"\W*[\w/-]*", content)
+            return [Span(line.start + (first.end() if first else 0), line.end)]
+        return []
+
+    def _lined_up(self, cells: list[Span]) -> list[Span]:
+        """Blank cells leave no trace between gaps, so each of the others must stand under one header alone."""
+        placed: dict[int, Span] = {}
+        for cell in cells:
+            under = [at for at, place in enumerate(self.places) if cell.start < place.end and place.start < cell.end]
+            if len(under) != 1 or under[0] in placed:
+                return []
+            placed[under[0]] = cell
+        return [placed.get(at, Span(0, 0)) for at in range(len(self.places))] if len(placed) > 1 else []
+
+
+def header_on(text: str, line: Span, part: Part) -> Header | None:
+    content = line.of(text)
+    if any(map(str.isdigit, content)):
+        return None
+    for separator in _CELLS:
+        places = _split(content, separator)
+        names = [place.of(content) for place in places]
+        private = [is_private(name) and len(name.split()) <= 3 for name in names]
+        slots = [None if hidden else column_named(name, part) for name, hidden in zip(names, private, strict=True)]
+        known = sum(slot is not None for slot in slots) + sum(private)
+        # Any sentence splits at its commas and spaces, so there nearly every cell must be a column's name.
+        needed = {_WORDS: max(3, len(names)), ",": max(2, len(names) // 2)}.get(separator, 2 - any(private))
+        if len(names) > 1 and known >= needed and (separator != _WORDS or Slot.ITEM_REF in slots[:1]):
+            # Two columns for one value leave it open which is meant.
+            single = [slot if slots.count(slot) == 1 else None for slot in slots]
+            return Header(line, separator, tuple(places), tuple(single), tuple(private))
+    return None
+
+
+def _split(content: str, separator: str) -> list[Span]:
+    cells = [tokens.trimmed(content, Span(*match.span())) for match in _CELLS[separator].finditer(content)]
+    if separator not in (_GAPS, _WORDS):
+        # The pattern also matches the nothing between a cell's end and the separator after it.
+        cells = [
+            cell for at, cell in enumerate(cells) if not at or separator in content[cells[at - 1].end : cell.start]
+        ]
+    if separator == "|" and cells and content.lstrip().startswith("|"):
+        cells = cells[1 : -1 if content.endswith("|") else None]
+    return [
+        Span(start + 1, end - 1) if re.fullmatch('".*"', content[start:end]) else Span(start, end)
+        for start, end in cells
+    ]

@@ -1,0 +1,135 @@
+"""The words by which code can tell what a heading, a column or a label means.
+
+Every word must be known: "Expected till prices" and "Tags to print" are not the till and the shelf.
+"""
+
+import re
+
+from batches.readers.sections import Section
+from batches.readers.text import fold
+from rulebooks.terms import Scope
+
+from .slots import SLOTS_IN, Part, Slot
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_NEUTRAL = _words(
+    "price prices state states file files export current channel channels on in the of at list system shown "
+    "shows s eur gbp usd"
+)
+_PARTS = {
+    Part.SHELF: _words("shelf shelves edge tag tags label labels ticket tickets sel esl"),
+    Part.POS: _words("till tills pos epos register checkout"),
+    Part.DIGITAL: _words("digital online web webshop website shop ecommerce app"),
+    Part.ITEMS: _words("batch item items change changes line lines roster"),
+}
+_SURFACES = (Part.SHELF, Part.POS, Part.DIGITAL)
+_IN_PROSE = _PARTS | {Part.POS: _PARTS[Part.POS] | _words("scans scanned rings charges charged")}
+_PROMOTION = _words("promo promos promotion promotions promotional offer offers")
+_STAMP = _words(
+    "date dated printed reprinted reprint confirmed activated activation active published publication updated since "
+    "loaded live"
+)
+_COLUMNS = {
+    Slot.ITEM_REF: _words("item sku code ref reference article plu product no number id ean gtin barcode"),
+    Slot.DESCRIPTION: _words("description desc name item product"),
+    Slot.PREVIOUS: _words("was old previous prev from before retail"),
+    Slot.BATCH: _words("new now to batch after retail"),
+    Slot.SCOPE: _words("scope where applies") | _PROMOTION,
+}
+_KNOWN_SECTIONS = {
+    Section.BATCH: Part.REFERENCE,
+    Section.EFFECTIVE: Part.EFFECTIVE,
+    Section.RULEBOOK: Part.RULEBOOK,
+    Section.NOTES: Part.NOTES,
+    Section.ITEMS: Part.ITEMS,
+    Section.SHELF: Part.SHELF,
+    Section.POS: Part.POS,
+    Section.DIGITAL: Part.DIGITAL,
+    Section.PROMOTIONS: Part.PROMOTIONS,
+}
+RECORD_HEADINGS = {fold(section.value): part for section, part in _KNOWN_SECTIONS.items()}
+
+_COMMERCIAL = re.compile(
+    r"\b(?:costs?|cogs|margins?|mgn|marge|mark ?up|profit|gp|gm|wholesale|trade|buy|buying|purchase|supplier|"
+    r"ek|einkauf\w*|achat|coste|costo|margen|inkoop\w*|nabav\w*)\b"
+)
+_PERSONAL = re.compile(
+    r"\b(?:contacts?|prepared|signed|sign ?off|phone|tel|telephone|mobile|e ?mail|by|manager|operator|user|author|"
+    r"staff|employee|distribution)\b"
+)
+_NOTES = _words("note notes remark remarks comment comments")
+_SCOPES = {
+    Scope.DIGITAL: re.compile(r"\b(?:digital|online|web|website|webshop|app)\b", re.IGNORECASE),
+    Scope.IN_STORE: re.compile(r"\b(?:in[-_ ]?stores?|stores?)\b", re.IGNORECASE),
+    Scope.ALL: re.compile(r"\b(?:all(?:[- ]channels?)?|everywhere|both)\b", re.IGNORECASE),
+}
+EVERY_WORD = frozenset().union(_NEUTRAL, _PROMOTION, _STAMP, _NOTES, *_PARTS.values(), *_COLUMNS.values(), {"store"})
+
+
+def words_of(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"point.of.sale", "pos", text.lower()).replace("e-commerce", "ecommerce"))
+
+
+def is_private(name: str) -> bool:
+    """Whether a heading or a column is about costs, margins or people."""
+    spaced = " ".join(words_of(name))
+    return bool(_COMMERCIAL.search(spaced) or _PERSONAL.search(spaced))
+
+
+def part_named(heading: str) -> Part:
+    if part := RECORD_HEADINGS.get(fold(heading)):
+        return part
+    words = set(words_of(heading)) - _NEUTRAL
+    if words & _NOTES:
+        return Part.NOTES
+    if is_private(heading):
+        return Part.PRIVATE
+    if words & _PROMOTION and words <= _PROMOTION | {"authorised", "authorized", "active"}:
+        return Part.PROMOTIONS
+    return next((part for part, known in _PARTS.items() if words and words <= known), Part.UNKNOWN)
+
+
+def column_named(header: str, part: Part) -> Slot | None:
+    """`part` is the one that the table stands in, which says whose a plain "Price" or "Date" is."""
+    every = set(words_of(header))
+    words = every - _NEUTRAL
+    if words and words <= _PROMOTION:
+        return Slot.PROMOTION
+    for slot, known in _COLUMNS.items():
+        if words and words <= known and words != {"retail"}:
+            # On a surface, "New" is what should be there, and "Was" what no longer is.
+            return None if slot in SLOTS_IN[Part.ITEMS] and part not in (Part.ITEMS, Part.UNKNOWN) else slot
+    if part is Part.PROMOTIONS:
+        return Slot.SCOPE if "channel" in every else Slot.PROMOTION if "price" in every and not words else None
+    words -= {"from"} if words & _STAMP else set()
+    for surface in _SURFACES:
+        if words <= _PARTS[surface] | _STAMP and (words & _PARTS[surface] or (part is surface and every)):
+            price, stamp = SLOTS_IN[surface]
+            return stamp if words & _STAMP else price if words or "price" in every else None
+    return None
+
+
+def only_labels(text: str, part: Part) -> bool:
+    """Whether some words could label nothing but this surface's price or date."""
+    return set(words_of(text)) <= _PARTS[part] | _STAMP | _NEUTRAL | {
+        "not",
+        "stated",
+        "this",
+        "batch",
+        "none",
+        "unconfirmed",
+    }
+
+
+def surfaces_in(sentence: str) -> list[Part]:
+    words = set(words_of(sentence)) - {"shop"}
+    return [surface for surface in _SURFACES if words & _IN_PROSE[surface]]
+
+
+def scope_in(text: str) -> Scope | None:
+    named = [scope for scope, pattern in _SCOPES.items() if pattern.search(text)]
+    return named[0] if len(named) == 1 else None

@@ -1,0 +1,87 @@
+"""Put a reader through some labelled records."""
+
+import hashlib
+import json
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from batches import clock
+from batches.llm import ledger
+from batches.llm.client import read_whole
+from batches.llm.config import ModelConfig, configured
+from batches.readers.model.pieces import plan_reading
+from batches.readers.model.prompt import PROMPT_ID
+from batches.readers.source import Refusal, Source
+from batches.reconcile import Setting, check_record, reconcile_record
+from rulebooks.definition import PIR_1, PIR_1_ID
+from rulebooks.money import Currency
+
+from .bands import Band, breaches
+from .floor import floor_answer
+from .graders import grade
+from .labels import Answer, Case, answer_of, digest
+from .models import Contestant, Run
+
+KEPT_MISTAKES = 200
+
+
+@dataclass(frozen=True)
+class Corpus:
+    name: str
+    cases: Sequence[Case]
+    currency: Currency
+
+
+def evaluate(
+    reader: Contestant,
+    corpus: Corpus,
+    bands: Mapping[str, Band],
+    track: Callable[[Sequence[Case]], Iterable[Case]] = iter,
+) -> Run:
+    """The run is not saved. `track` may show progress."""
+    setting = Setting(clock.now().date(), corpus.currency)
+    run = Run(reader=reader, corpus=corpus.name[-300:], corpus_digest=digest(corpus.cases), rulebook=_rulebook(corpus))
+    answer: Callable[[Source], Answer]
+    if reader is Contestant.MODEL:
+        config = configured()
+        run.provider, run.model, run.prompt_id = config.provider, config.name, PROMPT_ID
+        answer = partial(_model_answer, config, setting)
+    elif reader is Contestant.FLOOR:
+        answer = partial(floor_answer, currency=corpus.currency)
+    else:
+        answer = partial(_plain_answer, setting)
+
+    answers, refusals, started = {}, [], time.monotonic()
+    for case in track(corpus.cases):
+        try:
+            answers[case.name] = answer(case.source)
+        except Refusal as refusal:
+            refusals.append(str(refusal))
+    run.seconds = round(time.monotonic() - started, 3)
+    grades = grade(corpus.cases, answers).to_json()
+    mistakes = grades["mistakes"]
+    run.grades = grades | {
+        "mistakes": mistakes[:KEPT_MISTAKES],
+        "mistake_count": len(mistakes),
+        "refusals": refusals[:KEPT_MISTAKES],
+    }
+    run.bands, run.breaches = {name: band._asdict() for name, band in bands.items()}, list(breaches(run.grades, bands))
+    return run
+
+
+def _plain_answer(setting: Setting, source: Source) -> Answer:
+    return answer_of(reconcile_record(source, setting))
+
+
+def _model_answer(config: ModelConfig, setting: Setting, source: Source) -> Answer:
+    plan = plan_reading(source, config.items_per_call)
+    read = read_whole(config, plan, setting.currency.code, partial(ledger.metered, config, None))
+    return answer_of(check_record(read.record, setting))
+
+
+def _rulebook(corpus: Corpus) -> str:
+    """The minor unit changes verdicts as a setting does."""
+    settings = json.dumps([PIR_1.to_json(), corpus.currency.decimals], sort_keys=True)
+    return f"{PIR_1_ID} {hashlib.sha256(settings.encode()).hexdigest()[:8]}"

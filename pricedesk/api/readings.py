@@ -1,0 +1,111 @@
+from django.db.models import QuerySet
+from rest_framework import serializers
+
+from batches.models import ModelCall, ModelReading
+from batches.readers.model.slots import Slot
+from evaluation.models import Run
+
+from .base import IsHeadOffice, ScopedViewSet
+
+
+class ValueSerializer(serializers.Serializer):
+    field = serializers.ChoiceField(Slot.choices())
+    printed = serializers.CharField()
+    line = serializers.IntegerField()
+    column = serializers.IntegerField()
+
+
+class PassageSerializer(serializers.Serializer):
+    line = serializers.IntegerField()
+    text = serializers.CharField()
+
+
+class ReadItemSerializer(serializers.Serializer):
+    item_ref = serializers.CharField()
+    description = serializers.CharField()
+    unconfirmed = serializers.BooleanField(help_text="The layout did not let code tell whose its values are.")
+    values = ValueSerializer(many=True)
+    promotion_scopes = serializers.ListField(child=serializers.CharField())
+    passages = PassageSerializer(many=True)
+    problems = serializers.ListField(child=serializers.CharField())
+
+
+class ReadingProblemSerializer(serializers.Serializer):
+    line = serializers.IntegerField(allow_null=True)
+    message = serializers.CharField()
+
+
+class ReadingSerializer(serializers.ModelSerializer):
+    effective_from = serializers.DateField(source="effective_on", allow_null=True)
+    items = ReadItemSerializer(many=True)
+    problems = ReadingProblemSerializer(many=True)
+    confirmed_by = serializers.CharField(source="confirmed_by.username", allow_null=True)
+    misread = serializers.ListField(child=serializers.CharField())
+
+    class Meta:
+        model = ModelReading
+        fields = [
+            "provider", "model", "prompt_id", "batch_ref", "effective_from", "items", "problems",
+            "confirmed_by", "confirmed_at", "misread",
+        ]  # fmt: skip
+
+
+class ConfirmationSerializer(serializers.Serializer):
+    misread = serializers.ListField(
+        child=serializers.CharField(),
+        default=list,
+        help_text="Items that you found wrong. They become records to open.",
+    )
+
+    def validate(self, attrs: dict[str, list[str]]) -> dict[str, list[str]]:
+        # A misspelt list would confirm the very items that it names.
+        if stray := sorted(set(self.initial_data) - set(self.fields)):
+            raise serializers.ValidationError(dict.fromkeys(stray, "A confirmation has no such field."))
+        return attrs
+
+
+class ModelCallSerializer(serializers.ModelSerializer):
+    cost = serializers.SerializerMethodField(help_text="Null where the rates or the tokens were unknown.")
+
+    class Meta:
+        model = ModelCall
+        fields = [
+            "id", "upload", "provider", "model", "started_at", "outcome", "error", "milliseconds",
+            "input_tokens", "output_tokens", "cost", "currency",
+        ]  # fmt: skip
+
+    def get_cost(self, call: ModelCall) -> str | None:
+        return call.cost_text or None
+
+
+class EvaluationSerializer(serializers.ModelSerializer):
+    breaches = serializers.ListField(child=serializers.CharField())
+
+    class Meta:
+        model = Run
+        fields = [
+            "id", "ran_at", "reader", "corpus", "corpus_digest", "rulebook", "provider", "model", "prompt_id",
+            "grades", "bands", "breaches", "seconds",
+        ]  # fmt: skip
+
+
+class ModelCallViewSet(ScopedViewSet):
+    """The ledger of calls to the language model. Head office only."""
+
+    queryset = ModelCall.objects.all()
+    serializer_class = ModelCallSerializer
+    permission_classes = [IsHeadOffice]
+
+    def visible(self) -> QuerySet[ModelCall]:
+        return ModelCall.objects.all()
+
+
+class EvaluationViewSet(ScopedViewSet):
+    """Saved runs of `pricedesk evaluate`. Head office only."""
+
+    queryset = Run.objects.all()
+    serializer_class = EvaluationSerializer
+    permission_classes = [IsHeadOffice]
+
+    def visible(self) -> QuerySet[Run]:
+        return Run.objects.all()

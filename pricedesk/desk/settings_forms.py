@@ -1,0 +1,42 @@
+"""Forms for what head office may tune."""
+
+from decimal import Decimal
+from typing import Any
+
+from django import forms
+
+from batches.models import ModelTerms
+from rulebooks.money import DECIMALS, Currency, money
+
+
+def _rate(label: str) -> forms.DecimalField:
+    return forms.DecimalField(label=label, required=False, min_value=0, max_digits=10, decimal_places=DECIMALS)
+
+
+class ModelTermsForm(forms.ModelForm):
+    input_price = _rate("Price of a million tokens in")
+    output_price = _rate("Price of a million tokens out")
+
+    class Meta:
+        model = ModelTerms
+        fields = ["daily_calls", "currency"]
+
+    def __init__(self, *args: Any, instance: ModelTerms, **kwargs: Any) -> None:
+        rates = {"input_price": instance.input_rate, "output_price": instance.output_rate}
+        initial = {name: Currency().format(rate) for name, rate in rates.items()}
+        super().__init__(*args, instance=instance, initial=initial, **kwargs)  # type: ignore[misc]
+
+    def clean_currency(self) -> str:
+        return str(self.cleaned_data["currency"]).upper()
+
+    def save(self, commit: bool = True) -> ModelTerms:
+        def exact(price: Decimal | None) -> int | None:
+            return None if price is None else money(f"{abs(price):f}")
+
+        self.instance.input_rate = exact(self.cleaned_data["input_price"])
+        self.instance.output_rate = exact(self.cleaned_data["output_price"])
+        return super().save(commit)
+
+
+class RecordForm(forms.Form):
+    record = forms.FileField(label="A record", help_text="It is neither stored nor sent.")
