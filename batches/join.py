@@ -1,18 +1,21 @@
 """Find an item's rows in files that each use their own codes, and put them before the gates."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from functools import cached_property
+from itertools import repeat
+from operator import is_, ne
 
-from rulebooks.gates import Facts
-from rulebooks.money import Money
+from rulebooks.gates import Facts, Verdict, aligned
+from rulebooks.money import Currency, Money
 from rulebooks.promotions import PromotionTerms, in_force_and_ended
 from rulebooks.terms import Flag, Surface
 
 from .readers.catalogue import Entry
 from .readers.codes import as_gtin
-from .readers.surfaces import PriceList, Reading, merge
+from .readers.lines import each_once, where
+from .readers.readings import ABSENT, PriceList, Reading, Readings, merge
 
 
 class Catalogue:
@@ -21,6 +24,8 @@ class Catalogue:
     def __init__(self, entries: Mapping[str, Entry] | None = None) -> None:
         self.entries = entries or {}
         self._owners = {alias: code for code, entry in self.entries.items() for alias in entry.aliases}
+        # Every code of an item that has several.
+        self.aliased = {*self._owners, *self._owners.values()}
 
     @cached_property
     def _barcode_owners(self) -> dict[str, set[str]]:
@@ -42,10 +47,17 @@ class Catalogue:
             return next(iter(owners))
         return code
 
-    def identity(self, code: str, key: str = "text") -> str:
+    def item_codes(self, codes: list[str], key: str = "text") -> list[str]:
+        return [self.item_code(code, key) for code in codes] if self.entries else codes
+
+    def identities(self, codes: list[str], key: str = "text") -> list[str]:
         """What two lines of one file share if they mean the same item."""
-        code = self.item_code(code, key)
-        return as_gtin(code) if key == "gtin" and code not in self.entries else code
+        codes = self.item_codes(codes, key)
+        return [code if code in self.entries else as_gtin(code) for code in codes] if key == "gtin" else codes
+
+    def narrowed(self, codes: list[str], store_surfaces: tuple[Surface, ...]) -> list[int]:
+        """The positions of the items that are not sold on all of these surfaces."""
+        return where(self.compared(code, store_surfaces) != store_surfaces for code in codes) if self.entries else []
 
     def codes(self, code: str) -> tuple[str, ...]:
         code = self.item_code(code)
@@ -70,23 +82,55 @@ class Finder:
         self.prices, self.catalogue = prices, catalogue
 
     @cached_property
-    def _as_barcodes(self) -> dict[str, Reading]:
+    def _as_barcodes(self) -> PriceList:
         if self.prices.key == "gtin":
-            return self.prices.readings
-        barcodes = PriceList(self.prices.file, "gtin")
-        barcodes.add_all(self.prices.readings.values())
-        return barcodes.readings
+            return self.prices
+        return PriceList.merged(self.prices.file, "gtin", self.prices.rows.take(range(len(self.prices))))
 
     def find(self, code: str, key: str = "text") -> Reading | None:
         """`key` is that of the file that the code comes from: barcodes on either side match in any length."""
         if "gtin" in (key, self.prices.key):
-            readings, codes = self._as_barcodes, tuple(self.catalogue.barcodes(code))
+            prices, codes = self._as_barcodes, tuple(self.catalogue.barcodes(code))
         else:
-            readings, codes = self.prices.readings, self.catalogue.codes(code)
-        if len(codes) == 1:
-            return readings.get(codes[0])
-        found = [readings[known] for known in codes if known in readings]
-        return merge(sorted(found, key=lambda reading: reading.line)) if found else None
+            prices, codes = self.prices, self.catalogue.codes(code)
+        found = [prices[known] for known in codes if known in prices.positions]
+        return merge(sorted(found, key=lambda reading: reading.line)) if found[1:] else next(iter(found), None)
+
+    def find_all(self, codes: list[str], key: str = "text") -> Readings:
+        """What `find` gives for each code."""
+        by_barcode = "gtin" in (key, self.prices.key)
+        prices = self._as_barcodes if by_barcode else self.prices
+        found = prices.rows.take(
+            list(map(prices.positions.get, map(as_gtin, codes) if by_barcode else codes, repeat(ABSENT)))
+        )
+        if by_barcode and self.catalogue.entries:
+            several: Sequence[int] = range(len(codes))
+        else:
+            several = where(map(self.catalogue.aliased.__contains__, codes)) if self.catalogue.aliased else ()
+        for at in several:
+            found[at] = self.find(codes[at], key)
+        return found
+
+
+def off_batch(batch_prices: list[Money | None], surfaces: Iterable[Readings]) -> set[int]:
+    """The positions at which a surface does not show exactly the batch price.
+
+    Anywhere else, an item with no promotion and nothing in doubt is aligned, and need not go through the gates.
+    """
+    found = set(where(map(is_, batch_prices, repeat(None))))
+    for readings in surfaces:
+        found.update(where(map(ne, batch_prices, readings.prices)))
+    return found
+
+
+def aligned_verdicts(
+    batch_prices: list[Money | None], found: Mapping[Surface, Readings], currency: Currency
+) -> list[Verdict]:
+    """Each item's verdict if it is plainly aligned."""
+    compared = tuple(found)
+    confirmed = map(bool, found[Surface.SHELF].stamps) if Surface.SHELF in found else repeat(False)
+    cases = list(zip(batch_prices, confirmed, strict=False))
+    return each_once(lambda case: aligned(case[0] or 0, compared, case[1], currency), cases)
 
 
 def facts_of(
@@ -94,9 +138,9 @@ def facts_of(
     batch: Money | None,
     readings: Mapping[Surface, Reading | None],
     *,
-    conflicting: bool,
-    promotions: Iterable[PromotionTerms],
-    day: date,
+    conflicting: bool = False,
+    promotions: Iterable[PromotionTerms] = (),
+    day: date = date.min,
     marks: tuple[Flag, ...] = (),
     suspect: tuple[Surface, ...] = (),
 ) -> Facts:

@@ -1,9 +1,10 @@
 """Check one batch straight from its files, with no database."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 from typing import NamedTuple
 
 from rulebooks.definition import PIR_1, PIR_1_ID
@@ -13,16 +14,18 @@ from rulebooks.promotions import PromotionTerms
 from rulebooks.routing import Summary, summarise
 from rulebooks.terms import SURFACES, Surface
 
-from .join import Catalogue, Finder, facts_of
+from .join import Catalogue, Finder, aligned_verdicts, facts_of, off_batch
 from .readers.catalogue import read_catalogue
 from .readers.codes import as_gtin
+from .readers.lines import where
 from .readers.profiles import Profile
 from .readers.promotions import PromotionRows, read_promotions
+from .readers.readings import PriceList, Reading, Readings, conflict_problems
 from .readers.record import Record, read_record
 from .readers.roles import SURFACE_ROLES, Role
 from .readers.rosters import Roster, RosterItem, combined, read_rosters, require_items
 from .readers.source import Problem, Refusal, Source, quoted
-from .readers.surfaces import PriceList, Reading, conflict_problems, read_prices
+from .readers.surfaces import read_prices
 from .readers.table import Table, read_table
 
 
@@ -45,15 +48,30 @@ class CheckedItem(NamedTuple):
 
 @dataclass
 class Report:
+    """`found` and `verdicts` are in the order of the roster's items."""
+
     roster: Roster
     currency: Currency
-    items: list[CheckedItem]
+    found: dict[Surface, Readings]
+    verdicts: list[Verdict]
+    # By position, for the items that went through the gates. The others are plainly aligned.
+    facts: dict[int, Facts]
     summary: Summary
     problems: list[Problem]
     files: dict[Surface, str]
     note: str | None = None
     rulebook_id: str = PIR_1_ID
     rulebook_version: int = 1
+
+    def item(self, at: int) -> CheckedItem:
+        item, compared = self.roster.items[at], self.facts[at].compared if at in self.facts else self.found
+        readings = {surface: self.found[surface][at] for surface in compared}
+        facts = self.facts.get(at) or facts_of(item.previous_price, item.batch_price, readings)
+        return CheckedItem(item, readings, facts, self.verdicts[at])
+
+    @cached_property
+    def items(self) -> list[CheckedItem]:
+        return list(map(self.item, range(len(self.verdicts))))
 
 
 def reconcile_record(source: Source, setting: Setting) -> Report:
@@ -63,7 +81,7 @@ def reconcile_record(source: Source, setting: Setting) -> Report:
 def check_record(record: Record, setting: Setting) -> Report:
     if record.rulebook_id and record.rulebook_id.upper() != PIR_1_ID:
         raise unknown_rulebook(record.roster.file, record.rulebook_id, record.rulebook_line, known=[PIR_1_ID])
-    report = _check(record.roster, record.surfaces, record.promotions, Catalogue(), setting)
+    report = _check(record.roster, record.surfaces.items(), record.promotions, Catalogue(), setting)
     report.note = record.note
     report.problems.sort(key=lambda problem: problem.line or 0)
     return report
@@ -77,15 +95,20 @@ def reconcile_tables(files: Mapping[Role, tuple[Source, Profile]], setting: Sett
         return rows_of_store(read_table(source, role, profile), setting.store)
 
     code = setting.currency.code
-    batch = table(Role.BATCH)
-    roster = combined(batch, read_rosters(batch, code))
-    require_items(roster)
-    lists = {Surface(role): read_prices(table(role), code, setting.as_of) for role in SURFACE_ROLES if role in files}
-    promotions = read_promotions(table(Role.PROMOTIONS), code) if Role.PROMOTIONS in files else None
+    roster = _roster(table(Role.BATCH), code)
     listed = read_catalogue(table(Role.CATALOGUE)) if Role.CATALOGUE in files else None
+    promotions = read_promotions(table(Role.PROMOTIONS), code) if Role.PROMOTIONS in files else None
+    # One at a time, so that only one whole file is ever in memory.
+    lists = ((Surface(r), read_prices(table(r), code, setting.as_of)) for r in SURFACE_ROLES if r in files)
     report = _check(roster, lists, promotions, Catalogue(listed.entries if listed else None), setting)
     report.problems += listed.problems if listed else []
     return report
+
+
+def _roster(table: Table, currency_code: str) -> Roster:
+    roster = combined(table, read_rosters(table, currency_code))
+    require_items(roster)
+    return roster
 
 
 def unknown_rulebook(file: str, rulebook_id: str, line: int | None, known: list[str]) -> Refusal:
@@ -103,54 +126,72 @@ def rows_of_store(table: Table, store: str | None) -> Table:
                 table.name, f"The file covers {len(named)} stores ({', '.join(named[:5])}). Choose one with --store."
             )
         return table
-    lines = [line for code, part in stores.items() if code.lower() in ("", store.lower()) for line in part.lines]
-    return replace(table, lines=sorted(lines))
+    parts = (part.lines for code, part in stores.items() if code.lower() in ("", store.lower()))
+    first, *rest = list(parts) or [table.lines.take([])]
+    return replace(table, lines=first.joined(*rest))
 
 
 def _check(
     roster: Roster,
-    lists: Mapping[Surface, PriceList],
+    lists: Iterable[tuple[Surface, PriceList]],
     promotions: PromotionRows | None,
     catalogue: Catalogue,
     setting: Setting,
 ) -> Report:
-    roster.merge_repeats(catalogue.identity)
-    finders = {surface: Finder(prices, catalogue) for surface, prices in lists.items()}
-    problems = [*roster.problems, *(problem for prices in lists.values() for problem in prices.problems)]
+    roster.merge_repeats(catalogue.identities)
+    codes = catalogue.item_codes(roster.column("item_ref"), roster.key)
+    problems, files, found = list(roster.problems), {}, {}
+    for surface, prices in lists:
+        files[surface] = prices.file
+        problems += prices.problems
+        if surface in setting.surfaces:
+            found[surface] = Finder(prices, catalogue).find_all(codes, roster.key)
+        elif prices.file != roster.file:
+            problems.append(Problem(prices.file, None, f"The file is not used: the {surface.label} is not compared."))
+        del prices
+    found = {surface: found.get(surface) or Readings.of([None] * len(codes)) for surface in setting.surfaces}
+    problems += promotions.problems if promotions else []
+    terms = _promotions_by_position(promotions, codes, roster.key, catalogue)
 
-    for surface in lists.keys() - set(setting.surfaces):
-        if lists[surface].file != roster.file:
-            problems.append(
-                Problem(lists[surface].file, None, f"The file is not used: the {surface.label} is not compared.")
-            )
-
-    spelling = as_gtin if promotions and "gtin" in (roster.key, promotions.key) else str
-    terms: dict[str, list[PromotionTerms]] = defaultdict(list)
-    if promotions:
-        problems += promotions.problems
-        for row in promotions.rows:
-            terms[spelling(catalogue.item_code(row.item_ref, promotions.key))].append(row.terms)
-
-    items = []
-    for item in roster.items:
-        code = catalogue.item_code(item.item_ref, roster.key)
-        readings = {
-            surface: finders[surface].find(code, roster.key) if surface in finders else None
-            for surface in catalogue.compared(code, setting.surfaces)
+    batch_prices, facts = roster.column("batch_price"), {}
+    for at in sorted(
+        {
+            *off_batch(batch_prices, found.values()),
+            *catalogue.narrowed(codes, setting.surfaces),
+            *where(roster.column("marks")),
+            *terms,
         }
-        facts = facts_of(
+    ):
+        item, compared = roster.items[at], catalogue.compared(codes[at], setting.surfaces)
+        for surface in found.keys() - compared:
+            found[surface][at] = None
+        readings = {surface: found[surface][at] for surface in compared}
+        facts[at] = facts_of(
             item.previous_price,
             item.batch_price,
             readings,
             conflicting=item.conflicting,
-            promotions=terms.get(spelling(code), ()),
+            promotions=terms.get(at, ()),
             day=setting.as_of,
             marks=item.marks,
         )
-        if facts.conflicting:
-            problems += [p for s, found in readings.items() if found for p in conflict_problems(lists[s].file, found)]
-        items.append(CheckedItem(item, readings, facts, judge(facts, PIR_1, setting.currency)))
+        if facts[at].conflicting:
+            problems += [p for s, reading in readings.items() if reading for p in conflict_problems(files[s], reading)]
 
-    summary = summarise((checked.verdict for checked in items), PIR_1, unread_rows=roster.unread_rows)
-    files = {surface: prices.file for surface, prices in lists.items()}
-    return Report(roster, setting.currency, items, summary, list(dict.fromkeys(problems)), files)
+    verdicts = aligned_verdicts(batch_prices, found, setting.currency)
+    for at, known in facts.items():
+        verdicts[at] = judge(known, PIR_1, setting.currency)
+    summary = summarise(verdicts, PIR_1, unread_rows=roster.unread_rows)
+    return Report(roster, setting.currency, found, verdicts, facts, summary, list(dict.fromkeys(problems)), files)
+
+
+def _promotions_by_position(
+    promotions: PromotionRows | None, codes: list[str], key: str, catalogue: Catalogue
+) -> dict[int, list[PromotionTerms]]:
+    if not promotions or not promotions.rows:
+        return {}
+    spelling = as_gtin if "gtin" in (key, promotions.key) else str
+    terms = defaultdict(list)
+    for row in promotions.rows:
+        terms[spelling(catalogue.item_code(row.item_ref, promotions.key))].append(row.terms)
+    return {at: terms[code] for at, code in enumerate(map(spelling, codes)) if code in terms}

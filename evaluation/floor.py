@@ -19,7 +19,7 @@ _SYSTEMS = (Surface.POS, Surface.DIGITAL)
 def floor_answer(source: Source, currency: Currency = Currency()) -> Answer:  # noqa: B008 - frozen
     """The shelf's cells, promotions and the gap are left out, so they are not measured."""
     record = read_record(source, currency.code)
-    record.roster.merge_repeats(lambda code, _key: code)
+    record.roster.merge_repeats(lambda codes, _key: codes)
     items = [_item_answer(item, record, currency) for item in record.roster.items]
     return {
         "batch_ref": record.roster.reference,
@@ -40,7 +40,7 @@ def _item_answer(item: RosterItem, record: Record, currency: Currency) -> dict[s
     }
     prices = []
     for surface in _SYSTEMS:
-        reading = record.surfaces[surface].readings.get(item.item_ref) if surface in record.surfaces else None
+        reading = record.surfaces[surface].get(item.item_ref) if surface in record.surfaces else None
         prices.append(reading.price if reading else None)
         answer[PRICE_FIELDS[surface]] = currency.format(prices[-1])
         answer[STAMP_FIELDS[surface]] = iso(reading.stamped_on) if reading else None

@@ -1,25 +1,34 @@
 """A standalone check as JSON, and for people."""
 
-from collections.abc import Iterable, Iterator
+import csv
+import io
+import json
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date
-from functools import lru_cache
-from typing import Any
+from functools import cache
+from json.encoder import encode_basestring_ascii
+from operator import add, not_
+from typing import Any, TypeVar
 
+from batches.readers.lines import each_once, where
 from batches.readers.source import Problem
 from batches.reconcile import CheckedItem, Report
 from rulebooks.definition import DISCLAIMER
-from rulebooks.gates import Facts, Verdict
+from rulebooks.gates import Verdict
 from rulebooks.money import Currency
 from rulebooks.routing import needs_price_decision
 from rulebooks.terms import EXCEPTIONS, Route, Scope, Status, Surface
 
-from .printing import aligned, printable, problem_lines
+from .printing import aligned, inert, inert_all, printable, problem_lines
 
 STAMP_FIELDS = {
     Surface.SHELF: "shelf_confirmed_on",
     Surface.POS: "pos_activated_on",
     Surface.DIGITAL: "digital_published_on",
 }
+T = TypeVar("T")
+_AT_ONCE = 20_000
+_TEXTS = ("item_ref", "description", *(f"{surface}_printed" for surface in Surface))
 _FIGURES = ("Was", "Batch", "Shelf", "Till", "Web", "Gap", "Overcharge")
 
 
@@ -28,6 +37,33 @@ def problems_json(problems: Iterable[Problem]) -> list[dict[str, Any]]:
 
 
 def report_json(report: Report) -> dict[str, Any]:
+    return dict(json.loads("".join(json_text(report))))
+
+
+def json_text(report: Report, **more: object) -> Iterator[str]:
+    """In pieces, since a large batch's JSON is several times the size of all that it is made from."""
+    yield json.dumps(_head(report) | more).removesuffix("}") + ', "items": ['
+    for number, (own, verdicts) in enumerate(_slices(report)):
+        template = "{" + "".join(f'"{name}": %s, ' for name in own) + "%s}"
+        columns = [_json_column(name, column) for name, column in own.items()]
+        judged = _by_verdict(lambda verdict: json.dumps(_judged(verdict, report.currency))[1:-1], verdicts)
+        yield ", " * bool(number) + ", ".join(map(template.__mod__, zip(*columns, judged, strict=True)))
+    yield "]}"
+
+
+def csv_text(report: Report) -> Iterator[str]:
+    for number, (own, verdicts) in enumerate(_slices(report)):
+        buffer = io.StringIO()
+        writer = csv.writer(buffer)
+        if not number:
+            writer.writerow([*own, *_judged(verdicts[0], report.currency)])
+        columns = [inert_all(column) if name in _TEXTS else column for name, column in own.items()]
+        judged = _by_verdict(lambda verdict: tuple(map(inert, _judged(verdict, report.currency).values())), verdicts)
+        writer.writerows(map(add, zip(*columns, strict=True), judged))
+        yield buffer.getvalue()
+
+
+def _head(report: Report) -> dict[str, Any]:
     summary = report.summary
     return {
         "batch_ref": report.roster.reference,
@@ -45,30 +81,53 @@ def report_json(report: Report) -> dict[str, Any]:
         "cleared_on_unconfirmed_tags": summary.cleared_on_unconfirmed_tags,
         "files": {"batch": report.roster.file, **report.files},
         "problems": problems_json(report.problems),
-        "items": [_item_json(checked, report.currency) for checked in report.items],
     }
 
 
-def _item_json(checked: CheckedItem, currency: Currency) -> dict[str, Any]:
-    item, readings, facts, verdict = checked
-    row = {"item_ref": item.item_ref, "description": item.description or None, **_judged(facts, verdict, currency)}
-    row["batch_line"] = item.line
-    for surface, stamp_field in STAMP_FIELDS.items():
-        reading = readings.get(surface)
-        row[stamp_field] = _iso(reading.stamped_on) if reading else None
-        row[f"{surface}_line"] = reading.line if reading else None
-        row[f"{surface}_printed"] = reading.printed if reading else None
-    return row
+def _slices(report: Report) -> Iterator[tuple[dict[str, list[Any]], list[Verdict]]]:
+    """For some items at a time: the fields that are each item's own, by column, and their verdicts."""
+    as_text = cache(report.currency.format)
+    for start in range(0, len(report.verdicts), _AT_ONCE):
+        part = slice(start, start + _AT_ONCE)
+        refs, descriptions, previous, batch, lines, *_ = zip(*report.roster.items[part], strict=True)
+        own: dict[str, list[Any]] = {
+            "item_ref": list(refs),
+            "description": [description or None for description in descriptions],
+            "previous_price": list(map(as_text, previous)),
+            "batch_price": list(map(as_text, batch)),
+            "batch_line": list(lines),
+        }
+        for surface, stamp_field in STAMP_FIELDS.items():
+            found = report.found.get(surface)
+            names = (f"{surface}_price", stamp_field, f"{surface}_line", f"{surface}_printed")
+            if found is None:
+                own |= dict.fromkeys(names, [None] * len(refs))
+                continue
+            numbers: list[int | None] = list(found.lines[part])
+            printed: list[str | None] = list(found.printed[part])
+            for at in where(map(not_, numbers)):
+                numbers[at] = printed[at] = None
+            columns = list(map(as_text, found.prices[part])), each_once(_iso, found.stamps[part]), numbers, printed
+            own |= dict(zip(names, columns, strict=True))
+        yield own, report.verdicts[part]
 
 
-@lru_cache(maxsize=1 << 14)
-def _judged(facts: Facts, verdict: Verdict, currency: Currency) -> dict[str, Any]:
+def _json_column(name: str, column: list[Any]) -> list[Any]:
+    if name.endswith("_line"):
+        return [line or "null" for line in column]
+    if name in ("item_ref", "description"):
+        return [encode_basestring_ascii(text) if text else "null" for text in column]
+    return each_once(lambda text: "null" if text is None else encode_basestring_ascii(text), column)
+
+
+def _by_verdict(work: Callable[[Verdict], T], verdicts: list[Verdict]) -> list[T]:
+    """Many items share one verdict, and its identity is quicker to look up than its fields."""
+    answers = {key: work(verdict) for key, verdict in dict(zip(map(id, verdicts), verdicts, strict=True)).items()}
+    return list(map(answers.__getitem__, map(id, verdicts)))
+
+
+def _judged(verdict: Verdict, currency: Currency) -> dict[str, Any]:
     return {
-        "previous_price": currency.format(facts.previous),
-        "batch_price": currency.format(facts.batch),
-        "shelf_price": currency.format(facts.shelf),
-        "pos_price": currency.format(facts.pos),
-        "digital_price": currency.format(facts.digital),
         "promotion_scope": verdict.promotion.scope if verdict.promotion else Scope.NONE,
         "promotion_price": currency.format(verdict.promotion.price) if verdict.promotion else None,
         "divergence": verdict.status,
@@ -88,17 +147,18 @@ def report_lines(report: Report) -> Iterator[str]:
     yield printable(f"Batch {roster.reference or roster.file}{effective}")
     yield f"Route: {summary.route}" + (f" ({summary.route.label.lower()})" if summary.route is not Route.CLEAR else "")
     counts = ", ".join(f"{count:,} {status.label.lower()}" for status, count in summary.counts.items() if count)
-    yield f"Items: {len(report.items):,} ({counts})"
+    yield f"Items: {len(report.verdicts):,} ({counts})"
     yield f"Cleared on unconfirmed tags: {summary.cleared_on_unconfirmed_tags:,}"
     if roster.unread_rows:
         yield f"Lines of the batch that could not be checked: {roster.unread_rows:,}"
     if report.note:
         yield printable(f"Note: {report.note}")
 
+    gated = [report.item(at) for at in report.facts if report.verdicts[at].listed]
     lists = {
-        "Exceptions": [c for c in report.items if c.verdict.status in EXCEPTIONS],
-        "Records to open": [c for c in report.items if c.verdict.status is Status.NOT_DETERMINABLE],
-        "Advisories": [c for c in report.items if c.verdict.advisory],
+        "Exceptions": [c for c in gated if c.verdict.status in EXCEPTIONS],
+        "Records to open": [c for c in gated if c.verdict.status is Status.NOT_DETERMINABLE],
+        "Advisories": [c for c in gated if c.verdict.advisory],
     }
     for title, listed in lists.items():
         yield f"\n{title} ({len(listed):,})"

@@ -71,6 +71,16 @@ def judge(facts: Facts, rules: Rules, currency: Currency) -> Verdict:
     )
 
 
+def aligned(price: Money, compared: tuple[Surface, ...], tag_confirmed: bool, currency: Currency) -> Verdict:
+    """What `judge` gives, under any rules, where every surface shows exactly the batch price and that is all."""
+    tag, till = Surface.SHELF in compared, Surface.POS in compared
+    flags = (Flag.TAG_UNCONFIRMED,) if tag and not tag_confirmed else ()
+    reason = f"Every surface carries the batch price {currency.format(price)}."
+    return Verdict(
+        Status.ALIGNED, 0, (), Propagation.COMPLETE, 0 if tag and till else None, False, None, flags, reason, ()
+    )
+
+
 def expected_price(facts: Facts, surface: Surface, rules: Rules, currency: Currency) -> Money | None:
     return _Item(facts, rules, currency).expected(surface)
 

@@ -1,8 +1,9 @@
 """Sum up a batch's verdicts."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Protocol
 
 from .definition import Rules
@@ -29,14 +30,21 @@ class Summary:
 
 def summarise(verdicts: Iterable[Judged], rules: Rules, *, unread_rows: int = 0) -> Summary:
     """`unread_rows` are lines of the batch that name no item: nobody knows whether their prices arrived."""
+    return summarise_tally(Counter(map(attrgetter("status", "flags", "advisory"), verdicts)), rules, unread_rows)
+
+
+def summarise_tally(
+    tally: Mapping[tuple[Status, tuple[Flag, ...], bool], int], rules: Rules, unread_rows: int
+) -> Summary:
+    """`tally` counts the items of each status, flags and advisory."""
     counts: Counter[Status] = Counter()
     advisories = unconfirmed = cleared_unconfirmed = 0
-    for verdict in verdicts:
-        counts[verdict.status] += 1
-        advisories += verdict.advisory
-        if Flag.TAG_UNCONFIRMED in verdict.flags:
-            unconfirmed += 1
-            cleared_unconfirmed += verdict.status in CLEARED
+    for (status, flags, advisory), items in tally.items():
+        counts[status] += items
+        advisories += items * advisory
+        if Flag.TAG_UNCONFIRMED in flags:
+            unconfirmed += items
+            cleared_unconfirmed += items * (status in CLEARED)
 
     if unread_rows or any(counts[status] for status in rules.decision_statuses):
         route = Route.DECIDE

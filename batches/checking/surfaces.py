@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from batches import clock, extracts
 from batches.join import Catalogue, Finder
 from batches.models import Capture, Feed, Observation, Store
-from batches.readers.surfaces import Reading
+from batches.readers.readings import Reading
 from rulebooks.terms import Surface
 
 

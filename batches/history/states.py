@@ -65,10 +65,10 @@ def _apply(capture: Capture, current: dict[Key, dict[str, Any]]) -> list[dict[st
     prices, moment = extracts.load(capture.extract), capture.holds_from
     is_barcode = prices.key == "gtin"
     if capture.full:
-        for key in [key for key in current if key[1] != is_barcode or key[0] not in prices.readings]:
+        for key in [key for key in current if key[1] != is_barcode or key[0] not in prices]:
             current.pop(key)["valid_to"] = moment
     added = []
-    for code, reading in prices.readings.items():
+    for code, reading in prices.items():
         state = current.get((code, is_barcode))
         if state and state["price"] == reading.price:
             continue

@@ -10,9 +10,9 @@ from zoneinfo import ZoneInfo
 from batches import clock, extracts
 from batches.models import Capture, Feed, SourceFile, Store
 from batches.readers.names import moments_in_name
+from batches.readers.readings import PriceList
 from batches.readers.record import Reader
 from batches.readers.roles import Role
-from batches.readers.surfaces import PriceList
 from rulebooks.terms import Surface
 
 from .routing import store_code_in, zone_of
@@ -91,7 +91,7 @@ def draft_captures(
             taken_from=taken.source,
             holds_from=taken.holds_from,
             news_at=taken.at,
-            items=len(prices.readings),
+            items=len(prices),
             extract=extract,
             digest=digest,
         )

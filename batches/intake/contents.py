@@ -168,7 +168,7 @@ class Contents:
         shares = self._shares(file, table, blank_means_all=True)
         # A store with no row has been told that it has no promotions.
         if others := sorted(set(self.stores).difference(*(share.stores for share in shares)), key=lambda s: s.pk):
-            shares += [Share([store], replace(table, lines=[], problems=[]), "") for store in others]
+            shares += [Share([store], replace(table, lines=table.lines.take([]), problems=[]), "") for store in others]
         for stores, rows, store_code in shares:
             promotions = read_promotions(rows, currency_of(stores, file.name))
             self.report(file, promotions.problems, store_code)
@@ -184,9 +184,9 @@ class Contents:
             shares, problems = share_out(table, list(Store.objects.all()), blank_means_all=True)
             self.report(file, problems)
             own = [share for share in shares if share.store_code]
-            everywhere = set(groups[""].lines if "" in groups else ())
+            everywhere = set(groups[""].lines.numbers if "" in groups else ())
             for [store], part, _ in own:
-                lines = [line for line in part.lines if line not in everywhere]
+                lines = part.lines.only(lambda line: line.number not in everywhere)
                 placements.append((store, read_catalogue(replace(part, lines=lines))))
             # Codes and names hold everywhere. Aisles and surfaces hold only where their row says.
             common = read_catalogue(groups[""]).entries if "" in groups else {}

@@ -8,9 +8,9 @@ from django.db import transaction
 
 from batches import clock
 from batches.models import Alias, Feed, Product, SavedProfile
-from batches.readers.body import Line
 from batches.readers.codes import as_gtin, tidy_code
 from batches.readers.layout import Layout, best_layout
+from batches.readers.lines import Line
 from batches.readers.profiles import Profile
 from batches.readers.proposal import NearMiss, near_misses, propose
 from batches.readers.roles import FIELDS, Field, Kind, Role
@@ -77,7 +77,7 @@ def try_profile(source: Source, feed: Feed, profile: Profile) -> Trial:
                 return currency.format(table.price(wanted.name, line.cells[at], currency.code)) or ""
             if wanted.kind is Kind.DATE:
                 return str(table.day(wanted.name, line.cells[at]) or "")
-            if wanted.name == "item_ref" and not code_in(line.cells[at]):
+            if wanted.name == "item_ref" and not (code_in(line.cells[at]) or wanted.stand_ins):
                 raise Unusable("The row has no item code.")
             return code_in(line.cells[at]) if wanted.name == "item_ref" else line.cells[at].strip()
         except Unusable as error:

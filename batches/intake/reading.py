@@ -111,7 +111,7 @@ class _Saver:
         sentences: Counter[str] = Counter()
         for draft in self.contents.batches:
             roster, name = draft.roster, draft.reference
-            roster.merge_repeats(catalogue.identity)
+            roster.merge_repeats(catalogue.identities)
             if draft.file:
                 self.contents.report(draft.file, roster.problems, draft.store_code)
             begun, held = save_batch(draft, catalogue)

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from batches.models import Feed, Store
 from batches.readers import limits
-from batches.readers.body import Line
+from batches.readers.lines import Lines
 from batches.readers.names import store_in_name
 from batches.readers.source import Problem, Refusal, quoted
 from batches.readers.table import Table
@@ -63,17 +63,20 @@ def share_out(table: Table, stores: Sequence[Store], *, blank_means_all: bool) -
         return [Share(list(stores), replace(table, problems=[]), "")], []
 
     index, problems = StoreIndex(stores), []
-    own: dict[Store, list[Line]] = defaultdict(list)
+    own: dict[Store, list[Lines]] = defaultdict(list)
     for code, group in groups.items():
         if code and (store := index.get(code)):
-            own[store] += group.lines
+            own[store].append(group.lines)
         elif code or not blank_means_all:
             whose = f"are for {quoted(code)}, which is not one of this file's stores" if code else "name no store"
             message = f"{len(group.lines):,} row(s) from this line on {whose}. They are left out."
             problems.append(Problem(table.name, group.lines[0].number, message, code[: limits.CODE_CHARACTERS] or "?"))
 
-    common = groups[""].lines if blank_means_all and "" in groups else []
-    shares = [Share([s], replace(table, lines=sorted(lines + common), problems=[]), s.code) for s, lines in own.items()]
+    common = [groups[""].lines] if blank_means_all and "" in groups else []
+    shares = [
+        Share([store], replace(table, lines=first.joined(*rest, *common), problems=[]), store.code)
+        for store, (first, *rest) in own.items()
+    ]
     if common and (others := [store for store in stores if store not in own]):
         shares.append(Share(others, groups[""], ""))
     if not shares:

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 from operator import itemgetter
-from typing import NamedTuple
 
+from . import limits
+from .grid import Block, Row
 from .layout import Layout
+from .lines import Line, Lines
 from .prices import is_blank
 from .roles import FIELDS, Kind, Role
 
@@ -20,18 +23,36 @@ _SIGN_OFF = re.compile(r"\W*(?:report )?(?:generated|printed|exported|created)(?
 _RULE = re.compile(r"[-=_*+`\s]{3,}|#\s.*", re.DOTALL)
 _DECIMAL = re.compile(r"\s*\d+[.,]\d\d\s*")
 _ENOUGH_TO_KNOW_THE_WIDTH = 3
+_MOSTLY_UNIQUE = ("item_ref", "description")
 
 
-class Line(NamedTuple):
-    """A row's mapped cells in the order of the role's fields, with "" for a column that the file lacks."""
+def read_body(layout: Layout, role: Role) -> Lines | None:
+    """None if it has more rows than the limit."""
+    fields, positions = FIELDS[role], layout.match.positions
+    lines = Lines([[] if wanted.name in positions else None for wanted in fields])
+    # Equal prices and dates become one object, which takes a fraction of the memory.
+    pool: dict[str, str] = {}
+    for part in _parts(layout, role):
+        if isinstance(part, Line):
+            lines.append(part)
+        else:
+            lines.numbers.extend(range(part.first_line, part.first_line + len(part.columns[0])))
+            for wanted, column in zip(fields, lines.columns, strict=True):
+                if column is not None:
+                    cells = part.columns[positions[wanted.name]]
+                    column.extend(cells if wanted.name in _MOSTLY_UNIQUE else map(pool.setdefault, cells, cells))
+        if len(lines) > limits.ROWS:
+            return None
+    return _without_footer(lines, role)
 
-    number: int
-    cells: tuple[str, ...]
-    # Why the row's cells cannot be trusted to be in their columns.
-    fault: str = ""
+
+def has_too_many_rows(layout: Layout, role: Role) -> bool:
+    """Counts them without holding any."""
+    sizes = accumulate(1 if isinstance(part, Line) else len(part.columns[0]) for part in _parts(layout, role))
+    return any(size > limits.ROWS for size in sizes)
 
 
-def body_lines(layout: Layout, role: Role) -> Iterator[Line]:
+def _parts(layout: Layout, role: Role) -> Iterator[Line | Block]:
     positions, headers = layout.match.positions, layout.headers
     width = len(headers)
     # A lacking column is read from a blank cell added at the end of each row.
@@ -39,9 +60,14 @@ def body_lines(layout: Layout, role: Role) -> Iterator[Line]:
     repeated_header, blank = pick([*headers, ""]), pick([""] * (width + 1))
     named_at, spills = positions.get("description"), _unnamed_column_after_price(layout)
     short_rows = full_rows = 0
-    pending: Line | None = None
+    pending: Line | Block | None = None
     was_short = False
-    for number, cells in layout.body():
+    for part in _whole_blocks_and_rows(layout, positions.get(FIELDS[role][0].name), spills):
+        if isinstance(part, Block):
+            yield from filter(None, [pending])
+            pending, was_short, full_rows = part, False, full_rows + len(part.columns[0])
+            continue
+        number, cells = part
         size, fault = len(cells), ""
         if size < width:
             cells.extend([""] * (width - size))
@@ -60,10 +86,22 @@ def body_lines(layout: Layout, role: Role) -> Iterator[Line]:
         pending, was_short = Line(number, picked, fault), size < width
         short_rows += was_short
         full_rows += not was_short
+    cut_short = layout.grid.ends_mid_line and was_short and short_rows == 1 and full_rows >= _ENOUGH_TO_KNOW_THE_WIDTH
+    if cut_short and isinstance(pending, Line):
+        pending = pending._replace(fault="The file ends in the middle of this row. It may have been cut short.")
     if pending:
-        if layout.grid.ends_mid_line and was_short and short_rows == 1 and full_rows >= _ENOUGH_TO_KNOW_THE_WIDTH:
-            pending = pending._replace(fault="The file ends in the middle of this row. It may have been cut short.")
         yield pending
+
+
+def _whole_blocks_and_rows(layout: Layout, code_at: int | None, spills: int | None) -> Iterator[Row | Block]:
+    """A block is taken whole only if none of its rows could be a blank, a repeated header or a slipped one."""
+    for part in layout.body_in_blocks():
+        if not isinstance(part, Block):
+            yield part
+            continue
+        codes = [""] if code_at is None else part.columns[code_at]
+        sound = all(map(str.strip, codes)) and layout.headers[code_at or 0] not in codes
+        yield from [part] if sound and not (spills and any(part.columns[spills])) else part.rows()
 
 
 def _unnamed_column_after_price(layout: Layout) -> int | None:
@@ -79,7 +117,7 @@ def _is_filler(cells: list[str]) -> bool:
     return not first or bool(_FOOTER.fullmatch(first.rstrip(":")))
 
 
-def without_footer(lines: list[Line], role: Role) -> list[Line]:
+def _without_footer(lines: Lines, role: Role) -> Lines:
     """Drop rules, comments and totals anywhere, and remarks at the end."""
     texts = [at for at, wanted in enumerate(FIELDS[role]) if at and wanted.kind is not Kind.PRICE]
 
@@ -90,10 +128,12 @@ def without_footer(lines: list[Line], role: Role) -> list[Line]:
         # An item may be called TOTAL, but then it has a description or a date as well.
         return bool(_FOOTER.fullmatch(code.rstrip(":"))) and not any(line.cells[at].strip() for at in texts)
 
-    lines = [line for line in lines if line.cells[0].isdigit() or not is_ornament(line)]
-    while lines and _is_remark(lines[-1]):
-        lines.pop()
-    return lines
+    dropped = {at for at in lines.unusual if is_ornament(lines[at])}
+    for at in reversed(range(len(lines))):
+        if at not in dropped and not _is_remark(lines[at]):
+            break
+        dropped.add(at)
+    return lines.take([at for at in range(len(lines)) if at not in dropped]) if dropped else lines
 
 
 def _is_remark(line: Line) -> bool:

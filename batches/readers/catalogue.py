@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from rulebooks.terms import SURFACES, Surface
 
-from .body import Line
 from .codes import as_gtin
 from .grid import JOINER
+from .lines import Line
 from .roles import ALIAS_FIELDS
 from .source import Problem, quoted
 from .table import Table, Unusable, code_in, description_in

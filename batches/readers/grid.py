@@ -2,12 +2,23 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from .source import Problem
 
 Row = tuple[int, list[str]]
 # Stands between the values of a cell that XML or JSON gives more than once.
 JOINER = " | "
+
+
+class Block(NamedTuple):
+    """Lines in a row that are each one row of the header's width, by column."""
+
+    first_line: int
+    columns: list[list[str]]
+
+    def rows(self) -> Iterator[Row]:
+        return enumerate(map(list, zip(*self.columns, strict=True)), start=self.first_line)
 
 
 @dataclass
@@ -25,3 +36,5 @@ class Grid:
     # Rows that the format itself could not deliver, known once `rows` has run out.
     problems: list[Problem] = field(default_factory=list)
     ends_mid_line: bool = False
+    # Like `rows`, but giving blocks where it can. It takes the header's line and width.
+    blocks: Callable[[int, int], Iterator[Row | Block]] | None = None

@@ -11,9 +11,9 @@ from typing import NamedTuple
 from rulebooks.money import MAX_WHOLE_DIGITS, SCALE, Currency, Money, currency
 
 from . import limits
-from .body import Line
 from .codes import as_gtin, tidy_code
 from .headers import currency_in
+from .lines import Line
 from .prices import NotAPrice, check_currency, is_blank, parse_price
 from .source import Problem, quoted
 from .table import Table, Unusable, code_in, description_in

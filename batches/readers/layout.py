@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import dropwhile, islice
 
 from . import formats, limits
-from .grid import Grid, Row
+from .grid import Block, Grid, Row
 from .headers import ColumnMatch, listed, match_columns
 from .prices import NotAPrice, parse_price
 from .profiles import Profile
@@ -29,6 +29,11 @@ class Layout:
 
     def body(self) -> Iterator[Row]:
         return dropwhile(lambda row: row[0] <= self.line, self.grid.rows())
+
+    def body_in_blocks(self) -> Iterator[Row | Block]:
+        if self.grid.blocks is None:
+            return self.body()
+        return dropwhile(lambda part: part[0] <= self.line, self.grid.blocks(self.line, len(self.headers)))
 
 
 def find_layout(source: Source, role: Role, profile: Profile) -> Layout:
@@ -74,9 +79,14 @@ def _layout(source: Source, grid: Grid, role: Role, profile: Profile) -> Layout 
     for line, cells in top:
         if len(cells) > limits.COLUMNS and _filled(cells[limits.COLUMNS :]):
             raise limits.too_many_columns(source.name, line)
-    candidates = [
-        Layout(grid, cells, line, match_columns(cells[: limits.COLUMNS], role, profile)) for line, cells in top
-    ]
+    candidates: list[Layout] = []
+    most_named = 0
+    for line, cells in top:
+        # Once a whole header is known, only a row with more words could be a better one.
+        if most_named and sum(not any(map(str.isdigit, cell[:1] + cell[-2:])) for cell in cells) <= most_named:
+            continue
+        candidates.append(Layout(grid, cells, line, match := match_columns(cells[: limits.COLUMNS], role, profile)))
+        most_named = most_named if match.faults else max(most_named, match.named)
     best = max(candidates, key=lambda layout: (layout.match.named > 0 and not layout.match.faults, layout.match.named))
     if best.match.named:
         return best

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rulebooks.promotions import PromotionTerms
 from rulebooks.terms import Scope
 
-from .body import Line
+from .lines import Line
 from .prices import is_blank
 from .source import Problem, quoted
 from .table import Table, Unusable, code_in

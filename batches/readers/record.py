@@ -14,10 +14,10 @@ from .codes import tidy_code
 from .dates import NotADate, date_order, parse_date
 from .prices import NotAPrice, decimal_mark, has_unclear_comma, parse_price
 from .promotions import PromotionRow, PromotionRows, scope_named
+from .readings import PriceList, Reading, Readings
 from .rosters import Roster, RosterItem, require_items
 from .sections import Section, TextLine, split_sections
 from .source import Problem, Refusal, Source, quoted
-from .surfaces import PriceList, Reading
 from .table import Unusable, code_in, description_in
 
 _ROSTER = re.compile(r"(?P<ref>\S+) (?:(?P<description>.*) )?was (?P<old>.+?) to (?P<price>.+)", re.IGNORECASE)
@@ -188,20 +188,17 @@ class _Reader:
             raise Refusal(self.name, f"The effective date {error}. Write it as yyyy-mm-dd.", line.number) from None
 
     def prices(self, surface: Surface) -> PriceList:
-        prices = PriceList(self.name)
+        problems: list[Problem] = []
         readings = []
         for line, match in self.matches[_SURFACE_LINES[surface][0]]:
             if match:
-                readings.append(self.reading(line, match, prices.problems))
+                readings.append(self.reading(line, match, problems))
             elif ref := self.reference_starting(line):
-                prices.problems.append(
-                    Problem(self.name, line.number, f"{ref}: The line has no {surface.label} price.")
-                )
+                problems.append(Problem(self.name, line.number, f"{ref}: The line has no {surface.label} price."))
                 readings.append(Reading(ref, None, line.number, "", spoiled=True))
             else:
-                prices.problems.append(Problem(self.name, line.number, "The line is not a price, and is ignored."))
-        prices.add_all(readings)
-        return prices
+                problems.append(Problem(self.name, line.number, "The line is not a price, and is ignored."))
+        return PriceList.merged(self.name, "text", Readings.of(readings), problems)
 
     def reading(self, line: TextLine, match: re.Match[str], problems: list[Problem]) -> Reading:
         ref = tidy_code(match["ref"])[: limits.CODE_CHARACTERS]

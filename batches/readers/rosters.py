@@ -1,19 +1,22 @@
 """A batch's own list of items."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
-from typing import NamedTuple
+from functools import partial
+from itertools import chain, repeat
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 from rulebooks.money import Money
 from rulebooks.terms import Flag
 
 from . import limits
-from .body import Line
 from .codes import tidy_code
+from .lines import Line, each_once
 from .prices import is_blank
 from .source import Problem, Refusal, quoted
-from .table import Table, Unusable, code_in, description_in
+from .table import Table, Unusable, code_in, description_in, descriptions_in, read_all
 
 
 class RosterItem(NamedTuple):
@@ -44,11 +47,17 @@ class Roster:
     def report(self, line: int, message: str) -> None:
         self.problems.append(Problem(self.file, line, message))
 
-    def merge_repeats(self, identity: Callable[[str, str], str]) -> None:
-        """Leave one item for each identity of a code and key. Where its lines disagree, no line wins."""
+    def column(self, name: str) -> list[Any]:
+        return list(map(attrgetter(name), self.items))
+
+    def merge_repeats(self, identities: Callable[[list[str], str], list[str]]) -> None:
+        """Leave one item for each identity that its codes and key have. Where its lines disagree, no line wins."""
+        meant = identities(self.column("item_ref"), self.key)
+        if len(set(meant)) == len(meant):
+            return
         groups: dict[str, list[RosterItem]] = {}
-        for item in self.items:
-            groups.setdefault(identity(item.item_ref, self.key), []).append(item)
+        for identity, item in zip(meant, self.items, strict=True):
+            groups.setdefault(identity, []).append(item)
         self.items = [rows[0] if len(rows) == 1 else self._merged(rows) for rows in groups.values()]
 
     def _merged(self, rows: list[RosterItem]) -> RosterItem:
@@ -74,12 +83,12 @@ class Roster:
 
 def read_rosters(table: Table, currency_code: str) -> list[Roster]:
     """One roster for each reference and effective day in the table. A blank continues the row above."""
-    rosters: dict[tuple[str | None, date | None], Roster] = {}
-    for line, reference, effective in _with_headings(table):
-        if (reference, effective) not in rosters:
-            rosters[reference, effective] = Roster(table.name, reference, effective, table.key)
-        _add_row(rosters[reference, effective], table, line, currency_code)
-    return list(rosters.values())
+    rosters = []
+    for (reference, effective), positions in _groups(table).items():
+        lines = table.lines if len(positions) == len(table.lines) else table.lines.take(positions)
+        rosters.append(Roster(table.name, reference, effective, table.key))
+        _add_rows(rosters[-1], replace(table, lines=lines), currency_code)
+    return rosters
 
 
 def combined(table: Table, rosters: list[Roster]) -> Roster:
@@ -90,7 +99,7 @@ def combined(table: Table, rosters: list[Roster]) -> Roster:
         ", ".join(references) or None,
         min((roster.effective_from for roster in rosters if roster.effective_from), default=None),
         table.key,
-        sorted((item for roster in rosters for item in roster.items), key=lambda item: item.line),
+        sorted(chain.from_iterable(roster.items for roster in rosters), key=attrgetter("line")),
         [*table.problems, *(problem for roster in rosters for problem in roster.problems)],
         len(table.problems) + sum(roster.unread_rows for roster in rosters),
     )
@@ -103,6 +112,43 @@ def require_items(roster: Roster) -> None:
         raise Refusal(
             roster.file, f"The batch has no items, so there is nothing to check.{cause} Export it again.", line
         )
+
+
+def _groups(table: Table) -> dict[tuple[str | None, date | None], Sequence[int]]:
+    """The positions of the rows under each reference and day."""
+    varies = any(len(set(table.column(name))) > 1 for name in ("batch_ref", "effective_from") if name in table.headers)
+    if not (varies or table.lines.faults):
+        first = replace(table, lines=table.lines.take(range(len(table.lines))[:1]))
+        return {(reference, day): range(len(table.lines)) for _, reference, day in _with_headings(first)}
+    groups: dict[tuple[str | None, date | None], list[int]] = {}
+    for at, (_, reference, day) in enumerate(_with_headings(table)):
+        groups.setdefault((reference, day), []).append(at)
+    return dict(groups)
+
+
+def _add_rows(roster: Roster, table: Table, currency_code: str) -> None:
+    """Each distinct price is read once. Rows with anything to report are then read one by one."""
+    careful, lines = set(table.unusual), table.lines
+    old, new = (table.column(name) for name in ("previous_price", "batch_price"))
+    columns = (
+        lines.column(0),
+        descriptions_in(table.column("description")),
+        read_all(lambda text: table.price("previous_price", text, currency_code), old, None, careful),
+        read_all(lambda text: table.price("batch_price", text, currency_code), new, None, careful),
+        lines.numbers,
+        each_once(_as_printed, old),
+        each_once(_as_printed, new),
+        *(repeat(default) for default in (False, False, ())),
+    )
+    # Not through the class, whose own constructor is written in Python and takes several times as long.
+    items: list[RosterItem | None] = list(map(partial(tuple.__new__, RosterItem), zip(*columns, strict=False)))
+    for at in sorted(careful):
+        items[at] = _item(roster, table, lines[at], currency_code)
+    roster.items = list(filter(None, items))
+
+
+def _as_printed(text: str) -> str:
+    return text.strip()[:60]
 
 
 def _with_headings(table: Table) -> Iterable[tuple[Line, str | None, date | None]]:
@@ -125,14 +171,14 @@ def _with_headings(table: Table) -> Iterable[tuple[Line, str | None, date | None
         yield line, reference, effective
 
 
-def _add_row(roster: Roster, table: Table, line: Line, currency_code: str) -> None:
+def _item(roster: Roster, table: Table, line: Line, currency_code: str) -> RosterItem | None:
     code, new, old, description, *_ = line.cells
     code = tidy_code(code)
     if not code:
         if not (is_blank(new) and is_blank(old)):
             roster.unread_rows += 1
             roster.report(line.number, "The row has a price but no item code, so it cannot be checked.")
-        return
+        return None
 
     previous_price = batch_price = None
     spoiled = False
@@ -150,7 +196,5 @@ def _add_row(roster: Roster, table: Table, line: Line, currency_code: str) -> No
         previous_price = table.price("previous_price", old, currency_code)
     except Unusable as error:
         roster.report(line.number, str(error))
-    printed = old.strip()[:60], new.strip()[:60]
-    roster.items.append(
-        RosterItem(code, description_in(description), previous_price, batch_price, line.number, *printed, spoiled)
-    )
+    printed = _as_printed(old), _as_printed(new)
+    return RosterItem(code, description_in(description), previous_price, batch_price, line.number, *printed, spoiled)

@@ -8,9 +8,9 @@ from zoneinfo import available_timezones
 
 from rulebooks.money import currency
 
-from .body import Line
 from .catalogue import surfaces_named
 from .codes import tidy_code
+from .lines import Line
 from .source import Refusal, quoted
 from .table import Table, Unusable, description_in
 

@@ -1,86 +1,54 @@
 """What one file says that a surface shows."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from array import array
+from dataclasses import dataclass
 from datetime import date
-from typing import NamedTuple
+from functools import partial
+from operator import itemgetter
 
 from rulebooks.money import Money
 
-from .body import Line
-from .codes import as_gtin
 from .headers import currency_in
+from .lines import Line
 from .prices import NotAPrice, check_currency, is_blank
+from .readings import PriceList, Reading, Readings
 from .roles import Role
 from .source import Problem, quoted
-from .table import Table, Unusable, code_in
+from .table import Table, Unusable, code_in, read_all
 
-
-class Reading(NamedTuple):
-    """One item's price on one surface, and where it was printed."""
-
-    code: str
-    price: Money | None
-    line: int
-    printed: str
-    stamped_on: date | None = None
-    # A spoiled reading had something other than a blank for a price, so no other row may stand in for it.
-    spoiled: bool = False
-    # Where rows disagree: the line and the text of each.
-    conflict: tuple[tuple[int, str], ...] = ()
-
-
-@dataclass
-class PriceList:
-    """One reading for each distinct code."""
-
-    file: str
-    key: str = "text"
-    readings: dict[str, Reading] = field(default_factory=dict)
-    problems: list[Problem] = field(default_factory=list)
-
-    def add_all(self, readings: Iterable[Reading]) -> None:
-        repeated: dict[str, list[Reading]] = {}
-        barcodes = self.key == "gtin"
-        for reading in readings:
-            key = as_gtin(reading.code) if barcodes else reading.code
-            first = self.readings.setdefault(key, reading)
-            if first is not reading:
-                repeated.setdefault(key, [first]).append(reading)
-        for key, rows in repeated.items():
-            self.readings[key] = merge(rows)
-            self.problems += conflict_problems(self.file, self.readings[key])
-        self.problems.sort(key=lambda problem: problem.line or 0)
-
-
-def merge(rows: Sequence[Reading]) -> Reading:
-    """Rows for one item: the same price is one reading, a blank adds nothing, and different prices leave none."""
-    priced = [row for row in rows if row.price is not None]
-    if len({row.price for row in priced}) > 1 or any(row.conflict for row in rows):
-        conflict = {pair for row in rows for pair in row.conflict} | {(row.line, row.printed) for row in priced}
-        return Reading(rows[0].code, None, min(conflict)[0], "", spoiled=True, conflict=tuple(sorted(conflict)))
-    if spoiled := [row for row in rows if row.spoiled]:
-        return spoiled[0]
-    counted = priced or rows
-    return counted[0]._replace(stamped_on=max((row.stamped_on for row in counted if row.stamped_on), default=None))
-
-
-def conflict_problems(file: str, reading: Reading) -> list[Problem]:
-    rivals = ", ".join(f"{quoted(printed)} on line {line}" for line, printed in reading.conflict[:5])
-    message = f"{quoted(reading.code)} has different prices ({rivals}), so none is used."
-    return [Problem(file, line, message) for line, _ in reading.conflict]
+# The price that a row shows, its text, and whether it is the sale's.
+Shown = tuple[Money | None, str, bool | None]
+_PRICING = ("price", "sale_price", "sale_from", "sale_to", "currency")
 
 
 def read_prices(table: Table, currency_code: str, day: date) -> PriceList:
     """`day` is the local day that sale dates are held against."""
-    prices = PriceList(table.name, table.key, problems=list(table.problems))
-    if not table.lines:
-        prices.problems.append(
+    problems, lines = list(table.problems), table.lines
+    if not lines:
+        problems.append(
             Problem(table.name, table.detected["header_line"], "The file has no rows, so it prices nothing.")
         )
-    reader = _RowReader(table, currency_code, day, prices.problems, currency_in(table.headers["price"]))
-    prices.add_all(filter(None, map(reader.read, table.lines)))
-    return prices
+    reader = _RowReader(table, currency_code, day, problems, currency_in(table.headers["price"]))
+
+    # Each distinct set of cells is read once. Rows with anything to report are then read one by one.
+    careful = set(table.unusual)
+    names = [name for name in _PRICING if name in table.headers]
+    if names == ["price"]:
+        shown = read_all(reader.shown, table.column("price"), (None, "", None), careful)
+    else:
+        cells = list(zip(*map(table.column, names), strict=True))
+        shown = read_all(
+            lambda row: reader.shown(**dict(zip(names, row, strict=True))), cells, (None, "", None), careful
+        )
+    stamps: list[date | None] = [None] * len(lines)
+    if "stamped_on" in table.headers:
+        stamps = read_all(partial(table.day, "stamped_on"), table.column("stamped_on"), None, careful)
+
+    prices, printed, on_sale = (list(map(itemgetter(at), shown)) for at in range(3))
+    rows = Readings(list(lines.column(0)), prices, array("I", lines.numbers), printed, stamps, on_sale)
+    for at in sorted(careful):
+        rows[at] = reader.read(lines[at])
+    return PriceList.merged(table.name, table.key, rows, problems)
 
 
 @dataclass
@@ -102,24 +70,33 @@ class _RowReader:
             return None
         if not code:
             return None
-
-        printed = regular
         try:
             if line.fault:
                 raise Unusable(line.fault)
-            if sale:
-                printed = sale
-                price = self.sale_price(sale, sale_from, sale_to)
-            if not sale or price is None:
-                printed = regular
-                price = self.table.price("price", regular, self.currency_code)
-            if (currency or self.header_currency) and price is not None:
-                self.check_currency(currency or self.header_currency)
+            price, printed, on_sale = self.shown(regular, sale, sale_from, sale_to, currency)
         except Unusable as error:
             self.report(line, f"{code}: {error}")
             # In a row that has slipped, the cell could be from a column that is not meant to be shown.
-            return Reading(code, None, line.number, "" if line.fault else printed.strip()[:60], spoiled=True)
-        return Reading(code, price, line.number, printed.strip(), self.stamp(line, stamp) if stamp else None)
+            return Reading(code, None, line.number, "" if line.fault else error.printed.strip()[:60], spoiled=True)
+        return Reading(code, price, line.number, printed, self.stamp(line, stamp) if stamp else None, on_sale=on_sale)
+
+    def shown(
+        self, price: str, sale_price: str = "", sale_from: str = "", sale_to: str = "", currency: str = ""
+    ) -> Shown:
+        printed = sale_price
+        try:
+            amount = self.sale_price(sale_price, sale_from, sale_to) if sale_price else None
+            # Some systems fill the sale column with the regular price while there is no sale.
+            on_sale = amount is not None and sale_price != price if "sale_price" in self.table.headers else None
+            if amount is None:
+                printed = price
+                amount = self.table.price("price", price, self.currency_code)
+            if (currency or self.header_currency) and amount is not None:
+                self.check_currency(currency or self.header_currency)
+        except Unusable as error:
+            error.printed = printed
+            raise
+        return amount, printed.strip(), on_sale
 
     def sale_price(self, text: str, starts: str, ends: str) -> Money | None:
         price = self.table.price("sale_price", text, self.currency_code)

@@ -2,18 +2,19 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
-from itertools import islice
 from typing import Any, Self
 
 from rulebooks.money import Money
 
 from . import limits
-from .body import Line, body_lines, without_footer
+from .body import has_too_many_rows, read_body
 from .codes import NotACode, check_code, tidy_code
 from .dates import NotADate, UnclearDate, date_order, interval_ends, parse_date
 from .layout import Layout, find_layout
+from .lines import Line, Lines, each_once, where
 from .prices import NotAPrice, decimal_mark, has_unclear_comma, parse_price
 from .profiles import Profile
 from .roles import FIELDS, Kind, Role
@@ -26,13 +27,16 @@ _DATE_HEADER = re.compile(r"date|datum|until|expir|valid|end$|^end|^bis$")
 class Unusable(ValueError):
     """A cell that cannot be used. The message is a whole sentence."""
 
+    # The cell, where a row has several that could be meant.
+    printed = ""
+
 
 @dataclass
 class Table:
     name: str
     role: Role
     key: str
-    lines: list[Line]
+    lines: Lines
     headers: dict[str, str]
     detected: dict[str, Any]
     problems: list[Problem]
@@ -41,6 +45,19 @@ class Table:
 
     def index(self, name: str) -> int:
         return [wanted.name for wanted in FIELDS[self.role]].index(name)
+
+    def column(self, name: str) -> list[str]:
+        return self.lines.column(self.index(name))
+
+    @property
+    def unusual(self) -> Sequence[int]:
+        """The positions of the rows that cannot be read by column."""
+        if self.detected["format"] != "csv":
+            # The number 1.995 and the text "1.995" are equal, and need not be the same price.
+            for column in map(self.column, self.decimals):
+                if len(set(column)) < len(set(zip(column, map(type, column), strict=True))):
+                    return range(len(self.lines))
+        return self.lines.unusual
 
     def named(self, line: Line) -> dict[str, str]:
         return {wanted.name: cell for wanted, cell in zip(FIELDS[self.role], line.cells, strict=True)}
@@ -61,12 +78,17 @@ class Table:
         """The rows of each store, with those that name none, or all, under ""."""
         if "store" not in self.headers:
             return {"": replace(self, problems=[])}
-        at = self.index("store")
         groups = defaultdict(list)
-        for line in self.lines:
-            store = tidy_code(line.cells[at])
-            groups["" if store.lower() in ("all", "*") else store].append(line)
-        return {store: replace(self, lines=lines, problems=[]) for store, lines in groups.items()}
+        for at, store in enumerate(each_once(_store_in, self.column("store"))):
+            groups[store].append(at)
+        if len(groups) == 1:
+            return {store: replace(self, problems=[]) for store in groups}
+        return {store: replace(self, lines=self.lines.take(rows), problems=[]) for store, rows in groups.items()}
+
+
+def _store_in(text: str) -> str:
+    store = tidy_code(text)
+    return "" if store.lower() in ("all", "*") else store
 
 
 def code_in(text: str) -> str:
@@ -83,19 +105,36 @@ def description_in(text: str) -> str:
     return " ".join(text[: 4 * limits.DESCRIPTION_CHARACTERS].split())[: limits.DESCRIPTION_CHARACTERS]
 
 
+def descriptions_in(texts: list[str]) -> list[str]:
+    joined = f" {' '.join(texts)} "
+    tidy = (
+        joined.isprintable() and "  " not in joined and max(map(len, texts), default=0) <= limits.DESCRIPTION_CHARACTERS
+    )
+    return texts if tidy or not any(texts) else list(map(description_in, texts))
+
+
+def read_all(read: Callable[[Any], Any], column: Sequence[Any], blank: Any, careful: set[int]) -> list[Any]:
+    """Positions that cannot be read get `blank`, and are added to `careful`."""
+    answers, unusable = {}, set()
+    for value in set(column):
+        try:
+            answers[value] = read(value)
+        except Unusable:
+            answers[value] = blank
+            unusable.add(value)
+    if unusable:
+        careful.update(where(map(unusable.__contains__, column)))
+    return list(map(answers.__getitem__, column))
+
+
 def read_table(source: Source, role: Role, profile: Profile) -> Table:
     layout = find_layout(source, role, profile)
-    if source.data.count(b"\n") > limits.ROWS and next(islice(body_lines(layout, role), limits.ROWS, None), None):
-        raise limits.too_many_rows(source.name)  # Counted first, so that nothing is held.
-    lines = list(islice(body_lines(layout, role), limits.ROWS + 1))
-    if len(lines) > limits.ROWS:
+    too_many = source.data.count(b"\n") > limits.ROWS and has_too_many_rows(layout, role)
+    if too_many or (lines := read_body(layout, role)) is None:
         raise limits.too_many_rows(source.name)
-
     headers = {name: layout.headers[at].strip() or f"Column {at + 1}" for name, at in layout.match.positions.items()}
     detected = layout.grid.detected | {"header_line": layout.line or None, "columns": headers, "key": profile.key}
-    table = Table(
-        source.name, role, profile.key, without_footer(lines, role), headers, detected, list(layout.grid.problems)
-    )
+    table = Table(source.name, role, profile.key, lines, headers, detected, list(layout.grid.problems))
     _report_unread_dates(table, layout, profile)
     _settle_decimals(table, profile)
     _settle_date_orders(table, profile)
@@ -114,13 +153,9 @@ def _report_unread_dates(table: Table, layout: Layout, profile: Profile) -> None
 
 
 def _distinct(table: Table, kind: Kind) -> dict[str, set[str]]:
-    return {
-        wanted.name: {line.cells[at] for line in table.lines if not line.fault}
-        if wanted.name in table.headers
-        else set()
-        for at, wanted in enumerate(FIELDS[table.role])
-        if wanted.kind is kind
-    }
+    lines = table.lines.only(lambda line: not line.fault) if table.lines.faults else table.lines
+    fields = enumerate(FIELDS[table.role])
+    return {wanted.name: set(lines.columns[at] or ()) for at, wanted in fields if wanted.kind is kind}
 
 
 def _settle_decimals(table: Table, profile: Profile) -> None:
@@ -146,7 +181,7 @@ def _settle_date_orders(table: Table, profile: Profile) -> None:
     for name, texts in columns.items():
         table.date_orders[name] = orders[name] or shared
         if table.date_orders[name] is None and name != "stamped_on" and any(map(_is_unclear, texts)):
-            deciding = replace(table, lines=[line for line in table.lines if _dates_decide(table, line)])
+            deciding = replace(table, lines=table.lines.only(lambda line: _dates_decide(table, line)))
             if unclear := set(filter(_is_unclear, _distinct(deciding, Kind.DATE)[name])):
                 advice = 'Set date_order = "dmy" or "mdy" in a profile.'
                 raise _unclear(deciding, name, unclear, f"could be day first or month first. {advice}")

@@ -5,7 +5,9 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
+from itertools import chain
 
 from . import limits
 from .source import Refusal, Source
@@ -32,7 +34,9 @@ _OTHER_KINDS = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Office file",
 }
 _SAMPLE_BYTES = 64 * 1024
+_FIRST_PASSAGE = 512
 _CONTROLS = re.compile(rb"[\x01-\x08\x0e-\x19]|\x00[^\x00\s,;|\"]")
+_TEXT_BYTES = bytes([*range(0x09, 0x0E), *range(0x1A, 0x100)])
 _FOREIGN_WORD = re.compile(rb"[A-Za-z]{0,20}[\x80-\xff][\x40-\x7a\x80-\xff]{0,40}")
 _PADDING = re.compile(r'(?<!\x00)\x00++(?=[\s,;|"]|$)')
 _NOT_A_WORD = re.compile(r"[\W_]+")
@@ -53,7 +57,7 @@ def encoding_of(source: Source, stated: str | None = None, headers: Iterable[str
     encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None) or stated or _wide_encoding(data)
     if encoding is None:
         sample = data[:_SAMPLE_BYTES].rstrip(b"\x00")
-        if len(_CONTROLS.findall(sample)) > len(sample) / 100 + 1:
+        if sample.translate(None, _TEXT_BYTES) and len(_CONTROLS.findall(sample)) > len(sample) / 100 + 1:
             raise Refusal(source.name, "This is a binary file, not text. Save it as CSV or XLSX.", line=1)
         encoding = "utf-8" if _is_utf8(data) else _code_page(data, headers)
     if not any(chunk.strip() for chunk in pieces(source, encoding)):
@@ -63,32 +67,50 @@ def encoding_of(source: Source, stated: str | None = None, headers: Iterable[str
 
 def pieces(source: Source, encoding: str) -> Iterator[str]:
     """The text in pieces of no particular length."""
-    return _read(source, encoding, by_line=False)
+    with _refusing_other_encodings(source, encoding):
+        yield from map(_cleaned, iter(partial(_opened(source, encoding).read, _SAMPLE_BYTES), ""))
 
 
 def lines(source: Source, encoding: str) -> Iterator[str]:
     """The text line by line, with every kind of line end made into "\\n"."""
-    for number, line in enumerate(_read(source, encoding, by_line=True), start=1):
-        if len(line) >= limits.LINE_CHARACTERS:
-            raise Refusal(source.name, "This line is too long to be a row of a table. Check the export.", number)
-        if number > 2 * limits.ROWS + 1000:  # Some exports leave a blank line after each row.
-            raise limits.too_many_rows(source.name)
-        yield line
+    return chain.from_iterable(map(io.StringIO, passages(source, encoding)))
 
 
-def _read(source: Source, encoding: str, *, by_line: bool) -> Iterator[str]:
+def passages(source: Source, encoding: str) -> Iterator[str]:
+    """The text in runs of whole lines. The first are short, since they are often all that is wanted."""
+    stream, size, number = _opened(source, encoding), _FIRST_PASSAGE, 0
+    with _refusing_other_encodings(source, encoding):
+        while text := stream.read(size):
+            rest = "" if text.endswith("\n") else stream.readline(limits.LINE_CHARACTERS)
+            number += text.count("\n")
+            if len(rest) >= limits.LINE_CHARACTERS:
+                raise Refusal(
+                    source.name, "This line is too long to be a row of a table. Check the export.", number + 1
+                )
+            number += rest.endswith("\n")
+            if number > 2 * limits.ROWS + 1000:  # Some exports leave a blank line after each row.
+                raise limits.too_many_rows(source.name)
+            yield _cleaned(text + rest)
+            size = min(8 * size, _SAMPLE_BYTES)
+
+
+def _opened(source: Source, encoding: str) -> io.TextIOWrapper:
     # A damaged byte becomes U+FFFD, which no price or code reader accepts.
-    stream = io.TextIOWrapper(io.BytesIO(source.data), encoding, errors="replace")
-    read = partial(stream.readline, limits.LINE_CHARACTERS) if by_line else partial(stream.read, _SAMPLE_BYTES)
+    return io.TextIOWrapper(io.BytesIO(source.data), encoding, errors="replace")
+
+
+@contextmanager
+def _refusing_other_encodings(source: Source, encoding: str) -> Iterator[None]:
     try:
-        for text in iter(read, ""):
-            yield _cleaned(text) if "\ufeff" in text or "\x1a" in text or "\x00" in text else text
+        yield
     except UnicodeError as error:
         raise Refusal(source.name, f"The file is not {encoding} text. Correct the profile's encoding.", 1) from error
 
 
 def _cleaned(text: str) -> str:
     """Joined files carry byte-order marks inside, DOS ends with ^Z, and fixed-width fields are padded with NUL."""
+    if not ("\ufeff" in text or "\x1a" in text or "\x00" in text):
+        return text
     text = _PADDING.sub("", text.replace("\ufeff", "").replace("\x1a", ""))
     return text.replace("\x00", "\ufffd")  # No database stores NUL.
 

@@ -44,12 +44,13 @@ class ColumnsForm(forms.Form):
         self.sample = sample
         columns = [(at, header.strip() or f"Column {at + 1}") for at, header in enumerate(sample.layout.headers)]
         for wanted in FIELDS[role]:
+            needed = wanted.required and not wanted.stand_ins
             self.fields[wanted.name] = forms.TypedChoiceField(
                 label=wanted.label,
-                choices=[("", "Choose a column" if wanted.required else "Not read"), *columns],
+                choices=[("", "Choose a column" if needed else "Not read"), *columns],
                 coerce=int,
                 empty_value=None,
-                required=wanted.required,
+                required=needed,
             )
 
     def clean(self) -> dict[str, Any]:

@@ -69,7 +69,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(way):
     ],
 )
 def test_each_value_keeps_the_line_where_its_row_starts(way, lines):
-    assert [reading.line for reading in price_list(SAVED_AS[way]).readings.values()] == lines
+    assert [reading.line for reading in price_list(SAVED_AS[way]).values()] == lines
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,7 @@ def test_a_profile_cannot_leave_a_needed_column_unread():
 
 def test_a_workbook_gives_dates_and_long_codes():
     prices = price_list(workbook(["ean", "price", "stamped_on"], [5012345678917, 1.995, date(2026, 3, 4)], [1e17, 1]))
-    [reading] = prices.readings.values()
+    [reading] = prices.values()
     assert (reading.code, reading.price, reading.stamped_on) == ("5012345678917", 1_995_000, date(2026, 3, 4))
     assert "spreadsheet" in prices.problems[0].message
 

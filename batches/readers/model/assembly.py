@@ -12,11 +12,11 @@ from batches.readers.codes import tidy_code
 from batches.readers.dates import NotADate, date_order, parse_date
 from batches.readers.prices import decimal_mark, has_unclear_comma
 from batches.readers.promotions import PromotionRows
+from batches.readers.readings import PriceList, Readings
 from batches.readers.record import Record
 from batches.readers.rosters import Roster, RosterItem, require_items
 from batches.readers.source import Problem, Refusal, quoted
-from batches.readers.surfaces import PriceList
-from rulebooks.terms import SURFACES, Flag
+from rulebooks.terms import SURFACES, Flag, Surface
 
 from . import tokens
 from .entries import Entry, looks_like_a_change
@@ -45,7 +45,6 @@ class ModelRecord:
     def confirmed(self, misread: Collection[str]) -> Record:
         """The record once a person has held it against its text, and named the items that they found wrong."""
         items, problems = [], list(self.record.roster.problems)
-        surfaces = {s: replace(prices, readings=dict(prices.readings)) for s, prices in self.record.surfaces.items()}
         for item in self.record.roster.items:
             marks = tuple(mark for mark in item.marks if mark is not Flag.READING_UNCONFIRMED)
             if item.item_ref in misread:
@@ -53,13 +52,13 @@ class ModelRecord:
                     Problem(self.record.roster.file, item.line, f"{item.item_ref}: A person found it misread.")
                 )
                 items.append(RosterItem(item.item_ref, item.description, None, None, item.line, marks=_MISREAD))
-                for prices in surfaces.values():
-                    prices.readings.pop(item.item_ref, None)
             else:
                 items.append(item._replace(marks=marks))
-        rows = [row for found in self.items if found.item.item_ref not in misread for row in found.promotions]
+        kept = [found for found in self.items if found.item.item_ref not in misread]
         roster = replace(self.record.roster, items=items, problems=problems)
-        return replace(self.record, roster=roster, surfaces=surfaces, promotions=PromotionRows(roster.file, rows=rows))
+        return replace(
+            self.record, roster=roster, surfaces=_surfaces(roster.file, kept), promotions=_promotions(roster.file, kept)
+        )
 
     def items_json(self) -> list[dict[str, Any]]:
         return [
@@ -78,6 +77,15 @@ class ModelRecord:
 
 def assemble(plan: Plan, replies: Sequence[Reply], currency_code: str = "") -> ModelRecord:
     return _Assembly(plan, replies, currency_code).record()
+
+
+def _surfaces(file: str, items: list[GroundedItem]) -> dict[Surface, PriceList]:
+    readings = {s: [found.readings[s] for found in items if s in found.readings] for s in SURFACES}
+    return {surface: PriceList(file, "text", Readings.of(own)) for surface, own in readings.items() if own}
+
+
+def _promotions(file: str, items: list[GroundedItem]) -> PromotionRows:
+    return PromotionRows(file, rows=[row for found in items for row in found.promotions])
 
 
 class _Assembly:
@@ -105,10 +113,6 @@ class _Assembly:
         roster.problems += [problem for found in items for problem in found.problems]
         self.report_the_rest()
         require_items(roster)
-        surfaces = {
-            s: PriceList(name, readings={f.item.item_ref: f.readings[s] for f in items if s in f.readings})
-            for s in SURFACES
-        }
         record = Record(
             roster=roster,
             rulebook_id=re.split(r"\s*(?:--|[–—])|\s-\s", head.rulebook.of(self.text))[0] or None
@@ -116,8 +120,8 @@ class _Assembly:
             else None,
             rulebook_line=self.document.line_of(head.rulebook) if head.rulebook else None,
             note=head.note,
-            surfaces={surface: prices for surface, prices in surfaces.items() if prices.readings},
-            promotions=PromotionRows(name, rows=[row for found in items for row in found.promotions]),
+            surfaces=_surfaces(name, items),
+            promotions=_promotions(name, items),
         )
         return ModelRecord(record, items, self.head_unconfirmed)
 

@@ -8,9 +8,9 @@ from batches.readers import limits
 from batches.readers.dates import NotADate, parse_date
 from batches.readers.prices import NotAPrice, parse_price
 from batches.readers.promotions import PromotionRow
+from batches.readers.readings import Reading, merge
 from batches.readers.rosters import RosterItem
 from batches.readers.source import Problem, quoted
-from batches.readers.surfaces import Reading, merge
 from batches.readers.table import description_in
 from rulebooks.money import Money
 from rulebooks.promotions import PromotionTerms

@@ -31,7 +31,7 @@ class Command(base.StandaloneCommand):
         prices = read_prices(table, currency.code, options["as_of"] or date.today())  # noqa: DTZ011
         rows = [
             (r.code, currency.format(r.price), r.line, r.printed, r.stamped_on and r.stamped_on.isoformat())
-            for r in prices.readings.values()
+            for r in prices.values()
         ]
         items = [dict(zip(FIELDS, row, strict=True)) for row in rows]
         problems = problems_json(prices.problems)

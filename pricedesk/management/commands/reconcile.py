@@ -1,6 +1,6 @@
-import json
 from argparse import ArgumentParser
 from datetime import date
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from batches.llm.config import configured
@@ -10,8 +10,8 @@ from batches.readers.roles import CHECK_ROLES
 from batches.readers.table import Unusable
 from batches.reconcile import Report, Setting, reconcile_record, reconcile_tables
 from pricedesk.management import base
-from pricedesk.printing import csv_text, problem_lines
-from pricedesk.reports import report_json, report_lines
+from pricedesk.printing import problem_lines
+from pricedesk.reports import csv_text, json_text, problems_json, report_lines
 from rulebooks.terms import SURFACES
 
 if TYPE_CHECKING:
@@ -37,14 +37,15 @@ class Command(base.StandaloneCommand):
         if options["format"] == "table":
             self.stdout.write("\n".join([*report_lines(report), *(by_model.lines() if by_model else ())]))
             return
-        answer = report_json(report)
-        answer |= {"reader": options["reader"] or Reader.PLAIN, "model": by_model and by_model.to_json()}
         if options["format"] == "json":
-            self.stdout.write(json.dumps(answer))
-            return
-        self.stdout.write(csv_text(list(answer["items"][0]), answer["items"]), ending="")
-        for line in problem_lines(answer["problems"]):
-            self.stderr.write(line)
+            reader = options["reader"] or Reader.PLAIN
+            pieces = chain(json_text(report, reader=reader, model=by_model and by_model.to_json()), "\n")
+        else:
+            pieces = chain(csv_text(report))
+            for line in problem_lines(problems_json(report.problems)):
+                self.stderr.write(line)
+        for text in pieces:
+            self.stdout.write(text, ending="")
 
     def show_prompt(self, options: dict[str, Any]) -> None:
         from pricedesk.model_reports import prompt_text  # noqa: PLC0415 - slow to load, and seldom wanted
