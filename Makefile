@@ -2,7 +2,7 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN = .venv/bin
 
-.PHONY: run test lint
+.PHONY: run test lint bench
 
 run: .venv/.installed
 	@PRICEDESK_DEMO_HOME=.demo exec $(BIN)/python manage.py demo --port $(PORT)
@@ -17,6 +17,16 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python manage.py makemigrations --check --dry-run --settings tests.settings
+
+# Needs PostgreSQL's server. The peers get an environment of their own. Pass options as ARGS, such as --help.
+bench: .bench/.installed
+	.bench/bin/python -m evaluation.benchmarks $(ARGS)
+
+.bench/.installed: requirements.txt pyproject.toml
+	test -x .bench/bin/python || $(PYTHON) -m venv .bench
+	.bench/bin/python -m pip install --quiet "pip>=25.1"
+	.bench/bin/python -m pip install --quiet -r requirements.txt --group bench
+	@touch $@
 
 .venv/.installed: requirements.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv

@@ -9,7 +9,7 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from . import bulk, clock
+from . import bulk, clock, tallies
 from .lifecycle import CLAIMED, State
 from .models import Access, Action, Finding, Membership, Store
 
@@ -83,6 +83,7 @@ def act(
         changed.append(finding)
     bulk.update(Finding, changed, ["state", "version", "claimed_at", "awaiting", "owner", "updated_at"])
     bulk.insert(Action, ({"finding_id": f.pk} for f in changed), kind=kind, actor_id=user.pk, note=note, at=now)
+    tallies.mark_changed(changed if kind in _STATES else [])
     receipt.done, receipt.conflicts = [finding.pk for finding in changed], _what_happened(late)
     return receipt
 
@@ -90,14 +91,19 @@ def act(
 def _checked_note(kind: Kind, note: str, owner: "User | None") -> str:
     if kind not in PEOPLES_ACTIONS:
         raise InvalidAction(f'"{kind}" is something that only a check does.')
-    if len(note) > NOTE_CHARACTERS:
+    note = checked_text(note, needed=kind != Kind.ASSIGN)
+    if kind == Kind.ASSIGN:
+        return f"{f'Owner: {owner}.' if owner else 'No owner.'} {note}".strip()
+    return note
+
+
+def checked_text(note: str, *, needed: bool = False) -> str:
+    if len(note := note.strip()) > NOTE_CHARACTERS:
         raise InvalidAction(f"A note has at most {NOTE_CHARACTERS:,} characters.")
     if "\x00" in note:
         raise InvalidAction("A note cannot hold a null character.")
-    if kind == Kind.ASSIGN:
-        return f"{f'Owner: {owner}.' if owner else 'No owner.'} {note}".strip()
-    if not note:
-        raise InvalidAction("Say why: the note stays in the finding's history.")
+    if needed and not note:
+        raise InvalidAction("Say why: the note stays in the history.")
     return note
 
 

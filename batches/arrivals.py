@@ -11,9 +11,10 @@ from . import clock
 from .checking.surfaces import expected_by, zone_for
 from .models import Capture, Feed, Store, Upload
 from .readers.roles import Role
+from .watchers.terms import Verdict
 
 # These are expected every day only if their feed has an hour.
-_OTHER_ROLES = (Role.RECORD, Role.BATCH, Role.PROMOTIONS)
+DAILY_ROLES = (Role.RECORD, Role.BATCH, Role.PROMOTIONS)
 
 
 class Arrival(Term):
@@ -22,6 +23,7 @@ class Arrival(Term):
     AWAITED = "awaited", "Awaited"
     LATE = "late", "Late"
     MISSING = "missing", "Never came"
+    SUSPECT = "suspect", "Suspect"
     EMPTY = "empty", "Empty"
     UNUSED = "unused", "Not in this store"
 
@@ -56,7 +58,7 @@ class Arrivals:
         self.captures = Capture.objects.in_bulk(ids)
 
         recent = Upload.objects.filter(state=Upload.State.DONE, received_at__gt=now - timedelta(days=3))
-        daily = recent.filter(stores__in=stores, feed__role__in=_OTHER_ROLES, feed__expected_by__isnull=False)
+        daily = recent.filter(stores__in=stores, feed__role__in=DAILY_ROLES, feed__expected_by__isnull=False)
         last = daily.order_by().values_list("feed", "stores").annotate(Max("received_at"))
         self.received = {(feed, store): at for feed, store, at in last}
 
@@ -64,8 +66,8 @@ class Arrivals:
         return [self._age(store, surface) for surface in SURFACES]
 
     def of_other_feeds(self, store: Store) -> list[tuple[Feed, Arrival]]:
-        daily = [feed for feed in self._serving(store) if feed.role in _OTHER_ROLES and feed.expected_by]
-        return [(feed, self._arrival(store, [feed], self.received.get((feed.pk, store.pk)))) for feed in daily]
+        daily = [feed for feed in self._serving(store) if feed.role in DAILY_ROLES and feed.expected_by]
+        return [(feed, arrival_of(store, [feed], self.received.get((feed.pk, store.pk)), self.now)) for feed in daily]
 
     def _serving(self, store: Store) -> list[Feed]:
         return [feed for feed in self.feeds if feed.pk in self.serving_all or (feed.pk, store.pk) in self.served]
@@ -80,17 +82,20 @@ class Arrivals:
         captures = [self.captures[pk] for pk in (own, *(self.chain_newest[feed.pk] for feed in feeds)) if pk]
         if not (newest := max(captures, key=lambda capture: capture.holds_from, default=None)):
             return FeedAge(surface, Arrival.MISSING)
-        arrival = Arrival.EMPTY if newest.full and not newest.items else self._arrival(store, feeds, newest.holds_from)
-        repeats = arrival is Arrival.FRESH and newest.health == Capture.Health.REPEAT
+        if newest.suspect:
+            return FeedAge(surface, Arrival.SUSPECT if newest.items else Arrival.EMPTY, newest.taken_at)
+        arrival = arrival_of(store, feeds, newest.holds_from, self.now)
+        repeats = arrival is Arrival.FRESH and newest.health == Verdict.REPEAT
         return FeedAge(surface, Arrival.REPEAT if repeats else arrival, newest.taken_at)
 
-    def _arrival(self, store: Store, feeds: list[Feed], newest: datetime | None) -> Arrival:
-        hour, zone = expected_by(store, feeds), zone_for(store, feeds)
-        today = clock.local_day(self.now, zone)
-        days_old = (today - clock.local_day(newest, zone)).days if newest else None
-        if days_old == 0:
-            return Arrival.FRESH
-        if days_old != 1 or self.now >= clock.local_moment(today, zone, hour):
-            return Arrival.LATE
-        # Yesterday's file is the newest that there can be from a feed that exports after opening time.
-        return Arrival.AWAITED if hour <= store.opens_at else Arrival.FRESH
+
+def arrival_of(store: Store, feeds: list[Feed], newest: datetime | None, now: datetime) -> Arrival:
+    hour, zone = expected_by(store, feeds), zone_for(store, feeds)
+    today = clock.local_day(now, zone)
+    days_old = (today - clock.local_day(newest, zone)).days if newest else None
+    if days_old == 0:
+        return Arrival.FRESH
+    if days_old != 1 or now >= clock.local_moment(today, zone, hour):
+        return Arrival.LATE
+    # Yesterday's file is the newest that there can be from a feed that exports after opening time.
+    return Arrival.AWAITED if hour <= store.opens_at else Arrival.FRESH

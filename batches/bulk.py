@@ -1,16 +1,26 @@
 """Write many rows without making a model instance for each, which takes several times as long as the write."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+import json
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice, repeat
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from django.db import connection, models, transaction
+from django.db.models.expressions import RawSQL
+
+from .readers.lines import each_once
 
 T = TypeVar("T")
+
 # Under every database's limit on a statement's parameters.
 CHUNK = 900
+_ROWS_AT_ONCE = 20_000
 _ANALYZE_FROM = 10_000
-_PLAIN = (models.IntegerField, models.BooleanField, models.CharField, models.TextField, models.ForeignKey)
+_NUMBERS = (models.IntegerField, models.BooleanField, models.ForeignKey)
+_TEXTS = (models.CharField, models.TextField)
+_COPY_ESCAPES = str.maketrans({"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"})
 
 
 def chunked(values: Iterable[T], size: int = CHUNK) -> Iterator[list[T]]:
@@ -19,49 +29,120 @@ def chunked(values: Iterable[T], size: int = CHUNK) -> Iterator[list[T]]:
         yield chunk
 
 
-def insert(model: type[models.Model], rows: Iterable[dict[str, Any]], **shared: Any) -> None:
+def among(values: Iterable[int] | Iterable[str]) -> RawSQL:
+    """For `__in`, with any number of values: they travel as one parameter."""
+    listed = list(values)
+    if connection.vendor != "postgresql":
+        return RawSQL("SELECT value FROM json_each(%s)", [json.dumps(listed)])
+    if not listed:
+        return RawSQL("NULL", [])
+    if isinstance(listed[0], int):
+        return RawSQL("SELECT unnest(%s::bigint[])", ["{" + ",".join(map(str, listed)) + "}"])
+    quoted = (str(text).replace("\\", "\\\\").replace('"', '\\"') for text in listed)
+    return RawSQL("SELECT unnest(%s::text[])", ['{"' + '","'.join(quoted) + '"}'])
+
+
+def take_turns(name: str) -> None:
+    """Wait until no other transaction holds this name, and hold it to the end of ours. SQLite's writers always do."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [zlib.crc32(name.encode())])
+
+
+def insert(model: type[models.Model], rows: Iterable[Mapping[str, Any]], **shared: Any) -> None:
     """Insert rows by attribute name. A field that neither a row nor `shared` gives takes its default."""
-    fields = [field for field in model._meta.fields if not field.primary_key]
-    defaults = {field.attname: field.get_default() for field in fields} | shared
-    values = _prepared(fields, ([*(defaults | row).values()] for row in rows))
-    table, columns = _quote(model._meta.db_table), ", ".join(_quote(field.column) for field in fields)
+    defaults = _defaults(model) | shared
+    for chunk in chunked(rows, _ROWS_AT_ONCE):
+        names = set().union(*chunk)
+        insert_columns(model, {name: [row.get(name, defaults[name]) for row in chunk] for name in names}, **shared)
+
+
+def insert_objects(model: type[models.Model], objects: Sequence[models.Model]) -> None:
+    """Unlike bulk_create, this leaves their ids unset."""
+    insert_columns(model, {name: list(map(attrgetter(name), objects)) for name in _defaults(model)})
+
+
+def insert_columns(model: type[models.Model], columns: Mapping[str, Sequence[Any]], **shared: Any) -> None:
+    if not (size := len(next(iter(columns.values())))):
+        return
+    fields = {field.attname: field for field in model._meta.fields}
+    constants = {
+        name: _prepared(fields[name], [value])[0]
+        for name, value in (_defaults(model) | shared).items()
+        if name not in columns
+    }
+    target = (
+        f"{_quote(model._meta.db_table)} ({', '.join(_quote(fields[name].column) for name in (*columns, *constants))})"
+    )
+    write = _copy if connection.vendor == "postgresql" else _execute_many
     with transaction.atomic(savepoint=False), connection.cursor() as cursor:
-        # In pieces, because `rows` may itself query the database, which cannot be done during a COPY.
-        count = 0
-        for chunk in chunked(values, 20_000):
-            count += len(chunk)
-            if connection.vendor == "postgresql":
-                with connection.wrap_database_errors, cursor.copy(f"COPY {table} ({columns}) FROM STDIN") as copy:
-                    for row in chunk:
-                        copy.write_row(row)
-            else:
-                cursor.executemany(f"INSERT INTO {table} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})", chunk)
-        if count >= _ANALYZE_FROM and connection.vendor == "postgresql":
-            # Until autovacuum comes round, the planner would take these for one row, and join them by nested loops.
-            cursor.execute(f"ANALYZE (SKIP_LOCKED) {table}")
+        for start in range(0, size, _ROWS_AT_ONCE):
+            part = [_prepared(fields[name], column[start : start + _ROWS_AT_ONCE]) for name, column in columns.items()]
+            write(cursor, target, part, list(constants.values()))
+        if size >= _ANALYZE_FROM and connection.vendor == "postgresql":
+            _analyze_if_outgrown(cursor, model, size)
 
 
 def update(model: type[models.Model], objects: Iterable[models.Model], names: Sequence[str]) -> None:
     """Like bulk_update, whose CASE expressions slow down with the square of the rows."""
     fields = [field for field in model._meta.fields if field.name in names]
-    rows = ([*(getattr(each, field.attname) for field in fields), each.pk] for each in objects)
     assignments = ", ".join(f"{_quote(field.column)} = %s" for field in fields)
-    with transaction.atomic(savepoint=False), connection.cursor() as cursor:
-        for chunk in chunked(_prepared(fields, rows)):
-            cursor.executemany(f"UPDATE {_quote(model._meta.db_table)} SET {assignments} WHERE id = %s", chunk)
+    for chunk in chunked(objects, _ROWS_AT_ONCE):
+        columns = [_prepared(field, list(map(attrgetter(field.attname), chunk))) for field in fields]
+        rows = list(zip(*columns, map(attrgetter("pk"), chunk), strict=True))
+        with transaction.atomic(savepoint=False), connection.cursor() as cursor:
+            cursor.executemany(f"UPDATE {_quote(model._meta.db_table)} SET {assignments} WHERE id = %s", rows)
 
 
-def _prepared(fields: Sequence[models.Field], rows: Iterable[list[Any]]) -> Iterator[list[Any]]:
+def _copy(cursor: Any, target: str, columns: list[Sequence[Any]], constants: list[Any]) -> None:
+    ending = "".join(f"\t{_copy_text(value)}" for value in constants) + "\n"
+    rows = map("\t".join, zip(*map(_copy_texts, columns), strict=True))
+    with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+        copy.write(ending.join(rows) + ending)
+
+
+def _copy_texts(column: Sequence[Any]) -> Iterable[str]:
+    kinds = set(map(type, column))
+    if kinds == {int}:
+        return map(str, column)
+    if all(issubclass(kind, str) for kind in kinds):
+        joined = "".join(column)
+        if not any(mark in joined for mark in "\\\t\n\r"):
+            return column
+    return each_once(_copy_text, column)
+
+
+def _copy_text(value: object) -> str:
+    return r"\N" if value is None else str(value).translate(_COPY_ESCAPES)
+
+
+def _execute_many(cursor: Any, target: str, columns: list[Sequence[Any]], constants: list[Any]) -> None:
+    # Binding a value takes longer than storing it, so nulls and numbers that every row shares are spelled out.
+    marks = ["NULL" if value is None else str(int(value)) if isinstance(value, int) else "%s" for value in constants]
+    bound = (repeat(value) for value, mark in zip(constants, marks, strict=True) if mark == "%s")
+    sql = f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns) + marks)})"
+    cursor.executemany(sql, zip(*columns, *bound, strict=False))
+
+
+def _analyze_if_outgrown(cursor: Any, model: type[models.Model], added: int) -> None:
+    """Until autovacuum comes round, the planner would take the new rows for a few, and join them by nested loops."""
+    cursor.execute("SELECT reltuples FROM pg_class WHERE oid = %s::regclass", [_quote(model._meta.db_table)])
+    if 10 * added > cursor.fetchone()[0]:
+        keys = [_quote(field.column) for field in model._meta.fields if field.is_relation or field.null]
+        cursor.execute(f"ANALYZE (SKIP_LOCKED) {_quote(model._meta.db_table)} ({', '.join(['id', *keys[:6]])})")
+
+
+def _defaults(model: type[models.Model]) -> dict[str, Any]:
+    return {field.attname: field.get_default() for field in model._meta.fields if not field.primary_key}
+
+
+def _prepared(field: models.Field, column: Sequence[Any]) -> Sequence[Any]:
+    if isinstance(field, _NUMBERS + _TEXTS):
+        return column
+    if isinstance(field, models.JSONField):
+        return [json.dumps(value) if value or value != {} else "{}" for value in column]
     database = transaction.get_connection()
-    adapted = [(at, field) for at, field in enumerate(fields) if not isinstance(field, _PLAIN)]
-    # Neighbouring rows mostly share their timestamps and flags, so each column remembers its last value.
-    last: dict[int, tuple[Any, Any]] = {}
-    for row in rows:
-        for at, field in adapted:
-            if at not in last or last[at][0] is not row[at]:
-                last[at] = row[at], field.get_db_prep_save(row[at], database)
-            row[at] = last[at][1]
-        yield row
+    return each_once(lambda value: field.get_db_prep_save(value, database), column)
 
 
 def _quote(name: str | None) -> str:

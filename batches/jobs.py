@@ -2,10 +2,13 @@
 
 django-q2 may deliver a task twice, and does not count a killed worker as an attempt. So a worker claims our own row
 with a conditional UPDATE, computes outside any transaction, and publishes only if the claim is still its own.
+
+A task names no job. It takes whichever is next, so a task that a busy cluster has fetched holds nothing up.
 """
 
 import logging
 import os
+import time
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -14,14 +17,14 @@ from datetime import timedelta
 from importlib import import_module
 from typing import Protocol, cast
 
-from django.db import transaction
-from django.db.models import F, Q
+import tenacity
+from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from django_q.models import OrmQ
-from django_q.tasks import async_task
 
 from . import clock
-from .bulk import chunked
+from .bulk import among
 from .models import Job
 
 logger = logging.getLogger(__name__)
@@ -30,11 +33,18 @@ MAX_ATTEMPTS = 3
 # The worker's supervisor renews this while the claiming process lives.
 LEASE = timedelta(seconds=60)
 WORKER_NAME_VARIABLE = "PRICEDESK_WORKER_NAME"
-_HANDLERS = {
-    Job.Kind.READ_UPLOAD: "batches.intake.reading",
-    Job.Kind.CHECK_STORE: "batches.checking.run",
-    Job.Kind.STORE_HISTORY: "batches.history.states",
-    Job.Kind.CHAIN_HISTORY: "batches.history.states",
+# A task starts no job after this long, so each job has nearly all of the task's time.
+TASK_STARTS_JOBS_FOR = 10
+_WAKE_UPS = 4
+_WAIT_FOR_DATABASE_SECONDS = 300
+
+# Each kind's module, and how long it lets later work go first. A store's three files then share one check.
+_KINDS = {
+    Job.Kind.READ_UPLOAD: ("batches.intake.reading", timedelta(0)),
+    Job.Kind.WATCH_HOURS: ("batches.health.lateness", timedelta(0)),
+    Job.Kind.CHECK_STORE: ("batches.checking.run", timedelta(seconds=4)),
+    Job.Kind.STORE_HISTORY: ("batches.history.states", timedelta(minutes=10)),
+    Job.Kind.CHAIN_HISTORY: ("batches.history.states", timedelta(minutes=10)),
 }
 
 
@@ -50,9 +60,10 @@ class Claim:
     def publishing(self) -> Iterator[Job]:
         """A transaction in which the job is certainly ours. It yields the job as it stands now."""
         with transaction.atomic():
-            job = Job.objects.select_for_update().filter(pk=self.job.pk, claim=self.job.claim).first()
-            if job is None:
-                raise ClaimLost
+            try:
+                job = Job.objects.select_for_update().get(pk=self.job.pk, claim=self.job.claim)
+            except Job.DoesNotExist:
+                raise ClaimLost from None
             yield job
 
 
@@ -63,84 +74,136 @@ class Handler(Protocol):
 
 def lock(kind: Job.Kind, targets: Iterable[int]) -> list[Job]:
     """Hold these jobs' rows until the transaction ends, always in one order, so that nothing deadlocks."""
-    jobs: list[Job] = []
-    for chunk in chunked(sorted(set(targets))):
-        Job.objects.bulk_create([Job(kind=kind, target=target) for target in chunk], ignore_conflicts=True)
-        jobs += Job.objects.select_for_update().filter(kind=kind, target__in=chunk).order_by("target")
-    return jobs
+    wanted = sorted(set(targets))
+    rows = Job.objects.filter(kind=kind, target__in=among(wanted)).order_by("target")
+    if len(wanted) > 1 or not (held := list(rows.select_for_update())):
+        Job.objects.bulk_create([Job(kind=kind, target=target) for target in wanted], 100, ignore_conflicts=True)
+        held = list(rows.select_for_update())
+    return held
 
 
-@transaction.atomic
 def request(kind: Job.Kind, targets: Iterable[int]) -> None:
     """Ask for a run. The request commits or rolls back with the caller's transaction."""
-    idle = [job for job in lock(kind, targets) if not job.wanted]
-    for chunk in chunked(idle):
-        Job.objects.filter(pk__in=[job.pk for job in chunk]).update(wanted=True, woken_at=timezone.now())
-    for job in idle:
-        if job.claim is None:  # A running job wakes itself again when it ends.
-            _wake(job)
+    with transaction.atomic(savepoint=False):
+        if idle := [job for job in lock(kind, targets) if not job.wanted]:
+            turn_at = timezone.now() + _KINDS[kind][1]
+            Job.objects.filter(pk__in=among(job.pk for job in idle)).update(wanted=True, turn_at=turn_at)
+            _wake(len(idle))
 
 
-def run(job_id: int) -> None:
+def work() -> None:
     """The django-q2 task."""
-    claim = uuid.uuid4()
-    claimed = Job.objects.filter(pk=job_id, wanted=True, claim=None).update(
-        wanted=False,
-        attempts=F("attempts") + 1,
-        claim=claim,
-        claimed_by=os.environ.get(WORKER_NAME_VARIABLE, ""),
-        claimed_pid=os.getpid(),
-        claimed_until=timezone.now() + LEASE,
-    )
-    if not claimed or (job := Job.objects.filter(pk=job_id, claim=claim).first()) is None:
-        return
-    try:
-        _handler(job).run(Claim(job))
-    except ClaimLost:
-        logger.warning("Job %s was taken over by another worker", job)
-    except Exception as error:
-        logger.exception("Job %s failed on attempt %s", job, job.attempts)
-        _release(job, failure=f"An internal error ({type(error).__name__}) stopped it")
-    else:
-        _release(job)
+    until = time.monotonic() + TASK_STARTS_JOBS_FOR
+    while run_next():
+        if time.monotonic() > until:
+            _wake(1)
+            return
 
 
 def run_pending() -> int:
     """Do every waiting job in this process, and return how many. For commands; a request never does this."""
-    count = 0
-    while job := Job.objects.filter(wanted=True, claim=None).order_by("woken_at", "pk").first():
-        run(job.pk)
-        count += 1
-    return count
+    return sum(iter(run_next, False))
+
+
+def run_next() -> bool:
+    """Return whether any job was waiting."""
+    while candidates := list(waiting().order_by("turn_at", "pk").values_list("pk", flat=True)[:8]):
+        if any(map(run, candidates)):
+            return True
+    return False
+
+
+def waiting() -> QuerySet[Job]:
+    return Job.objects.filter(wanted=True, claim=None)
+
+
+def run(job_id: int) -> bool:
+    """Return whether it was ours to run."""
+    claim, now = uuid.uuid4(), timezone.now()
+    claimed = (
+        waiting()
+        .filter(pk=job_id)
+        .update(
+            wanted=False,
+            attempts=F("attempts") + 1,
+            claim=claim,
+            claimed_by=os.environ.get(WORKER_NAME_VARIABLE, ""),
+            claimed_pid=os.getpid(),
+            claimed_at=now,
+            claimed_until=now + LEASE,
+        )
+    )
+    if not claimed:
+        return False
+    failure, counted = "", True
+    try:
+        job = Job.objects.get(pk=job_id, claim=claim)
+        _handler(job).run(Claim(job))
+    except (ClaimLost, Job.DoesNotExist):
+        logger.warning("Job %s was taken over by another worker", job_id)
+    except Exception as error:
+        logger.exception("Job %s failed", job_id)
+        failure, counted = _cause(error), not _is_outage(error)
+    # A claim that is never released would be renewed for as long as this process lives.
+    for attempt in tenacity.Retrying(
+        retry=tenacity.retry_if_exception(_is_outage),
+        wait=tenacity.wait_fixed(1),
+        stop=tenacity.stop_after_delay(_WAIT_FOR_DATABASE_SECONDS),
+        before_sleep=lambda _: connection.close(),
+        reraise=True,
+    ):
+        with attempt:
+            _release(job_id, claim, failure, counted=counted)
+    return True
 
 
 def sweep() -> None:
     """Start what time has made due, take back what dead workers held, and replace wake-ups that were lost."""
-    now = timezone.now()
-    for job in Job.objects.filter(claim__isnull=False, claimed_until__lt=now):
-        _release(job, failure="The worker died or ran out of time")
-    for job in Job.objects.filter(run_at__lte=clock.now(), wanted=False, claim=None):
-        request(Job.Kind(job.kind), [job.target])
-    # A task that a dead worker had fetched stays locked in django-q2's table until long after.
-    if not OrmQ.objects.filter(Q(lock=None) | Q(lock__lte=now)).exists():
-        for job in Job.objects.filter(wanted=True, claim=None, woken_at__lt=now - LEASE):
-            Job.objects.filter(pk=job.pk).update(woken_at=now)
-            _wake(job)
+    expired = Job.objects.filter(claim__isnull=False, claimed_until__lt=timezone.now())
+    for pk in expired.values_list("pk", flat=True):
+        with transaction.atomic():
+            # A row that is locked is being published, so its worker lives.
+            if job := expired.select_for_update(skip_locked=True).filter(pk=pk).first():
+                _release(pk, job.claim, "The worker died or ran out of time")
+    for kind, target in Job.objects.filter(run_at__lte=clock.now(), wanted=False, claim=None).values_list(
+        "kind", "target"
+    ):
+        request(Job.Kind(kind), [target])
+    if count := waiting()[:_WAKE_UPS].count():
+        _wake(count)
 
 
 def _handler(job: Job) -> Handler:
-    return cast(Handler, import_module(_HANDLERS[Job.Kind(job.kind)]))
+    return cast(Handler, import_module(_KINDS[Job.Kind(job.kind)][0]))
 
 
-def _wake(job: Job) -> None:
-    async_task("batches.jobs.run", job.pk, task_name=str(job))
+def _wake(workers: int) -> None:
+    # A task that a cluster has fetched stays locked in django-q2's table, even long after its worker died.
+    unfetched = OrmQ.objects.filter(Q(lock=None) | Q(lock__lte=timezone.now()))[:_WAKE_UPS].count()
+    for _ in range(min(workers, _WAKE_UPS - unfetched)):
+        import_module("django_q.tasks").async_task("batches.jobs.work", task_name="work")
+
+
+def _is_outage(error: BaseException) -> bool:
+    """The database has gone away, which is no fault of the job's."""
+    if not isinstance(error, OperationalError | InterfaceError) or connection.vendor == "sqlite":
+        return False
+    # No state at all is a broken connection. Classes 08 and 57P are the server saying that it is going or gone.
+    return (getattr(error.__cause__, "sqlstate", None) or "08").startswith(("08", "57P"))
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"The server could not read or store a file ({error.strerror})"
+    return f"An internal error ({type(error).__name__}) stopped it"
 
 
 @transaction.atomic
-def _release(claimed: Job, failure: str = "") -> None:
-    job = Job.objects.select_for_update().filter(pk=claimed.pk, claim=claimed.claim).first()
+def _release(job_id: int, claim: uuid.UUID | None, failure: str, *, counted: bool = True) -> None:
+    job = Job.objects.select_for_update().filter(pk=job_id, claim=claim).first()
     if job is None:
         return
+    job.attempts -= not counted
     if failure and job.attempts < MAX_ATTEMPTS:
         job.wanted = True
     else:
@@ -148,7 +211,7 @@ def _release(claimed: Job, failure: str = "") -> None:
         if failure:
             job.run_at = None
             _handler(job).fail(job, f"{failure} on each of {MAX_ATTEMPTS} tries. The worker's log has the details.")
-    job.claim, job.claimed_until, job.woken_at = None, None, timezone.now()
+    job.claim = job.claimed_until = None
     job.save()
     if job.wanted:
-        _wake(job)
+        _wake(1)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from datetime import date
 from functools import cached_property
 from itertools import repeat
@@ -26,6 +27,14 @@ class Catalogue:
         self._owners = {alias: code for code, entry in self.entries.items() for alias in entry.aliases}
         # Every code of an item that has several.
         self.aliased = {*self._owners, *self._owners.values()}
+        # Where the items are sold that are not sold everywhere.
+        self._surfaces = {code: entry.surfaces for code, entry in self.entries.items() if entry.surfaces is not None}
+
+    def placed(self, surfaces: Mapping[str, tuple[Surface, ...]]) -> "Catalogue":
+        """As one store has it."""
+        own = copy(self) if surfaces else self
+        own._surfaces = self._surfaces | dict(surfaces) if surfaces else self._surfaces
+        return own
 
     @cached_property
     def _barcode_owners(self) -> dict[str, set[str]]:
@@ -48,7 +57,9 @@ class Catalogue:
         return code
 
     def item_codes(self, codes: list[str], key: str = "text") -> list[str]:
-        return [self.item_code(code, key) for code in codes] if self.entries else codes
+        if key == "gtin" and self.entries:
+            return [self.item_code(code, key) for code in codes]
+        return list(map(self._owners.get, codes, codes)) if self._owners else codes
 
     def identities(self, codes: list[str], key: str = "text") -> list[str]:
         """What two lines of one file share if they mean the same item."""
@@ -57,7 +68,7 @@ class Catalogue:
 
     def narrowed(self, codes: list[str], store_surfaces: tuple[Surface, ...]) -> list[int]:
         """The positions of the items that are not sold on all of these surfaces."""
-        return where(self.compared(code, store_surfaces) != store_surfaces for code in codes) if self.entries else []
+        return where(self.compared(code, store_surfaces) != store_surfaces for code in codes) if self._surfaces else []
 
     def codes(self, code: str) -> tuple[str, ...]:
         code = self.item_code(code)
@@ -69,10 +80,8 @@ class Catalogue:
         return [spelling for spelling in spellings if len(self._barcode_owners.get(spelling, ())) <= 1]
 
     def compared(self, code: str, store_surfaces: tuple[Surface, ...]) -> tuple[Surface, ...]:
-        entry = self.entries.get(self.item_code(code))
-        if entry is None or entry.surfaces is None:
-            return store_surfaces
-        return tuple(surface for surface in store_surfaces if surface in entry.surfaces)
+        sold_on = self._surfaces.get(self.item_code(code))
+        return store_surfaces if sold_on is None else tuple(surface for surface in store_surfaces if surface in sold_on)
 
 
 class Finder:

@@ -35,6 +35,8 @@ class Sighting(NamedTuple):
     news_at: datetime | None = None
     # The day on which the price is known to have been up. For a tag, None means only sent to the printer.
     confirmed_on: date | None = None
+    # Its file is suspect, so it proves nothing either way.
+    suspect: bool = False
 
 
 @dataclass(frozen=True)
@@ -68,9 +70,10 @@ class Memory:
         faults = dict(self.faults)
         for surface, seen in look.surfaces.items():
             known = faults.get(surface)
-            # A price that goes missing does not wipe out the wrong one before it.
-            if seen.at_fault and (known is None or seen.price not in (None, known.price)):
-                faults[surface] = Fault(seen.price, seen.news_at, look.effective_on)
+            # A price that goes missing, or is in doubt, does not wipe out the wrong one before it.
+            price = None if seen.suspect else seen.price
+            if seen.at_fault and (known is None or price not in (None, known.price)):
+                faults[surface] = Fault(price, seen.news_at, look.effective_on)
         return type(self)(faults, look.prices)
 
     def to_json(self) -> dict[str, Any]:
@@ -97,6 +100,10 @@ class Step(NamedTuple):
 
 
 def advance(state: State, claimed_at: datetime | None, memory: Memory, look: Look) -> Step:
+    if doubted := next((surface for surface, seen in look.surfaces.items() if seen.suspect), None):
+        # Claims, fixes and acceptances are all settled by the next sound file.
+        note = f"The newest {doubted.label} file is suspect." if state in CLAIMED or not look.faulty else ""
+        return Step(state, memory if state is State.ACCEPTED else memory.after(look), note)
     if not look.faulty:
         return _settle(state, memory, look)
     if state is State.ACCEPTED:

@@ -1,50 +1,72 @@
 """The stored catalogue, in the shape that the join takes."""
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from uuid import UUID
 
-from django.db.models import Q
+from django.db import transaction
+from django.db.models import Max, Q
 
-from .bulk import chunked
+from .bulk import among, insert_columns, take_turns
 from .join import Catalogue
-from .models import Alias, Placement, Product, Store
+from .models import Alias, Placement, Product, Setup, Store
 from .readers.catalogue import Entry
 from .readers.codes import GTIN_DIGITS, as_gtin, tidy_code
 
 
 def load_catalogue(store: Store | None = None) -> Catalogue:
+    version = Setup.current().catalogue_version
+    catalogue = _whole_catalogue(version) if version else Catalogue()
+    if not store:
+        return catalogue
+    placed = Placement.objects.filter(store=store).exclude(surfaces=()).values_list("product__code", "surfaces")
+    return catalogue.placed(dict(placed))
+
+
+@lru_cache(maxsize=1)
+def _whole_catalogue(version: UUID) -> Catalogue:
     listed = Product.objects.filter(listed=True).values_list("code", "surfaces")
     entries = {code: Entry(surfaces=surfaces or None) for code, surfaces in listed}
     for code, alias in Alias.objects.values_list("product__code", "code"):
         entries.setdefault(code, Entry()).aliases[alias] = 0
-    if store:
-        for code, surfaces in Placement.objects.filter(store=store).values_list("product__code", "surfaces"):
-            if surfaces:
-                entries.setdefault(code, Entry()).surfaces = surfaces
     return Catalogue(entries)
 
 
-def ensure_products(descriptions: Mapping[str, str], catalogue: Catalogue, key: str = "text") -> dict[str, int]:
-    """The product that each of a file's codes means, making those that are new."""
-    own_codes = {code: catalogue.item_code(code, key) for code in descriptions}
+def ensure_products(descriptions: Mapping[str, str], catalogue: Catalogue, key: str = "text") -> list[int]:
+    """The product that each of a file's codes means, in their order, making those that are new."""
+    codes = catalogue.item_codes(list(descriptions), key)
     if key == "gtin":
-        own_codes |= _stored_in_other_lengths([code for code in own_codes if own_codes[code] not in catalogue.entries])
-    described = {own_codes[code]: description for code, description in descriptions.items()}
-    ids: dict[str, int] = {}
-    for codes in chunked(sorted(described)):
-        known = Product.objects.filter(code__in=codes).values_list("code", "pk")
-        ids.update(known)
-        if new := [Product(code=code, description=described[code]) for code in codes if code not in ids]:
-            Product.objects.bulk_create(new, ignore_conflicts=True)
-            ids.update(known.all())
-    return {code: ids[own_code] for code, own_code in own_codes.items()}
+        stored = _stored_in_other_lengths([code for code in codes if code not in catalogue.entries])
+        codes = [stored.get(code, code) for code in codes]
+    described = dict(zip(codes, descriptions.values(), strict=True))
+    ids = _ids(described)
+    if len(ids) < len(described):
+        with transaction.atomic(savepoint=False):
+            # Two stores' files may name a new product at once.
+            take_turns("products")
+            newest = Product.objects.aggregate(pk=Max("pk", default=0))["pk"]
+            ids |= _ids(described.keys() - ids.keys()) if newest else {}
+            new = sorted(described.keys() - ids.keys())
+            insert_columns(Product, {"code": new, "description": list(map(described.__getitem__, new))})
+            ids.update(Product.objects.filter(pk__gt=newest).values_list("code", "pk"))
+    return list(map(ids.__getitem__, codes))
+
+
+def _ids(codes: Iterable[str]) -> dict[str, int]:
+    return dict(Product.objects.filter(code__in=among(codes)).values_list("code", "pk"))
+
+
+def product_code(refs: Iterable[str], catalogue: Catalogue) -> dict[str, str]:
+    """The product's own code for each of a history's, where a barcode stands at its full length."""
+    codes = {ref: catalogue.item_code(ref, "gtin" if len(ref) == GTIN_DIGITS else "text") for ref in refs}
+    barcodes = [code for code in codes.values() if len(code) == GTIN_DIGITS and code not in catalogue.entries]
+    stored = _stored_in_other_lengths(barcodes)
+    return {ref: stored.get(code, code) for ref, code in codes.items()}
 
 
 def _stored_in_other_lengths(barcodes: list[str]) -> dict[str, str]:
-    stored: dict[str, str] = {}
-    for chunk in chunked(spelling for code in barcodes for spelling in spellings(code)):
-        stored |= {
-            as_gtin(code): code for code in Product.objects.filter(code__in=chunk).values_list("code", flat=True)
-        }
+    spelled = among(spelling for code in barcodes for spelling in spellings(code))
+    stored = {as_gtin(code): code for code in Product.objects.filter(code__in=spelled).values_list("code", flat=True)}
     return {code: stored.setdefault(as_gtin(code), code) for code in barcodes}
 
 

@@ -11,9 +11,9 @@ from rulebooks.terms import Term
 
 from . import clock
 from .arrivals import Arrival, Arrivals, FeedAge
-from .lifecycle import CLAIMED, UNSETTLED, State
-from .models import AffectedStore, Check, Finding, Job, Result, Store, Upload
+from .models import Check, Job, Result, Store, Upload
 from .readers.roles import SURFACE_ROLES
+from .tallies import Totals, totals_of
 
 
 class Readiness(Term):
@@ -36,6 +36,7 @@ class Reason(NamedTuple):
 class StoreStatus:
     store: Store
     counts: Counter[str] = field(default_factory=Counter)
+    totals: Totals = field(default_factory=Totals)
     feeds: list[FeedAge] = field(default_factory=list)
     reasons: list[Reason] = field(default_factory=list)
 
@@ -72,25 +73,9 @@ def waiting_overcharges(stores: "QuerySet[Store] | list[Store]") -> QuerySet[Res
 
 
 def _count_findings(statuses: dict[int, StoreStatus], stores: QuerySet[Store], now: datetime) -> None:
-    counted: dict[str, dict[str, Any]] = {
-        "exceptions": {"state": State.OPEN, "kind": Finding.Kind.EXCEPTION},
-        "records": {"state": State.OPEN, "kind": Finding.Kind.RECORD},
-        "advisories": {"state": State.OPEN, "kind": Finding.Kind.ADVISORY},
-        "advised_overcharges": {"state": State.OPEN, "kind": Finding.Kind.ADVISORY, "overcharging": True},
-        "overcharges": {"state__in": UNSETTLED, "overcharging": True},
-        "claimed": {"state__in": CLAIMED},
-        "doubted": {"state__in": CLAIMED, "looks_right": False, "awaiting__gt": ""},
-        "accepted": {"state": State.ACCEPTED},
-        "overdue": {"state__in": UNSETTLED, "due_at__lt": now},
-    }
-    own = Finding.objects.live().filter(store__in=stores)
-    shared = AffectedStore.objects.filter(store__in=stores, ended_at=None)
-    for rows, via in ((own, ""), (shared, "finding__")):
-        totals = {
-            name: Count("pk", filter=Q(**{via + lookup: value for lookup, value in lookups.items()}))
-            for name, lookups in counted.items()
-        }
-        _add(statuses, rows.values("store").annotate(**totals), "store")
+    for store, totals in totals_of(stores).items():
+        statuses[store].totals = totals
+        statuses[store].counts.update(totals.counts(now))
     early = waiting_overcharges(stores).values("batch_check__store").annotate(waiting_overcharges=Count("pk"))
     _add(statuses, early, "batch_check__store")
 
@@ -163,7 +148,12 @@ def _judge_counts(status: StoreStatus) -> None:
 
 
 def _object_to(status: StoreStatus, file: str, arrival: Arrival) -> None:
-    complaints = {Arrival.LATE: "is late", Arrival.MISSING: "has never come", Arrival.EMPTY: "is empty"}
+    complaints = {
+        Arrival.LATE: "is late",
+        Arrival.MISSING: "has never come",
+        Arrival.EMPTY: "is empty",
+        Arrival.SUSPECT: "is suspect",
+    }
     status.add_reason(Readiness.NOT_READY, "feeds", arrival in complaints, f"{file} {complaints.get(arrival)}")
     status.add_reason(Readiness.UNKNOWN, "feeds", arrival is Arrival.AWAITED, f"{file} is awaited")
     status.add_reason(Readiness.READY, "feeds", arrival is Arrival.REPEAT, f"{file} repeats an earlier one")

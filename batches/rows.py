@@ -98,15 +98,20 @@ class ItemRow:
     def evidence(self) -> list[Evidence]:
         """Each surface's value as printed, with its file. Only mapped cells are ever stored."""
         result = self.result
-        stored = result.evidence if result else {}
-        sources = {surface: stored.get(surface, {}) for surface in SURFACES}
-        captures = Capture.objects.select_related("file", "feed").in_bulk(s["capture"] for s in sources.values() if s)
+        ids = {surface: getattr(result, f"{surface}_capture_id", None) for surface in SURFACES}
+        captures = Capture.objects.select_related("file", "feed").in_bulk(filter(None, ids.values()))
+
+        def lines(surface: Surface) -> list[tuple[int, str]]:
+            if not result or not (line := getattr(result, f"{surface}_line")):
+                return []
+            return list(result.evidence.get(surface) or [(line, getattr(result, f"{surface}_printed"))])
+
         return [
             Evidence(
                 cell,
-                captures.get(sources[cell.surface].get("capture")),
+                captures.get(ids[cell.surface]),
                 result.observation if result and cell.surface is Surface.SHELF else None,
-                sources[cell.surface].get("lines", []),
+                lines(cell.surface),
                 getattr(result, STAMP_FIELDS[cell.surface], None),
             )
             for cell in self.cells

@@ -95,6 +95,19 @@ MODEL_CALLS: Columns = {
     "cost": lambda call: None if call.cost is None else Decimal(call.cost_text),
     "currency": attrgetter("currency"),
 }
+RISES: Columns = {
+    "store": attrgetter("store.code"),
+    "date": lambda rise: rise.day.isoformat(),
+    **{name: attrgetter(name) for name in ("item_ref", "description", "unit")},
+    "currency": attrgetter("store.currency"),
+    "baseline": lambda rise: Decimal(rise.store.money.format(rise.baseline)),
+    "price": lambda rise: Decimal(rise.store.money.format(rise.price)),
+    **{name: attrgetter(name) for name in ("rise_pct", "severity")},
+    "cycling": lambda rise: "yes" if rise.cycling else "no",
+    "batch_ref": lambda rise: rise.batch and rise.batch.reference,
+    "acknowledged_by": lambda rise: rise.acknowledged_by and str(rise.acknowledged_by),
+    "note": attrgetter("note"),
+}
 WALK: Columns = {
     "aisle": lambda stop: stop.aisle,
     "item_ref": lambda stop: stop.row.item.item_ref,

@@ -3,16 +3,19 @@
 from typing import Any
 
 import django_filters as filters
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 
 from batches import clock
-from batches.lifecycle import UNSETTLED, State
-from batches.models import Alias, Batch, Check, Finding, Incident, Product, Store
+from batches.history.rises import Severity
+from batches.lifecycle import LIVE, UNSETTLED, State
+from batches.models import Access, Alias, Batch, Check, Feed, FeedAlert, Finding, Incident, Product, Store
 from batches.models.findings import FindingQuerySet
+from batches.models.rises import RiseQuerySet
 from batches.products import spellings
 from batches.readers.codes import tidy_code
+from batches.watchers.terms import Verdict
 from rulebooks.terms import Route, Status, Surface
 
 
@@ -24,10 +27,16 @@ def visible_batches(request: Any) -> QuerySet[Batch]:
     return Batch.objects.for_user(request.user) if request and request.user.is_authenticated else Batch.objects.none()
 
 
+def visible_feeds(request: Any) -> QuerySet[Feed]:
+    if not (request and request.user.is_authenticated and request.user.can_anywhere(Access.VIEWER)):
+        return Feed.objects.none()
+    return Feed.objects.all() if request.user.is_head_office else Feed.objects.serving(visible_stores(request))
+
+
 def visible_incidents(request: Any) -> QuerySet[Incident]:
     if not (request and request.user.is_authenticated):
         return Incident.objects.none()
-    return Incident.objects.filter(pk__in=Finding.objects.for_user(request.user).values("incident"))
+    return Incident.objects.filter(Exists(Finding.objects.for_user(request.user).filter(incident=OuterRef("pk"))))
 
 
 def _named(text: str, field: str) -> Q:
@@ -137,7 +146,8 @@ class FindingFilter(StrictFilterSet):
     def in_states(self, findings: FindingQuerySet, _: str, states: Any) -> FindingQuerySet:
         if not states or "all" in states:
             return findings
-        return findings.filter(state__in=sorted({*states, *(UNSETTLED if "unsettled" in states else ())}))
+        wanted = {*states, *(UNSETTLED if "unsettled" in states else ())} - {"unsettled"}
+        return (findings.live() if wanted <= LIVE else findings).filter(state__in=sorted(wanted))
 
     def owned_by(self, findings: FindingQuerySet, _: str, who: str) -> FindingQuerySet:
         special = {"me": Q(owner=self.request.user), "nobody": Q(owner=None)}
@@ -175,3 +185,53 @@ class StoreFilter(StrictFilterSet):
 
     def search(self, stores: QuerySet[Store], _: str, text: str) -> QuerySet[Store]:
         return stores.filter(Q(code__icontains=text) | _named(text, "name"))
+
+
+class RiseFilter(StrictFilterSet):
+    q = filters.CharFilter(method="search", label="Search", max_length=200, help_text="Part of a code or name.")
+    store = _store_filter()
+    region = filters.CharFilter(field_name="store__region", lookup_expr="iexact")
+    severity = filters.ChoiceFilter(choices=Severity.choices())
+    state = filters.ChoiceFilter(
+        method="in_state",
+        choices=[
+            ("new", "Not acknowledged"),
+            ("acknowledged", "Acknowledged"),
+            ("withdrawn", "Withdrawn"),
+            ("all", "Any state"),
+        ],
+    )
+    cause = filters.ChoiceFilter(
+        method="caused", choices=[("batch", "A batch explains it"), ("unexplained", "No batch explains it")]
+    )
+    since = filters.DateFilter(field_name="day", lookup_expr="gte", input_formats=["%Y-%m-%d"])
+
+    def search(self, rises: RiseQuerySet, _: str, text: str) -> RiseQuerySet:
+        return rises.filter(_named(text, "item_ref") | _named(text, "description"))
+
+    def in_state(self, rises: RiseQuerySet, _: str, state: str) -> RiseQuerySet:
+        acknowledged = rises.standing().filter(acknowledged_at__isnull=False)
+        states = {
+            "new": rises.unacknowledged(),
+            "acknowledged": acknowledged,
+            "withdrawn": rises.filter(withdrawn_at__isnull=False),
+        }
+        return states.get(state, rises)
+
+    def caused(self, rises: RiseQuerySet, _: str, cause: str) -> RiseQuerySet:
+        return rises.filter(batch__isnull=cause != "batch")
+
+
+class HealthFilter(StrictFilterSet):
+    store = _store_filter()
+    feed = _Code(queryset=visible_feeds, to_field_name="code", help_text="A feed's code.")
+    surface = filters.ChoiceFilter(choices=Surface.choices())
+
+
+class CaptureFilter(HealthFilter):
+    health = filters.ChoiceFilter(choices=Verdict.choices())
+
+
+class AlertFilter(HealthFilter):
+    kind = filters.ChoiceFilter(choices=FeedAlert.Kind.choices)
+    standing = filters.BooleanFilter(field_name="closed_at", lookup_expr="isnull")

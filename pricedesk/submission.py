@@ -80,8 +80,8 @@ class SubmissionForm(forms.Form):
         regions = self.allowed.exclude(region="").order_by("region").values_list("region", flat=True).distinct()
         fields["region"].choices = [("", "---------"), *((region, region) for region in regions)]
         names = dict.fromkeys([*SavedProfile.objects.values_list("name", flat=True), *PRESETS])
-        for role in CHECK_ROLES:
-            fields[role.value] = _file(role.label)
+        for role in (*CHECK_ROLES, Role.HISTORY):
+            fields.setdefault(role.value, _file(role.label))
             fields[f"{role}_profile"] = forms.ChoiceField(
                 label=f"{role.label} profile",
                 required=False,

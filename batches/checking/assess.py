@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from django.db.models import Max, Min
@@ -13,26 +13,14 @@ from batches.join import Catalogue, facts_of
 from batches.models import AffectedStore, Batch, Capture, Check, Feed, Finding, Item, Observation, Promotion, Store
 from rulebooks.definition import Rules
 from rulebooks.gates import Facts, Verdict, judge
-from rulebooks.money import Money
-from rulebooks.terms import SURFACES, Flag, Surface
+from rulebooks.terms import EXCEPTIONS, SURFACES, Flag, Surface
 
+from .aligned import Aligned, Line, column, set_apart
 from .promotions import PromotionBook
 from .requests import watched_checks
 from .surfaces import Change, Layers, Seen, applicable_captures, expected_by, observed, zone_for
 
 LOOK_MATTERS_FOR = timedelta(days=7)
-
-
-class Line(NamedTuple):
-    """An Item's row, without the cost of a model instance."""
-
-    pk: int
-    product_id: int
-    code: str
-    previous_price: Money | None
-    batch_price: Money | None
-    conflicting: bool
-    marks: tuple[Flag, ...]
 
 
 class Outcome(NamedTuple):
@@ -44,6 +32,8 @@ class Outcome(NamedTuple):
     promotions: list[Promotion]
     waiting: tuple[Surface, ...]
     late: tuple[Surface, ...]
+    # The suspect capture on each surface that has one.
+    suspect: dict[Surface, Capture]
 
 
 @dataclass
@@ -53,6 +43,8 @@ class Assessment:
     due: bool = False
     # Whether every item was looked at. An old batch is checked only where a finding is open.
     whole: bool = True
+    aligned: Aligned = field(default_factory=Aligned)
+    # Those of the other items.
     outcomes: list[Outcome] = field(default_factory=list)
     # By item id: the check that took the item over, and whether it did so by dropping it.
     overtaken: dict[int, tuple[Check, bool]] = field(default_factory=dict)
@@ -71,6 +63,11 @@ class StoreView:
         self.feeds = {surface: [feed for feed in feeds if feed.role == surface] for surface in SURFACES}
         self.chain_surfaces = {surface for surface in SURFACES if any(feed.chain_wide for feed in self.feeds[surface])}
         self.layers = {s: Layers(store, applicable_captures(store, s, now), catalogue, now) for s in store.surfaces}
+
+    @cached_property
+    def trusted_layers(self) -> dict[Surface, Layers]:
+        captures = {s: applicable_captures(self.store, s, self.now, trusted=True) for s in self.store.surfaces}
+        return {surface: Layers(self.store, own, self.catalogue, self.now) for surface, own in captures.items()}
 
     @cached_property
     def observations(self) -> dict[int, Observation]:
@@ -147,12 +144,28 @@ class StoreView:
         else:
             assessment.changes = {surface: self._change(check, surface) for surface in self.store.surfaces}
 
-        for line in _lines(check):
-            governor = governed.setdefault(line.product_id, check)
-            if governor is not check:
-                assessment.overtaken[line.pk] = governor, False
-            elif assessment.whole or self._still_matters(line):
-                assessment.outcomes.append(self._judge(assessment, line, layers, own_only=own_only))
+        lines = _lines(check)
+        if governed:
+            assessment.overtaken = {
+                line.pk: (governed[line.product_id], False) for line in lines if line.product_id in governed
+            }
+            lines = [line for line in lines if line.pk not in assessment.overtaken]
+        governed.update(dict.fromkeys(column(lines, "product_id"), check))
+        if assessment.whole:
+            special = {*self.products_with_findings, *self.observations, *self.book.products(check.batch.reference)}
+            assessment.aligned, lines = set_apart(lines, check.batch.key, layers, assessment.changes, special)
+        else:
+            lines = list(filter(self._still_matters, lines))
+        assessment.outcomes = [self._outcome(assessment, line, layers, own_only=own_only) for line in lines]
+
+    def _outcome(self, assessment: Assessment, line: Line, layers: dict[Surface, Layers], *, own_only: bool) -> Outcome:
+        """A suspect file hides nothing: where it would end an exception, the last sound one counts."""
+        outcome = self._judge(assessment, line, layers, own_only=own_only)
+        if outcome.suspect and outcome.verdict.status not in EXCEPTIONS:
+            sound = self._judge(assessment, line, self.trusted_layers, own_only=own_only, suspect=outcome.suspect)
+            if sound.verdict.status in EXCEPTIONS:
+                return sound
+        return outcome
 
     def _change(self, check: Check, surface: Surface) -> Change:
         day, feeds = check.batch.effective_on, self.feeds[surface]
@@ -189,7 +202,15 @@ class StoreView:
             for surface in self.store.surfaces
         }
 
-    def _judge(self, assessment: Assessment, line: Line, layers: dict[Surface, Layers], *, own_only: bool) -> Outcome:
+    def _judge(
+        self,
+        assessment: Assessment,
+        line: Line,
+        layers: dict[Surface, Layers],
+        *,
+        own_only: bool,
+        suspect: dict[Surface, Capture] | None = None,
+    ) -> Outcome:
         batch, changes = assessment.check.batch, assessment.changes
         compared = self.catalogue.compared(line.code, self.store.surfaces)
         seen = {surface: layers[surface].find(line.code, batch.key, changes.get(surface)) for surface in compared}
@@ -200,6 +221,7 @@ class StoreView:
 
         promotions = self.book.for_item(line.product_id, batch.reference, own_only=own_only)
         captures = {surface: value.capture for surface, value in seen.items() if value and value.capture}
+        suspect = suspect or {surface: capture for surface, capture in captures.items() if capture.suspect}
         model_read = not line.marks and any(capture.model_read for capture in captures.values())
         facts = facts_of(
             line.previous_price,
@@ -209,16 +231,24 @@ class StoreView:
             promotions=[promotion.terms for promotion in promotions],
             day=self._day_of(seen) if promotions else self.today,
             marks=(Flag.MODEL_READ,) if model_read else line.marks,
+            suspect=tuple(suspect),
         )
         silent = [surface for surface, value in seen.items() if value is None and surface in changes]
         waiting = tuple(surface for surface in silent if self.now < changes[surface].deadline)
         late = tuple(surface for surface in silent if surface not in waiting)
-        return Outcome(line, facts, judge(facts, assessment.rules, self.store.money), seen, promotions, waiting, late)
+        verdict = judge(facts, assessment.rules, self.store.money)
+        return Outcome(line, facts, verdict, seen, promotions, waiting, late, suspect)
 
     def _tag(self, check: Check, line: Line, exported: Seen | None, observation: Observation) -> Seen:
         """A look at the tag outranks exports until a later confirmed reprint."""
         seen_at, seen_on = observation.seen_at, clock.local_day(observation.seen_at, self.store.zone)
-        if exported and exported.reading and exported.capture and exported.news_at > seen_at:
+        if (
+            exported
+            and exported.reading
+            and exported.capture
+            and not exported.capture.suspect
+            and exported.news_at > seen_at
+        ):
             stamp = exported.reading.stamped_on
             if exported.capture.confirms_tags or (stamp and seen_on < stamp <= self.today):
                 return exported
@@ -246,4 +276,4 @@ def _order(check: Check) -> tuple[date, bool, datetime, int]:
 
 def _lines(check: Check) -> list[Line]:
     columns = ("pk", "product", "product__code", "previous_price", "batch_price", "conflicting", "marks")
-    return list(map(Line._make, Item.objects.filter(batch=check.batch_id).values_list(*columns)))
+    return list(map(partial(tuple.__new__, Line), Item.objects.filter(batch=check.batch_id).values_list(*columns)))

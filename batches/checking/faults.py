@@ -82,7 +82,7 @@ def _blamed(outcome: Outcome) -> set[Surface]:
 def _look(outcome: Outcome, assessment: Assessment, store: Store, surfaces: list[Surface], *, faulty: bool) -> Look:
     sightings, blamed = {}, _blamed(outcome)
     for surface in surfaces:
-        sighting = Sighting(None, faulty and surface in blamed)
+        sighting = Sighting(None, faulty and surface in blamed, suspect=surface in outcome.suspect)
         if seen := outcome.seen[surface]:
             sighting = sighting._replace(
                 news_at=seen.news_at, taken_at=seen.capture.taken_at if seen.capture else seen.news_at

@@ -4,11 +4,12 @@ from collections.abc import Set as AbstractSet
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from batches import bulk
+from batches import bulk, tallies
 from batches.lifecycle import LIVE, Memory, State, advance
 from batches.models import Action, AffectedStore, Feed, Finding, Incident, Store
 from rulebooks.terms import Surface
 
+from .aligned import column
 from .assess import Assessment, Outcome
 from .faults import Part, chain_part, own_part
 from .incidents import Causes
@@ -18,6 +19,7 @@ _FIELDS = (
     "looks_right", "state", "version", "times_reopened", "claimed_at", "closed_at",
 )  # fmt: skip
 _ATTRIBUTES = [field.attname for field in Finding._meta.fields if field.name in _FIELDS]
+_COUNTED = ("state", "kind", "overcharging", "awaiting", "looks_right", "incident_id")
 _DROPPED = "No batch in force holds this item any more."
 
 
@@ -30,23 +32,29 @@ class Judged(NamedTuple):
 
 def update_findings(
     store: Store, chain: AbstractSet[Surface], checked: list[tuple[Assessment, dict[int, int]]], now: datetime
-) -> None:
-    """`checked` pairs each assessment with the id of each of its items' results."""
+) -> set[int]:
+    """`checked` pairs each assessment with the id of each of its outcomes' results.
+
+    Returns the products whose findings have no incident.
+    """
     judged: dict[int, Judged] = {}
     governed = {outcome.line.product_id for assessment, _ in checked for outcome in assessment.outcomes}
     for assessment, result_ids in checked:
-        causes = Causes(assessment)
+        governed.update(column(assessment.aligned.lines, "product_id"))
+        causes = Causes(assessment, store.zone)
         for outcome in assessment.outcomes:
             if not outcome.waiting:
                 judged[outcome.line.product_id] = Judged(outcome, assessment, causes, result_ids[outcome.line.pk])
-    _update_own(store, chain, judged, governed, now)
-    _update_chain_wide(store, chain, judged, governed, now)
+    own, shared = _Ledger(store, now), _Ledger(None, now)
+    _update_own(own, store, chain, judged, governed)
+    _update_chain_wide(shared, store, chain, judged, governed)
+    tallies.mark_changed(own.recounted + shared.recounted, [store.pk], own.incidents | shared.incidents)
+    return {f.product_id for f in (*own.new, *(f for f, _ in own.held)) if f.unsettled and not f.incident_id}
 
 
 def _update_own(
-    store: Store, chain: AbstractSet[Surface], judged: dict[int, Judged], governed: set[int], now: datetime
+    ledger: "_Ledger", store: Store, chain: AbstractSet[Surface], judged: dict[int, Judged], governed: set[int]
 ) -> None:
-    ledger = _Ledger(store, now)
     live = {f.product_id: f for f in ledger.hold(Finding.objects.live().filter(store=store))}
     for product_id, item in judged.items():
         finding = live.get(product_id)
@@ -62,10 +70,10 @@ def _update_own(
 
 
 def _update_chain_wide(
-    store: Store, chain: AbstractSet[Surface], judged: dict[int, Judged], governed: set[int], now: datetime
+    ledger: "_Ledger", store: Store, chain: AbstractSet[Surface], judged: dict[int, Judged], governed: set[int]
 ) -> None:
     """One finding serves all stores. It closes when the last affected store has seen it right."""
-    links = AffectedStore.objects.filter(store=store, finding__state__in=sorted(LIVE))
+    links = AffectedStore.objects.filter(store=store, finding__closed_at=None)
     linked = set(links.filter(ended_at=None).values_list("finding__product", flat=True))
     parts = {
         product_id: chain_part(item.outcome, item.assessment, store, chain)
@@ -77,9 +85,10 @@ def _update_chain_wide(
 
     # Stores take turns here, since they write the same rows.
     list(Feed.objects.select_for_update(no_key=True).filter(chain_wide=True).order_by("pk"))
-    ledger = _Ledger(None, now)
+    now = ledger.now
     live = {f.product_id: f for f in ledger.hold(Finding.objects.live().filter(store=None))}
     mine = {link.finding_id: link for link in links}
+    before = {link.pk: (link.result_id, link.ended_at) for link in mine.values()}
     elsewhere = AffectedStore.objects.filter(ended_at=None).exclude(store=store)
     shared = set(elsewhere.filter(finding__in=links.values("finding")).values_list("finding", flat=True).distinct())
 
@@ -104,7 +113,9 @@ def _update_chain_wide(
 
     # A REST client that follows one store must hear of a finding that has just reached it.
     ledger.save(touched={finding.pk for finding, _ in joined})
-    bulk.update(AffectedStore, mine.values(), ["result", "ended_at"])
+    moved = [link for link in mine.values() if before[link.pk] != (link.result_id, link.ended_at)]
+    bulk.update(AffectedStore, moved, ["result", "ended_at"])
+    ledger.incidents.update(finding.incident_id for finding in live.values() if finding.pk in mine)
     bulk.insert(AffectedStore, ({"finding_id": f.pk, "result_id": result} for f, result in joined), store_id=store.pk)
 
 
@@ -113,8 +124,11 @@ class _Ledger:
 
     def __init__(self, store: Store | None, now: datetime) -> None:
         self.store, self.now = store, now
-        self.held: list[tuple[Finding, list[Any]]] = []
+        self.held: list[tuple[Finding, dict[str, Any]]] = []
         self.new: list[Finding] = []
+        # Those whose change bears on a total, and the incidents that they were or are under.
+        self.recounted: list[Finding] = []
+        self.incidents: set[int | None] = set()
         self.log: list[tuple[Finding, Action.Kind, str]] = []
 
     def hold(self, findings: Any) -> list[Finding]:
@@ -125,7 +139,7 @@ class _Ledger:
 
     def open(self, part: Part, item: Judged) -> Finding:
         finding = Finding(
-            store=self.store,
+            store_id=self.store.pk if self.store else None,
             product_id=item.outcome.line.product_id,
             memory=Memory().after(part.look).to_json(),
             opened_at=self.now,
@@ -175,7 +189,16 @@ class _Ledger:
         for finding in changed:
             finding.updated_at = self.now
         bulk.update(Finding, changed, [*_FIELDS, "updated_at"])
-        Finding.objects.bulk_create(self.new, batch_size=1000)
+        bulk.insert_objects(Finding, self.new)
+        if self.new:
+            ids = dict(Finding.objects.live().filter(store=self.store).values_list("product", "pk"))
+            for finding in self.new:
+                finding.pk = ids[finding.product_id]
+        for finding, before in self.held:
+            if any(before[name] != getattr(finding, name) for name in _COUNTED):
+                self.recounted.append(finding)
+                self.incidents.add(before["incident_id"])
+        self.incidents.update(finding.incident_id for finding in (*self.new, *changed))
         rows = (
             {"finding_id": f.pk, "kind": kind, "note": note, "result_id": f.result_id} for f, kind, note in self.log
         )
@@ -196,5 +219,5 @@ class _Ledger:
         finding.incident = item.causes.incident_for(item.outcome, part.surfaces) or (incident if still_fits else None)
 
 
-def _values(finding: Finding) -> list[Any]:
-    return [getattr(finding, name) for name in _ATTRIBUTES]
+def _values(finding: Finding) -> dict[str, Any]:
+    return {name: getattr(finding, name) for name in _ATTRIBUTES}

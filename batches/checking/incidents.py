@@ -1,12 +1,15 @@
 """Gather findings under their common cause. Grouping never removes one."""
 
 from collections import Counter
+from collections.abc import Collection
+from datetime import date, tzinfo
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Count, Q
 
-from batches import clock
-from batches.models import Finding, Incident, Store
+from batches import bulk, clock, tallies
+from batches.models import Finding, Incident, Product
 from rulebooks.terms import EXCEPTIONS, Surface
 
 from .assess import Assessment, Outcome
@@ -22,31 +25,38 @@ Cause = tuple[Incident.Kind, Surface]
 class Causes:
     """The wholesale failures in one check."""
 
-    def __init__(self, assessment: Assessment) -> None:
-        self.batch = assessment.check.batch
+    def __init__(self, assessment: Assessment, zone: tzinfo) -> None:
+        self.batch, self.zone = assessment.check.batch, zone
         changed = [o for o in assessment.outcomes if not o.waiting and o.facts.previous != o.facts.batch]
         compared = Counter(surface for outcome in changed for surface in outcome.seen)
+        compared.update(dict.fromkeys(assessment.aligned.found, assessment.aligned.changed))
         failures = Counter(cause for outcome in changed for cause in _failures(outcome))
         self.wholesale = {
             cause
             for cause, count in failures.items()
             if assessment.whole and count >= max(WHOLESALE_ITEMS, WHOLESALE_SHARE * compared[cause[1]])
         }
-        self._incidents: dict[Cause, Incident] = {}
+        self._incidents: dict[tuple[Cause, date], Incident] = {}
 
     def incident_for(self, outcome: Outcome, surfaces: tuple[Surface, ...]) -> Incident | None:
-        late = [(Incident.Kind.LATE, surface) for surface in outcome.late]
-        causes = late + [cause for cause in _failures(outcome) if cause in self.wholesale]
+        suspect = [(Incident.Kind.SUSPECT, surface) for surface in outcome.suspect]
+        of_a_file = suspect + [(Incident.Kind.LATE, surface) for surface in outcome.late]
+        causes = of_a_file + [cause for cause in _failures(outcome) if cause in self.wholesale]
         if not (cause := next((cause for cause in causes if cause[1] in surfaces), None)):
             return None
-        if cause not in self._incidents:
-            self._incidents[cause], _ = Incident.objects.get_or_create(
+        day = (
+            clock.local_day(outcome.suspect[cause[1]].holds_from, self.zone)
+            if cause in suspect
+            else self.batch.effective_on
+        )
+        if (cause, day) not in self._incidents:
+            self._incidents[cause, day], _ = Incident.objects.get_or_create(
                 kind=cause[0],
                 subject=cause[1],
-                batch_ref="" if cause in late else self.batch.reference,
-                effective_on=self.batch.effective_on,
+                batch_ref="" if cause in of_a_file else self.batch.reference,
+                effective_on=day,
             )
-        return self._incidents[cause]
+        return self._incidents[cause, day]
 
 
 def _failures(outcome: Outcome) -> list[Cause]:
@@ -54,26 +64,43 @@ def _failures(outcome: Outcome) -> list[Cause]:
     return [(kind, surface) for surface in outcome.verdict.surfaces_at_issue]
 
 
-def group_across_stores(store: Store) -> None:
-    """Run after the store's findings are committed, so that whichever store finishes last sees all the others."""
-    loose = Finding.objects.unsettled().filter(
-        Q(incident=None) | Q(incident__kind=Incident.Kind.ITEM), store__isnull=False
+def group_across_stores(products: Collection[int]) -> None:
+    """Run after a store's findings are committed, so that whichever store finishes last sees all the others.
+
+    `products` are those of its findings that have no incident.
+    """
+    if not products:
+        return
+    unsettled = Finding.objects.unsettled().filter(store__isnull=False, product__in=bulk.among(products))
+    groupable = unsettled.filter(Q(incident=None) | Q(incident__kind=Incident.Kind.ITEM))
+    spread = groupable.values_list("batch__reference", "batch__effective_on", "product").annotate(stores=Count("pk"))
+    if not (causes := [cause[:3] for cause in spread.filter(stores__gte=ACROSS_STORES)]):
+        return
+    codes = dict(
+        Product.objects.filter(pk__in=bulk.among(product for _, _, product in causes)).values_list("pk", "code")
     )
-    mine = loose.filter(store=store, incident=None)
-    spread = (
-        loose.filter(product__in=mine.values("product"))
-        .values_list("batch__reference", "batch__effective_on", "product", "product__code")
-        .annotate(stores=Count("pk"))
-        .filter(stores__gte=ACROSS_STORES)
+    named: dict[Any, Any] = {(day, ref, codes[product]): (ref, day, product) for ref, day, product in causes}
+    Incident.objects.bulk_create(
+        (
+            Incident(kind=Incident.Kind.ITEM, effective_on=day, batch_ref=ref, subject=code)
+            for day, ref, code in sorted(named)
+        ),
+        batch_size=80,
+        ignore_conflicts=True,
     )
-    for batch_ref, day, product, code, _ in spread:
-        with transaction.atomic():
-            incident, _ = Incident.objects.get_or_create(
-                kind=Incident.Kind.ITEM, batch_ref=batch_ref, effective_on=day, subject=code
-            )
-            members = Finding.objects.unsettled().filter(
-                batch__reference=batch_ref, product=product, incident=None, store__isnull=False
-            )
-            # A row that is locked belongs to a store being checked, which will come here itself.
-            free = list(members.select_for_update(skip_locked=True, of=["self"]).values_list("pk", flat=True))
-            Finding.objects.filter(pk__in=free).update(incident=incident, updated_at=clock.now())
+    stored = Incident.objects.filter(
+        kind=Incident.Kind.ITEM, effective_on__in={day for day, _, _ in named}, subject__in=bulk.among(codes.values())
+    )
+    incidents = {
+        named.get(tuple(key)): pk for pk, *key in stored.values_list("pk", "effective_on", "batch_ref", "subject")
+    }
+    with transaction.atomic():
+        # A row that is locked belongs to a store being checked, which will come here itself.
+        loose = unsettled.filter(incident=None).select_for_update(skip_locked=True, of=["self"])
+        members = [
+            Finding(pk=pk, incident_id=incidents[tuple(cause)], updated_at=clock.now())
+            for pk, *cause in loose.values_list("pk", "batch__reference", "batch__effective_on", "product")
+            if tuple(cause) in incidents
+        ]
+        bulk.update(Finding, members, ["incident", "updated_at"])
+        tallies.mark_changed([], incidents=[member.incident_id for member in members])

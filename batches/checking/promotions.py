@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from django.db.models import Q
 
-from batches.models import Promotion, PromotionList, Store
+from batches.models import Product, Promotion, PromotionList, Store
 
 # How long after its end a promotion can still explain a wrong price.
 REMEMBERED = timedelta(days=60)
@@ -16,18 +16,19 @@ CATCH_UP = timedelta(days=7)
 
 
 class PromotionBook:
-    def __init__(self, store: Store, since: date) -> None:
-        """`since` is the earliest day that will be judged."""
+    def __init__(self, store: Store, since: date, product: Product | None = None) -> None:
+        """`since` is the earliest day that will be judged. With a `product`, it holds that one's alone."""
         lists = list(PromotionList.objects.filter(stores=store).order_by("taken_at", "pk"))
         self._rank = {each.pk: rank for rank, each in enumerate(lists)}
         self._lists = {each.pk: each for each in lists}
         self._newest_for_batch = {each.batch_ref: each.pk for each in lists}
         self._store = store
 
-        on_file = Promotion.objects.filter(promotion_list__stores=store)
+        self._promotions = Promotion.objects.filter(product=product) if product else Promotion.objects.all()
+        on_file = self._promotions.filter(promotion_list__stores=store)
         undated = Q(starts_on=None, ends_on=None)
         dated = on_file.exclude(undated).filter(Q(ends_on=None) | Q(ends_on__gte=since - REMEMBERED))
-        self.dated = self._standing(list(dated))
+        self.dated = self._standing(list(dated) if lists else [])
         for promotion in self._undated_and_dropped(since):
             self.dated[promotion.product_id].append(promotion)
         self._undated: dict[str, dict[int, list[Promotion]]] = {}
@@ -37,12 +38,16 @@ class PromotionBook:
         own = self._undated_for(batch_ref).get(product_id, [])
         return own if own_only else own + self._undated_for("").get(product_id, []) + self.dated.get(product_id, [])
 
+    def products(self, batch_ref: str) -> set[int]:
+        """Those for which `for_item` may give any."""
+        return {*self._undated_for(batch_ref), *self._undated_for(""), *self.dated}
+
     def _undated_for(self, batch_ref: str) -> dict[int, list[Promotion]]:
         """Those of the newest file that came with this batch, or with none."""
         if batch_ref not in self._undated:
             self._undated[batch_ref] = defaultdict(list)
             if newest := self._newest_for_batch.get(batch_ref):
-                for promotion in Promotion.objects.filter(promotion_list=newest, starts_on=None, ends_on=None):
+                for promotion in self._promotions.filter(promotion_list=newest, starts_on=None, ends_on=None):
                     self._undated[batch_ref][promotion.product_id].append(promotion)
         return self._undated[batch_ref]
 
@@ -75,7 +80,7 @@ class PromotionBook:
     def _undated_and_dropped(self, since: date) -> Iterator[Promotion]:
         """A promotion with no dates ends when the next file leaves it out, and is then dated as ending."""
         alone = [each for each in self._lists.values() if not each.batch_ref]
-        undated = Promotion.objects.filter(starts_on=None, ends_on=None)
+        undated = self._promotions.filter(starts_on=None, ends_on=None)
         for earlier, later in pairwise(alone):
             if (day := self._first_day(later)) >= since - CATCH_UP:
                 kept = set(undated.filter(promotion_list=later).values_list("product", "scope", "price"))

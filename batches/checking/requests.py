@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.db.models.expressions import RawSQL
 
 from batches import bulk, clock, jobs
 from batches.models import AffectedStore, Batch, Check, Finding, Job
@@ -21,7 +22,7 @@ class NothingToRecheck(Exception):
     pass
 
 
-def watched_checks(store_ids: "list[int] | QuerySet[Any, Any]") -> CheckQuerySet:
+def watched_checks(store_ids: "list[int] | QuerySet[Any, Any] | RawSQL") -> CheckQuerySet:
     """Checks in their first seven days, and older ones while they have a live finding."""
     own = Finding.objects.live().filter(store__in=store_ids).values("result__batch_check")
     shared = AffectedStore.objects.filter(store__in=store_ids, ended_at=None).values("result__batch_check")
@@ -30,15 +31,16 @@ def watched_checks(store_ids: "list[int] | QuerySet[Any, Any]") -> CheckQuerySet
     return Check.objects.standing().filter(recent | unfinished | Q(pk__in=own) | Q(pk__in=shared), store__in=store_ids)
 
 
-@transaction.atomic
+@transaction.atomic(savepoint=False)
 def request_checks(store_ids: Iterable[int]) -> list[Check]:
     """Queue each store once. Until it has run, its checks' routes are unknown. Returns those checks."""
-    queued: list[Check] = []
-    for chunk in bulk.chunked(sorted(store_ids), bulk.CHUNK // 3):
-        jobs.request(Job.Kind.CHECK_STORE, chunk)
-        queued += watched_checks(chunk).only("pk")
-        watched_checks(chunk).update(state=Check.State.QUEUED, error="")
-    return queued
+    if not (stores := sorted(store_ids)):
+        return []
+    jobs.request(Job.Kind.CHECK_STORE, stores)
+    watched = list(watched_checks(bulk.among(stores)).only("state"))
+    if idle := [check.pk for check in watched if check.state != Check.State.QUEUED]:
+        Check.objects.filter(pk__in=bulk.among(idle)).update(state=Check.State.QUEUED, error="")
+    return watched
 
 
 @transaction.atomic

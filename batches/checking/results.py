@@ -1,14 +1,20 @@
 """Write an assessment's results, where they have changed, and the check's totals."""
 
-from collections.abc import Iterator
+import hashlib
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
+from operator import attrgetter, itemgetter
 from typing import Any
+
+from django.db.models import Count, Q
 
 from batches import bulk
 from batches.models import Check, Result, Store
-from rulebooks.routing import summarise
-from rulebooks.terms import SURFACES, Scope, Surface
+from batches.readers.lines import each_once, picked, where
+from rulebooks.routing import summarise_tally
+from rulebooks.terms import EXCEPTIONS, SURFACES, Scope, Status, Surface
 
+from .aligned import Aligned, column
 from .assess import Assessment, Outcome
 
 WATCHED_FOR = timedelta(days=7)
@@ -22,6 +28,7 @@ _COMPARED = (
     "stage", "superseded_by_id", "status", "reason", "shelf_price", "pos_price", "digital_price",
     "observation_id", "promotion_price", "flags", "compared",
 )  # fmt: skip
+_compared = itemgetter(*_COMPARED)
 _BLANK: dict[str, Any] = dict.fromkeys(_COMPARED) | {"status": "", "flags": (), "compared": ()}
 
 
@@ -33,11 +40,12 @@ def result_rows(assessment: Assessment, store: Store) -> dict[int, dict[str, Any
         name = (
             f"revision {successor.revision}" if batch.reference == assessment.check.batch.reference else batch.reference
         )
-        rows[item_id] = _BLANK | {
+        row = _BLANK | {
             "stage": Result.Stage.WITHDRAWN if dropped else Result.Stage.SUPERSEDED,
             "superseded_by_id": successor.pk,
             "reason": f"{'Dropped' if dropped else 'Superseded'} by {name}, effective {batch.effective_on}.",
         }
+        rows[item_id] = row | {"fingerprint": _fingerprint(row)}
     for outcome in assessment.outcomes:
         shown = not outcome.waiting or (outcome.verdict.overcharge_minor or 0) > 0
         rows[outcome.line.pk] = _row(outcome, assessment, store) if shown else None
@@ -45,21 +53,86 @@ def result_rows(assessment: Assessment, store: Store) -> dict[int, dict[str, Any
 
 
 def save_results(assessment: Assessment, rows: dict[int, dict[str, Any] | None], now: datetime) -> dict[int, int]:
-    """Return the id of each item's current result."""
-    current = assessment.check.results.filter(replaced_at=None)
-    stale, unchanged = [], set()
-    for pk, item_id, *stored in current.values_list("pk", "item", *_COMPARED):
-        if item_id not in rows:
-            continue
-        if (row := rows[item_id]) and stored == [row[name] for name in _COMPARED]:
-            unchanged.add(item_id)
-        else:
-            stale.append(pk)
-    for chunk in bulk.chunked(stale):
-        Result.objects.filter(pk__in=chunk).update(replaced_at=now)
-    new = (row | {"item_id": item_id} for item_id, row in rows.items() if row and item_id not in unchanged)
-    bulk.insert(Result, new, batch_check_id=assessment.check.pk, created_at=now)
-    return dict(current.values_list("item", "pk"))
+    """Return the id of the current result of each item that has an outcome."""
+    check, aligned = assessment.check, assessment.aligned
+    current = check.results.filter(replaced_at=None)
+    wanted = {item: row and row["fingerprint"] for item, row in rows.items()} | _aligned_fingerprints(aligned)
+    stored = dict(current.values_list("item", "fingerprint"))
+    changed = {item for item, fingerprint in wanted.items() if stored.get(item) != fingerprint}
+    if changed:
+        current.filter(item__in=bulk.among(changed & stored.keys())).update(replaced_at=now)
+        shared = {"batch_check_id": check.pk, "created_at": now}
+        _insert_aligned(aligned, where(map(changed.__contains__, column(aligned.lines, "pk"))), wanted, shared)
+        bulk.insert(
+            Result, (row | {"item_id": item} for item, row in rows.items() if row and item in changed), **shared
+        )
+    if changed or not check.checked_at:
+        _count(assessment)
+    gated = bulk.among(outcome.line.pk for outcome in assessment.outcomes)
+    return dict(current.filter(item__in=gated).values_list("item", "pk")) if assessment.outcomes else {}
+
+
+def _aligned_fingerprints(aligned: Aligned) -> dict[int, int]:
+    cases = list(
+        zip(column(aligned.lines, "batch_price"), map(attrgetter("flags", "reason"), aligned.verdicts), strict=True)
+    )
+
+    def fingerprint(case: tuple[Any, Any]) -> int:
+        price, (flags, reason) = case
+        row = {"stage": Result.Stage.JUDGED, "status": Status.ALIGNED, "reason": reason, "flags": flags}
+        return _fingerprint(
+            _BLANK | row | {"compared": tuple(aligned.found)} | {f"{s}_price": price for s in aligned.found}
+        )
+
+    return dict(zip(column(aligned.lines, "pk"), each_once(fingerprint, cases), strict=True))
+
+
+def _insert_aligned(
+    aligned: Aligned, positions: list[int], fingerprints: dict[int, Any], shared: dict[str, Any]
+) -> None:
+    if not positions:
+        return
+    items, verdicts = column(picked(aligned.lines, positions), "pk"), picked(aligned.verdicts, positions)
+    columns: dict[str, Sequence[Any]] = {"item_id": items, "fingerprint": list(map(fingerprints.__getitem__, items))}
+    columns |= {name: list(map(attrgetter(name), verdicts)) for name in ("reason", "flags")}
+    for surface, found in aligned.found.items():
+        own: dict[str, Sequence[Any]] = {
+            f"{surface}_price": found.prices,
+            f"{surface}_line": found.lines,
+            f"{surface}_printed": found.printed,
+        }
+        own |= {STAMP_FIELDS[surface]: found.stamps} if any(found.stamps) else {}
+        columns |= {
+            name: values if len(positions) == len(found) else picked(values, positions) for name, values in own.items()
+        }
+    alike = {
+        name: getattr(verdicts[0], name) for name in ("status", "worst_gap_minor", "overcharge_minor", "propagation")
+    }
+    captures = {f"{surface}_capture_id": capture.pk for surface, capture in aligned.captures.items()}
+    bulk.insert_columns(
+        Result, columns, stage=Result.Stage.JUDGED, compared=tuple(aligned.found), **alike, **captures, **shared
+    )
+
+
+def _fingerprint(row: dict[str, Any]) -> int:
+    text = "\t".join(" ".join(value) if isinstance(value, tuple) else str(value) for value in _compared(row))
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), "big", signed=True)
+
+
+def _count(assessment: Assessment) -> None:
+    check = assessment.check
+    judged = check.results.filter(replaced_at=None, stage=Result.Stage.JUDGED).order_by()
+    groups: Any = judged.values_list("status", "flags", "advisory").annotate(Count("pk"))
+    summary = summarise_tally({group[:3]: group[3] for group in groups}, assessment.rules, check.batch.unread_rows)
+    check.last_route, check.counts, check.advisories = summary.route, summary.counts, summary.advisories
+    check.unconfirmed_tags, check.cleared_on_unconfirmed_tags = (
+        summary.unconfirmed_tags,
+        summary.cleared_on_unconfirmed_tags,
+    )
+    ever = Result.objects.ever(batch_check=check).filter(status__in=sorted(EXCEPTIONS))
+    faults = {f"{s}_faults": Count("item", distinct=True, filter=Q(surfaces_at_issue__contains=s)) for s in SURFACES}
+    for name, count in ever.aggregate(**faults).items():
+        setattr(check, name, count)
 
 
 def save_check(assessment: Assessment, now: datetime, *, queued_again: bool) -> None:
@@ -78,18 +151,12 @@ def save_check(assessment: Assessment, now: datetime, *, queued_again: bool) -> 
     if queued_again and check.state != Check.State.SUPERSEDED:
         check.state = Check.State.QUEUED
 
-    judged = check.results.filter(replaced_at=None, stage=Result.Stage.JUDGED)
-    verdicts: Any = judged.values_list("status", "flags", "advisory", named=True)
-    summary = summarise(verdicts, assessment.rules, unread_rows=check.batch.unread_rows)
-    check.last_route, check.counts, check.advisories = summary.route, summary.counts, summary.advisories
-    check.unconfirmed_tags, check.cleared_on_unconfirmed_tags = (
-        summary.unconfirmed_tags,
-        summary.cleared_on_unconfirmed_tags,
-    )
     check.checked_at, check.error = now, ""
     check.save()
-    if outcomes:
-        check.captures.set(set(_captures_used(outcomes)))
+    if outcomes or assessment.aligned.lines:
+        check.captures.set(
+            {*_captures_used(outcomes), *(capture.pk for capture in assessment.aligned.captures.values())}
+        )
 
 
 def reason_for(outcome: Outcome, assessment: Assessment, store: Store) -> str:
@@ -108,7 +175,9 @@ def reason_for(outcome: Outcome, assessment: Assessment, store: Store) -> str:
 
 
 def _captures_used(outcomes: list[Outcome]) -> Iterator[int]:
-    return (seen.capture.pk for outcome in outcomes for seen in outcome.seen.values() if seen and seen.capture)
+    for outcome in outcomes:
+        yield from (seen.capture.pk for seen in outcome.seen.values() if seen and seen.capture)
+        yield from (capture.pk for capture in outcome.suspect.values())
 
 
 def _row(outcome: Outcome, assessment: Assessment, store: Store) -> dict[str, Any]:
@@ -136,17 +205,19 @@ def _row(outcome: Outcome, assessment: Assessment, store: Store) -> dict[str, An
     for surface, seen in outcome.seen.items():
         if seen and seen.reading:
             row[STAMP_FIELDS[surface]] = seen.reading.stamped_on
-    return row
+        if seen and seen.capture:
+            row[f"{surface}_capture_id"] = seen.capture.pk
+            if seen.reading:
+                row[f"{surface}_line"], row[f"{surface}_printed"] = seen.reading.line, seen.reading.printed
+    return row | {"fingerprint": _fingerprint(row)}
 
 
 def _evidence(outcome: Outcome) -> dict[str, Any]:
-    evidence: dict[str, Any] = {}
-    for surface, seen in outcome.seen.items():
-        if seen and seen.capture:
-            reading = seen.reading
-            lines = (reading.conflict or [(reading.line, reading.printed)]) if reading else []
-            evidence[surface] = {"capture": seen.capture.pk, "lines": lines}
+    readings = ((surface, seen.reading) for surface, seen in outcome.seen.items() if seen and seen.reading)
+    evidence: dict[str, Any] = {surface: reading.conflict for surface, reading in readings if reading.conflict}
     if outcome.promotions:
         evidence["in_force"], evidence["ended"] = outcome.facts.in_force, outcome.facts.ended
         evidence["promotions"] = [promotion.pk for promotion in outcome.promotions]
+    if outcome.suspect:
+        evidence["suspect"] = list(outcome.suspect)
     return evidence

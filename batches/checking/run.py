@@ -1,10 +1,12 @@
 """The job that checks one store."""
 
 import logging
+from datetime import timedelta
 
 from django.db.models import Min
 
-from batches import clock, jobs
+from batches import clock, jobs, tallies
+from batches.history.alerts import explain
 from batches.intake.batches import save_batch
 from batches.models import Capture, Check, Job, Store
 from batches.products import load_catalogue
@@ -34,6 +36,7 @@ def run(claim: jobs.Claim) -> None:
     view = StoreView(store, catalogue, book, now)
     assessments = view.assess()
     rows = [result_rows(assessment, store) for assessment in assessments]
+    arrived = [each.check.batch.effective_on for each in assessments if not each.check.checked_at]
     next_run = view.next_run(assessments)
 
     with claim.publishing() as job:
@@ -43,7 +46,7 @@ def run(claim: jobs.Claim) -> None:
         if replaced.exists():
             return  # Re-checked under another version meanwhile, which has asked for a new run.
         checked = [(each, save_results(each, new, written_at)) for each, new in zip(assessments, rows, strict=True)]
-        update_findings(store, view.chain_surfaces, checked, written_at)
+        ungrouped = update_findings(store, view.chain_surfaces, checked, written_at)
         if again := any(assessment.run_again for assessment in assessments):
             jobs.request(Job.Kind.CHECK_STORE, [store.pk])
         for assessment in assessments:
@@ -51,9 +54,15 @@ def run(claim: jobs.Claim) -> None:
         Job.objects.filter(pk=job.pk).update(run_at=next_run)
         if Capture.objects.filter(store=store, in_history=False).exists():
             jobs.request(Job.Kind.STORE_HISTORY, [store.pk])
-    group_across_stores(store)
-    logger.info("Store %s: ran checks %s", store.code, [assessment.check.pk for assessment in assessments])
+    group_across_stores(ungrouped)
+    tallies.refresh(store=store)
+    if arrived:
+        explain(store, since=min(arrived) - timedelta(days=1))
+    for check in (assessment.check for assessment in assessments):
+        logger.info("check=%s store=%s state=%s route=%s", check.pk, store.code, check.state, check.route)
 
 
 def fail(job: Job, message: str) -> None:
+    for check in watched_checks([job.target]).values_list("pk", flat=True):
+        logger.error("check=%s state=failed: %s", check, message)
     watched_checks([job.target]).update(state=Check.State.FAILED, error=message)

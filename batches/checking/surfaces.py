@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from batches import clock, extracts
 from batches.join import Catalogue, Finder
 from batches.models import Capture, Feed, Observation, Store
-from batches.readers.readings import Reading
+from batches.readers.readings import Reading, Readings
 from rulebooks.terms import Surface
 
 
@@ -42,13 +42,9 @@ def zone_for(store: Store, feeds: Iterable[Feed]) -> ZoneInfo:
     return next((feed.zone for feed in feeds if feed.chain_wide), store.zone)
 
 
-def applicable_captures(store: Store, surface: Surface, now: datetime) -> list[Capture]:
-    """Newest first, back to the newest full one, which settles every item."""
-    captures = Capture.objects.of_store(store).filter(surface=surface, holds_from__lte=now).newest_first()
-    if full := captures.filter(full=True).first():
-        since = list(captures.filter(holds_from__gte=full.holds_from))
-        return since[: since.index(full) + 1]
-    return list(captures)
+def applicable_captures(store: Store, surface: Surface, now: datetime, *, trusted: bool = False) -> list[Capture]:
+    captures = Capture.objects.of_store(store).filter(surface=surface, holds_from__lte=now).defer("figures", "measures")
+    return (captures.trusted() if trusted else captures).back_to_full()
 
 
 class Layers:
@@ -56,7 +52,10 @@ class Layers:
 
     def __init__(self, store: Store, captures: Sequence[Capture], catalogue: Catalogue, now: datetime) -> None:
         self.store, self.captures, self.catalogue, self.now = store, captures, catalogue, now
-        self.reported_at = max((capture.holds_from for capture in captures if capture.speaks_for_surface), default=None)
+        self.reported_at = max(
+            (capture.holds_from for capture in captures if capture.speaks_for_surface and not capture.suspect),
+            default=None,
+        )
         self._finders: dict[int, Finder] = {}
 
     def find(self, code: str, key: str, change: Change | None) -> Seen | None:
@@ -64,14 +63,27 @@ class Layers:
         for capture in self.captures:
             if change and capture.holds_from < change.at and not self._older_values_hold(change):
                 return None
-            if capture.pk not in self._finders:
-                self._finders[capture.pk] = Finder(extracts.load(capture.extract), self.catalogue)
-            reading = self._finders[capture.pk].find(code, key)
+            reading = self._finder(capture).find(code, key)
             if reading and capture.confirms_tags and not reading.stamped_on:
                 reading = reading._replace(stamped_on=clock.local_day(capture.holds_from, self.store.zone))
             if reading or capture.full:
                 return Seen(reading, capture.holds_from, capture.news_at, capture)
         return None
+
+    def newest_since(self, change: Change | None) -> Capture | None:
+        return next((c for c in self.captures[:1] if not change or c.holds_from >= change.at), None)
+
+    def find_all(self, capture: Capture, codes: list[str], key: str) -> Readings:
+        found = self._finder(capture).find_all(codes, key)
+        if capture.confirms_tags:
+            day = clock.local_day(capture.holds_from, self.store.zone)
+            found.stamps = [stamp or day for stamp in found.stamps]
+        return found
+
+    def _finder(self, capture: Capture) -> Finder:
+        if capture.pk not in self._finders:
+            self._finders[capture.pk] = Finder(extracts.load(capture.extract), self.catalogue)
+        return self._finders[capture.pk]
 
     def _older_values_hold(self, change: Change) -> bool:
         """A feed of changes that has reported by its hour, without the item, has left the old price standing."""

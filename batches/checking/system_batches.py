@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from django.db.models import Exists, OuterRef
 
 from batches import clock
-from batches.bulk import chunked
+from batches.bulk import among
 from batches.history.queries import PriceHistory
 from batches.intake.batches import BatchDraft
 from batches.join import Catalogue
@@ -62,12 +62,12 @@ class _Pricing:
         self.book = book
         self.lowest = {p.product_id: p for p in sorted(promotions, key=lambda promotion: -promotion.price)}
         self.products = Product.objects.in_bulk(self.lowest)
-        self.latest_items: dict[int, Item] = {}
         due = Check.objects.filter(store=store, batch__file__isnull=False, batch__effective_on__lte=day)
         revised = due.filter(batch__reference=OuterRef("batch__reference"), revision__gt=OuterRef("revision"))
-        for ids in chunked(self.lowest):
-            sent = Item.objects.filter(product__in=ids, batch__in=due.exclude(Exists(revised)).values("batch"))
-            self.latest_items |= {item.product_id: item for item in sent.order_by("batch__effective_on", "batch_id")}
+        sent = Item.objects.filter(
+            product__in=among(self.lowest), batch__in=due.exclude(Exists(revised)).values("batch")
+        )
+        self.latest_items = {item.product_id: item for item in sent.order_by("batch__effective_on", "batch_id")}
         self.history = PriceHistory(store, catalogue, [product.code for product in self.products.values()])
 
     def items(self, kind: Batch.Kind) -> list[RosterItem]:

@@ -6,8 +6,22 @@ from datetime import date, timedelta
 from django.db.models import QuerySet
 
 from batches import clock
+from batches.checking.promotions import PromotionBook
 from batches.join import Catalogue
-from batches.models import Capture, Finding, Observation, Product, Result, Store, SurfaceState
+from batches.models import (
+    Capture,
+    CyclingMark,
+    Finding,
+    Item,
+    Observation,
+    PastPrice,
+    Product,
+    Promotion,
+    Result,
+    Rise,
+    Store,
+    SurfaceState,
+)
 from batches.products import product_named
 from batches.readers.catalogue import Entry
 from batches.readers.codes import tidy_code
@@ -24,10 +38,39 @@ class ItemHistory:
     product: Product | None
     states: list[SurfaceState]
     observations: list[Observation]
+    # All of the item's codes.
+    codes: tuple[str, ...]
+
+    def past_prices(self) -> QuerySet[PastPrice]:
+        return PastPrice.objects.filter(store=self.store, item_ref__in=self.codes).order_by("day")
+
+    def rises(self) -> QuerySet[Rise]:
+        rises = Rise.objects.standing().filter(store=self.store, item_ref__in=self.codes)
+        return rises.select_related("store", "batch", "acknowledged_by").order_by("-day")
+
+    def cycling_since(self) -> date | None:
+        marks = CyclingMark.objects.filter(store=self.store, item_ref__in=self.codes)
+        return marks.order_by("since").values_list("since", flat=True).first()
+
+    def changes(self) -> QuerySet[Item]:
+        """Its lines in the batches that were sent to this store."""
+        sent = Item.objects.filter(product=self.product, batch__in=self.store.checks.values("batch"))
+        return sent.filter(batch__file__isnull=False).select_related("batch").order_by("batch__effective_on")
+
+    def promotions(self) -> list[Promotion]:
+        """As the checks take them, with restated ones once and called-off ones cut short."""
+        return (
+            PromotionBook(self.store, date(2000, 1, 1), self.product).dated.get(self.product.pk, [])
+            if self.product
+            else []
+        )
 
     def verdicts(self) -> list[ItemRow]:
         """Newest first."""
-        results = Result.objects.filter(batch_check__store=self.store, item__product=self.product)
+        results = Result.objects.ever(
+            batch_check__in=self.store.checks.values("pk"),
+            item__in=Item.objects.filter(product=self.product).values("pk"),
+        )
         return result_rows(with_item_parts(results).order_by("-pk"))
 
     def findings(self) -> QuerySet[Finding]:
@@ -51,4 +94,4 @@ def item_history(store: Store, text: str) -> ItemHistory:
     for state in states:
         state.capture = captures[state.capture_id]
     seen = Observation.objects.filter(store=store, product=product).select_related("seen_by").order_by("pk")
-    return ItemHistory(store, code, product, states, list(seen) if product else [])
+    return ItemHistory(store, code, product, states, list(seen) if product else [], (code, *aliases))

@@ -3,30 +3,38 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
+from typing import Any
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
-from batches.bulk import chunked
+from batches.bulk import among
 from batches.join import Catalogue
 from batches.models import Feed, Store, SurfaceState
 from rulebooks.money import Money
 from rulebooks.terms import Surface
 
 
+def states_of(store: Store, **lookups: Any) -> QuerySet[SurfaceState]:
+    """The store's own, and those of the chain-wide feeds that serve it."""
+    chain = list(Feed.objects.serving([store]).filter(chain_wide=True).values_list("pk", flat=True))
+    return SurfaceState.objects.filter(Q(store=store, **lookups) | Q(store=None, feed__in=chain, **lookups))
+
+
 class PriceHistory:
-    def __init__(self, store: Store, catalogue: Catalogue, codes: Iterable[str]) -> None:
+    def __init__(
+        self, store: Store, catalogue: Catalogue, codes: Iterable[str], surface: Surface | None = None
+    ) -> None:
         meant: dict[tuple[str, bool], list[str]] = defaultdict(list)
         for code in codes:
             for known in catalogue.codes(code):
                 meant[known, False].append(code)
             for barcode in catalogue.barcodes(code):
                 meant[barcode, True].append(code)
-        states = SurfaceState.objects.filter(Q(store=store) | Q(store=None, feed__in=Feed.objects.serving([store])))
+        states = states_of(store, code__in=among({known for known, _ in meant}))
         self._states: dict[str, list[SurfaceState]] = defaultdict(list)
-        for chunk in chunked({known for known, _ in meant}):
-            for state in states.filter(code__in=chunk):
-                for code in meant.get((state.code, state.is_barcode), ()):
-                    self._states[code].append(state)
+        for state in states.filter(surface=surface) if surface else states:
+            for code in meant.get((state.code, state.is_barcode), ()):
+                self._states[code].append(state)
 
     def states(self, code: str) -> list[SurfaceState]:
         """Oldest first."""

@@ -5,12 +5,13 @@ lowers it only by filling all but one of those weeks, and one stray high price d
 """
 
 from collections import deque
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field, fields
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple
 
+from batches.tunables import InvalidThresholds, Tunables, tunable
 from rulebooks.money import Money
 from rulebooks.terms import Term
 
@@ -25,65 +26,27 @@ class Severity(Term):
     HIGH = "high", "High"
 
 
-class InvalidThresholds(ValueError):
-    def __init__(self, errors: dict[str, str]) -> None:
-        super().__init__(" ".join(f"{name}: {message}" for name, message in errors.items()))
-        self.errors = errors
-
-
-def _about(label: str, help_text: str, least: int, most: int) -> dict[str, Any]:
-    return {"label": label, "help": help_text, "min": least, "max": most}
-
-
 @dataclass(frozen=True)
-class Thresholds:
-    rise_pct: float = field(
-        default=5,
-        metadata=_about("Smallest rise (%)", "A price this far above the regular price raises an alert.", 1, 100),
+class Thresholds(Tunables):
+    rise_pct: float = tunable(
+        5, 1, 100, "Smallest rise (%)", "A price this far above the regular price raises an alert."
     )
-    high_pct: float = field(
-        default=25,
-        metadata=_about("High severity from (%)", "A rise of this size or more is of high severity.", 1, 1000),
+    high_pct: float = tunable(25, 1, 1000, "High severity from (%)", "A rise of this size or more is of high severity.")
+    promotion_pct: float = tunable(
+        10, 1, 90, "Smallest promotion (%)", "A dip this deep is taken for a promotion, flagged or not."
     )
-    promotion_pct: float = field(
-        default=10,
-        metadata=_about("Smallest promotion (%)", "A dip this deep is taken for a promotion, flagged or not.", 1, 90),
+    min_weeks: int = tunable(
+        4, 1, 52, "Weeks before judging", "An item needs unpromoted prices in this many earlier weeks."
     )
-    min_weeks: int = field(
-        default=4,
-        metadata=_about("Weeks before judging", "An item needs unpromoted prices in this many earlier weeks.", 1, 52),
-    )
-    weeks: int = field(
-        default=12,
-        metadata=_about("Weeks compared", "How many weeks with a price the regular price is taken from.", 2, 104),
-    )
-    known_weeks: int = field(
-        default=5,
-        metadata=_about(
-            "Weeks compared, promotions known", "This many are enough if they are known to be unpromoted.", 2, 104
-        ),
+    weeks: int = tunable(12, 2, 104, "Weeks compared", "How many weeks with a price the regular price is taken from.")
+    known_weeks: int = tunable(
+        5, 2, 104, "Weeks compared, promotions known", "This many are enough if they are known to be unpromoted."
     )
 
     def __post_init__(self) -> None:
-        errors = {}
-        for spec in fields(self):
-            value, least, most = getattr(self, spec.name), spec.metadata["min"], spec.metadata["max"]
-            if type(value) not in (int, spec.type) or not least <= value <= most:
-                errors[spec.name] = f"Give a {'whole ' if spec.type is int else ''}number from {least} to {most}."
-        if not errors and self.known_weeks > self.weeks:
-            errors["known_weeks"] = f"Give no more than the weeks compared, {self.weeks}."
-        if errors:
-            raise InvalidThresholds(errors)
-
-    @classmethod
-    def from_json(cls, settings: Mapping[str, Any]) -> Self:
-        known = [spec.name for spec in fields(cls)]
-        if unknown := [name for name in settings if name not in known]:
-            raise InvalidThresholds(dict.fromkeys(unknown, f"No such threshold. There are {', '.join(known)}."))
-        return cls(**settings)
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        super().__post_init__()
+        if self.known_weeks > self.weeks:
+            raise InvalidThresholds({"known_weeks": f"Give no more than the weeks compared, {self.weeks}."})
 
 
 DEFAULTS = Thresholds()

@@ -1,36 +1,41 @@
-"""The job that writes price history from captures, as changes."""
+"""The job that writes price history from captures, as changes, and then looks for rises."""
 
 import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Min, Q
+from django.db.models import Min
 
 from batches import bulk, extracts, jobs
 from batches.checking.requests import request_checks
-from batches.models import Capture, Check, Feed, Job, SurfaceState
+from batches.models import Capture, Check, Feed, Job, Store, SurfaceState
+from batches.readers.lines import picked, where
+from batches.readers.readings import PriceList
+
+from . import alerts
+from .timelines import selling_surface
 
 logger = logging.getLogger(__name__)
-
-Key = tuple[str, bool]
 
 
 def run(claim: jobs.Claim) -> None:
     target = claim.job.target
     chain_wide = claim.job.kind == Job.Kind.CHAIN_HISTORY
     owner = {"store_id": None, "feed_id": target} if chain_wide else {"store_id": target}
+    stores = list(Feed.objects.get(pk=target).served_stores() if chain_wide else Store.objects.filter(pk=target))
     pending = Capture.objects.filter(**owner, in_history=False).order_by()
     surfaces = dict(pending.values_list("surface").annotate(Min("holds_from")))
     for surface, since in surfaces.items():
-        _replay(claim, owner | {"surface": surface}, since)
-
+        _replay(claim, owner | {"surface": surface}, since, [s.pk for s in stores if selling_surface(s) == surface])
     if surfaces:
         # A promotion's batch may have lacked a regular price that history now holds.
-        stores = Feed.objects.get(pk=target).served_stores() if chain_wide else [target]
-        lacking = Check.objects.standing().filter(
-            store__in=stores, batch__file=None, batch__items__isnull=False, batch__items__batch_price=None
-        )
+        system = Check.objects.standing().filter(store__in=stores, batch__file=None)
+        lacking = system.filter(batch__items__isnull=False, batch__items__batch_price=None)
         request_checks(set(lacking.values_list("store", flat=True)))
+    if not chain_wide:
+        alerts.judge_waiting(claim, stores[0])
 
 
 def fail(job: Job, message: str) -> None:
@@ -38,43 +43,96 @@ def fail(job: Job, message: str) -> None:
     logger.error("Price history is behind for %s: %s", job, message)
 
 
-def _replay(claim: jobs.Claim, series: dict[str, Any], since: datetime) -> None:
-    """Rewind to the oldest new capture and go forward, so that a late file lands in its place."""
+@dataclass
+class _Change:
+    """What one capture changed."""
+
+    capture: Capture
+    prices: PriceList
+    # Positions in `prices` of the states that begin, and by whether they are barcodes, the keys of those that end.
+    begun: list[int]
+    ended: dict[bool, list[str]]
+    # Keys whose price went up, came off promotion or came back.
+    may_have_risen: list[str]
+
+
+@dataclass
+class _Shown:
+    """What a surface shows, worked out from captures alone. Reading it from the stored states would take far longer."""
+
+    # By whether the keys are barcodes: each key's price, and whether that is a sale's.
+    held: dict[bool, dict[str, tuple[int | None, bool | None]]] = field(default_factory=lambda: {False: {}, True: {}})
+
+    def apply(self, capture: Capture) -> _Change:
+        prices = extracts.load(capture.extract)
+        is_barcode, keys = prices.key == "gtin", prices.row_keys
+        before, values = self.held[is_barcode], list(zip(prices.rows.prices, prices.rows.on_sale, strict=True))
+        begun = (
+            where(map(tuple.__ne__, values, map(before.get, keys, [()] * len(keys))))
+            if before
+            else list(range(len(keys)))
+        )
+        ended = {is_barcode: [key for key in picked(keys, begun) if key in before] if before else []}
+        risen = [keys[at] for at in begun if _may_rise(before.get(keys[at]), values[at])] if before else []
+        now = dict(zip(keys, values, strict=True))
+        if capture.full:
+            ended[is_barcode] += before.keys() - now.keys()
+            ended[not is_barcode] = list(self.held[not is_barcode])
+            self.held = {is_barcode: now, not is_barcode: {}}
+        else:
+            before.update(now)
+        return _Change(capture, prices, begun, ended, risen)
+
+
+def _may_rise(old: tuple[int | None, bool | None] | None, new: tuple[int | None, bool | None]) -> bool:
+    return bool(new[0]) and (old is None or bool(old[1]) or (new[0] or 0) > (old[0] or 0))
+
+
+def _replay(claim: jobs.Claim, series: dict[str, Any], since: datetime, selling_in: list[int]) -> None:
+    """Go forward from the oldest new capture, so that a late file lands in its place."""
+    captures = Capture.objects.filter(**series).defer("measures", "figures").newest_first()
+    later = list(captures.filter(holds_from__gte=since))[::-1]
+    shown, earlier = _Shown(), captures.trusted().filter(holds_from__lt=since).back_to_full()
+    for capture in reversed(earlier):
+        shown.apply(capture)
+    rewinds = any(capture.in_history and not capture.suspect for capture in later)
+
     states = SurfaceState.objects.filter(**series)
-    captures = list(Capture.objects.filter(**series, holds_from__gte=since).newest_first())[::-1]
-    held = states.filter(Q(valid_to=None) | Q(valid_to__gte=since), valid_from__lt=since)
-    current: dict[Key, dict[str, Any]] = {
-        (code, is_barcode): {"pk": pk, "price": price}
-        for pk, code, is_barcode, price in held.values_list("pk", "code", "is_barcode", "price")
-    }
-    stored, added = list(current.values()), []
-    for capture in captures:
-        added += _apply(capture, current)
-
+    changes = [shown.apply(capture) for capture in later if not capture.suspect]
     with claim.publishing():
-        states.filter(valid_from__gte=since).delete()
-        states.filter(valid_to__gte=since).update(valid_to=None)
-        ended = (SurfaceState(pk=state["pk"], valid_to=state["valid_to"]) for state in stored if "valid_to" in state)
-        bulk.update(SurfaceState, ended, ["valid_to"])
-        bulk.insert(SurfaceState, added, **series)
-        for chunk in bulk.chunked(capture.pk for capture in captures):
-            Capture.objects.filter(pk__in=chunk).update(in_history=True)
+        if rewinds:
+            states.filter(valid_from__gte=since).delete()
+            states.filter(valid_to__gte=since).update(valid_to=None)
+        for change in changes:
+            _write(change, states, series)
+        # One that was accepted meanwhile is not marked, and is taken by the next run.
+        for health in {capture.health for capture in later}:
+            Capture.objects.filter(pk__in=bulk.among(c.pk for c in later if c.health == health), health=health).update(
+                in_history=True
+            )
+        risen: Sequence[str] = sorted({key for change in changes for key in change.may_have_risen})
+        # A changed past, or a first capture after an imported one, can bear on any item.
+        alerts.request_judging(selling_in, [""] if rewinds or not earlier else risen, wake=series["store_id"] is None)
 
 
-def _apply(capture: Capture, current: dict[Key, dict[str, Any]]) -> list[dict[str, Any]]:
-    prices, moment = extracts.load(capture.extract), capture.holds_from
-    is_barcode = prices.key == "gtin"
-    if capture.full:
-        for key in [key for key in current if key[1] != is_barcode or key[0] not in prices]:
-            current.pop(key)["valid_to"] = moment
-    added = []
-    for code, reading in prices.items():
-        state = current.get((code, is_barcode))
-        if state and state["price"] == reading.price:
-            continue
-        if state:
-            state["valid_to"] = moment
-        current[code, is_barcode] = state = {"code": code, "is_barcode": is_barcode, "price": reading.price}
-        state |= {"valid_from": moment, "capture_id": capture.pk, "line": reading.line}
-        added.append(state)
-    return added
+def _write(change: _Change, states: Any, series: dict[str, Any]) -> None:
+    capture, prices, begun = change.capture, change.prices, change.begun
+    for is_barcode, keys in change.ended.items():
+        if keys:
+            states.filter(code__in=bulk.among(keys), is_barcode=is_barcode, valid_to=None).update(
+                valid_to=capture.holds_from
+            )
+    columns: dict[str, Sequence[Any]] = {
+        "code": prices.row_keys,
+        "price": prices.rows.prices,
+        "on_sale": prices.rows.on_sale,
+        "line": prices.rows.lines,
+    }
+    bulk.insert_columns(
+        SurfaceState,
+        {name: picked(column, begun) for name, column in columns.items()},
+        is_barcode=prices.key == "gtin",
+        valid_from=capture.holds_from,
+        capture_id=capture.pk,
+        **series,
+    )

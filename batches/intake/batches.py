@@ -13,6 +13,7 @@ from batches import bulk, clock
 from batches.join import Catalogue
 from batches.models import Batch, Check, Item, SourceFile, Store
 from batches.products import ensure_products
+from batches.readers.lines import each_once
 from batches.readers.roles import Role
 from batches.readers.rosters import Roster
 from rulebooks.models import RulebookVersion
@@ -38,10 +39,9 @@ class BatchDraft:
     @cached_property
     def digest(self) -> str:
         """The same for the same items, prices and stated day, in any order."""
-        items = sorted(
-            f"{item.item_ref}\t{item.previous_price}\t{item.batch_price}\t{Flag.MISREAD in item.marks}"
-            for item in self.roster.items
-        )
+        prices = (each_once(str, self.roster.column(name)) for name in ("previous_price", "batch_price"))
+        misread = each_once(lambda marks: "misread" * (Flag.MISREAD in marks), self.roster.column("marks"))
+        items = sorted(map("\t".join, zip(self.roster.column("item_ref"), *prices, misread, strict=True)))
         head = f"{self.roster.effective_from}\t{self.roster.unread_rows}\t{self.roster.key}"
         return hashlib.sha256("\n".join([head, *items]).encode()).hexdigest()
 
@@ -106,23 +106,12 @@ def _create(draft: BatchDraft, catalogue: Catalogue) -> Batch:
     # Every store sees a product's name, so one store's file does not give it.
     sender = draft.file.upload.sent_by if draft.file else None
     shared = sender is None or sender.is_head_office
-    products = ensure_products(
-        {item.item_ref: item.description * shared for item in roster.items}, catalogue, roster.key
-    )
-    rows = (
-        {
-            "product_id": products[item.item_ref],
-            "item_ref": item.item_ref,
-            "description": item.description,
-            "previous_price": item.previous_price,
-            "batch_price": item.batch_price,
-            "line": item.line or None,
-            "previous_printed": item.previous_printed,
-            "batch_printed": item.batch_printed,
-            "conflicting": item.conflicting,
-            "marks": item.marks,
-        }
-        for item in roster.items
-    )
-    bulk.insert(Item, rows, batch_id=batch.pk)
+    names = ("item_ref", "description", "previous_price", "batch_price", "previous_printed", "batch_printed")
+    columns = {name: roster.column(name) for name in (*names, "conflicting", "marks")}
+    refs = columns["item_ref"]
+    described = dict(zip(refs, columns["description"], strict=True)) if shared else dict.fromkeys(refs, "")
+    columns["product_id"] = ensure_products(described, catalogue, roster.key)
+    if draft.file:
+        columns["line"] = roster.column("line")
+    bulk.insert_columns(Item, columns, batch_id=batch.pk)
     return batch

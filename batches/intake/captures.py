@@ -8,11 +8,17 @@ from typing import Self
 from zoneinfo import ZoneInfo
 
 from batches import clock, extracts
+from batches.health.alerts import record_verdict
+from batches.health.judging import judged
 from batches.models import Capture, Feed, SourceFile, Store
 from batches.readers.names import moments_in_name
 from batches.readers.readings import PriceList
 from batches.readers.record import Reader
 from batches.readers.roles import Role
+from batches.readers.table import Table
+from batches.watchers.reading import snapshot_of
+from batches.watchers.snapshot import Snapshot
+from batches.watchers.terms import Verdict
 from rulebooks.terms import Surface
 
 from .routing import store_code_in, zone_of
@@ -70,20 +76,35 @@ def _holds_from(taken_at: datetime, feed: Feed | None, zone: ZoneInfo, opens_at:
     return clock.local_moment(local.date() + timedelta(days=1), zone)
 
 
+@dataclass
+class CaptureDraft:
+    capture: Capture
+    taken: Taken
+    # None for a few lines sent by hand, which the watchers have nothing to compare with.
+    snapshot: Snapshot | None
+
+
 def draft_captures(
-    file: SourceFile, surface: Surface, prices: PriceList, stores: Sequence[Store | None], taken: Taken
-) -> list[Capture]:
-    upload, from_record = file.upload, file.role == Role.RECORD
-    feed = None if from_record else upload.feed
+    file: SourceFile,
+    surface: Surface,
+    prices: PriceList,
+    stores: Sequence[Store | None],
+    taken: Taken,
+    table: Table | None = None,
+) -> list[CaptureDraft]:
+    """There is no `table` for a record."""
+    upload, feed = file.upload, file.upload.feed if table else None
+    full = bool(table) and not upload.partial
     # A new confirmation date on a tag is news, even at the same price.
     extract, digest = extracts.save(prices), extracts.digest(prices, with_dates=surface is Surface.SHELF)
-    return [
+    snapshot = snapshot_of(table, prices, full=full, digest=digest) if table and (full or feed) else None
+    captures = (
         Capture(
             file=file,
             feed=feed,
             store=store,
             surface=surface,
-            full=not (from_record or upload.partial),
+            full=full,
             confirms_tags=bool(feed and feed.confirms_tags),
             model_read=upload.reader == Reader.MODEL,
             received_at=upload.received_at,
@@ -91,12 +112,14 @@ def draft_captures(
             taken_from=taken.source,
             holds_from=taken.holds_from,
             news_at=taken.at,
+            columns=table.headers if table else {},
             items=len(prices),
             extract=extract,
             digest=digest,
         )
         for store in stores
-    ]
+    )
+    return [CaptureDraft(capture, taken, snapshot) for capture in captures]
 
 
 class Fate(Enum):
@@ -105,28 +128,39 @@ class Fate(Enum):
     STORED = "were stored."
     OLDER = "were stored as history only, since a newer file is in use."
     REPEAT = "repeat an earlier file, so they verify and reopen nothing."
+    SUSPECT = "are suspect, so they clear nothing. Their feed's health page says why."
     KNOWN = "were already stored."
     SET_ASIDE = "were already stored, and a different, newer file is in use. If this is a new export, state its time."
 
 
-def save_capture(draft: Capture, taken: Taken) -> Fate:
-    """Store it, unless this very capture is there already."""
-    earlier = Capture.objects.filter(store=draft.store, surface=draft.surface)
-    if draft.store is None:
-        earlier = earlier.filter(feed=draft.feed)
-    same_bytes = list(earlier.filter(file__sha256=draft.file.sha256, digest=draft.digest, full=draft.full))
-    newest = earlier.filter(full=draft.full).newest_first().first()
-    if any(taken.is_same_as(capture.taken_at) for capture in same_bytes):
-        return Fate.SET_ASIDE if newest and draft.full and newest.digest != draft.digest else Fate.KNOWN
+def save_capture(draft: CaptureDraft, siblings: Sequence[Capture]) -> Fate:
+    """Judge it and store it, unless this very capture is there already. `siblings` came in the same upload."""
+    capture = draft.capture
+    earlier = Capture.objects.filter(store=capture.store, surface=capture.surface).defer("measures", "figures")
+    if capture.store is None:
+        earlier = earlier.filter(feed=capture.feed)
+    same_bytes = list(earlier.filter(file__sha256=capture.file.sha256, digest=capture.digest, full=capture.full))
+    newest = earlier.filter(full=capture.full).newest_first().first()
+    # A suspect file that is read again from other columns is news, even if its prices are the same.
+    if any(draft.taken.is_same_as(c.taken_at) and (c.columns == capture.columns or not c.suspect) for c in same_bytes):
+        return Fate.SET_ASIDE if newest and capture.full and newest.digest != capture.digest else Fate.KNOWN
 
-    repeated = [capture for capture in same_bytes if capture.taken_at < draft.taken_at]
+    repeated = [each for each in same_bytes if each.taken_at < capture.taken_at]
     # One surface of a record may well stand still while the record as a whole is new.
-    if draft.file.role != Role.RECORD:
-        last = earlier.filter(feed=draft.feed, taken_at__lt=draft.taken_at).newest_first().first()
-        repeated += [last] if last and last.digest == draft.digest else []
+    if capture.file.role != Role.RECORD:
+        last = earlier.filter(feed=capture.feed, taken_at__lt=capture.taken_at).newest_first().first()
+        repeated += [last] if last and last.digest == capture.digest else []
+    if draft.snapshot:
+        judgement = judged(capture, draft.snapshot, capture.stores(), siblings)
+        capture.health, capture.repeats = judgement.verdict, judgement.repeats
+        capture.figures, capture.measures = judgement.figures.to_json(), [m.to_json() for m in judgement.measures]
     if repeated:
-        draft.health, draft.news_at = Capture.Health.REPEAT, min(capture.news_at for capture in repeated)
-    draft.save()
-    if newest and newest.full and newest.holds_from > draft.holds_from:
-        return Fate.OLDER
-    return Fate.REPEAT if repeated else Fate.STORED
+        capture.news_at = min(each.news_at for each in repeated)
+        capture.health = Verdict.SUSPECT if capture.suspect else Verdict.REPEAT
+    capture.save()
+    is_older = bool(newest and newest.full and newest.holds_from > capture.holds_from)
+    if draft.snapshot:
+        record_verdict(capture, is_newest=not is_older)
+    if capture.suspect:
+        return Fate.SUSPECT
+    return Fate.OLDER if is_older else Fate.REPEAT if repeated else Fate.STORED

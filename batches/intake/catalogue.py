@@ -1,13 +1,14 @@
 """Load the catalogue and the list of stores. A file changes what it states, and leaves the rest."""
 
+import uuid
 from collections.abc import Collection
 
 from django.db.models import Q
 
-from batches import bulk, clock
+from batches import bulk, clock, tallies
 from batches.join import Catalogue
 from batches.lifecycle import State
-from batches.models import Action, Alias, Finding, Item, Placement, Product, Promotion, Store
+from batches.models import Action, Alias, Finding, Item, Placement, Product, Promotion, Setup, Store
 from batches.products import ensure_products
 from batches.readers.catalogue import CatalogueRows, disputed_alias
 from batches.readers.roles import ALIAS_FIELDS
@@ -17,7 +18,8 @@ from batches.readers.stores import StoreRow
 
 def save_catalogue(rows: CatalogueRows, columns: Collection[str]) -> list[Problem]:
     """`columns` are those that the file has. Returns the conflicts with what was stored before."""
-    ids = ensure_products({code: entry.description for code, entry in rows.entries.items()}, Catalogue())
+    described = {code: entry.description for code, entry in rows.entries.items()}
+    ids = dict(zip(described, ensure_products(described, Catalogue()), strict=True))
     stated = [name for name in ("description", "surfaces", "aisle") if name in columns]
     products = (
         Product(
@@ -26,11 +28,12 @@ def save_catalogue(rows: CatalogueRows, columns: Collection[str]) -> list[Proble
         for code, entry in rows.entries.items()
     )
     bulk.update(Product, products, ["listed", *stated])
+    Setup.change(catalogue_version=uuid.uuid4())
     return _save_aliases(rows, ids, replace=any(name in columns for name in ALIAS_FIELDS))
 
 
 def save_placements(rows: CatalogueRows, store: Store) -> None:
-    ids = ensure_products(dict.fromkeys(rows.entries, ""), Catalogue())
+    ids = dict(zip(rows.entries, ensure_products(dict.fromkeys(rows.entries, ""), Catalogue()), strict=True))
     Placement.objects.bulk_create(
         (
             Placement(store=store, product_id=ids[code], surfaces=entry.surfaces or (), aisle=entry.aisle)
@@ -58,8 +61,7 @@ def _save_aliases(rows: CatalogueRows, ids: dict[str, int], *, replace: bool) ->
                 owners[alias] = code
     owners = {alias: code for alias, code in owners.items() if alias not in rows.disputed}
 
-    for chunk in bulk.chunked(alias for alias, code in stored.items() if owners.get(alias) != code):
-        Alias.objects.filter(code__in=chunk).delete()
+    Alias.objects.filter(code__in=bulk.among(a for a, code in stored.items() if owners.get(a) != code)).delete()
     bulk.insert(Alias, ({"code": a, "product_id": ids[code]} for a, code in owners.items() if stored.get(a) != code))
     _merge_products_now_aliased()
     return problems
@@ -68,6 +70,7 @@ def _save_aliases(rows: CatalogueRows, ids: dict[str, int], *, replace: bool) ->
 def _merge_products_now_aliased() -> None:
     """A batch may have named a code before the catalogue said whose alias it is. Its past moves to that product."""
     in_use = Q(pk__in=Item.objects.values("product")) | Q(pk__in=Promotion.objects.values("product"))
+    withdrawn = []
     for stray in Product.objects.filter(in_use, listed=False, code__in=Alias.objects.values("code")):
         product = Alias.objects.get(code=stray.code).product
         for finding in Finding.objects.live().filter(product=stray):
@@ -75,10 +78,12 @@ def _merge_products_now_aliased() -> None:
                 finding.state, finding.closed_at, finding.updated_at = State.WITHDRAWN, clock.now(), clock.now()
                 finding.version += 1
                 finding.save()
+                withdrawn.append(finding)
                 note = f"The catalogue makes {stray.code} a code of {product.code}, which has a finding of its own."
                 Action.objects.create(finding=finding, kind=Action.Kind.WITHDRAWN, note=note)
         for model in (Item, Promotion, Finding):
             model._default_manager.filter(product=stray).update(product=product)
+    tallies.mark_changed(withdrawn)
 
 
 def save_stores(rows: list[StoreRow], file: str) -> list[Store]:

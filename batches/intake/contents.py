@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from batches import clock
-from batches.models import Capture, SourceFile, Store, Upload
+from batches.models import SourceFile, Store, Upload
 from batches.readers.catalogue import CatalogueRows, read_catalogue
+from batches.readers.history import read_history
 from batches.readers.names import moments_in_name
 from batches.readers.promotions import read_promotions
 from batches.readers.record import Record, read_record
@@ -22,7 +23,8 @@ from rulebooks.models import RulebookVersion
 from rulebooks.terms import Surface
 
 from .batches import BatchDraft
-from .captures import Taken, draft_captures
+from .captures import CaptureDraft, Taken, draft_captures
+from .history import HistoryDraft
 from .promotions import PromotionsDraft
 from .routing import Share, StoreIndex, currency_of, share_out, store_code_in, zone_of
 
@@ -40,8 +42,9 @@ class Contents:
     upload: Upload
     stores: list[Store]
     batches: list[BatchDraft] = field(default_factory=list)
-    captures: list[tuple[Capture, Taken]] = field(default_factory=list)
+    captures: list[CaptureDraft] = field(default_factory=list)
     promotions: list[PromotionsDraft] = field(default_factory=list)
+    histories: list[HistoryDraft] = field(default_factory=list)
     catalogue: CatalogueDraft | None = None
     store_rows: list[StoreRow] = field(default_factory=list)
     problems: list[tuple[SourceFile, Problem]] = field(default_factory=list)
@@ -66,6 +69,8 @@ class Contents:
                 self._read_promotions(file, table)
             case Role.CATALOGUE:
                 self._read_catalogue(file, table)
+            case Role.HISTORY:
+                self._read_history(file, table)
             case Role.STORES:
                 self.store_rows = read_stores(table)
             case _:
@@ -98,7 +103,7 @@ class Contents:
         today = clock.local_day(self.upload.received_at, zone_of(stores))
         named = (day for day, _ in moments_in_name(file.name, file.profile.date_order))
         coming = [day for day in named if today < day < today + timedelta(days=31)]
-        day = min([taken.price_day for _, taken in self.captures] or coming, default=today)
+        day = min([draft.taken.price_day for draft in self.captures] or coming, default=today)
         taken = Taken.of(file, stores)
         self.batches.append(BatchDraft(roster, stores, rulebook, day, file, taken_at=taken.at if taken.exact else None))
         return self.batches[-1]
@@ -123,7 +128,7 @@ class Contents:
 
         for surface, prices in record.surfaces.items():
             self.report(file, prices.problems, store.code)
-            self.captures += [(draft, taken) for draft in draft_captures(file, surface, prices, [store], taken)]
+            self.captures += draft_captures(file, surface, prices, [store], taken)
         if record.promotions:
             self.report(file, record.promotions.problems, store.code)
             self.promotions.append(PromotionsDraft(file, record.promotions, [store], taken.at))
@@ -161,8 +166,7 @@ class Contents:
             taken = Taken.of(file, stores)
             prices = read_prices(rows, currency_of(stores, file.name), taken.price_day)
             self.report(file, prices.problems, store_code)
-            drafts = draft_captures(file, surface, prices, [None] if chain_wide else stores, taken)
-            self.captures += [(draft, taken) for draft in drafts]
+            self.captures += draft_captures(file, surface, prices, [None] if chain_wide else stores, taken, rows)
 
     def _read_promotions(self, file: SourceFile, table: Table) -> None:
         shares = self._shares(file, table, blank_means_all=True)
@@ -173,6 +177,20 @@ class Contents:
             promotions = read_promotions(rows, currency_of(stores, file.name))
             self.report(file, promotions.problems, store_code)
             self.promotions.append(PromotionsDraft(file, promotions, stores, Taken.of(file, stores).at))
+
+    def _read_history(self, file: SourceFile, table: Table) -> None:
+        for stores, rows, store_code in self._shares(file, table, blank_means_all=False):
+            history = read_history(rows, currency_of(stores, file.name))
+            today = clock.local_day(self.upload.received_at, zone_of(stores))
+            ahead = [
+                Problem(file.name, r.line, "The date is in the future. The line is left out.")
+                for r in history.rows
+                if r.day > today
+            ]
+            self.report(file, history.problems + ahead, store_code)
+            self.histories.append(HistoryDraft(file, [row for row in history.rows if row.day <= today], stores))
+        if not any(draft.rows for draft in self.histories):
+            raise Refusal(file.name, "No line gives a price. Check the file's problems, and export it again.")
 
     def _read_catalogue(self, file: SourceFile, table: Table) -> None:
         rows = read_catalogue(replace(table, problems=[]))

@@ -41,7 +41,8 @@ def save_promotions(draft: PromotionsDraft, batch_ref: str, catalogue: Catalogue
         digest=digest,
     )
     listed.stores.set(stores)
-    products = ensure_products({row.item_ref: "" for row in rows}, catalogue, draft.promotions.key)
+    refs = {row.item_ref: "" for row in rows}
+    products = dict(zip(refs, ensure_products(refs, catalogue, draft.promotions.key), strict=True))
     values = (
         {"product_id": products[row.item_ref], "line": row.line, "printed": row.printed, **row.terms._asdict()}
         for row in rows

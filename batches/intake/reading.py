@@ -8,6 +8,7 @@ from django.template.defaultfilters import pluralize
 
 from batches import bulk, clock, jobs
 from batches.checking.requests import request_checks
+from batches.health import alerts, repairs
 from batches.join import Catalogue
 from batches.models import Check, FileProblem, Job, Store, Upload
 from batches.products import load_catalogue
@@ -20,15 +21,17 @@ from .batches import save_batch
 from .captures import Fate, save_capture
 from .catalogue import save_catalogue, save_placements, save_stores
 from .contents import Contents
+from .history import save_history
 from .promotions import save_promotions
+
+_LONG_READ_BYTES = 2_000_000
 
 
 def run(claim: jobs.Claim) -> None:
     upload = Upload.objects.select_related("feed").get(pk=claim.job.target)
     if not upload.in_progress:
         return
-    with claim.publishing():
-        Upload.objects.filter(pk=upload.pk).update(state=Upload.State.RUNNING)
+    Upload.objects.filter(pk=upload.pk, state=Upload.State.QUEUED).update(state=Upload.State.RUNNING)
     contents = Contents(upload, list(upload.stores.all()))
     # The batch goes last, because one with no date takes the day of the files sent with it.
     files = sorted(upload.files.all(), key=lambda file: file.role == Role.BATCH)
@@ -38,15 +41,27 @@ def run(claim: jobs.Claim) -> None:
             contents.model_record = model_reading.advance(claim, files[0], contents.store_of_record(files[0]))
             if contents.model_record is None:
                 return
-        for file in files:
+        for number, file in enumerate(files, start=1):
             at_fault = file
+            if file.size > _LONG_READ_BYTES:
+                _say(claim, upload, f"Reading {file.name}, file {number} of {len(files)}.")
             contents.read(file)
+        if sum(file.size for file in files) > _LONG_READ_BYTES:
+            _say(claim, upload, "Storing what was read.")
         with claim.publishing():
             _Saver(contents).save()
     except Refusal as refusal:
         with claim.publishing():
             contents.report(at_fault, [refusal.problem])
             _finish(contents, Upload.State.FAILED, str(refusal))
+            alerts.record_refusal(upload, contents.stores, refusal)
+    if upload.state == Upload.State.FAILED or any(draft.capture.suspect for draft in contents.captures):
+        repairs.propose(files[0], contents.stores)
+
+
+def _say(claim: jobs.Claim, upload: Upload, progress: str) -> None:
+    with claim.publishing():
+        Upload.objects.filter(pk=upload.pk).update(progress=progress)
 
 
 def fail(job: Job, message: str) -> None:
@@ -56,7 +71,7 @@ def fail(job: Job, message: str) -> None:
         _finish(Contents(upload, []), Upload.State.FAILED, f"{names}: {message}")
 
 
-@transaction.atomic
+@transaction.atomic(savepoint=False)
 def _finish(contents: Contents, state: Upload.State, error: str = "") -> None:
     upload = contents.upload
     upload.state, upload.error, upload.finished_at, upload.progress = state, error, clock.now(), ""
@@ -86,8 +101,9 @@ class _Saver:
         self.save_batches(catalogue)
         self.save_promotions(catalogue)
         self.save_captures()
+        self.save_histories()
         queued = request_checks(self.changed)
-        self.upload.checks.set(self.checks or queued)
+        self.upload.checks.add(*(self.checks or queued))
         _finish(contents, Upload.State.DONE)
         self.dismiss_earlier_failures()
 
@@ -145,8 +161,9 @@ class _Saver:
 
     def save_captures(self) -> None:
         fates: Counter[tuple[str, Fate]] = Counter()
-        for draft, taken in self.contents.captures:
-            fate = save_capture(draft, taken)
+        captures = [each.capture for each in self.contents.captures]
+        for each, draft in zip(self.contents.captures, captures, strict=True):
+            fate = save_capture(each, captures)
             stores = {draft.store_id} if draft.store_id else {store.pk for store in self.contents.stores}
             fates[draft.get_surface_display(), fate] += len(stores)
             if draft.pk:
@@ -155,6 +172,14 @@ class _Saver:
                     jobs.request(Job.Kind.CHAIN_HISTORY, [draft.feed_id])
         for (surface, fate), count in fates.items():
             self.tell(f"The {surface} prices for {_counted(count, 'store')} {fate.value}")
+        if (feed := self.upload.feed) and captures and not any(capture.suspect for capture in captures):
+            alerts.close_unreadable(self.upload)
+            repairs.outdate_if_well(feed)
+
+    def save_histories(self) -> None:
+        if drafts := self.contents.histories:
+            days, stores = sum(map(save_history, drafts)), sum(len(draft.stores) for draft in drafts)
+            self.tell(f"Stored {_counted(days, 'past price')} for {_counted(stores, 'store')}.")
 
     def dismiss_earlier_failures(self) -> None:
         """A corrected file answers its own rejection: it has the same name, or is the next of a surface's feed."""

@@ -14,6 +14,7 @@ from django.core.files import File
 from django.db import IntegrityError, transaction
 
 from batches import clock, jobs, storage
+from batches.bulk import among
 from batches.llm.config import NotConfigured, configured
 from batches.models import Access, Feed, Job, SavedProfile, SourceFile, Store, Upload
 from batches.readers import limits
@@ -65,6 +66,8 @@ class Submission:
     effective_on: date | None = None
     # None takes the feed's, or else plain code.
     reader: Reader | None = None
+    # For files that are read again: when they first came.
+    received_at: datetime | None = None
 
     @property
     def chosen_reader(self) -> Reader:
@@ -83,14 +86,15 @@ def submit(submission: Submission, user: "User | None") -> tuple[Upload, bool]:
                 fingerprint=fingerprint,
                 feed=submission.feed,
                 sent_by=user,
+                received_at=submission.received_at or clock.now(),
                 taken_at=submission.taken_at,
                 partial=submission.partial or bool(submission.feed and submission.feed.partial),
                 batch_ref=submission.batch_ref,
                 effective_on=submission.effective_on,
                 reader=submission.chosen_reader,
             )
-            upload.stores.set(stores)
-            upload.files.set(files, bulk=False)
+            upload.stores.add(*stores)
+            upload.files.add(*files, bulk=False)
             jobs.request(Job.Kind.READ_UPLOAD, [upload.pk])
     except IntegrityError:
         return Upload.objects.get(fingerprint=fingerprint), False
@@ -147,7 +151,7 @@ def _check_model_reader(roles: list[Role]) -> None:
 def _stores(submission: Submission, user: "User | None") -> list[Store]:
     allowed = Store.objects.for_user(user, Access.DESK) if user else Store.objects.all()
     stores, feed, first = list(submission.stores), submission.feed, submission.files[0]
-    if not set(stores) <= set(allowed):
+    if stores and allowed.filter(pk__in=among(store.pk for store in stores)).count() < len(set(stores)):
         raise PermissionDenied("Sending files takes the desk role in each store that they are for.")
     if all(incoming.role in HEAD_OFFICE_ROLES for incoming in submission.files):
         return stores
@@ -190,7 +194,9 @@ def _fingerprint(submission: Submission, stores: list[Store], files: list[Source
         [(file.role, file.name, file.sha256, file.profile_settings) for file in files],
         sorted(store.pk for store in stores),
         submission.feed and submission.feed.pk,
-        submission.taken_at.timestamp() if submission.taken_at else clock.local_day(clock.now(), zone_of(stores)),
+        submission.taken_at.timestamp()
+        if submission.taken_at
+        else clock.local_day(submission.received_at or clock.now(), zone_of(stores)),
         (submission.partial, submission.batch_ref, submission.effective_on, submission.chosen_reader),
     ]
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()

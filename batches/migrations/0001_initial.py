@@ -7,12 +7,14 @@ from django.conf import settings
 from django.db import migrations, models
 
 import batches.clock
+import batches.history.rises
 import batches.lifecycle
 import batches.models.feeds
 import batches.models.fields
 import batches.models.stores
 import batches.readers.record
 import batches.readers.roles
+import batches.watchers.terms
 import rulebooks.terms
 
 
@@ -42,7 +44,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("reference", models.CharField(db_index=True, max_length=120)),
-                ("effective_on", models.DateField()),
+                ("effective_on", models.DateField(db_index=True)),
                 ("note", models.TextField(blank=True)),
                 ("key", models.CharField(default="text", max_length=4)),
                 ("model_read", models.BooleanField(default=False)),
@@ -83,15 +85,27 @@ class Migration(migrations.Migration):
                 (
                     "health",
                     models.CharField(
-                        choices=[("cold_start", "Used as it is"), ("repeat", "Repeats an earlier file")],
-                        default="cold_start",
-                        max_length=12,
+                        choices=batches.watchers.terms.Verdict.choices, default="cold_start", max_length=12
                     ),
                 ),
+                ("accepted", models.BooleanField(default=False)),
+                ("measures", models.JSONField(default=list)),
+                ("figures", models.JSONField(default=dict)),
+                ("repeats", models.PositiveIntegerField(default=0)),
+                ("columns", models.JSONField(default=dict)),
                 ("items", models.PositiveIntegerField()),
                 ("extract", models.CharField(max_length=64)),
                 ("digest", models.CharField(max_length=64)),
                 ("in_history", models.BooleanField(default=False)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="CyclingMark",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("item_ref", models.CharField(max_length=300)),
+                ("unit", models.CharField(max_length=30)),
+                ("since", models.DateField()),
             ],
         ),
         migrations.CreateModel(
@@ -169,6 +183,7 @@ class Migration(migrations.Migration):
                         default=False, help_text="For electronic labels, whose export says what the shelf really shows."
                     ),
                 ),
+                ("thresholds", models.JSONField(default=dict, editable=False)),
                 (
                     "active",
                     models.BooleanField(default=True, help_text="An inactive feed takes no files and is never late."),
@@ -176,6 +191,32 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["name"],
+            },
+        ),
+        migrations.CreateModel(
+            name="ModelCall",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("provider", models.CharField(max_length=20)),
+                ("model", models.CharField(max_length=200)),
+                ("started_at", models.DateTimeField(db_index=True, default=batches.clock.now)),
+                (
+                    "outcome",
+                    models.CharField(
+                        choices=[("unfinished", "Unfinished"), ("answered", "Answered"), ("failed", "Failed")],
+                        default="unfinished",
+                        max_length=10,
+                    ),
+                ),
+                ("error", models.TextField(blank=True)),
+                ("milliseconds", models.PositiveIntegerField(null=True)),
+                ("input_tokens", models.PositiveIntegerField(null=True)),
+                ("output_tokens", models.PositiveIntegerField(null=True)),
+                ("cost", batches.models.fields.MoneyField(editable=False, null=True)),
+                ("currency", models.CharField(max_length=3)),
+            ],
+            options={
+                "ordering": ["-pk"],
             },
         ),
         migrations.CreateModel(
@@ -200,22 +241,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Product",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("code", models.CharField(max_length=100, unique=True)),
-                ("description", models.CharField(blank=True, max_length=300)),
-                ("listed", models.BooleanField(default=False, verbose_name="in the catalogue")),
-                (
-                    "surfaces",
-                    batches.models.fields.SurfacesField(
-                        blank=True, default=(), help_text="Where it is sold. None ticked means everywhere."
-                    ),
-                ),
-                ("aisle", models.CharField(blank=True, max_length=40)),
-            ],
-        ),
-        migrations.CreateModel(
             name="SavedProfile",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -231,6 +256,22 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="SeriesToJudge",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("item_ref", models.CharField(blank=True, max_length=300)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Setup",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("watcher_thresholds", models.JSONField(default=dict)),
+                ("rise_thresholds", models.JSONField(default=dict)),
+                ("catalogue_version", models.UUIDField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name="SourceFile",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -242,6 +283,106 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Store",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "code",
+                    models.CharField(
+                        help_text="As it appears in files and file names.",
+                        max_length=30,
+                        unique=True,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "^[A-Za-z0-9][A-Za-z0-9_-]{0,29}\\Z",
+                                "A store code has up to 30 letters, digits, hyphens and underscores.",
+                            )
+                        ],
+                    ),
+                ),
+                ("name", models.CharField(blank=True, max_length=100)),
+                ("region", models.CharField(blank=True, max_length=100)),
+                (
+                    "currency",
+                    models.CharField(
+                        help_text="An ISO 4217 code, such as EUR.",
+                        max_length=3,
+                        validators=[batches.models.stores.validate_currency],
+                    ),
+                ),
+                ("time_zone", models.CharField(max_length=64, validators=[batches.models.stores.validate_time_zone])),
+                (
+                    "surfaces",
+                    batches.models.fields.SurfacesField(
+                        default=("shelf", "pos", "digital"), help_text="Where this store shows a price."
+                    ),
+                ),
+                (
+                    "opens_at",
+                    models.TimeField(
+                        default=datetime.time(7, 0),
+                        help_text="Files are late from then, unless their feed has its own hour.",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["code"],
+            },
+        ),
+        migrations.CreateModel(
+            name="SurfaceState",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("surface", models.CharField(choices=rulebooks.terms.Surface.choices, max_length=8)),
+                ("code", models.CharField(max_length=100)),
+                ("is_barcode", models.BooleanField(default=False)),
+                ("price", batches.models.fields.MoneyField(editable=False, null=True)),
+                ("on_sale", models.BooleanField(null=True)),
+                ("valid_from", models.DateTimeField()),
+                ("valid_to", models.DateTimeField(null=True)),
+                ("line", models.PositiveIntegerField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Upload",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("running", "Running"),
+                            ("unconfirmed", "Awaits confirmation"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                        ],
+                        db_index=True,
+                        default="queued",
+                        max_length=12,
+                    ),
+                ),
+                ("error", models.TextField(blank=True)),
+                ("progress", models.CharField(blank=True, max_length=400)),
+                ("outcome", models.JSONField(default=list)),
+                ("fingerprint", models.CharField(max_length=64, null=True, unique=True)),
+                ("received_at", models.DateTimeField(default=batches.clock.now)),
+                ("finished_at", models.DateTimeField(null=True)),
+                ("dismissed_at", models.DateTimeField(null=True)),
+                ("taken_at", models.DateTimeField(null=True)),
+                ("partial", models.BooleanField(default=False)),
+                (
+                    "reader",
+                    models.CharField(choices=batches.readers.record.Reader.choices, default="plain", max_length=5),
+                ),
+                ("batch_ref", models.CharField(blank=True, max_length=100)),
+                ("effective_on", models.DateField(null=True)),
+            ],
+            options={
+                "ordering": ["-pk"],
             },
         ),
         migrations.CreateModel(
@@ -289,6 +430,9 @@ class Migration(migrations.Migration):
                 ("superseded_items", models.PositiveIntegerField(default=0)),
                 ("unconfirmed_tags", models.PositiveIntegerField(default=0)),
                 ("cleared_on_unconfirmed_tags", models.PositiveIntegerField(default=0)),
+                ("shelf_faults", models.PositiveIntegerField(default=0)),
+                ("pos_faults", models.PositiveIntegerField(default=0)),
+                ("digital_faults", models.PositiveIntegerField(default=0)),
                 (
                     "batch",
                     models.ForeignKey(
@@ -340,8 +484,96 @@ class Migration(migrations.Migration):
             model_name="capture",
             name="feed",
             field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="captures", to="batches.feed"
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="captures",
+                to="batches.feed",
             ),
+        ),
+        migrations.CreateModel(
+            name="FeedAlert",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("suspect", "Suspect file"), ("unreadable", "Unreadable file"), ("late", "Late")],
+                        max_length=10,
+                    ),
+                ),
+                ("surface", models.CharField(blank=True, choices=rulebooks.terms.Surface.choices, max_length=8)),
+                ("message", models.TextField()),
+                ("opened_at", models.DateTimeField(default=batches.clock.now)),
+                ("closed_at", models.DateTimeField(null=True)),
+                (
+                    "capture",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="batches.capture"
+                    ),
+                ),
+                (
+                    "feed",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="alerts", to="batches.feed"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="FeedEvent",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("verdict", "Verdict"),
+                            ("late", "Late"),
+                            ("accepted", "New normal accepted"),
+                            ("repair_proposed", "Repair Proposed"),
+                            ("repair_approved", "Repair Approved"),
+                            ("repair_declined", "Repair Declined"),
+                            ("thresholds", "Thresholds changed"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("surface", models.CharField(blank=True, choices=rulebooks.terms.Surface.choices, max_length=8)),
+                ("verdict", models.CharField(blank=True, max_length=12)),
+                ("note", models.TextField(blank=True)),
+                ("at", models.DateTimeField(default=batches.clock.now)),
+                (
+                    "actor",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "capture",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="events",
+                        to="batches.capture",
+                    ),
+                ),
+                (
+                    "feed",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.PROTECT, related_name="events", to="batches.feed"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-pk"],
+            },
         ),
         migrations.CreateModel(
             name="Incident",
@@ -354,6 +586,7 @@ class Migration(migrations.Migration):
                             ("missed", "A surface missed a batch"),
                             ("no_prices", "A surface's prices did not come"),
                             ("late", "A surface's file is late"),
+                            ("suspect", "A surface's file is suspect"),
                             ("item", "An item fails across stores"),
                         ],
                         max_length=10,
@@ -363,8 +596,22 @@ class Migration(migrations.Migration):
                 ("effective_on", models.DateField()),
                 ("subject", models.CharField(max_length=100)),
                 ("opened_at", models.DateTimeField(default=batches.clock.now)),
+                ("stale", models.BooleanField(default=True)),
+                ("unsettled", models.PositiveIntegerField(default=0)),
+                ("still_open", models.PositiveIntegerField(default=0)),
+                ("overcharges", models.PositiveIntegerField(default=0)),
+                ("store_count", models.PositiveIntegerField(default=0)),
+                ("first_store", models.CharField(blank=True, max_length=30)),
             ],
             options={
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("unsettled__gt", 0)),
+                        fields=["-overcharges", "-unsettled"],
+                        name="incidents_worst_first",
+                    ),
+                    models.Index(condition=models.Q(("stale", True)), fields=["id"], name="stale_incidents"),
+                ],
                 "constraints": [
                     models.UniqueConstraint(
                         fields=("effective_on", "batch_ref", "kind", "subject"), name="one_incident_per_cause"
@@ -381,6 +628,7 @@ class Migration(migrations.Migration):
                     models.CharField(
                         choices=[
                             ("read_upload", "Read Upload"),
+                            ("watch_hours", "Watch Hours"),
                             ("check_store", "Check Store"),
                             ("store_history", "Store History"),
                             ("chain_history", "Chain History"),
@@ -389,18 +637,73 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("target", models.BigIntegerField()),
-                ("wanted", models.BooleanField(db_index=True, default=False)),
+                ("wanted", models.BooleanField(default=False)),
                 ("run_at", models.DateTimeField(db_index=True, null=True)),
-                ("woken_at", models.DateTimeField(null=True)),
+                ("turn_at", models.DateTimeField(null=True)),
                 ("attempts", models.PositiveSmallIntegerField(default=0)),
                 ("claim", models.UUIDField(db_index=True, null=True)),
                 ("claimed_by", models.CharField(blank=True, max_length=100)),
                 ("claimed_pid", models.PositiveIntegerField(null=True)),
+                ("claimed_at", models.DateTimeField(null=True)),
                 ("claimed_until", models.DateTimeField(null=True)),
             ],
             options={
+                "indexes": [
+                    models.Index(condition=models.Q(("wanted", True)), fields=["turn_at", "id"], name="waiting_jobs")
+                ],
                 "constraints": [models.UniqueConstraint(fields=("kind", "target"), name="one_job_per_target")],
             },
+        ),
+        migrations.CreateModel(
+            name="Membership",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "role",
+                    models.PositiveSmallIntegerField(choices=[(1, "Viewer"), (2, "Desk"), (3, "Manager")], default=2),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="memberships",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Product",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("code", models.CharField(max_length=100)),
+                ("description", models.CharField(blank=True, max_length=300)),
+                ("listed", models.BooleanField(default=False, verbose_name="in the catalogue")),
+                (
+                    "surfaces",
+                    batches.models.fields.SurfacesField(
+                        blank=True, default=(), help_text="Where it is sold. None ticked means everywhere."
+                    ),
+                ),
+                ("aisle", models.CharField(blank=True, max_length=40)),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("code",), name="one_product_per_code")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Placement",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("surfaces", batches.models.fields.SurfacesField(blank=True, default=())),
+                ("aisle", models.CharField(blank=True, max_length=40)),
+                (
+                    "product",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="placements", to="batches.product"
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Observation",
@@ -442,13 +745,19 @@ class Migration(migrations.Migration):
                 (
                     "batch",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="items", to="batches.batch"
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="items",
+                        to="batches.batch",
                     ),
                 ),
                 (
                     "product",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="items", to="batches.product"
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="items",
+                        to="batches.product",
                     ),
                 ),
             ],
@@ -562,35 +871,85 @@ class Migration(migrations.Migration):
                 ),
                 ("advisory", models.BooleanField(default=False)),
                 ("flags", batches.models.fields.FlagsField(default=())),
+                ("fingerprint", models.BigIntegerField()),
+                ("shelf_line", models.IntegerField(null=True)),
+                ("pos_line", models.IntegerField(null=True)),
+                ("digital_line", models.IntegerField(null=True)),
+                ("shelf_printed", models.TextField(blank=True)),
+                ("pos_printed", models.TextField(blank=True)),
+                ("digital_printed", models.TextField(blank=True)),
                 ("evidence", models.JSONField(default=dict, editable=False)),
                 (
                     "batch_check",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="results", to="batches.check"
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="results",
+                        to="batches.check",
+                    ),
+                ),
+                (
+                    "digital_capture",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="batches.capture",
                     ),
                 ),
                 (
                     "item",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="results", to="batches.item"
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="results",
+                        to="batches.item",
                     ),
                 ),
                 (
                     "observation",
                     models.ForeignKey(
+                        db_constraint=False,
                         db_index=False,
                         null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
                         related_name="+",
                         to="batches.observation",
                     ),
                 ),
                 (
-                    "superseded_by",
+                    "pos_capture",
                     models.ForeignKey(
+                        db_constraint=False,
                         db_index=False,
                         null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="batches.capture",
+                    ),
+                ),
+                (
+                    "shelf_capture",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="batches.capture",
+                    ),
+                ),
+                (
+                    "superseded_by",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
                         related_name="+",
                         to="batches.check",
                     ),
@@ -631,12 +990,16 @@ class Migration(migrations.Migration):
                 (
                     "batch",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="findings", to="batches.batch"
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="findings",
+                        to="batches.batch",
                     ),
                 ),
                 (
                     "owner",
                     models.ForeignKey(
+                        db_index=False,
                         null=True,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
@@ -655,15 +1018,45 @@ class Migration(migrations.Migration):
                 (
                     "product",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="findings", to="batches.product"
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="findings",
+                        to="batches.product",
                     ),
                 ),
                 (
                     "result",
                     models.ForeignKey(
+                        db_constraint=False,
                         db_index=False,
                         null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="batches.result",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="AffectedStore",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("ended_at", models.DateTimeField(null=True)),
+                (
+                    "finding",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="affected",
+                        to="batches.finding",
+                    ),
+                ),
+                (
+                    "result",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
                         related_name="+",
                         to="batches.result",
                     ),
@@ -699,6 +1092,7 @@ class Migration(migrations.Migration):
                 (
                     "actor",
                     models.ForeignKey(
+                        db_index=False,
                         null=True,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
@@ -714,9 +1108,10 @@ class Migration(migrations.Migration):
                 (
                     "result",
                     models.ForeignKey(
+                        db_constraint=False,
                         db_index=False,
                         null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
                         related_name="+",
                         to="batches.result",
                     ),
@@ -725,6 +1120,45 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["pk"],
             },
+        ),
+        migrations.CreateModel(
+            name="Rise",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("item_ref", models.CharField(max_length=300)),
+                ("unit", models.CharField(max_length=30)),
+                ("description", models.CharField(blank=True, max_length=300)),
+                ("day", models.DateField()),
+                ("baseline", batches.models.fields.MoneyField(editable=False)),
+                ("price", batches.models.fields.MoneyField(editable=False)),
+                ("basis_points", models.BigIntegerField()),
+                ("severity", models.CharField(choices=batches.history.rises.Severity.choices, max_length=6)),
+                ("cycling", models.BooleanField()),
+                ("raised_at", models.DateTimeField()),
+                ("withdrawn_at", models.DateTimeField(null=True)),
+                ("acknowledged_at", models.DateTimeField(null=True)),
+                ("note", models.TextField(blank=True)),
+                (
+                    "acknowledged_by",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="batches.batch",
+                    ),
+                ),
+            ],
         ),
         migrations.AddField(
             model_name="feed",
@@ -736,6 +1170,80 @@ class Migration(migrations.Migration):
                 related_name="feeds",
                 to="batches.savedprofile",
             ),
+        ),
+        migrations.CreateModel(
+            name="Repair",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("proposal", models.JSONField()),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("proposed", "Proposed"),
+                            ("approved", "Approved"),
+                            ("declined", "Declined"),
+                            ("outdated", "Outdated"),
+                        ],
+                        default="proposed",
+                        max_length=8,
+                    ),
+                ),
+                ("proposed_at", models.DateTimeField(default=batches.clock.now)),
+                ("decided_at", models.DateTimeField(null=True)),
+                (
+                    "decided_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "feed",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="repairs", to="batches.feed"
+                    ),
+                ),
+                (
+                    "healthy",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="batches.capture"
+                    ),
+                ),
+                (
+                    "file",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="batches.sourcefile"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="PastPrice",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("item_ref", models.CharField(max_length=300)),
+                ("unit", models.CharField(max_length=30)),
+                ("day", models.DateField()),
+                ("price", batches.models.fields.MoneyField(editable=False)),
+                ("on_promotion", models.BooleanField(null=True)),
+                ("description", models.CharField(blank=True, max_length=300)),
+                (
+                    "file",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="batches.sourcefile",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="ModelReading",
@@ -802,83 +1310,73 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
-            name="Store",
+            name="Tally",
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 (
-                    "code",
-                    models.CharField(
-                        help_text="As it appears in files and file names.",
-                        max_length=30,
-                        unique=True,
-                        validators=[
-                            django.core.validators.RegexValidator(
-                                "^[A-Za-z0-9][A-Za-z0-9_-]{0,29}\\Z",
-                                "A store code has up to 30 letters, digits, hyphens and underscores.",
-                            )
-                        ],
+                    "store",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="tally",
+                        serialize=False,
+                        to="batches.store",
                     ),
                 ),
-                ("name", models.CharField(blank=True, max_length=100)),
-                ("region", models.CharField(blank=True, max_length=100)),
-                (
-                    "currency",
-                    models.CharField(
-                        help_text="An ISO 4217 code, such as EUR.",
-                        max_length=3,
-                        validators=[batches.models.stores.validate_currency],
-                    ),
-                ),
-                ("time_zone", models.CharField(max_length=64, validators=[batches.models.stores.validate_time_zone])),
-                (
-                    "surfaces",
-                    batches.models.fields.SurfacesField(
-                        default=("shelf", "pos", "digital"), help_text="Where this store shows a price."
-                    ),
-                ),
-                (
-                    "opens_at",
-                    models.TimeField(
-                        default=datetime.time(7, 0),
-                        help_text="Files are late from then, unless their feed has its own hour.",
-                    ),
-                ),
+                ("stale", models.BooleanField(default=True)),
+                ("totals", models.JSONField(default=dict)),
             ],
-            options={
-                "ordering": ["code"],
-                "constraints": [
-                    models.UniqueConstraint(
-                        django.db.models.functions.text.Lower("code"),
-                        name="one_store_per_code",
-                        violation_error_message="A store has this code already.",
-                    )
-                ],
-            },
+        ),
+        migrations.AddConstraint(
+            model_name="store",
+            constraint=models.UniqueConstraint(
+                django.db.models.functions.text.Lower("code"),
+                name="one_store_per_code",
+                violation_error_message="A store has this code already.",
+            ),
+        ),
+        migrations.AddField(
+            model_name="seriestojudge",
+            name="store",
+            field=models.ForeignKey(
+                db_constraint=False,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="batches.store",
+            ),
+        ),
+        migrations.AddField(
+            model_name="rise",
+            name="store",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="batches.store",
+            ),
         ),
         migrations.AddField(
             model_name="promotionlist",
             name="stores",
             field=models.ManyToManyField(related_name="promotion_lists", to="batches.store"),
         ),
-        migrations.CreateModel(
-            name="Placement",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("surfaces", batches.models.fields.SurfacesField(blank=True, default=())),
-                ("aisle", models.CharField(blank=True, max_length=40)),
-                (
-                    "product",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="placements", to="batches.product"
-                    ),
-                ),
-                (
-                    "store",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="placements", to="batches.store"
-                    ),
-                ),
-            ],
+        migrations.AddField(
+            model_name="placement",
+            name="store",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="placements", to="batches.store"
+            ),
+        ),
+        migrations.AddField(
+            model_name="pastprice",
+            name="store",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="batches.store",
+            ),
         ),
         migrations.AddField(
             model_name="observation",
@@ -887,35 +1385,37 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.PROTECT, related_name="observations", to="batches.store"
             ),
         ),
-        migrations.CreateModel(
-            name="Membership",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                (
-                    "role",
-                    models.PositiveSmallIntegerField(choices=[(1, "Viewer"), (2, "Desk"), (3, "Manager")], default=2),
-                ),
-                (
-                    "user",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="memberships",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "store",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="memberships", to="batches.store"
-                    ),
-                ),
-            ],
+        migrations.AddField(
+            model_name="membership",
+            name="store",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="memberships", to="batches.store"
+            ),
         ),
         migrations.AddField(
             model_name="finding",
             name="store",
             field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="findings", to="batches.store"
+                db_constraint=False,
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="findings",
+                to="batches.store",
+            ),
+        ),
+        migrations.AddField(
+            model_name="feedevent",
+            name="store",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="batches.store"
+            ),
+        ),
+        migrations.AddField(
+            model_name="feedalert",
+            name="store",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="batches.store"
             ),
         ),
         migrations.AddField(
@@ -923,6 +1423,17 @@ class Migration(migrations.Migration):
             name="stores",
             field=models.ManyToManyField(
                 blank=True, help_text="Choose none for every store.", related_name="feeds", to="batches.store"
+            ),
+        ),
+        migrations.AddField(
+            model_name="cyclingmark",
+            name="store",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="batches.store",
             ),
         ),
         migrations.AddField(
@@ -943,137 +1454,69 @@ class Migration(migrations.Migration):
                 to="batches.store",
             ),
         ),
-        migrations.CreateModel(
-            name="AffectedStore",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("ended_at", models.DateTimeField(null=True)),
-                (
-                    "finding",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="affected",
-                        to="batches.finding",
-                    ),
-                ),
-                (
-                    "result",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="batches.result",
-                    ),
-                ),
-                (
-                    "store",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="batches.store"
-                    ),
-                ),
-            ],
+        migrations.AddField(
+            model_name="affectedstore",
+            name="store",
+            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name="+", to="batches.store"),
         ),
-        migrations.CreateModel(
-            name="SurfaceState",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("surface", models.CharField(choices=rulebooks.terms.Surface.choices, max_length=8)),
-                ("code", models.CharField(max_length=100)),
-                ("is_barcode", models.BooleanField(default=False)),
-                ("price", batches.models.fields.MoneyField(editable=False, null=True)),
-                ("valid_from", models.DateTimeField()),
-                ("valid_to", models.DateTimeField(null=True)),
-                ("line", models.PositiveIntegerField()),
-                (
-                    "capture",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="batches.capture",
-                    ),
-                ),
-                (
-                    "feed",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="batches.feed",
-                    ),
-                ),
-                (
-                    "store",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="batches.store",
-                    ),
-                ),
-            ],
+        migrations.AddField(
+            model_name="surfacestate",
+            name="capture",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="batches.capture",
+            ),
         ),
-        migrations.CreateModel(
-            name="Upload",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                (
-                    "state",
-                    models.CharField(
-                        choices=[
-                            ("queued", "Queued"),
-                            ("running", "Running"),
-                            ("unconfirmed", "Awaits confirmation"),
-                            ("done", "Done"),
-                            ("failed", "Failed"),
-                        ],
-                        db_index=True,
-                        default="queued",
-                        max_length=12,
-                    ),
-                ),
-                ("error", models.TextField(blank=True)),
-                ("progress", models.CharField(blank=True, max_length=400)),
-                ("outcome", models.JSONField(default=list)),
-                ("fingerprint", models.CharField(max_length=64, null=True, unique=True)),
-                ("received_at", models.DateTimeField(default=batches.clock.now)),
-                ("finished_at", models.DateTimeField(null=True)),
-                ("dismissed_at", models.DateTimeField(null=True)),
-                ("taken_at", models.DateTimeField(null=True)),
-                ("partial", models.BooleanField(default=False)),
-                (
-                    "reader",
-                    models.CharField(choices=batches.readers.record.Reader.choices, default="plain", max_length=5),
-                ),
-                ("batch_ref", models.CharField(blank=True, max_length=100)),
-                ("effective_on", models.DateField(null=True)),
-                ("checks", models.ManyToManyField(related_name="uploads", to="batches.check")),
-                (
-                    "feed",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="uploads",
-                        to="batches.feed",
-                    ),
-                ),
-                (
-                    "sent_by",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                ("stores", models.ManyToManyField(related_name="uploads", to="batches.store")),
-            ],
-            options={
-                "ordering": ["-pk"],
-            },
+        migrations.AddField(
+            model_name="surfacestate",
+            name="feed",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="batches.feed",
+            ),
+        ),
+        migrations.AddField(
+            model_name="surfacestate",
+            name="store",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="batches.store",
+            ),
+        ),
+        migrations.AddField(
+            model_name="upload",
+            name="checks",
+            field=models.ManyToManyField(related_name="uploads", to="batches.check"),
+        ),
+        migrations.AddField(
+            model_name="upload",
+            name="feed",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="uploads", to="batches.feed"
+            ),
+        ),
+        migrations.AddField(
+            model_name="upload",
+            name="sent_by",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+            ),
+        ),
+        migrations.AddField(
+            model_name="upload",
+            name="stores",
+            field=models.ManyToManyField(related_name="uploads", to="batches.store"),
         ),
         migrations.AddField(
             model_name="sourcefile",
@@ -1082,40 +1525,20 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.CASCADE, related_name="files", to="batches.upload"
             ),
         ),
-        migrations.CreateModel(
-            name="ModelCall",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("provider", models.CharField(max_length=20)),
-                ("model", models.CharField(max_length=200)),
-                ("started_at", models.DateTimeField(db_index=True, default=batches.clock.now)),
-                (
-                    "outcome",
-                    models.CharField(
-                        choices=[("unfinished", "Unfinished"), ("answered", "Answered"), ("failed", "Failed")],
-                        default="unfinished",
-                        max_length=10,
-                    ),
-                ),
-                ("error", models.TextField(blank=True)),
-                ("milliseconds", models.PositiveIntegerField(null=True)),
-                ("input_tokens", models.PositiveIntegerField(null=True)),
-                ("output_tokens", models.PositiveIntegerField(null=True)),
-                ("cost", batches.models.fields.MoneyField(editable=False, null=True)),
-                ("currency", models.CharField(max_length=3)),
-                (
-                    "upload",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="model_calls",
-                        to="batches.upload",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["-pk"],
-            },
+        migrations.AddField(
+            model_name="modelcall",
+            name="upload",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="model_calls", to="batches.upload"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="result",
+            index=models.Index(
+                condition=models.Q(("replaced_at__isnull", False)),
+                fields=["batch_check", "item"],
+                name="replaced_results",
+            ),
         ),
         migrations.AddConstraint(
             model_name="result",
@@ -1126,28 +1549,76 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
+            model_name="repair",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("state", "proposed")), fields=("feed",), name="one_proposal_per_feed"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="rise",
+            index=models.Index(
+                condition=models.Q(("acknowledged_at", None), ("withdrawn_at", None)),
+                fields=["-day", "-basis_points"],
+                name="rises_newest_first",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="rise",
+            index=models.Index(condition=models.Q(("batch", None)), fields=["store", "day"], name="rises_unexplained"),
+        ),
+        migrations.AddConstraint(
+            model_name="rise",
+            constraint=models.UniqueConstraint(fields=("store", "item_ref", "unit", "day"), name="one_rise_a_day"),
+        ),
+        migrations.AddConstraint(
             model_name="placement",
             constraint=models.UniqueConstraint(fields=("store", "product"), name="one_placement_per_store_and_product"),
+        ),
+        migrations.AddConstraint(
+            model_name="pastprice",
+            constraint=models.UniqueConstraint(
+                fields=("store", "item_ref", "unit", "day"), name="one_past_price_a_day"
+            ),
         ),
         migrations.AddConstraint(
             model_name="membership",
             constraint=models.UniqueConstraint(fields=("user", "store"), name="one_role_per_user_and_store"),
         ),
-        migrations.AddConstraint(
+        migrations.AddIndex(
             model_name="finding",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("state__in", ["accepted", "open", "resolved", "retry_requested"])),
-                fields=("store", "product"),
-                name="one_live_finding_per_store",
+            index=models.Index(fields=["store", "id"], name="findings_of_a_store"),
+        ),
+        migrations.AddIndex(
+            model_name="finding",
+            index=models.Index(
+                condition=models.Q(("closed_at", None)),
+                fields=["-overcharging", "-gap_minor", "opened_at", "id"],
+                name="findings_worst_first",
             ),
         ),
         migrations.AddConstraint(
             model_name="finding",
             constraint=models.UniqueConstraint(
-                condition=models.Q(("state__in", ["accepted", "open", "resolved", "retry_requested"]), ("store", None)),
+                condition=models.Q(("closed_at", None)), fields=("store", "product"), name="one_live_finding_per_store"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="finding",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("closed_at", None), ("store", None)),
                 fields=("product",),
                 name="one_live_finding_per_chain",
             ),
+        ),
+        migrations.AddIndex(
+            model_name="feedalert",
+            index=models.Index(
+                condition=models.Q(("closed_at", None)), fields=["feed", "store"], name="standing_feed_alerts"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="cyclingmark",
+            constraint=models.UniqueConstraint(fields=("store", "item_ref", "unit"), name="one_cycling_mark"),
         ),
         migrations.AddConstraint(
             model_name="check",
@@ -1160,6 +1631,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="capture",
             index=models.Index(fields=["store", "surface", "-holds_from"], name="captures_newest_first"),
+        ),
+        migrations.AddIndex(
+            model_name="capture",
+            index=models.Index(fields=["feed", "-holds_from"], name="captures_of_a_feed"),
         ),
         migrations.AddIndex(
             model_name="capture",

@@ -3,15 +3,19 @@ from .captures import Capture, Observation, SurfaceState
 from .catalogue import Alias, Placement, Product
 from .checks import Check, Result
 from .feeds import Feed, SavedProfile
-from .findings import Action, AffectedStore, Finding, Incident
+from .findings import Action, AffectedStore, Finding, Incident, Tally
+from .health import FeedAlert, FeedEvent, Repair
 from .jobs import Job, Worker
 from .readings import ModelCall, ModelReading, ModelTerms
+from .rises import CyclingMark, PastPrice, Rise, SeriesToJudge
+from .setup import Setup
 from .stores import Access, Membership, Store
 from .uploads import FileProblem, SourceFile, Upload
 
 __all__ = [
-    "Access", "Action", "AffectedStore", "Alias", "Batch", "Capture", "Check", "Feed", "FileProblem", "Finding",
-    "Incident", "Item", "Job", "Membership", "ModelCall", "ModelReading", "ModelTerms", "Observation", "Placement",
-    "Product", "Promotion", "PromotionList",
-    "Result", "SavedProfile", "SourceFile", "Store", "SurfaceState", "Upload", "Worker",
+    "Access", "Action", "AffectedStore", "Alias", "Batch", "Capture", "Check", "CyclingMark", "Feed", "FeedAlert",
+    "FeedEvent", "FileProblem", "Finding", "Incident", "Item", "Job", "Membership", "ModelCall", "ModelReading",
+    "ModelTerms", "Observation", "PastPrice", "Placement", "Product", "Promotion", "PromotionList", "Repair", "Result",
+    "Rise", "SavedProfile", "SeriesToJudge", "Setup", "SourceFile", "Store", "SurfaceState", "Tally", "Upload",
+    "Worker",
 ]  # fmt: skip

@@ -9,7 +9,7 @@ from rulebooks.terms import Scope
 
 from .catalogue import Product
 from .feeds import Feed
-from .fields import FlagsField, MoneyField
+from .fields import FlagsField, MoneyField, busy_key
 from .stores import Store
 from .uploads import SourceFile
 
@@ -22,7 +22,7 @@ REFERENCE_CHARACTERS = limits.CODE_CHARACTERS + 20
 
 class BatchQuerySet(models.QuerySet["Batch"]):
     def for_user(self, user: "User") -> Self:
-        return self.filter(pk__in=Store.objects.for_user(user).values("checks__batch"))
+        return self.filter(models.Exists(Store.objects.for_user(user).filter(checks__batch=models.OuterRef("pk"))))
 
 
 class Batch(models.Model):
@@ -35,7 +35,7 @@ class Batch(models.Model):
 
     kind = models.CharField(max_length=16, choices=Kind, default=Kind.PRICE_CHANGE)
     reference = models.CharField(max_length=REFERENCE_CHARACTERS, db_index=True)
-    effective_on = models.DateField()
+    effective_on = models.DateField(db_index=True)
     note = models.TextField(blank=True)
     # Null for a batch that a promotion's start or end made.
     file = models.ForeignKey(SourceFile, models.PROTECT, null=True, related_name="batches")
@@ -61,8 +61,8 @@ class Batch(models.Model):
 class Item(models.Model):
     """A batch's items are inserted in its own order, so their ids keep that order."""
 
-    batch = models.ForeignKey(Batch, models.CASCADE, related_name="items")
-    product = models.ForeignKey(Product, models.PROTECT, related_name="items")
+    batch = busy_key(Batch, "items", indexed=True)
+    product = busy_key(Product, "items", indexed=True)
     item_ref = models.CharField(max_length=limits.CODE_CHARACTERS)
     description = models.CharField(max_length=limits.DESCRIPTION_CHARACTERS, blank=True)
     previous_price = MoneyField(null=True)

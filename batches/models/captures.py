@@ -1,4 +1,4 @@
-from typing import Self
+from typing import TYPE_CHECKING, Any, Self
 
 from django.conf import settings
 from django.db import models
@@ -6,13 +6,17 @@ from django.db.models import Q
 
 from batches import clock
 from batches.readers import limits
+from batches.watchers.terms import Signal, Verdict
 from rulebooks.terms import Surface
 
 from .catalogue import Product
-from .feeds import Feed
-from .fields import AppendOnly, MoneyField
+from .feeds import Feed, seen_by
+from .fields import AppendOnly, MoneyField, busy_key
 from .stores import Store
 from .uploads import SourceFile
+
+if TYPE_CHECKING:
+    from pricedesk.accounts.models import User
 
 
 class CaptureQuerySet(models.QuerySet["Capture"]):
@@ -23,6 +27,26 @@ class CaptureQuerySet(models.QuerySet["Capture"]):
     def newest_first(self) -> Self:
         return self.order_by("-holds_from", "-taken_at", "-pk")
 
+    def for_user(self, user: "User") -> Self:
+        return self.filter(seen_by(user))
+
+    def trusted(self) -> Self:
+        return self.exclude(health=Verdict.SUSPECT)
+
+    def in_series_of(self, capture: "Capture") -> Self:
+        """Those that the watchers compare it with. Full files sent by hand are a feed of their own."""
+        return self.filter(**capture.series) if capture.feed_id else self.filter(**capture.series, full=True)
+
+    def back_to_full(self) -> list["Capture"]:
+        """Newest first, as far as the newest full one, which settles every item."""
+        captures: Any = self.newest_first()
+        newest = captures.first()
+        if newest is None or newest.full:
+            return [newest] if newest else []
+        full = captures.filter(full=True).first()
+        since = list(captures.filter(holds_from__gte=full.holds_from) if full else captures)
+        return since[: since.index(full) + 1] if full else since
+
 
 class Capture(models.Model):
     """What one file says about one surface of one store, or of the whole chain where `store` is null."""
@@ -32,12 +56,8 @@ class Capture(models.Model):
         FILE_NAME = "file_name", "From the file name"
         ASSUMED = "assumed", "Assumed from its arrival"
 
-    class Health(models.TextChoices):
-        COLD_START = "cold_start", "Used as it is"
-        REPEAT = "repeat", "Repeats an earlier file"
-
     file = models.ForeignKey(SourceFile, models.PROTECT, related_name="captures")
-    feed = models.ForeignKey(Feed, models.PROTECT, null=True, related_name="captures")
+    feed = models.ForeignKey(Feed, models.PROTECT, null=True, related_name="captures", db_index=False)
     store = models.ForeignKey(Store, models.PROTECT, null=True, related_name="captures", db_index=False)
     surface = models.CharField(max_length=8, choices=Surface.choices)
     full = models.BooleanField()
@@ -51,7 +71,16 @@ class Capture(models.Model):
     holds_from = models.DateTimeField()
     # When this content was first taken: a repeat proves nothing newer than what it repeats.
     news_at = models.DateTimeField()
-    health = models.CharField(max_length=12, choices=Health, default=Health.COLD_START)
+
+    # Once a person has accepted it as the new normal, it is a cold start.
+    health = models.CharField(max_length=12, choices=Verdict.choices, default=Verdict.COLD_START.value)
+    accepted = models.BooleanField(default=False)
+    # The watchers' Measures and Figures, and the run of repeats that it ends. Empty for a few lines sent by hand.
+    measures = models.JSONField(default=list)
+    figures = models.JSONField(default=dict)
+    repeats = models.PositiveIntegerField(default=0)
+    # The header that each field was read from.
+    columns = models.JSONField(default=dict)
 
     items = models.PositiveIntegerField()
     extract = models.CharField(max_length=64)
@@ -63,11 +92,31 @@ class Capture(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["store", "surface", "-holds_from"], name="captures_newest_first"),
+            models.Index(fields=["feed", "-holds_from"], name="captures_of_a_feed"),
             models.Index(fields=["store"], condition=Q(in_history=False), name="captures_not_in_history"),
         ]
 
     def __str__(self) -> str:
         return f"{self.get_surface_display()} capture {self.pk}"
+
+    @property
+    def suspect(self) -> bool:
+        return self.health == Verdict.SUSPECT
+
+    @property
+    def signals(self) -> list[Signal]:
+        return [Signal(measure["signal"]) for measure in self.measures if measure["fired"]]
+
+    @property
+    def reason(self) -> str:
+        return " ".join(measure["sentence"] for measure in self.measures if measure["fired"])
+
+    @property
+    def series(self) -> dict[str, Any]:
+        return {"feed_id": self.feed_id, "store_id": self.store_id, "surface": self.surface}
+
+    def stores(self) -> list[Store]:
+        return [self.store] if self.store else list(self.feed.served_stores() if self.feed else ())
 
     @property
     def speaks_for_surface(self) -> bool:
@@ -81,15 +130,17 @@ class SurfaceState(models.Model):
     It is kept by the file's own code, so that a catalogue loaded later joins the past as well.
     """
 
-    store = models.ForeignKey(Store, models.PROTECT, null=True, related_name="+", db_index=False)
-    feed = models.ForeignKey(Feed, models.PROTECT, null=True, related_name="+", db_index=False)  # If chain-wide.
+    store = busy_key(Store, null=True)
+    feed = busy_key(Feed, null=True)  # If chain-wide.
     surface = models.CharField(max_length=8, choices=Surface.choices)
     code = models.CharField(max_length=limits.CODE_CHARACTERS)
     is_barcode = models.BooleanField(default=False)
     price = MoneyField(null=True)
+    # Null where the file has no sale column.
+    on_sale = models.BooleanField(null=True)
     valid_from = models.DateTimeField()
     valid_to = models.DateTimeField(null=True)
-    capture = models.ForeignKey(Capture, models.PROTECT, related_name="+", db_index=False)
+    capture = busy_key(Capture)
     line = models.PositiveIntegerField()
 
     class Meta:

@@ -10,11 +10,15 @@ from .stores import Store
 class Product(models.Model):
     """One thing on sale, made when a batch, a promotion or the catalogue first names it."""
 
-    code = models.CharField(max_length=limits.CODE_CHARACTERS, unique=True)
+    code = models.CharField(max_length=limits.CODE_CHARACTERS)
     description = models.CharField(max_length=limits.DESCRIPTION_CHARACTERS, blank=True)
     listed = models.BooleanField("in the catalogue", default=False)
     surfaces = SurfacesField(blank=True, help_text="Where it is sold. None ticked means everywhere.")
     aisle = models.CharField(max_length=AISLE_CHARACTERS, blank=True)
+
+    class Meta:
+        # With unique=True, PostgreSQL would get a second index, for patterns.
+        constraints = [models.UniqueConstraint(fields=["code"], name="one_product_per_code")]
 
     def __str__(self) -> str:
         return f"{self.code} {self.description}".strip()

@@ -1,4 +1,4 @@
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from django.conf import settings
 from django.db import models
@@ -13,7 +13,7 @@ from rulebooks.terms import EXCEPTIONS, READING_MARKS, Flag, Propagation, Route,
 
 from .batches import Batch, Item
 from .captures import Capture, Observation
-from .fields import FlagsField, MoneyField, SurfacesField
+from .fields import FlagsField, MoneyField, SurfacesField, busy_key
 from .stores import Store
 from .uploads import SourceFile
 
@@ -73,6 +73,10 @@ class Check(models.Model):
     superseded_items = models.PositiveIntegerField(default=0)
     unconfirmed_tags = models.PositiveIntegerField(default=0)
     cleared_on_unconfirmed_tags = models.PositiveIntegerField(default=0)
+    # Items that have ever been an exception on each surface.
+    shelf_faults = models.PositiveIntegerField(default=0)
+    pos_faults = models.PositiveIntegerField(default=0)
+    digital_faults = models.PositiveIntegerField(default=0)
 
     objects = CheckQuerySet.as_manager()
 
@@ -113,6 +117,12 @@ class Check(models.Model):
         return sum(self.counts.values())
 
 
+class ResultQuerySet(models.QuerySet["Result"]):
+    def ever(self, **lookups: Any) -> Self:
+        """Current and replaced alike. Asked in two halves, since each has an index of its own."""
+        return self.filter(Q(replaced_at=None, **lookups) | Q(replaced_at__isnull=False, **lookups))
+
+
 class Result(models.Model):
     """One item's verdict in one check. A change adds a row and marks the last as replaced."""
 
@@ -123,13 +133,13 @@ class Result(models.Model):
         SUPERSEDED = "superseded"
         WITHDRAWN = "withdrawn"
 
-    batch_check = models.ForeignKey(Check, models.CASCADE, related_name="results")
-    item = models.ForeignKey(Item, models.PROTECT, related_name="results")
+    batch_check = busy_key(Check, "results")
+    item = busy_key(Item, "results")
     created_at = models.DateTimeField()
     replaced_at = models.DateTimeField(null=True)
 
     stage = models.CharField(max_length=10, choices=Stage)
-    superseded_by = models.ForeignKey(Check, models.PROTECT, null=True, related_name="+", db_index=False)
+    superseded_by = busy_key(Check, null=True)
     status = models.CharField(max_length=24, choices=Status.choices, blank=True)
     reason = models.TextField()
     compared = SurfacesField()
@@ -139,7 +149,7 @@ class Result(models.Model):
     shelf_confirmed_on = models.DateField(null=True)
     pos_activated_on = models.DateField(null=True)
     digital_published_on = models.DateField(null=True)
-    observation = models.ForeignKey(Observation, models.PROTECT, null=True, related_name="+", db_index=False)
+    observation = busy_key(Observation, null=True)
     promotion_scope = models.CharField(max_length=8, choices=Scope.choices, default=Scope.NONE.value)
     promotion_price = MoneyField(null=True)
     worst_gap_minor = models.BigIntegerField(null=True)
@@ -148,15 +158,36 @@ class Result(models.Model):
     propagation = models.CharField(max_length=8, choices=Propagation.choices, blank=True)
     advisory = models.BooleanField(default=False)
     flags = FlagsField()
-    # By surface: {"capture": id, "lines": [[line, text as printed], ...]}.
+    # The same for the same verdict on the same prices.
+    fingerprint = models.BigIntegerField()
+
+    # Where each price was printed. There is no line where the capture lacks the item.
+    shelf_capture = busy_key(Capture, null=True)
+    pos_capture = busy_key(Capture, null=True)
+    digital_capture = busy_key(Capture, null=True)
+    shelf_line = models.IntegerField(null=True)
+    pos_line = models.IntegerField(null=True)
+    digital_line = models.IntegerField(null=True)
+    shelf_printed = models.TextField(blank=True)
+    pos_printed = models.TextField(blank=True)
+    digital_printed = models.TextField(blank=True)
+    # What few results have. Under a surface, its conflicting rows: [[line, text as printed], ...].
     # Under "in_force" and "ended": [[price, scope], ...]. Under "promotions": their ids.
     # Under "suspect": the surfaces whose capture was.
     evidence = models.JSONField(default=dict, editable=False)
+
+    objects = ResultQuerySet.as_manager()
 
     class Meta:
         constraints = [
             models.UniqueConstraint(
                 fields=["batch_check", "item"], condition=Q(replaced_at=None), name="one_current_result_per_item"
+            )
+        ]
+        # With the constraint this covers every row, while each new one costs a single index entry.
+        indexes = [
+            models.Index(
+                fields=["batch_check", "item"], condition=Q(replaced_at__isnull=False), name="replaced_results"
             )
         ]
 

@@ -1,6 +1,6 @@
 from collections import Counter
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Self
 from zoneinfo import ZoneInfo
 
 from django.core.exceptions import ValidationError
@@ -13,6 +13,9 @@ from batches.readers.record import Reader
 from batches.readers.roles import SURFACE_ROLES, Role
 
 from .stores import Store
+
+if TYPE_CHECKING:
+    from pricedesk.accounts.models import User
 
 
 def validate_profile(settings: object) -> None:
@@ -89,6 +92,8 @@ class Feed(models.Model):
     confirms_tags = models.BooleanField(
         default=False, help_text="For electronic labels, whose export says what the shelf really shows."
     )
+    # Those of the watchers' thresholds that differ from the chain's.
+    thresholds = models.JSONField(default=dict, editable=False)
     active = models.BooleanField(default=True, help_text="An inactive feed takes no files and is never late.")
 
     objects = FeedQuerySet.as_manager()
@@ -127,3 +132,12 @@ class Feed(models.Model):
     def served_stores(self) -> models.QuerySet[Store]:
         chosen = Store.objects.filter(feeds=self)
         return chosen if chosen.exists() else Store.objects.all()
+
+
+def seen_by(user: "User") -> Q:
+    """For rows about a feed: those of the user's stores, and those about a whole feed that serves one."""
+    if user.is_head_office:
+        return Q()
+    stores = Store.objects.for_user(user)
+    chain_wide = Feed.objects.serving(stores).filter(models.Exists(stores), chain_wide=True)
+    return Q(store__in=stores) | Q(store=None, feed__in=chain_wide)

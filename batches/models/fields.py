@@ -17,6 +17,17 @@ class MoneyField(models.BigIntegerField):
         super().__init__(*args, **kwargs)
 
 
+def busy_key(to: Any, related_name: str = "+", *, indexed: bool = False, null: bool = False) -> Any:
+    """A foreign key on a table that takes rows by the hundred thousand.
+
+    PostgreSQL checks a key row by row, which takes longer than the write. Only the services write these tables, and
+    only retention deletes what they point to.
+    """
+    return models.ForeignKey(
+        to, models.DO_NOTHING, related_name=related_name, db_constraint=False, db_index=indexed, null=null
+    )
+
+
 class TermsField(models.Field):
     """A few terms: a tuple in Python, words with spaces between in the database."""
 

@@ -5,19 +5,20 @@ from django.db import models
 from django.db.models import Q
 
 from batches import clock
-from batches.lifecycle import CLAIMED, LIVE, UNSETTLED, State
+from batches.lifecycle import CLAIMED, UNSETTLED, State
 from rulebooks.terms import Status, Surface
 
 from .batches import REFERENCE_CHARACTERS, Batch
 from .catalogue import Product
 from .checks import Result
-from .fields import AppendOnly, SurfacesField
+from .fields import AppendOnly, SurfacesField, busy_key
 from .stores import Store
 
 if TYPE_CHECKING:
     from pricedesk.accounts.models import User
 
-_LIVE = Q(state__in=sorted(map(str, LIVE)))
+# Not a list of states: SQLite uses a partial index only for a condition with no parameters.
+_LIVE = Q(closed_at=None)
 
 
 class Incident(models.Model):
@@ -27,15 +28,24 @@ class Incident(models.Model):
         MISSED = "missed", "A surface missed a batch"
         NO_PRICES = "no_prices", "A surface's prices did not come"
         LATE = "late", "A surface's file is late"
+        SUSPECT = "suspect", "A surface's file is suspect"
         ITEM = "item", "An item fails across stores"
 
     kind = models.CharField(max_length=10, choices=Kind)
-    # Blank for a late file, which is one cause for all of that day's batches.
+    # Blank for a late or a suspect file, which is one cause for all of that day's batches.
     batch_ref = models.CharField(max_length=REFERENCE_CHARACTERS, blank=True)
     effective_on = models.DateField()
     # The surface, or the item's code.
     subject = models.CharField(max_length=100)
     opened_at = models.DateTimeField(default=clock.now)
+
+    # Its unsettled findings in all stores. As with a Tally, these are not used while they are stale.
+    stale = models.BooleanField(default=True)
+    unsettled = models.PositiveIntegerField(default=0)
+    still_open = models.PositiveIntegerField(default=0)
+    overcharges = models.PositiveIntegerField(default=0)
+    store_count = models.PositiveIntegerField(default=0)
+    first_store = models.CharField(max_length=30, blank=True)
 
     class Meta:
         constraints = [
@@ -43,12 +53,20 @@ class Incident(models.Model):
                 fields=["effective_on", "batch_ref", "kind", "subject"], name="one_incident_per_cause"
             )
         ]
+        indexes = [
+            models.Index(
+                fields=["-overcharges", "-unsettled"], condition=Q(unsettled__gt=0), name="incidents_worst_first"
+            ),
+            models.Index(fields=["id"], condition=Q(stale=True), name="stale_incidents"),
+        ]
 
     def __str__(self) -> str:
         if self.kind == self.Kind.ITEM:
             return f"Item {self.subject} of batch {self.batch_ref} is wrong"
         if self.kind == self.Kind.LATE:
             return f"The {Surface(self.subject).label} file for {self.effective_on:%d %b} is late"
+        if self.kind == self.Kind.SUSPECT:
+            return f"The {Surface(self.subject).label} file for {self.effective_on:%d %b} is suspect"
         if self.kind == self.Kind.MISSED:
             return f"The {Surface(self.subject).label} missed batch {self.batch_ref}"
         return f"No {Surface(self.subject).label} prices came for batch {self.batch_ref}"
@@ -60,7 +78,7 @@ class FindingQuerySet(models.QuerySet["Finding"]):
         affected = AffectedStore.objects.filter(
             Q(ended_at=None) | Q(finding__closed_at__isnull=False), store__in=stores
         )
-        return self.filter(Q(store__in=stores) | Q(pk__in=affected.values("finding")))
+        return self.filter(Q(store__in=stores) | Q(store=None, pk__in=affected.values("finding")))
 
     def for_user(self, user: "User") -> Self:
         return self.all() if user.is_head_office else self.of_stores(Store.objects.for_user(user))
@@ -84,11 +102,11 @@ class Finding(models.Model):
         RECORD = "record_to_open", "Record to open"
         ADVISORY = "advisory"
 
-    store = models.ForeignKey(Store, models.PROTECT, null=True, related_name="findings")
-    product = models.ForeignKey(Product, models.PROTECT, related_name="findings")
-    batch = models.ForeignKey(Batch, models.PROTECT, related_name="findings")
+    store = busy_key(Store, "findings", null=True)
+    product = busy_key(Product, "findings", indexed=True)
+    batch = busy_key(Batch, "findings", indexed=True)
     # The newest verdict. A chain-wide finding has one for each store instead: see AffectedStore.
-    result = models.ForeignKey(Result, models.PROTECT, null=True, related_name="+", db_index=False)
+    result = busy_key(Result, null=True)
     incident = models.ForeignKey(Incident, models.PROTECT, null=True, related_name="findings")
 
     # The fault as it was last seen, which stays while a fix awaits proof.
@@ -108,7 +126,7 @@ class Finding(models.Model):
     # Counts changes of state and owner, so that the second of two people acting on one row can be told.
     version = models.PositiveIntegerField(default=1)
     times_reopened = models.PositiveIntegerField(default=0)
-    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False)
     opened_at = models.DateTimeField()
     due_at = models.DateTimeField()
     claimed_at = models.DateTimeField(null=True)
@@ -122,6 +140,12 @@ class Finding(models.Model):
             models.UniqueConstraint(fields=["store", "product"], condition=_LIVE, name="one_live_finding_per_store"),
             models.UniqueConstraint(
                 fields=["product"], condition=_LIVE & Q(store=None), name="one_live_finding_per_chain"
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["store", "id"], name="findings_of_a_store"),
+            models.Index(
+                fields=["-overcharging", "-gap_minor", "opened_at", "id"], condition=_LIVE, name="findings_worst_first"
             ),
         ]
 
@@ -146,7 +170,7 @@ class AffectedStore(models.Model):
 
     finding = models.ForeignKey(Finding, models.CASCADE, related_name="affected", db_index=False)
     store = models.ForeignKey(Store, models.PROTECT, related_name="+")
-    result = models.ForeignKey(Result, models.PROTECT, related_name="+", db_index=False)
+    result = busy_key(Result)
     ended_at = models.DateTimeField(null=True)
 
     class Meta:
@@ -154,6 +178,17 @@ class AffectedStore(models.Model):
 
     def __str__(self) -> str:
         return f"{self.finding} at {self.store}"
+
+
+class Tally(models.Model):
+    """See batches.tallies."""
+
+    store = models.OneToOneField(Store, models.CASCADE, primary_key=True, related_name="tally")
+    stale = models.BooleanField(default=True)
+    totals = models.JSONField(default=dict)
+
+    def __str__(self) -> str:
+        return f"The findings of {self.store}"
 
 
 class Action(AppendOnly):
@@ -175,11 +210,11 @@ class Action(AppendOnly):
 
     finding = models.ForeignKey(Finding, models.PROTECT, related_name="actions")
     kind = models.CharField(max_length=12, choices=Kind)
-    actor = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    actor = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False)
     note = models.TextField(blank=True)
     at = models.DateTimeField(default=clock.now)
     # The verdict that a check acted on, where it is one store's.
-    result = models.ForeignKey(Result, models.PROTECT, null=True, related_name="+", db_index=False)
+    result = busy_key(Result, null=True)
 
     class Meta:
         ordering = ["pk"]

@@ -12,26 +12,30 @@ class Job(models.Model):
 
     class Kind(models.TextChoices):
         READ_UPLOAD = "read_upload"
+        WATCH_HOURS = "watch_hours"
         CHECK_STORE = "check_store"
         STORE_HISTORY = "store_history"
         CHAIN_HISTORY = "chain_history"
 
     kind = models.CharField(max_length=16, choices=Kind)
-    # The id of an upload, a store, or a chain-wide feed.
+    # The id of an upload, a store, or a chain-wide feed. 0 for the one job that watches the feeds' hours.
     target = models.BigIntegerField()
     # However often it is asked for before a worker starts, it runs once.
-    wanted = models.BooleanField(default=False, db_index=True)
+    wanted = models.BooleanField(default=False)
     # When time alone will change the answer: a batch falls due, or a file becomes late.
     run_at = models.DateTimeField(null=True, db_index=True)
-    woken_at = models.DateTimeField(null=True)
+    # Waiting jobs are taken in this order.
+    turn_at = models.DateTimeField(null=True)
     attempts = models.PositiveSmallIntegerField(default=0)
     claim = models.UUIDField(null=True, db_index=True)
     claimed_by = models.CharField(max_length=100, blank=True)
     claimed_pid = models.PositiveIntegerField(null=True)
+    claimed_at = models.DateTimeField(null=True)
     claimed_until = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["kind", "target"], name="one_job_per_target")]
+        indexes = [models.Index(fields=["turn_at", "id"], condition=models.Q(wanted=True), name="waiting_jobs")]
 
     def __str__(self) -> str:
         return f"{self.kind} {self.target}"

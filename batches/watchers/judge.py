@@ -77,6 +77,9 @@ def _freshness(repeats: int, past: Past, thresholds: Thresholds) -> Measure:
 
 def _judge_empty(snapshot: Snapshot, past: Past, thresholds: Thresholds) -> Judgement:
     measures = {signal: Measure(signal, "Not measured: no items were read.") for signal in Signal}
+    if not (snapshot.full or snapshot.fault):
+        # A feed of changes has nothing to send on a day with none.
+        return Judgement(Verdict.REPEAT, Figures(0, False), tuple(measures.values()), 0)
     sentence = snapshot.fault or "The file has no items."
     measures[Signal.UNREADABLE] = Measure(Signal.UNREADABLE, sentence, True, 0, None, 1)
     if not snapshot.fault:

@@ -30,6 +30,7 @@ _BATCH_SIZE = 16
 _ROTATION = 8
 # On the last day of the story.
 _TILL_MISSED = ("104", "202", "205")
+_TILL_IN_CENTS = "206"
 _NO_SHELF_FILE = "203"
 _WRONG_TAG_EVERYWHERE = ("101", "102", "105", "201")
 _SALE_TAG_LEFT_UP = ("101", "106")
@@ -90,6 +91,16 @@ class Grocer:
         )
         return _csv(["item_ref", "scope", "price", "starts_on", "ends_on"], rows)
 
+    def history_file(self) -> bytes:
+        """One store's weekly prices for the half year before its first night."""
+        rows = []
+        for article, week in product(ARTICLES, range(-26, 0)):
+            promoted = article in _PROMOTED and (week + article.number) % 6 == 0
+            cents = _sale_price(article) if promoted else _price(article, -1)
+            cents -= cents // 8 if week < -9 and article.number % 45 == 38 else 0
+            rows.append([next(iter(STORES)), article.code, self.date_of(7 * week), _text(cents), int(promoted)])
+        return _csv(["store", "item_ref", "date", "price", "on_promotion"], rows)
+
     def batch_file(self, day: int) -> bytes:
         heading = f"PC-{self.date_of(day):%y%m%d}", self.date_of(day)
         rows = (
@@ -98,7 +109,8 @@ class Grocer:
         return _csv(["Batch", "Effective from", "SKU", "Description", "Was", "New price"], rows)
 
     def till_file(self, store: str, day: int) -> bytes:
-        rows = ([a.barcode, _text(_shown(a, day, store, Surface.POS)[0]).replace(".", ",")] for a in ARTICLES)
+        mark = "" if (store, day) == (_TILL_IN_CENTS, DAYS - 1) else ","
+        rows = ([a.barcode, _text(_shown(a, day, store, Surface.POS)[0]).replace(".", mark)] for a in ARTICLES)
         return _csv(["EAN", "Price"], rows, separator=";")
 
     def shelf_file(self, day: int) -> bytes:

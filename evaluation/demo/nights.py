@@ -40,8 +40,9 @@ def set_up() -> None:
         for role, data in (
             (Role.STORES, grocer.stores_file(currency, zone.key)),
             (Role.CATALOGUE, grocer.catalogue_file()),
+            (Role.HISTORY, grocer.history_file()),
         ):
-            submit(Submission([Incoming(role, ContentFile(data, f"{role}.csv"))]), None)
+            submit(Submission([Incoming(role, ContentFile(data, f"{role}.csv"))], list(Store.objects.all()[:1])), None)
             jobs.run_pending()
     barcodes = SavedProfile.objects.create(name="till", settings={"key": "gtin", "decimal": ","})
     due = time(6)

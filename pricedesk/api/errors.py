@@ -11,9 +11,11 @@ from rest_framework.views import exception_handler
 
 from batches.actions import InvalidAction
 from batches.checking.requests import NothingToRecheck
+from batches.health.repairs import NothingToDecide
 from batches.intake.model_reading import NothingToConfirm
 from batches.intake.submit import CannotStore, NotAccepted
 from batches.observations import InvalidObservation
+from batches.tunables import InvalidThresholds
 from rulebooks.models import Frozen
 from rulebooks.services import DraftChanged
 
@@ -82,9 +84,11 @@ def _translated(error: Exception) -> Exception:
             return Unavailable(str(error))
         case InvalidObservation():
             return exceptions.ValidationError({error.field: [str(error)]})
+        case InvalidThresholds():
+            return exceptions.ValidationError(error.errors)
         case NotAccepted() | InvalidAction():
             return exceptions.ValidationError(str(error))
-        case NothingToRecheck() | NothingToConfirm() | Frozen() | DraftChanged():
+        case NothingToRecheck() | NothingToConfirm() | NothingToDecide() | Frozen() | DraftChanged():
             return Conflict(str(error))
     return error
 

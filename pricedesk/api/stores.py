@@ -12,7 +12,7 @@ from rest_framework.views import APIView
 from batches import trends, walk
 from batches.arrivals import Arrival
 from batches.history.items import ItemHistory, item_history
-from batches.models import Observation, Store, SurfaceState
+from batches.models import Observation, PastPrice, Store, SurfaceState
 from batches.observations import observe
 from batches.readiness import Readiness, StoreStatus, store_statuses
 from pricedesk import exports
@@ -90,20 +90,34 @@ class StateSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = SurfaceState
-        fields = ["surface", "price", "valid_from", "valid_to", "line", "capture"]
+        fields = ["surface", "price", "on_sale", "valid_from", "valid_to", "line", "capture"]
 
     def get_price(self, state: SurfaceState) -> str | None:
         return self.context["store"].money.format(state.price)
 
 
+class PastPriceSerializer(serializers.ModelSerializer):
+    date = serializers.DateField(source="day")
+    price = serializers.SerializerMethodField()
+
+    class Meta:
+        model = PastPrice
+        fields = ["date", "price", "unit", "on_promotion"]
+
+    def get_price(self, past: PastPrice) -> str:
+        return str(self.context["store"].money.format(past.price))
+
+
 class PricesQuery(serializers.Serializer):
-    code = serializers.CharField(max_length=200, help_text="Any of the item's codes.")
+    code = serializers.CharField(max_length=300, help_text="Any of the item's codes.")
     day = serializers.DateField(required=False, help_text="Only the prices that stood on this local day.")
 
 
 class PricesSerializer(serializers.Serializer):
     item_ref = serializers.CharField(source="code")
     states = StateSerializer(many=True)
+    past_prices = PastPriceSerializer(many=True)
+    cycling_since = serializers.DateField(allow_null=True)
     observations = ObservationSerializer(many=True)
     verdicts = ItemSerializer(many=True)
     findings = serializers.SerializerMethodField()

@@ -8,14 +8,16 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from batches.health.thresholds import set_for_watchers
 from batches.intake import model_reading
 from batches.intake.submit import dismiss, submit
 from batches.models import Check, Feed, FileProblem, ModelReading, SourceFile, Upload, Worker
 from batches.readers.record import Reader
-from batches.readers.roles import CHECK_ROLES
+from batches.readers.roles import CHECK_ROLES, Role
 from pricedesk.submission import SubmissionForm
 
 from .base import IsHeadOffice, ScopedViewSet
+from .health import EventSerializer, ThresholdValues
 from .readings import ConfirmationSerializer, ReadingSerializer
 
 
@@ -61,7 +63,6 @@ class SubmissionSerializer(serializers.Serializer):
     file = serializers.FileField(required=False)
     record = serializers.FileField(required=False)
     reader = serializers.ChoiceField(Reader.choices(), required=False, help_text="For a record.")
-    history = serializers.FileField(required=False, help_text="Past prices, or sales or purchase lines.")
     stores = serializers.FileField(required=False, help_text="A table of stores to load.")
     taken_at = serializers.DateTimeField(required=False, help_text="With no offset, in the stores' time zone.")
     partial_files = serializers.BooleanField(required=False)
@@ -70,7 +71,7 @@ class SubmissionSerializer(serializers.Serializer):
 
     def get_fields(self) -> dict[str, serializers.Field]:
         fields = super().get_fields()
-        for role in CHECK_ROLES:
+        for role in (*CHECK_ROLES, Role.HISTORY):
             fields[role.value] = serializers.FileField(required=False)
             fields[f"{role}_profile"] = serializers.CharField(required=False, help_text="A saved profile or a preset.")
         return fields
@@ -173,3 +174,18 @@ class FeedViewSet(ScopedViewSet):
 
     def visible(self) -> QuerySet[Feed]:
         return Feed.objects.select_related("profile").prefetch_related("stores")
+
+    @extend_schema(responses=EventSerializer(many=True), filters=False)
+    @action(detail=True)
+    def ledger(self, request: Request, code: str) -> Response:
+        """Every verdict, lateness, acceptance and repair, oldest first."""
+        return self.paged(self.get_object().events.select_related("store", "actor"), EventSerializer)
+
+    @extend_schema(request=ThresholdValues, responses=ThresholdValues)
+    @action(detail=True, methods=["get", "put"])
+    def thresholds(self, request: Request, code: str) -> Response:
+        """Those of the watchers' thresholds that differ from the chain's. PUT replaces them all."""
+        feed = self.get_object()
+        if request.method == "PUT":
+            set_for_watchers(self.validated(ThresholdValues)["thresholds"], self.user, feed)
+        return Response({"thresholds": feed.thresholds})

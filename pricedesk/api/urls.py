@@ -4,7 +4,7 @@ from django.views.decorators.csrf import csrf_exempt
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
 from rest_framework.routers import SimpleRouter
 
-from . import checks, errors, findings, readings, rulebooks, stores, uploads
+from . import checks, errors, findings, health, readings, rises, rulebooks, stores, uploads
 
 app_name = "api"
 
@@ -17,12 +17,17 @@ router.register("checks", checks.CheckViewSet, "check")
 router.register("findings", findings.FindingViewSet, "finding")
 router.register("incidents", findings.IncidentViewSet, "incident")
 router.register("rulebooks", rulebooks.RulebookViewSet, "rulebook")
+router.register("captures", health.CaptureViewSet, "capture")
+router.register("feed-alerts", health.AlertViewSet, "feed-alert")
+router.register("repairs", health.RepairViewSet, "repair")
+router.register("rises", rises.RiseViewSet, "rise")
 router.register("model-calls", readings.ModelCallViewSet, "model-call")
 router.register("evaluations", readings.EvaluationViewSet, "evaluation")
 
 urlpatterns = [
     path("v1/", include(router.urls)),
     path("v1/trends/", stores.TrendsView.as_view(), name="trends"),
+    path("v1/thresholds/", health.ThresholdsView.as_view(), name="thresholds"),
     path("v1/schema/", SpectacularAPIView.as_view(), name="schema"),
     path("v1/docs/", login_required(SpectacularSwaggerView.as_view(url_name="api:schema")), name="docs"),
     re_path("", login_not_required(csrf_exempt(errors.not_found)), name="not-found"),

@@ -108,7 +108,7 @@ class ObservationForm(forms.Form):
 
 
 class ItemQueryForm(forms.Form):
-    code = forms.CharField(label="Code, barcode or name", max_length=200)
+    code = forms.CharField(label="Code, barcode or name", max_length=300)
     day = forms.DateField(required=False, input_formats=["%Y-%m-%d"], widget=forms.TextInput({"type": "date"}))
 
     def clean_day(self) -> date | None:

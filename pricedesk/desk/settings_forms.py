@@ -1,11 +1,13 @@
 """Forms for what head office may tune."""
 
+from dataclasses import fields, replace
 from decimal import Decimal
 from typing import Any
 
 from django import forms
 
 from batches.models import ModelTerms
+from batches.tunables import InvalidThresholds, Tunables
 from rulebooks.money import DECIMALS, Currency, money
 
 
@@ -40,3 +42,29 @@ class ModelTermsForm(forms.ModelForm):
 
 class RecordForm(forms.Form):
     record = forms.FileField(label="A record", help_text="It is neither stored nor sent.")
+
+
+class ThresholdsForm(forms.Form):
+    """A field for each threshold. One that is left blank is inherited."""
+
+    def __init__(self, inherited: Tunables, own: dict[str, Any], data: Any, prefix: str) -> None:
+        super().__init__(data, initial=own, prefix=prefix)
+        self.inherited = inherited
+        for spec in fields(inherited):
+            about, kind = spec.metadata, forms.IntegerField if spec.type is int else forms.FloatField
+            self.fields[spec.name] = kind(
+                label=about["label"],
+                help_text=about["help"],
+                min_value=about["min"],
+                max_value=about["max"],
+                required=False,
+            )
+            self.fields[spec.name].widget.attrs["placeholder"] = getattr(inherited, spec.name)
+
+    def clean(self) -> dict[str, Any]:
+        values = {name: value for name, value in self.cleaned_data.items() if value is not None}
+        try:
+            replace(self.inherited, **values)
+        except InvalidThresholds as error:
+            raise forms.ValidationError(dict(error.errors)) from None
+        return values

@@ -3,7 +3,21 @@ from django.urls.converters import StringConverter
 
 from pricedesk.exports import FORMATS
 
-from .views import batches, estate, evaluations, evidence, feeds, mapping, queue, readings, rulebooks, uploads, walk
+from .views import (
+    batches,
+    estate,
+    evaluations,
+    evidence,
+    feeds,
+    health,
+    mapping,
+    queue,
+    readings,
+    rises,
+    rulebooks,
+    uploads,
+    walk,
+)
 
 
 class FormatConverter(StringConverter):
@@ -52,6 +66,15 @@ urlpatterns = [
     path("add-feed/", feeds.edit_feed, name="add-feed"),
     path("feeds/<slug:code>/", feeds.feed, name="feed"),
     path("feeds/<slug:code>/edit/", feeds.edit_feed, name="edit-feed"),
+    path("feeds/<slug:code>/health/", health.feed_health, name="feed-health"),
+    path("feeds/<slug:code>/thresholds/", health.thresholds, name="feed-thresholds"),
+    path("feed-health/", health.alerts, name="feed-alerts"),
+    path("captures/<int:pk>/", health.capture, name="capture"),
+    path("repairs/<int:pk>/", health.repair, name="repair"),
+    path("thresholds/", health.thresholds, name="thresholds"),
+    path("rises/", rises.rises, name="rises"),
+    path("rises/export.<format:file_format>", rises.rises, name="rises-export"),
+    path("rises/acknowledge/", rises.acknowledge, name="acknowledge-rises"),
     path("feeds/<slug:code>/sample/", mapping.take_sample, name="take-sample"),
     path("feeds/<slug:code>/map/<str:sample>/", mapping.map_columns, name="map-columns"),
     path("rulebooks/", rulebooks.rulebooks, name="rulebooks"),

@@ -1,5 +1,4 @@
 import uuid
-from datetime import timedelta
 
 import pytest
 from django.db import transaction
@@ -101,6 +100,6 @@ def test_data_that_arrives_during_a_run_keeps_the_route_unknown(clear, monkeypat
 
 
 def test_a_lost_wake_up_is_replaced(clear):
-    Job.objects.filter(pk=check_job(clear).pk).update(wanted=True, woken_at=timezone.now() - timedelta(minutes=5))
+    Job.objects.filter(pk=check_job(clear).pk).update(wanted=True)
     jobs.sweep()
     assert OrmQ.objects.count() == 1

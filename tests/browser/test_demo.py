@@ -11,7 +11,7 @@ PAGES = (
     "/estate/", "/queue/", "/stores/101/", "/stores/101/walk/", "/stores/101/item/?code=004182", "/incidents/1/",
     "/findings/100/", "/batches/", "/batches/14/", "/checks/170/", "/uploads/", "/uploads/200/",
     "/uploads/new/?kind=tables", "/feeds/", "/feeds/tills/", "/add-feed/", "/rulebooks/", "/rulebooks/new/",
-    "/account/",
+    "/account/", "/rises/", "/feed-health/", "/feeds/tills/health/", "/captures/300/", "/thresholds/", "/readers/",
 )  # fmt: skip
 
 

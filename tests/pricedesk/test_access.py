@@ -12,7 +12,19 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver, resolve
 
 from batches import actions, jobs
-from batches.models import Access, Action, Finding, Incident, Item, Promotion, Result, SavedProfile, Store, SurfaceState
+from batches.models import (
+    Access,
+    Action,
+    Finding,
+    Incident,
+    Item,
+    Promotion,
+    Result,
+    Rise,
+    SavedProfile,
+    Store,
+    SurfaceState,
+)
 from batches.models.fields import MoneyField
 from batches.readers.record import Reader
 from evaluation.corpus import case_of, long_record
@@ -23,7 +35,7 @@ from rulebooks.forms import RulebookForm
 from rulebooks.models import RulebookVersion
 from rulebooks.money import Currency
 from tests.model.server import item, reply
-from tests.world import batch, prices
+from tests.world import batch, day, prices
 
 # Anonymous; a manager of store B only; then viewer, desk and manager of store A; and head office.
 ROLES = ("anonymous", "outsider", "viewer", "desk", "manager", "head_office")
@@ -105,6 +117,23 @@ PAGES = [
     ("/feeds/digital/edit/", None, HEAD_OFFICE),
     ("/feeds/digital/sample/", {}, HEAD_OFFICE),
     ("/feeds/digital/map/{sample}/", None, HEAD_OFFICE),
+    ("/feed-health/", None, SIGNED_IN),
+    ("/feeds/digital/health/", None, SIGNED_IN),
+    ("/feeds/shelf/health/", None, SIGNED_IN),
+    ("/feeds/till-a/health/", None, VIEWER),
+    ("/feeds/till-a/health/", {"note": "Real.", "up_to": "{suspect}"}, MANAGER),
+    ("/feeds/digital/thresholds/", None, HEAD_OFFICE),
+    ("/thresholds/", None, HEAD_OFFICE),
+    ("/captures/{suspect}/", None, VIEWER),
+    ("/captures/{suspect}/", {"note": "Real."}, MANAGER),
+    ("/captures/{chain_capture}/", None, SIGNED_IN),
+    ("/captures/{chain_capture}/", {"note": "Real."}, HEAD_OFFICE),
+    ("/repairs/{repair}/", None, HEAD_OFFICE),
+    ("/repairs/{repair}/", {"approve": "1"}, HEAD_OFFICE),
+    ("/rises/", None, SIGNED_IN),
+    ("/rises/?store=A", None, FILTERED),
+    ("/rises/export.csv", None, SIGNED_IN),
+    ("/rises/acknowledge/?store=A", {"rise": "{rise}"}, DESK),
     ("/rulebooks/", None, SIGNED_IN),
     ("/rulebooks/{published}/", None, SIGNED_IN),
     ("/rulebooks/{draft}/", None, HEAD_OFFICE_ALONE_SEES),
@@ -145,6 +174,20 @@ API = [
     ("evaluations/{run}/", None, HEAD_OFFICE),
     ("feeds/", None, HEAD_OFFICE),
     ("feeds/digital/", None, HEAD_OFFICE),
+    ("feeds/digital/ledger/", None, HEAD_OFFICE),
+    ("feeds/digital/thresholds/", None, HEAD_OFFICE),
+    ("thresholds/", None, HEAD_OFFICE),
+    *[(f"{name}/", None, SIGNED_IN) for name in ("captures", "feed-alerts", "rises", "rises/export.csv")],
+    ("captures/{suspect}/", None, VIEWER),
+    ("captures/{suspect}/accept/", {"note": "Real."}, MANAGER),
+    ("feed-alerts/{alert}/", None, VIEWER),
+    ("repairs/", None, HEAD_OFFICE),
+    ("repairs/{repair}/", None, HEAD_OFFICE),
+    ("repairs/{repair}/approve/", {}, HEAD_OFFICE),
+    ("repairs/{repair}/decline/", {}, HEAD_OFFICE),
+    ("rises/{rise}/", None, VIEWER),
+    ("rises/{rise}/acknowledge/", {}, DESK),
+    ("rises/acknowledge/", {"ids": "{rise}"}, (SIGN_IN, INVALID, DENIED, OK, OK, OK)),
     ("batches/{batch}/", None, VIEWER),
     ("batches/{batch}/exceptions/", None, VIEWER),
     ("batches/{shared_batch}/exceptions/", None, SIGNED_IN),
@@ -212,6 +255,13 @@ def estate(world, model):
     read_upload = world.send(record="I0 goes from 7.77 to 2.00.", options={"reader": Reader.MODEL})
     run = evaluate(Contestant.FLOOR, Corpus("one", [case_of(long_record(3))], Currency()), {})
     run.save()
+    till, range_of_a = world.feed("pos", "A", code="till-a"), prices(" ".join(f"T{n}=7.{n}" for n in range(30)))
+    world.at(-3, "05:00").send_on(till, range_of_a)
+    world.at(-2, "05:00").send_on(till, range_of_a.replace("item_ref,price", "a,b"))
+    suspect = world.at(-1, "05:00").send_on(till, range_of_a.replace(",7.", ",777.")).files.get().captures.get()
+    world.at(0, "05:00").send(
+        history="sku,date,price\n" + "".join(f"H,{day(7 * n - 70)},{'7.77' if n > 6 else 6}\n" for n in range(9))
+    )
     web = world.feed("digital", chain_wide=True)
     shared_upload = world.send("AB", batch=batch("W=1>2", "SHARED"))
     upload = world.send(
@@ -239,6 +289,11 @@ def estate(world, model):
         "read_upload": read_upload.pk,
         "call": read_upload.model_calls.get().pk,
         "run": run.pk,
+        "suspect": suspect.pk,
+        "chain_capture": web.captures.get().pk,
+        "alert": till.alerts.first().pk,
+        "repair": till.repairs.get().pk,
+        "rise": Rise.objects.get().pk,
         "shared_upload": shared_upload.pk,
         "file": file.pk,
         "sample": signing.dumps([file.name, file.sha256], salt="mapping sample"),
@@ -311,7 +366,7 @@ def test_the_table_has_every_route(estate):
 def test_no_page_admin_form_or_route_can_edit_a_price(estate):
     def every_price():
         return [
-            list(model.objects.order_by("pk").values_list("pk", *names))
+            list(model.objects.order_by("pk").values_list("code" if model is SurfaceState else "pk", *names))
             for model in (Item, Result, Promotion, SurfaceState)
             if (names := [field.name for field in model._meta.fields if isinstance(field, MoneyField)])
         ]

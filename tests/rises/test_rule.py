@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from batches.history.rises import Alert, InvalidThresholds, Severity, Thresholds, find_rises
+from batches.history.rises import Alert, Severity, Thresholds, find_rises
 from batches.history.series import Point, Span, points_of
+from batches.tunables import InvalidThresholds
 from rulebooks.money import money
 
 MONDAY = date(2025, 1, 6)

@@ -8,11 +8,11 @@ from batches.readers.roles import Role
 from batches.readers.source import Source
 from batches.reconcile import Setting, reconcile_tables
 from rulebooks.definition import DECIDABLE, Rules
-from rulebooks.gates import Facts, judge
+from rulebooks.gates import Facts, aligned, judge
 from rulebooks.money import Currency, Rounding, money
 from rulebooks.promotions import Offer
 from rulebooks.routing import summarise
-from rulebooks.terms import CLEARED, EXCEPTIONS, SURFACES, Scope
+from rulebooks.terms import CLEARED, EXCEPTIONS, SURFACES, Flag, Scope
 
 # Few and close together, so that every gate is reached often.
 TEXTS = ["0", "1.00", "1.98", "1.99", "1.995", "2.00", "2.005", "2.01", "2.50"]
@@ -20,7 +20,15 @@ amounts = st.sampled_from(TEXTS).map(money)
 perhaps = st.one_of(amounts, amounts, amounts, st.none())
 surfaces = st.sets(st.sampled_from(SURFACES), min_size=1).map(lambda chosen: tuple(s for s in SURFACES if s in chosen))
 offers = st.lists(st.builds(Offer, amounts, st.sampled_from([Scope.DIGITAL, Scope.IN_STORE, Scope.ALL])), max_size=2)
-facts = st.builds(Facts, *[perhaps] * 5, compared=surfaces, in_force=offers.map(tuple), ended=offers.map(tuple))
+facts = st.builds(
+    Facts,
+    *[perhaps] * 5,
+    compared=surfaces,
+    in_force=offers.map(tuple),
+    ended=offers.map(tuple),
+    marks=st.just(()),
+    suspect=st.just(()),
+)
 rulebooks = st.builds(
     Rules,
     tolerance_minor=st.integers(1, 3),
@@ -38,6 +46,19 @@ def test_a_missing_price_never_clears(facts, rules, currency):
         verdict = judge(facts._replace(**{str(name): None}), rules, currency)
         assert verdict.status == "not_determinable"
         assert summarise([verdict], rules).route != "clear"
+
+
+@given(perhaps, amounts, surfaces, st.booleans(), rulebooks, currencies)
+def test_the_short_cut_for_a_plainly_aligned_item_gives_what_the_gates_give(was, price, compared, tag, rules, currency):
+    assert aligned(price, compared, tag, currency) == judge(Facts(was, *[price] * 4, compared, tag), rules, currency)
+
+
+@settings(max_examples=500)
+@given(facts, rulebooks, currencies)
+def test_doubt_clears_nothing_and_hides_no_exception(facts, rules, currency):
+    status = judge(facts, rules, currency).status
+    for doubted in (facts._replace(suspect=facts.compared[:1]), facts._replace(marks=(Flag.READING_UNCONFIRMED,))):
+        assert judge(doubted, rules, currency).status == (status if status in EXCEPTIONS else "not_determinable")
 
 
 @settings(max_examples=2000)

@@ -3,6 +3,7 @@ from dataclasses import fields
 
 import pytest
 
+from batches.tunables import InvalidThresholds
 from batches.watchers.baseline import Context, Figures, Past
 from batches.watchers.judge import judge
 from batches.watchers.markdowns import SAMPLED_ITEMS
@@ -10,7 +11,7 @@ from batches.watchers.measure import Measure
 from batches.watchers.series import watch
 from batches.watchers.snapshot import Snapshot
 from batches.watchers.terms import Signal
-from batches.watchers.thresholds import InvalidThresholds, Thresholds
+from batches.watchers.thresholds import Thresholds
 
 from .helpers import CENT, past_of, prices, snapshot, times, week
 

@@ -11,6 +11,8 @@ from django.utils.html import format_html, format_html_join
 from batches import clock
 from batches.models import Store
 from batches.rows import ItemRow
+from batches.watchers.measure import percent
+from batches.watchers.terms import Verdict
 from pricedesk.exports import FORMATS
 from rulebooks.money import Currency, Money
 from rulebooks.terms import Status
@@ -20,10 +22,10 @@ register = template.Library()
 # Each tone has a mark of its own, so that no status rests on colour.
 _MARKS = {"bad": "✕", "warn": "!", "wait": "…", "good": "✓", "plain": "–"}
 _TONES = {
-    "bad": "suspect high not_ready late missing empty failed decide not_propagated diverged open",
+    "bad": "suspect not_ready late missing empty failed decide not_propagated diverged open",
     "warn": "retry not_determinable repeat",
-    "wait": "unknown unconfirmed awaited queued running waiting not_due resolved retry_requested",
-    "good": "ready fresh clear aligned authorised_channel_price rounding_difference verified answered ok",
+    "wait": "proposed unknown unconfirmed awaited queued running waiting not_due resolved retry_requested",
+    "good": "ready fresh clear aligned authorised_channel_price rounding_difference verified answered ok approved",
 }
 _TONE_OF = {value: tone for tone, values in _TONES.items() for value in values.split()}
 
@@ -78,6 +80,16 @@ def minor(units: int | None, store: Store) -> str:
 @register.filter
 def status(value: str) -> Status:
     return Status(value)
+
+
+@register.filter
+def verdict(value: str) -> Verdict:
+    return Verdict(value)
+
+
+@register.filter
+def measured(value: float | None, unit: str) -> str:
+    return "–" if value is None else percent(value) if unit == "share" else f"{value:,.0f}"
 
 
 @register.filter

@@ -10,8 +10,24 @@ from pricedesk.accounts.access import SignedInRequest
 PAGE_SIZE = 50
 
 
-def page_of(request: HttpRequest, rows: Any, size: int = PAGE_SIZE) -> Page:
-    return Paginator(rows, size).get_page(request.GET.get("page"))
+def page_of(request: HttpRequest, rows: Any, size: int = PAGE_SIZE, name: str = "page") -> Page:
+    return Paginator(rows, size).get_page(request.GET.get(name))
+
+
+class UncountedPage(list[Any]):
+    """Enough of a Page for a list that is too long to count. Past its end, it is the first."""
+
+    def __init__(self, request: HttpRequest, rows: Any) -> None:
+        asked = request.GET.get("page", "")
+        number = max(1, int(asked[:6])) if asked.isdecimal() else 1
+        found = list(rows[(number - 1) * PAGE_SIZE :][: PAGE_SIZE + 1])
+        if not found and number > 1:
+            number, found = 1, list(rows[: PAGE_SIZE + 1])
+        super().__init__(found[:PAGE_SIZE])
+        self.has_previous, self.has_next = number > 1, len(found) > PAGE_SIZE
+        self.has_other_pages = self.has_previous or self.has_next
+        self.previous_page_number, self.next_page_number = number - 1, number + 1
+        self.start_index, self.end_index = (number - 1) * PAGE_SIZE + 1, (number - 1) * PAGE_SIZE + len(self)
 
 
 def visible_store(request: SignedInRequest, code: str) -> Store:

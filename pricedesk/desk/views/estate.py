@@ -6,9 +6,9 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
 from batches import trends
-from batches.models import Batch, Feed, Finding, Store, Upload
+from batches.models import Feed, FeedAlert, Finding, Store, Upload
 from batches.readiness import Readiness, StoreStatus, store_statuses
-from batches.summaries import incident_summaries
+from batches.summaries import chain_incidents, largest_incidents
 from pricedesk import exports
 from pricedesk.accounts.access import SignedInRequest, head_office_only
 from pricedesk.desk import charts
@@ -40,21 +40,27 @@ def estate(request: SignedInRequest, file_format: str = "") -> HttpResponseBase:
         return exports.export("estate", exports.ESTATE, statuses, file_format)
 
     counts = Counter(status.readiness for status in statuses)
-    incidents = incident_summaries(Finding.objects.of_stores(stores).unsettled(), stores)
+    if request.user.is_head_office and not any(filters.form.cleaned_data.values()):
+        incidents, incident_count = chain_incidents(SHOWN_INCIDENTS)
+    else:
+        incidents, incident_count = largest_incidents(
+            Finding.objects.of_stores(stores).unsettled(), stores, SHOWN_INCIDENTS
+        )
     days = trends.exceptions_by_day(stores)
     context = {
         "page": page_of(request, statuses, size=100),
         "tally": [(readiness, counts[readiness]) for readiness in Readiness],
-        "incidents": incidents[:SHOWN_INCIDENTS],
-        "more_incidents": len(incidents[SHOWN_INCIDENTS:]),
+        "incidents": incidents,
+        "more_incidents": max(0, incident_count - SHOWN_INCIDENTS),
         "days": days,
         "series": charts.series(days),
-        "fixes": trends.time_to_fix(stores),
+        "fixes": trends.time_to_fix(stores, [status.totals for status in statuses]),
         "regions": mine.exclude(region="").order_by("region").values_list("region", flat=True).distinct(),
         "rejected": Upload.objects.for_user(request.user).rejected_lately().count(),
+        "alerts": FeedAlert.objects.for_user(request.user).standing().count(),
         "has_store": mine.exists(),
         "has_feed": Feed.objects.exists(),
-        "has_batch": Batch.objects.for_user(request.user).exists(),
+        "has_batch": any(status.counts["checks"] for status in statuses),
     }
     return render(request, "desk/estate.html", context)
 

@@ -8,6 +8,7 @@ from batches.models import Access, Finding, Item, Promotion, Store
 from batches.rows import finding_rows, with_parts
 from pricedesk.accounts.access import SignedInRequest
 from pricedesk.desk.forms import ItemQueryForm
+from pricedesk.desk.price_chart import price_charts
 from pricedesk.exports import export_history
 from pricedesk.filters import item_search
 from rulebooks.terms import GATES, Status
@@ -61,6 +62,9 @@ def item(request: SignedInRequest, code: str, file_format: str = "") -> HttpResp
         "day": day,
         "on_day": [(surface, [state for state in held if state.surface == surface]) for surface in store.surfaces],
         "seen_on_day": [seen for seen in history.observations if clock.local_day(seen.seen_at, store.zone) == day],
+        "charts": price_charts(history),
+        "rises": history.rises(),
+        "cycling_since": history.cycling_since(),
         "verdicts": history.verdicts(),
         "findings": history.findings().select_related("batch"),
         "suggestions": named.values_list("item_ref", "description").distinct()[:SUGGESTIONS],

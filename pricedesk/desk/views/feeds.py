@@ -1,6 +1,6 @@
 from django.conf import settings
 from django.contrib import messages
-from django.db.models import Count, OuterRef, Subquery
+from django.db.models import Count, FilteredRelation, OuterRef, Q, Subquery
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
@@ -19,7 +19,9 @@ from .common import page_of
 def feeds(request: SignedInRequest) -> HttpResponse:
     last = Upload.objects.filter(feed=OuterRef("pk")).order_by("-pk")[:1]
     found = Feed.objects.select_related("profile").annotate(
-        store_count=Count("stores"),
+        store_count=Count("stores", distinct=True),
+        standing=FilteredRelation("alerts", condition=Q(alerts__closed_at=None)),
+        alert_count=Count("standing", distinct=True),
         last_at=Subquery(last.values("received_at")),
         last_state=Subquery(last.values("state")),
     )

@@ -9,20 +9,19 @@ from django.views.decorators.http import require_POST, require_safe
 
 from batches import actions, clock
 from batches.checking.requests import watched_checks
-from batches.models import Access, Action, Check, Finding, Incident, Store
+from batches.models import Access, Action, Check, Finding, Store
 from batches.readiness import store_statuses, waiting_overcharges
-from batches.rows import finding_rows, result_rows, with_item_parts, with_parts
+from batches.rows import finding_rows, result_rows, with_item_parts
 from batches.summaries import incident_summaries
 from pricedesk.accounts.access import SignedInRequest
 from pricedesk.desk.forms import ActionForm
+from pricedesk.desk.queue_list import queue_list
 from pricedesk.desk.receipts import tell
 from pricedesk.exports import export_findings
 from pricedesk.filters import FindingFilter, visible_incidents
 
-from .common import page_of, visible_store
+from .common import UncountedPage, visible_store
 
-# While nothing narrower is asked for, findings with a common cause fold into their incident.
-_KEEPS_FOLDING = {"store", "region", "state", "list", "page"}
 # Filters that links set and the filter bar has no control for.
 _KEPT = ("list", "batch", "batch_ref", "region", "changed_since", "flat")
 SHOWN_WAITING = 50
@@ -109,16 +108,9 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
     shown_at, filters = clock.now(), _filters(request, fixed)
     if not filters.is_valid():
         return render(request, "desk/bad_filter.html", {"errors": filters.errors}, status=400)
-    findings, stores = filters.qs, filters.stores
-
-    incidents, listed = [], findings
-    if set(filters.data) <= _KEEPS_FOLDING and not request.GET.get("flat"):
-        # Seen from one store, an item that fails across stores is just one row.
-        incidents = [s for s in incident_summaries(findings, stores) if s.findings > 1]
-        folded = Incident.objects.filter(pk__in=[summary.incident.pk for summary in incidents])
-        listed = findings.exclude(incident__in=folded)
-    page = page_of(request, with_parts(listed.worst_first()))
-    every_list = _filters(request, fixed | {"list": ""}).qs
+    stores = filters.stores
+    listing = queue_list(filters, _filters(request, fixed | {"list": ""}), fold=not request.GET.get("flat"))
+    page = UncountedPage(request, listing.unfolded.worst_first().prefetch_related("owner"))
     comments = Action.objects.filter(kind=Action.Kind.COMMENT)
     waiting = waiting_overcharges(stores)
     checks = watched_checks(stores.values("pk"))
@@ -133,11 +125,9 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
         "commented": set(
             comments.filter(finding__in=[finding.pk for finding in page]).values_list("finding", flat=True)
         ),
-        "incidents": incidents,
-        "total": findings.count(),
-        "lists": every_list.aggregate(
-            all=Count("pk"), **{kind: Count("pk", filter=Q(kind=kind)) for kind in Finding.Kind.values}
-        ),
+        "incidents": listing.incidents,
+        "total": listing.total,
+        "lists": listing.counts,
         "waiting": result_rows(with_item_parts(waiting).order_by("-overcharge_minor")[:SHOWN_WAITING]),
         "waiting_count": waiting.count(),
         "checks": checks.aggregate(

@@ -7,7 +7,8 @@ from django.views.decorators.http import require_POST, require_safe
 from batches import storage
 from batches.intake import submit as intake
 from batches.llm.config import is_on
-from batches.models import Check, FileProblem, ModelReading, SourceFile, Upload
+from batches.models import Capture, Check, FileProblem, ModelReading, Repair, SourceFile, Upload
+from batches.watchers.terms import Verdict
 from pricedesk.accounts.access import SignedInRequest, head_office_only
 from pricedesk.exports import UPLOADS, export, export_problems
 from pricedesk.submission import SubmissionForm
@@ -16,7 +17,13 @@ from .common import page_of, query_text
 
 SHOWN_PROBLEMS = 50
 SHOWN_CHECKS = 100
-TABS = {"record": "Batch record", "tables": "Separate files", "feed": "A feed's file", "lists": "Catalogue or stores"}
+TABS = {
+    "record": "Batch record",
+    "tables": "Separate files",
+    "feed": "A feed's file",
+    "history": "Price history",
+    "lists": "Catalogue or stores",
+}
 
 
 @require_safe
@@ -54,15 +61,21 @@ def upload(request: SignedInRequest, pk: int, file_format: str = "") -> HttpResp
     if file_format:
         return export_problems(problems, file_format)
     checks = Check.objects.for_user(request.user).filter(uploads=found).select_related("store", "batch", "rulebook")
+    total, unfinished = checks.count(), checks.filter(state__in=(Check.State.QUEUED, Check.State.RUNNING)).count()
     context = {
         "upload": found,
         "files": found.files.annotate(problem_count=Count("problems")).order_by("pk"),
         "problems": problems.select_related("file")[:SHOWN_PROBLEMS],
         "problem_count": problems.count(),
         "checks": checks.order_by("store__code", "-pk")[:SHOWN_CHECKS],
-        "check_count": checks.count(),
+        "check_count": total,
         "reading": ModelReading.objects.filter(file__upload=found).only("pk", "model", "confirmed_at").first(),
-        "in_progress": found.in_progress or checks.filter(state__in=(Check.State.QUEUED, Check.State.RUNNING)).exists(),
+        "suspects": Capture.objects.filter(file__upload=found, health=Verdict.SUSPECT).select_related("store")[:5],
+        "repair": request.user.is_head_office
+        and Repair.objects.filter(feed=found.feed, state=Repair.State.PROPOSED).first(),
+        "unfinished": unfinished,
+        "finished": total - unfinished,
+        "in_progress": found.in_progress or unfinished,
     }
     return render(request, "desk/upload.html", context)
 

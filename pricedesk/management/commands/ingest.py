@@ -1,7 +1,6 @@
 import json
 import time
 from argparse import ArgumentParser
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +14,9 @@ from batches.models import Check, Feed, FileProblem, Store, Upload, Worker
 from batches.readers.profiles import Profile
 from batches.readers.record import Reader
 from batches.readers.roles import Role
-from pricedesk.api.checks import CheckSerializer
 from pricedesk.management import base
 from pricedesk.printing import aligned, printable, problem_lines
+from pricedesk.progress import showing
 from pricedesk.serving import require_migrated
 from pricedesk.submission import moment_in_stores
 
@@ -27,6 +26,8 @@ _FIGURES = ("Exceptions", "To open", "Advisories", "Cleared on unconfirmed tags"
 
 class Command(base.FileCommand):
     help = "Store files and have them checked, as an upload would."
+    # They load every page, which takes longer than most files.
+    requires_system_checks = ()
     refusals = (*base.FileCommand.refusals, NotAccepted)
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -44,6 +45,7 @@ class Command(base.FileCommand):
         parser.add_argument("--batch-ref", default="", help="in place of the batch's own")
         parser.add_argument("--effective-from", type=base.iso_date, metavar="DATE", help="in place of the batch's own")
         parser.add_argument("--wait", action="store_true", help="wait for the checks; with no worker, run them here")
+        parser.add_argument("--no-history", action="store_true", help="with --wait: leave price history to a worker")
         parser.add_argument("--format", choices=("table", "json"), default="table")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -51,9 +53,7 @@ class Command(base.FileCommand):
         base.check_file_arguments(options)
         upload, is_new = submit(self.submission(options), None)
         if options["wait"]:
-            _wait(lambda: not Upload.objects.get(pk=upload.pk).in_progress)
-            _wait(lambda: not upload.checks.filter(state__in=(Check.State.QUEUED, Check.State.RUNNING)).exists())
-            upload.refresh_from_db()
+            _wait(upload, with_history=not options["no_history"])
         if upload.state == Upload.State.FAILED:
             raise NotAccepted(upload.error)
         self.report(upload, is_new=is_new, as_json=options["format"] == "json")
@@ -90,6 +90,8 @@ class Command(base.FileCommand):
         found = FileProblem.objects.filter(file__upload=upload).values_list("file__name", "line", "message")
         problems = [dict(zip(("file", "line", "message"), problem, strict=True)) for problem in found]
         if as_json:
+            from pricedesk.api.checks import CheckSerializer  # noqa: PLC0415 - slow to load
+
             answer = {"upload": upload.pk, "state": upload.state, "new": is_new, "outcome": upload.outcome}
             self.stdout.write(
                 json.dumps(answer | {"checks": CheckSerializer(checks, many=True).data, "problems": problems})
@@ -134,10 +136,23 @@ def _stores(options: dict[str, Any]) -> list[Store]:
     return list(everything.values() if options["all_stores"] else dict.fromkeys(named + region))
 
 
-def _wait(finished: Callable[[], bool]) -> None:
-    while not finished():
-        if not Worker.objects.alive().exists():
-            jobs.sweep()
-            if jobs.run_pending():
-                continue
-        time.sleep(POLL_SECONDS)
+def _wait(upload: Upload, *, with_history: bool) -> None:
+    with showing() as say:
+        while doing := _doing(upload):
+            say(doing)
+            if not Worker.objects.alive().exists():
+                jobs.sweep()
+                if jobs.run_next():
+                    continue
+            time.sleep(POLL_SECONDS)
+        if with_history and not Worker.objects.alive().exists():
+            say("Writing price history")
+            jobs.run_pending()
+
+
+def _doing(upload: Upload) -> str:
+    upload.refresh_from_db()
+    if upload.in_progress:
+        return upload.progress or "Reading the files"
+    left = upload.checks.filter(state__in=(Check.State.QUEUED, Check.State.RUNNING)).count()
+    return f"Checking: {left:,} of {upload.checks.count():,} to go" if left else ""

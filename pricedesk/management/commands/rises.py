@@ -1,17 +1,14 @@
 import json
-import tomllib
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from operator import itemgetter
 from typing import Any
 
-from batches.history.rises import InvalidThresholds, Thresholds, find_rises
+from batches.history.rises import Thresholds, find_rises
 from batches.history.series import Point, SeriesKey, series_of
 from batches.readers.history import read_history
 from batches.readers.roles import Role
-from batches.readers.source import Refusal
 from batches.readers.table import read_table
-from batches.readers.text import encoding_of, lines
 from batches.reconcile import rows_of_store
 from pricedesk.management import base
 from pricedesk.printing import aligned, csv_text, printable, problem_lines
@@ -69,15 +66,7 @@ class Command(base.StandaloneCommand):
 
 
 def _load_thresholds(path: str | None) -> Thresholds:
-    if not path:
-        return Thresholds()
-    source = base.load(path)
-    try:
-        return Thresholds.from_json(tomllib.loads("".join(lines(source, encoding_of(source)))))
-    except tomllib.TOMLDecodeError as error:
-        raise Refusal(source.name, f"The thresholds are not valid TOML: {error}. Correct them.") from error
-    except InvalidThresholds as error:
-        raise Refusal(source.name, str(error)) from error
+    return Thresholds.from_toml(base.load(path)) if path else Thresholds()
 
 
 def _alerts(

@@ -17,7 +17,7 @@ from batches.watchers.reading import snapshot_of
 from batches.watchers.series import watch
 from batches.watchers.snapshot import Snapshot
 from batches.watchers.terms import Verdict
-from batches.watchers.thresholds import DEFAULTS, Thresholds, read_thresholds
+from batches.watchers.thresholds import DEFAULTS, Thresholds
 from pricedesk.management import base
 from pricedesk.printing import aligned, csv_text, problem_lines
 from pricedesk.reports import problems_json
@@ -37,7 +37,7 @@ class CaptureCommand(base.StandaloneCommand):
         super().add_arguments(parser)
 
     def thresholds(self, options: dict[str, Any]) -> Thresholds:
-        return read_thresholds(base.load(options["thresholds"])) if options["thresholds"] else DEFAULTS
+        return Thresholds.from_toml(base.load(options["thresholds"])) if options["thresholds"] else DEFAULTS
 
     def snapshots(self, options: dict[str, Any], problems: list[Problem]) -> Iterator[Snapshot]:
         """One at a time, so that a year of captures is never held at once."""

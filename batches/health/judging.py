@@ -1,0 +1,120 @@
+"""Put a new capture before the watchers, with its feed's past and what else its store knows."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from functools import cached_property
+
+from django.db.models import Q
+
+from batches import clock, extracts
+from batches.models import Capture, Check, Item, Promotion, Setup, Store
+from batches.products import load_catalogue
+from batches.watchers.baseline import BASELINE_CAPTURES, Context, Figures, Past
+from batches.watchers.judge import Judgement, judge
+from batches.watchers.snapshot import Prices, Snapshot
+from batches.watchers.terms import HEALTHY, Signal, Verdict
+from batches.watchers.thresholds import Thresholds
+from rulebooks.money import Money
+
+# How long after its day a batch or a promotion still explains a price that moves.
+EXPLAINS_FOR = timedelta(days=14)
+PEER_STORES = 3
+_BASELINE = Q(health__in=sorted(HEALTHY))
+
+
+def judged(draft: Capture, snapshot: Snapshot, stores: Sequence[Store], siblings: Sequence[Capture]) -> Judgement:
+    """`siblings` came in the same upload, and may not be stored yet."""
+    chain = Setup.current().watcher_thresholds
+    thresholds = Thresholds.from_json(chain | (draft.feed.thresholds if draft.feed else {}))
+    past, context = past_of(draft), Context(peers=_Peers(draft, stores, siblings))
+    judgement = judge(snapshot, past, thresholds, context)
+    # Batches only ever explain moves away, so they need not be loaded for a capture that passes without them.
+    if Signal.PLAUSIBILITY in judgement.signals:
+        judgement = judge(snapshot, past, thresholds, replace(context, due=_due_prices(draft, stores)))
+    return judgement
+
+
+def past_of(capture: Capture) -> Past:
+    # A file that is read again under a repaired mapping is not its own past.
+    earlier = Capture.objects.in_series_of(capture).filter(taken_at__lte=capture.taken_at).newest_first()
+    earlier = earlier.exclude(taken_at=capture.taken_at, file__sha256=capture.file.sha256).defer("measures")
+    recent = list(earlier[:BASELINE_CAPTURES])
+    if not recent:
+        return Past()
+    healthy = (
+        recent
+        if all(each.health in HEALTHY for each in recent)
+        else list(earlier.filter(_BASELINE)[:BASELINE_CAPTURES])
+    )
+    accepted = next((at for at, each in enumerate(healthy) if each.accepted), len(healthy))
+    healthy = healthy[: accepted + 1]
+    figures = [Figures.from_json(each.figures) for each in reversed(healthy)]
+    return Past(figures, _prices(healthy), recent[0].digest, Verdict(recent[0].health), recent[0].repeats)
+
+
+def last_healthy(series: Mapping[str, object]) -> Capture | None:
+    return Capture.objects.filter(_BASELINE, full=True, **series).newest_first().first()
+
+
+def _prices(healthy: list[Capture]) -> Prices:
+    """The newest full capture's, under those of the partial ones since."""
+    layers = []
+    for capture in healthy:
+        layers.append(extracts.load(capture.extract).prices)
+        if capture.full:
+            break
+    return layers[0] if len(layers) == 1 else {key: price for layer in reversed(layers) for key, price in layer.items()}
+
+
+def _due_prices(draft: Capture, stores: Sequence[Store]) -> dict[str, set[Money]]:
+    day, money = clock.local_day(draft.holds_from, stores[0].zone), stores[0].money
+    days = day - EXPLAINS_FOR, day + timedelta(days=1)
+    checks = Check.objects.filter(store__in=stores, batch__effective_on__range=days)
+    # The previous price too: a surface that falls back to it has missed a batch, which is a finding and no break.
+    changes = Item.objects.filter(batch__in=checks.values("batch")).values_list(
+        "product__code", "batch_price", "previous_price"
+    )
+    offers = Promotion.objects.filter(Q(ends_on=None) | Q(ends_on__gte=days[0]), promotion_list__stores__in=stores)
+    catalogue = load_catalogue()
+    due: dict[str, set[Money]] = defaultdict(set)
+    for code, price, other in {*changes, *offers.values_list("product__code", "price", "price")}:
+        known = {each for each in (price, other) if each is not None}
+        for key in (*catalogue.codes(code), *catalogue.barcodes(code)):
+            due[key] |= known | set(map(money.round, known))
+    return due
+
+
+class _Peers(Mapping[str, Prices]):
+    """The store's other surfaces, and other stores on the feed. Nothing is loaded unless the watchers ask."""
+
+    def __init__(self, draft: Capture, stores: Sequence[Store], siblings: Sequence[Capture]) -> None:
+        self.draft, self.store, self.siblings = draft, stores[0], siblings
+
+    @cached_property
+    def captures(self) -> dict[str, Capture]:
+        draft, store = self.draft, self.store
+        lately = draft.holds_from - EXPLAINS_FOR
+        trusted = Capture.objects.trusted().filter(full=True, holds_from__gte=lately).newest_first()
+        peers = {}
+        for surface in (surface for surface in store.surfaces if surface != draft.surface):
+            sent_along = (
+                c for c in self.siblings if c.surface == surface and c.store_id == draft.store_id and not c.suspect
+            )
+            if capture := next(sent_along, None) or trusted.of_store(store).filter(surface=surface).first():
+                peers[f"the {surface.label}"] = capture
+        if draft.feed and draft.store:
+            others = trusted.filter(feed=draft.feed, store__currency=store.currency).exclude(store=store)
+            # Their names stay out, since this store's people may read the verdict.
+            peers |= {f"another store ({n + 1})": capture for n, capture in enumerate(others[:PEER_STORES])}
+        return peers
+
+    def __getitem__(self, label: str) -> Prices:
+        return extracts.load(self.captures[label].extract).prices
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.captures)
+
+    def __len__(self) -> int:
+        return len(self.captures)

@@ -1,0 +1,142 @@
+"""Keep each store's list of price rises in line with its history."""
+
+from collections.abc import Collection, Iterable
+from datetime import date, timedelta
+from typing import TYPE_CHECKING, Any
+
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.db.models import Count, QuerySet
+
+from batches import bulk, clock, jobs
+from batches.actions import checked_text
+from batches.join import Catalogue
+from batches.models import Access, CyclingMark, Item, Job, PastPrice, Product, Rise, SeriesToJudge, Setup, Store
+from batches.products import load_catalogue, product_code
+
+from .queries import states_of
+from .rises import Thresholds, find_rises
+from .timelines import Timelines, selling_surface
+
+if TYPE_CHECKING:
+    from pricedesk.accounts.models import User
+
+# A batch explains a rise to its price from the day before it takes effect until this long after.
+EXPLAINS_FOR = timedelta(days=14)
+_ITEMS_AT_ONCE = 5000
+_FIGURES = ("baseline", "price", "basis_points", "severity", "cycling")
+
+
+def request_judging(store_ids: Iterable[int], item_refs: Collection[str], *, wake: bool = True) -> None:
+    """An empty reference means every item."""
+    stores = sorted(store_ids) if item_refs else []
+    bulk.insert(SeriesToJudge, ({"store_id": store, "item_ref": ref} for store in stores for ref in item_refs))
+    if wake and stores:
+        jobs.request(Job.Kind.STORE_HISTORY, stores)
+
+
+def judge_waiting(claim: jobs.Claim, store: Store) -> None:
+    waiting = dict(SeriesToJudge.objects.filter(store=store).values_list("pk", "item_ref"))
+    if not waiting:
+        return
+    catalogue, thresholds = load_catalogue(), Setup.current().for_rises
+    refs = _every_item(store) if "" in waiting.values() else set(waiting.values())
+    for codes in bulk.chunked(sorted(set(product_code(refs, catalogue).values())), _ITEMS_AT_ONCE):
+        rises, marks = _judged(store, catalogue, codes, thresholds)
+        with claim.publishing():
+            _keep(store, [known for code in codes for known in catalogue.codes(code)], catalogue, rises, marks)
+    with claim.publishing():
+        SeriesToJudge.objects.filter(pk__in=bulk.among(waiting)).delete()
+        explain(store)
+
+
+def explain(store: Store, since: date = date.min) -> None:
+    """A batch may come before the price that it asks for, or after."""
+    unexplained = list(Rise.objects.filter(store=store, batch=None, day__gte=since))
+    if not unexplained:
+        return
+    items = Item.objects.filter(
+        product__code__in=bulk.among({rise.item_ref for rise in unexplained}),
+        batch__in=store.checks.values("batch"),
+        batch__file__isnull=False,
+    )
+    asked: dict[tuple[str, int], list[tuple[date, int]]] = {}
+    for code, price, day, batch in items.values_list("product__code", "batch_price", "batch__effective_on", "batch"):
+        for shown in {price, store.money.round(price)} if price else ():
+            asked.setdefault((code, shown), []).append((day, batch))
+    for rise in unexplained:
+        near = (
+            b
+            for b in asked.get((rise.item_ref, rise.price), ())
+            if -timedelta(days=1) <= rise.day - b[0] <= EXPLAINS_FOR
+        )
+        rise.batch_id = max(near, default=(None, None))[1]
+    bulk.update(Rise, [rise for rise in unexplained if rise.batch_id], ["batch"])
+
+
+@transaction.atomic
+def acknowledge(user: "User", rises: QuerySet[Rise], note: str = "") -> int:
+    """Return how many were not acknowledged before."""
+    note, chosen = checked_text(note), Rise.objects.for_user(user).filter(pk__in=rises.order_by().values("pk"))
+    allowed = chosen.filter(store__in=Store.objects.for_user(user, Access.DESK))
+    if chosen.exists() and not allowed.exists():
+        raise PermissionDenied("Acknowledging a rise takes the desk role in its store.")
+    return allowed.unacknowledged().update(acknowledged_by=user, acknowledged_at=clock.now(), note=note)
+
+
+def _every_item(store: Store) -> set[str]:
+    """That could have a rise, or has one."""
+    states = states_of(store).filter(surface=selling_surface(store) or "")
+    # Ended states are few, and an item with none has had just one price.
+    changed = states.filter(valid_to__isnull=False).values_list("code").annotate(Count("pk"))
+    listed = (
+        model.objects.filter(store=store).values_list("item_ref", flat=True).distinct() for model in (PastPrice, Rise)
+    )
+    return {code for code, _ in changed}.union(*listed)
+
+
+def _judged(
+    store: Store, catalogue: Catalogue, codes: list[str], thresholds: Thresholds
+) -> tuple[list[Rise], list[CyclingMark]]:
+    timelines, rises, marks = Timelines(store, catalogue, codes), [], []
+    for code in codes:
+        for unit, points in timelines.by_unit(code).items():
+            found = find_rises(points, thresholds)
+            series: dict[str, Any] = {"store": store, "item_ref": code, "unit": unit}
+            marks += [CyclingMark(**series, since=found.cycling_from)] if found.cycling_from else []
+            rises += [
+                Rise(
+                    **series,
+                    description=timelines.descriptions.get(code, ""),
+                    day=alert.day,
+                    baseline=alert.baseline,
+                    price=alert.price,
+                    basis_points=min(int(100 * alert.rise_pct), 2**62),
+                    severity=alert.severity,
+                    cycling=found.cycling_on(alert.day),
+                    raised_at=clock.now(),
+                )
+                for alert in found.alerts
+            ]
+    if rises:
+        named = Product.objects.filter(code__in=bulk.among({rise.item_ref for rise in rises}))
+        names = dict(named.values_list("code", "description"))
+        for rise in rises:
+            rise.description = names.get(rise.item_ref) or rise.description
+    return rises, marks
+
+
+def _keep(store: Store, refs: list[str], catalogue: Catalogue, rises: list[Rise], marks: list[CyclingMark]) -> None:
+    """A rise that is there already keeps its acknowledgement, also if its code has since become an alias."""
+    new = {(rise.item_ref, rise.unit, rise.day): rise for rise in rises}
+    changed = []
+    for old in Rise.objects.filter(store=store, item_ref__in=bulk.among(refs)).order_by("pk"):
+        before = [getattr(old, name) for name in (*_FIGURES, "withdrawn_at")]
+        now = new.pop((catalogue.item_code(old.item_ref), old.unit, old.day), None)
+        old.withdrawn_at = None if now else old.withdrawn_at or clock.now()
+        for name in _FIGURES if now else ():
+            setattr(old, name, getattr(now, name))
+        changed += [old] if before != [getattr(old, name) for name in (*_FIGURES, "withdrawn_at")] else []
+    bulk.update(Rise, changed, [*_FIGURES, "withdrawn_at"])
+    bulk.insert_objects(Rise, list(new.values()))
+    CyclingMark.objects.bulk_create(marks, batch_size=200, ignore_conflicts=True)

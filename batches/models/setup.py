@@ -1,0 +1,32 @@
+from django.db import models
+
+from batches.history import rises
+from batches.watchers import thresholds
+
+
+class Setup(models.Model):
+    """The one row of what holds for the whole chain. Thresholds are kept only where they are not the defaults."""
+
+    watcher_thresholds = models.JSONField(default=dict)
+    rise_thresholds = models.JSONField(default=dict)
+    # New with each catalogue that is loaded, so that a worker knows whether its own copy is still good.
+    catalogue_version = models.UUIDField(null=True)
+
+    def __str__(self) -> str:
+        return "The chain's settings"
+
+    @classmethod
+    def current(cls) -> "Setup":
+        return cls.objects.first() or cls(pk=1)
+
+    @classmethod
+    def change(cls, **values: object) -> None:
+        cls.objects.update_or_create(pk=1, defaults=values)
+
+    @property
+    def for_watchers(self) -> thresholds.Thresholds:
+        return thresholds.Thresholds.from_json(self.watcher_thresholds)
+
+    @property
+    def for_rises(self) -> rises.Thresholds:
+        return rises.Thresholds.from_json(self.rise_thresholds)

@@ -1,0 +1,136 @@
+"""Each store's totals of findings, kept so that a page over 500 stores need not count a million rows.
+
+Whatever changes a finding marks its store's tally as stale, in the same transaction. A stale tally is never used:
+its store is counted afresh. So a page is always right, and is quick while the worker keeps up.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from django.db import transaction
+from django.db.models import BooleanField, Count, ExpressionWrapper, Q, QuerySet
+
+from . import clock
+from .bulk import among
+from .lifecycle import CLAIMED, UNSETTLED, State
+from .models import AffectedStore, Finding, Incident, Store, Tally
+
+FIXES_FOR = timedelta(days=14)
+
+
+@dataclass
+class Totals:
+    # By name: see _names. Its own findings, and the chain-wide ones that affect it.
+    own: Counter[str] = field(default_factory=Counter)
+    shared: Counter[str] = field(default_factory=Counter)
+    # For unsettled findings: when they are due, as a timestamp, and how many.
+    due: list[tuple[float, int]] = field(default_factory=list)
+    # For its own recent exceptions: when they opened, their state, the seconds to their close, and how many.
+    fixes: list[tuple[float, str, float | None, int]] = field(default_factory=list)
+
+    def counts(self, now: datetime) -> Counter[str]:
+        moment = now.timestamp()
+        return self.own + self.shared + Counter(overdue=sum(count for at, count in self.due if at < moment))
+
+
+class _Group(NamedTuple):
+    store: int
+    state: str
+    kind: str
+    overcharging: bool
+    doubted: bool
+    due_at: datetime
+    findings: int
+
+
+def totals_of(stores: QuerySet[Store]) -> dict[int, Totals]:
+    kept = stores.order_by().values_list("pk", "tally__stale", "tally__totals")
+    fresh = {pk: _from_json(totals) for pk, stale, totals in kept if stale is False}
+    return fresh | _counted([pk for pk, _, _ in kept if pk not in fresh])
+
+
+def mark_changed(
+    findings: Collection[Finding], stores: Iterable[int] = (), incidents: Iterable[int | None] = ()
+) -> None:
+    """Call it once in a transaction, after its last change to a finding, so that locks are taken in one order."""
+    if ids := {pk for pk in (*incidents, *(finding.incident_id for finding in findings)) if pk}:
+        causes = Incident.objects.filter(pk__in=among(ids))
+        list(causes.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+        causes.update(stale=True)
+    if wanted := sorted({*stores, *_stores_of(findings)}):
+        Tally.objects.bulk_create([Tally(store_id=store) for store in wanted], 200, ignore_conflicts=True)
+        held = Tally.objects.filter(store__in=among(wanted))
+        list(held.select_for_update().order_by("store_id").values_list("pk"))
+        held.update(stale=True)
+
+
+def _stores_of(findings: Collection[Finding]) -> set[int]:
+    stores = {finding.store_id for finding in findings if finding.store_id}
+    if shared := [finding.pk for finding in findings if not finding.store_id]:
+        stores.update(
+            AffectedStore.objects.filter(finding__in=among(shared)).values_list("store", flat=True).distinct()
+        )
+    return stores
+
+
+def refresh(limit: int | None = None, **only: Any) -> None:
+    for store in Tally.objects.filter(stale=True, **only).values_list("store", flat=True)[:limit]:
+        with transaction.atomic():
+            # Counted under the lock, so that a change is either in this count or marks it stale afterwards.
+            if tally := Tally.objects.select_for_update(skip_locked=True).filter(store=store, stale=True).first():
+                tally.totals, tally.stale = vars(_counted([store])[store]), False
+                tally.save()
+
+
+def recent_fixes(findings: QuerySet[Finding]) -> Iterable[tuple[int, tuple[float, str, float | None, int]]]:
+    recent = findings.filter(kind=Finding.Kind.EXCEPTION, opened_at__gte=clock.now() - FIXES_FOR).order_by()
+    for store, state, opened, closed, count in recent.values_list("store", "state", "opened_at", "closed_at").annotate(
+        Count("pk")
+    ):
+        yield store, (opened.timestamp(), state, closed and (closed - opened).total_seconds(), count)
+
+
+def _counted(store_ids: list[int]) -> dict[int, Totals]:
+    totals = {store: Totals() for store in store_ids}
+    if not totals:
+        return totals
+    stores = among(store_ids)
+    due: dict[int, Counter[float]] = defaultdict(Counter)
+    own = Finding.objects.live().filter(store__in=stores)
+    shared = AffectedStore.objects.filter(store__in=stores, ended_at=None, finding__closed_at=None)
+    for rows, via in ((own, ""), (shared, "finding__")):
+        doubted = ExpressionWrapper(Q(**{f"{via}looks_right": False, f"{via}awaiting__gt": ""}), BooleanField())
+        columns = "store", f"{via}state", f"{via}kind", f"{via}overcharging", doubted, f"{via}due_at"
+        for group in map(_Group._make, rows.order_by().values_list(*columns).annotate(Count("pk"))):
+            counts = totals[group.store].shared if via else totals[group.store].own
+            counts.update(dict.fromkeys(_names(group), group.findings))
+            if group.state in UNSETTLED:
+                due[group.store][group.due_at.timestamp()] += group.findings
+    for store, times in due.items():
+        totals[store].due = sorted(times.items())
+    for store, fix in recent_fixes(Finding.objects.filter(store__in=stores)):
+        totals[store].fixes.append(fix)
+    return totals
+
+
+def _names(group: _Group) -> list[str]:
+    is_open, unsettled, claimed = group.state == State.OPEN, group.state in UNSETTLED, group.state in CLAIMED
+    counted_as = {
+        "exceptions": is_open and group.kind == Finding.Kind.EXCEPTION,
+        "records": is_open and group.kind == Finding.Kind.RECORD,
+        "advisories": is_open and group.kind == Finding.Kind.ADVISORY,
+        "advised_overcharges": is_open and group.kind == Finding.Kind.ADVISORY and group.overcharging,
+        "overcharges": unsettled and group.overcharging,
+        "claimed": claimed,
+        "doubted": claimed and group.doubted,
+        "accepted": group.state == State.ACCEPTED,
+        f"unsettled_{group.kind}": unsettled,
+    }
+    return [name for name, holds in counted_as.items() if holds]
+
+
+def _from_json(totals: dict[str, Any]) -> Totals:
+    return Totals(Counter(totals["own"]), Counter(totals["shared"]), totals["due"], totals["fixes"])

@@ -1,0 +1,105 @@
+"""Fill an installation with two weeks of findings, written straight to its tables."""
+
+from datetime import timedelta
+from random import Random
+from typing import Any
+
+from django.apps import apps
+from django.conf import settings
+from django.contrib.auth import get_user_model
+from django.db import connection, transaction
+from django.test import Client
+
+from batches import bulk, clock, summaries, tallies
+from batches.lifecycle import LIVE, State
+from batches.models import Batch, Check, Finding, Incident, Item, Membership, Product, Result, Store
+from rulebooks.models import RulebookVersion
+from rulebooks.money import SCALE
+from rulebooks.terms import SURFACES, Status
+
+DAYS = 10
+# Of the findings of the last two days. All older ones have been verified.
+_STATES = {State.OPEN: 80, State.RESOLVED: 15, State.ACCEPTED: 5}
+_UNDER_AN_INCIDENT = 0.3
+
+
+def fill(total: str, seed: str) -> dict[str, Any]:
+    """Returns what a client needs to sign in, and how many findings are unsettled."""
+    stores, chance = list(Store.objects.all()), Random(int(seed))
+    for back in reversed(range(DAYS)):
+        with transaction.atomic():
+            _fill_day(stores, back, int(total) // len(stores) // DAYS, chance)
+    with transaction.atomic():
+        tallies.mark_changed([], [store.pk for store in stores])
+    with connection.cursor() as cursor:
+        cursor.execute("VACUUM ANALYZE" if connection.vendor == "postgresql" else "ANALYZE")
+    tallies.refresh()
+    summaries.refresh_incidents()
+    users: Any = get_user_model().objects
+    people = {"office": users.create_superuser("office"), "desk": users.create_user("desk")}
+    Membership.objects.create(user=people["desk"], store=stores[-1])
+    tokens: Any = apps.get_model(settings.KNOX_TOKEN_MODEL).objects
+    return {
+        "unsettled": Finding.objects.unsettled().count(),
+        "store": stores[-1].code,
+        "sessions": {name: _session(user) for name, user in people.items()},
+        "tokens": {name: tokens.create(user=user, name="bench")[1] for name, user in people.items()},
+    }
+
+
+def _session(user: Any) -> str:
+    client = Client()
+    client.force_login(user)
+    return client.cookies[settings.SESSION_COOKIE_NAME].value
+
+
+def _fill_day(stores: list[Store], back: int, each: int, chance: Random) -> None:
+    opened = clock.now() - timedelta(days=back, minutes=30)
+    batch = Batch.objects.create(reference=f"B{back}", effective_on=opened.date(), item_count=5 * each)
+    products = Product.objects.bulk_create(
+        Product(code=f"{back}-{n}", description=f"Item {n}") for n in range(5 * each)
+    )
+    items = Item.objects.bulk_create(
+        Item(batch=batch, product=p, item_ref=p.code, previous_price=SCALE, batch_price=2 * SCALE) for p in products
+    )
+    incident = Incident.objects.create(
+        kind=Incident.Kind.MISSED, batch_ref=batch.reference, effective_on=batch.effective_on, subject="pos"
+    )
+    done = {"state": Check.State.DONE, "checked_at": opened, "watched_until": opened + timedelta(days=7)}
+    rulebook = RulebookVersion.objects.current()
+    checks = Check.objects.bulk_create(Check(batch=batch, store=store, rulebook=rulebook, **done) for store in stores)
+    chosen = [
+        (check, item) for check in checks for item in sorted(chance.sample(items, each), key=lambda item: item.pk)
+    ]
+    prices = {"shelf_price": SCALE, "pos_price": 2 * SCALE, "digital_price": 2 * SCALE, "compared": SURFACES}
+    alike = {"status": Status.NOT_PROPAGATED, "stage": Result.Stage.JUDGED, "created_at": opened, "fingerprint": 0}
+    rows = ({"batch_check_id": check.pk, "item_id": item.pk} for check, item in chosen)
+    bulk.insert(Result, rows, reason="The shelf tag still carries the previous price.", **prices, **alike)
+    results = (
+        Result.objects.filter(batch_check__batch=batch, replaced_at=None).order_by("pk").values_list("pk", flat=True)
+    )
+
+    def finding(check: Check, item: Item, result: int) -> dict[str, Any]:
+        state = chance.choices(list(_STATES), list(_STATES.values()))[0] if back < 2 else State.VERIFIED
+        return {
+            "store_id": check.store_id,
+            "product_id": item.product_id,
+            "result_id": result,
+            "incident_id": incident.pk if chance.random() < _UNDER_AN_INCIDENT else None,
+            "state": state,
+            "closed_at": None if state in LIVE else opened + timedelta(hours=chance.choice((3, 24, 48))),
+            "gap_minor": chance.randint(1, 300),
+            "overcharging": chance.random() < 0.3,
+        }
+
+    times = {"opened_at": opened, "updated_at": opened, "due_at": opened + timedelta(days=1)}
+    findings = (finding(*pair, result) for pair, result in zip(chosen, list(results), strict=True))
+    bulk.insert(
+        Finding,
+        findings,
+        batch_id=batch.pk,
+        kind=Finding.Kind.EXCEPTION,
+        status=Status.NOT_PROPAGATED,
+        surfaces=("shelf",),
+        **times,
+    )
