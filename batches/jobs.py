@@ -26,6 +26,7 @@ from django_q.models import OrmQ
 from . import clock
 from .bulk import among
 from .models import Job
+from .storage import is_disk_full
 
 logger = logging.getLogger(__name__)
 
@@ -135,14 +136,14 @@ def run(job_id: int) -> bool:
     )
     if not claimed:
         return False
-    failure, counted = "", True
+    failure, counted, job = "", True, None
     try:
         job = Job.objects.get(pk=job_id, claim=claim)
         _handler(job).run(Claim(job))
     except (ClaimLost, Job.DoesNotExist):
         logger.warning("Job %s was taken over by another worker", job_id)
     except Exception as error:
-        logger.exception("Job %s failed", job_id)
+        logger.exception("Job %s failed", job or job_id)
         failure, counted = _cause(error), not _is_outage(error)
     # A claim that is never released would be renewed for as long as this process lives.
     for attempt in tenacity.Retrying(
@@ -195,6 +196,8 @@ def _is_outage(error: BaseException) -> bool:
 def _cause(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"The server could not read or store a file ({error.strerror})"
+    if is_disk_full(error):
+        return "The database's disk was full or could not be written"
     return f"An internal error ({type(error).__name__}) stopped it"
 
 

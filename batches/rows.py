@@ -63,6 +63,8 @@ class ItemRow:
     def stage(self) -> str:
         if self.result:
             return self.result.stage
+        if self.check.pruned:
+            return "pruned"
         return "waiting" if self.check.state in (Check.State.WAITING, Check.State.DONE) else self.check.state
 
     @property

@@ -3,10 +3,15 @@
 import hashlib
 import os
 import tempfile
+import uuid
+from collections.abc import Container, Iterator
+from datetime import timedelta
 from pathlib import Path
 
 from django.core.files import File
+from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage, default_storage
+from django.utils import timezone
 
 
 class WholeFileStorage(FileSystemStorage):
@@ -38,6 +43,8 @@ def keep(folder: str, content: File) -> str:
     name = _name(folder, digest.hexdigest())
     if not default_storage.exists(name):
         default_storage.save(name, content)
+    elif isinstance(default_storage, FileSystemStorage):
+        os.utime(default_storage.path(name))  # So that retention sees that it is wanted again.
     return digest.hexdigest()
 
 
@@ -48,6 +55,37 @@ def opened(folder: str, sha256: str) -> File:
 def fetch(folder: str, sha256: str) -> bytes:
     with opened(folder, sha256) as file:
         return bytes(file.read())
+
+
+def unused(folder: str, needed: Container[str], untouched_for: timedelta) -> Iterator[tuple[str, int]]:
+    """The hash and size of each stored file that is not needed."""
+    for prefix in default_storage.listdir(folder)[0] if default_storage.exists(folder) else ():
+        for sha256 in default_storage.listdir(f"{folder}/{prefix}")[1]:
+            name = _name(folder, sha256)
+            stored = sha256.startswith(prefix) and sha256 not in needed
+            if stored and default_storage.get_modified_time(name) < timezone.now() - untouched_for:
+                yield sha256, default_storage.size(name)
+
+
+def remove(folder: str, sha256: str) -> None:
+    default_storage.delete(_name(folder, sha256))
+
+
+def is_writable() -> bool:
+    try:
+        default_storage.delete(default_storage.save(f"probes/{uuid.uuid4().hex}", ContentFile(b"probe")))
+    except OSError:
+        return False
+    return True
+
+
+def is_disk_full(error: BaseException | None) -> bool:
+    """As either database says it."""
+    cause = error and error.__cause__
+    name = getattr(cause, "sqlite_errorname", "")
+    return getattr(cause, "sqlstate", "") == "53100" or name.startswith(
+        ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY")
+    )
 
 
 def _name(folder: str, sha256: str) -> str:

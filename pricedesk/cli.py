@@ -25,6 +25,9 @@ usage: pricedesk COMMAND [--help]
   ingest      Store files and have them checked
   serve       Run the web server and a worker
   worker      Run a worker alone
+  backup      Write the database and stored files to one file
+  restore     Load a backup into an empty installation
+  prune       Remove old data that is nothing's evidence
   demo        Serve an invented estate
   help        List Django's own commands too, such as migrate and createsuperuser
 """
@@ -56,5 +59,5 @@ def _point_at_demo_folder() -> None:
     """Invented data must never reach a real database or watched folder."""
     folder = os.environ.get("PRICEDESK_DEMO_HOME") or home_folder() / "demo"
     os.environ["PRICEDESK_HOME"] = os.environ["PRICEDESK_DEMO_HOME"] = str(Path(folder).resolve())
-    for name in ("DATABASE_URL", "PRICEDESK_INBOX", "PRICEDESK_SECRET_KEY"):
+    for name in ("DATABASE_URL", "PRICEDESK_INBOX", "PRICEDESK_FILES", "PRICEDESK_STORAGE", "PRICEDESK_SECRET_KEY"):
         os.environ.pop(name, None)

@@ -195,7 +195,7 @@ class RiseFilter(StrictFilterSet):
     state = filters.ChoiceFilter(
         method="in_state",
         choices=[
-            ("new", "Not acknowledged"),
+            ("new", "New"),
             ("acknowledged", "Acknowledged"),
             ("withdrawn", "Withdrawn"),
             ("all", "Any state"),

@@ -11,11 +11,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import CommandError
 from django.core.wsgi import get_wsgi_application
 from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
-from waitress.server import create_server
 
 from batches.readers import limits
 from batches.readers.roles import CHECK_ROLES
@@ -29,22 +29,35 @@ def add_address_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--port", type=int, default=8000)
 
 
-def require_migrated() -> None:
+def require_database() -> None:
     try:
-        executor = MigrationExecutor(connection)
+        connection.ensure_connection()
     except OperationalError as error:
         raise CommandError(f"The database cannot be reached. Check DATABASE_URL. {error}", returncode=2) from error
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+
+
+def is_migrated() -> bool:
+    executor = MigrationExecutor(connection)
+    return not executor.migration_plan(executor.loader.graph.leaf_nodes())
+
+
+def require_migrated() -> None:
+    require_database()
+    if not is_migrated():
         raise CommandError("The database is not set up for this version. Run: pricedesk migrate", returncode=2)
 
 
 def serve(host: str, port: int, announce: Callable[[str], None]) -> None:
     """Run until SIGINT or SIGTERM. `announce` is given the address once it is listening."""
+    from waitress.server import create_server  # noqa: PLC0415 - only this needs it
+
     largest_request = (len(CHECK_ROLES) + 1) * limits.FILE_BYTES
+    proxy = {"trusted_proxy": settings.PROXY_ADDRESS, "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
+    options: dict[str, Any] = {"threads": 8, "max_request_body_size": largest_request} | (
+        proxy if settings.HTTPS else {}
+    )
     try:
-        server: Any = create_server(
-            get_wsgi_application(), host=host, port=port, threads=8, max_request_body_size=largest_request
-        )
+        server: Any = create_server(get_wsgi_application(), host=host, port=port, **options)
     except (OSError, ValueError) as error:
         raise CommandError(f"Cannot listen on {host}:{port}: {error}. Choose another --port.", returncode=2) from error
 

@@ -1,6 +1,7 @@
 """Every setting that an installation may change comes from the environment: see docs/operations.md."""
 
 import os
+from datetime import timedelta
 from pathlib import Path
 
 import django_stubs_ext
@@ -19,7 +20,22 @@ SECRET_KEY = env.str("PRICEDESK_SECRET_KEY", "") or kept_secret(HOME / "secret_k
 DEBUG = env.bool("PRICEDESK_DEBUG", False)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("PRICEDESK_ALLOWED_HOSTS", default=[])]
 CSRF_TRUSTED_ORIGINS = [f"https://{host}" for host in env.list("PRICEDESK_ALLOWED_HOSTS", default=[])]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = env.bool("PRICEDESK_HTTPS", False)
+# Behind a proxy that ends TLS, and sets X-Forwarded-Proto and X-Forwarded-For itself.
+if HTTPS := env.bool("PRICEDESK_HTTPS", False):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_REDIRECT_EXEMPT = [r"^(health|ready)/$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+PROXY_ADDRESS = env.str("PRICEDESK_PROXY_ADDRESS", "127.0.0.1")
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        "img-src": ["'self'", "data:"],
+        "form-action": ["'self'"],
+        **{name: ["'none'"] for name in ("base-uri", "frame-ancestors", "object-src")},
+    }
+}
 
 INSTALLED_APPS = [
     "pricedesk",
@@ -36,6 +52,8 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "django.forms",
+    "axes",
+    "csp",
     "django_filters",
     "django_q",
     "drf_spectacular",
@@ -45,6 +63,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "csp.middleware.CSPMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -54,6 +73,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "pricedesk.desk.middleware.local_time",
+    "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "pricedesk.urls"
 WSGI_APPLICATION = "pricedesk.wsgi.application"
@@ -74,10 +94,10 @@ if ON_SQLITE:
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 STORAGES = {
-    "default": {"BACKEND": "batches.storage.WholeFileStorage"},
+    "default": env.json("PRICEDESK_STORAGE", {"BACKEND": "batches.storage.WholeFileStorage"}),
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
-MEDIA_ROOT = HOME / "files"
+MEDIA_ROOT = Path(env.str("PRICEDESK_FILES", "") or HOME / "files")
 INBOX = Path(env.str("PRICEDESK_INBOX", "") or HOME / "inbox")
 INBOX_SETTLE_SECONDS = env.float("PRICEDESK_INBOX_SETTLE_SECONDS", 30)
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
@@ -113,6 +133,21 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
 LOGIN_REDIRECT_URL = "home"
 
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+# By name and address together: a store's people share an address, and a stranger must not lock anyone out.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_LOCKOUT_CALLABLE = "pricedesk.accounts.recovery.locked_out"
+AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_ENABLE_ADMIN = AXES_VERBOSE = False
+
+PASSWORD_RESET_TIMEOUT = 2 * 3600
+if SENDS_MAIL := bool(env.str("PRICEDESK_EMAIL_URL", "")):
+    vars().update(env.email_url("PRICEDESK_EMAIL_URL"))
+DEFAULT_FROM_EMAIL = env.str("PRICEDESK_EMAIL_FROM", "pricedesk@localhost")
+EMAIL_TIMEOUT = 20
+
 LANGUAGE_CODE = "en-gb"
 TIME_ZONE = "UTC"
 USE_TZ = True
@@ -143,6 +178,8 @@ REST_FRAMEWORK = {
     "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
     "DEFAULT_PAGINATION_CLASS": "pricedesk.api.paging.ById",
     "DEFAULT_SCHEMA_CLASS": "pricedesk.api.schema.Schema",
+    "DEFAULT_THROTTLE_CLASSES": ["rest_framework.throttling.UserRateThrottle"],
+    "DEFAULT_THROTTLE_RATES": {"user": env.str("PRICEDESK_API_RATE", "1200/minute")},
     "EXCEPTION_HANDLER": "pricedesk.api.errors.handle",
     "URL_FORMAT_OVERRIDE": None,
 }
@@ -170,5 +207,10 @@ LOGGING = {
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": env.str("PRICEDESK_LOG_LEVEL", "WARNING")},
-    "loggers": {"django.request": {"level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
+    "loggers": {
+        "django.request": {"level": "ERROR"},
+        "waitress.queue": {"level": "ERROR"},
+        # It would log each name and address that fails to sign in.
+        "axes": {"level": "CRITICAL"},
+    },
 }

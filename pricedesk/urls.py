@@ -1,10 +1,14 @@
 from django.contrib import admin
 from django.urls import include, path
 
+from . import probes
+
 urlpatterns = [
     path("", include("pricedesk.desk.urls")),
     path("", include("pricedesk.accounts.urls")),
     path("api/", include("pricedesk.api.urls")),
+    path("health/", probes.health, name="health"),
+    path("ready/", probes.ready, name="ready"),
     path("admin/", admin.site.urls),
 ]
-handler500 = "pricedesk.api.errors.server_error"
+handler500 = "pricedesk.failures.server_error"

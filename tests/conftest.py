@@ -15,6 +15,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_itemcollected(item):
+    if {"db", "transactional_db"} & set(item.fixturenames):
+        item.add_marker("database")
+
+
 def install_pir_1():
     """Transactional tests empty the tables, and the others live through days before the migration ran."""
     long_ago = datetime(2020, 1, 1, tzinfo=UTC)

@@ -5,7 +5,10 @@ import tempfile
 
 # Each test process gets a home of its own, whatever the developer's shell says.
 os.environ["PRICEDESK_HOME"] = tempfile.mkdtemp(prefix="pricedesk-test-")
-os.environ.pop("PRICEDESK_INBOX", None)
+for name in ("INBOX", "FILES", "STORAGE", "HTTPS", "EMAIL_URL"):
+    os.environ.pop(f"PRICEDESK_{name}", None)
+# One process's tests share a throttle.
+os.environ["PRICEDESK_API_RATE"] = "1000/second"
 atexit.register(shutil.rmtree, os.environ["PRICEDESK_HOME"], ignore_errors=True)
 
 from pricedesk.settings import *  # noqa: E402, F403

@@ -44,7 +44,7 @@ def zone_for(store: Store, feeds: Iterable[Feed]) -> ZoneInfo:
 
 def applicable_captures(store: Store, surface: Surface, now: datetime, *, trusted: bool = False) -> list[Capture]:
     captures = Capture.objects.of_store(store).filter(surface=surface, holds_from__lte=now).defer("figures", "measures")
-    return (captures.trusted() if trusted else captures).back_to_full()
+    return (captures.trusted() if trusted else captures.readable()).back_to_full()
 
 
 class Layers:

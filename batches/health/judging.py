@@ -38,7 +38,7 @@ def judged(draft: Capture, snapshot: Snapshot, stores: Sequence[Store], siblings
 
 def past_of(capture: Capture) -> Past:
     # A file that is read again under a repaired mapping is not its own past.
-    earlier = Capture.objects.in_series_of(capture).filter(taken_at__lte=capture.taken_at).newest_first()
+    earlier = Capture.objects.readable().in_series_of(capture).filter(taken_at__lte=capture.taken_at).newest_first()
     earlier = earlier.exclude(taken_at=capture.taken_at, file__sha256=capture.file.sha256).defer("measures")
     recent = list(earlier[:BASELINE_CAPTURES])
     if not recent:
@@ -55,7 +55,7 @@ def past_of(capture: Capture) -> Past:
 
 
 def last_healthy(series: Mapping[str, object]) -> Capture | None:
-    return Capture.objects.filter(_BASELINE, full=True, **series).newest_first().first()
+    return Capture.objects.readable().filter(_BASELINE, full=True, **series).newest_first().first()
 
 
 def _prices(healthy: list[Capture]) -> Prices:

@@ -91,6 +91,14 @@ def _may_rise(old: tuple[int | None, bool | None] | None, new: tuple[int | None,
 def _replay(claim: jobs.Claim, series: dict[str, Any], since: datetime, selling_in: list[int]) -> None:
     """Go forward from the oldest new capture, so that a late file lands in its place."""
     captures = Capture.objects.filter(**series).defer("measures", "figures").newest_first()
+    if pruned := captures.filter(extract="").first():
+        # What came before the first capture that retention kept can no longer be replayed.
+        anchor = captures.trusted().filter(full=True, holds_from__gt=pruned.holds_from).last()
+        if anchor and since <= anchor.holds_from:
+            captures.filter(holds_from__lte=anchor.holds_from).update(in_history=True)
+            if (following := captures.filter(in_history=False).last()) is None:
+                return
+            since = following.holds_from
     later = list(captures.filter(holds_from__gte=since))[::-1]
     shown, earlier = _Shown(), captures.trusted().filter(holds_from__lt=since).back_to_full()
     for capture in reversed(earlier):

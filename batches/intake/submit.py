@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from django.core.exceptions import PermissionDenied
 from django.core.files import File
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError, OperationalError, transaction
 
 from batches import clock, jobs, storage
 from batches.bulk import among
@@ -98,6 +98,10 @@ def submit(submission: Submission, user: "User | None") -> tuple[Upload, bool]:
             jobs.request(Job.Kind.READ_UPLOAD, [upload.pk])
     except IntegrityError:
         return Upload.objects.get(fingerprint=fingerprint), False
+    except OperationalError as error:
+        if storage.is_disk_full(error):
+            raise CannotStore("The database's disk is full or cannot be written. Nothing was taken in.") from error
+        raise
     return upload, True
 
 

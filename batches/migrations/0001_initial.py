@@ -280,6 +280,7 @@ class Migration(migrations.Migration):
                 ("sha256", models.CharField(db_index=True, max_length=64)),
                 ("size", models.BigIntegerField()),
                 ("profile_settings", models.JSONField(default=dict)),
+                ("pruned", models.BooleanField(default=False)),
             ],
             options={
                 "ordering": ["pk"],
@@ -430,6 +431,7 @@ class Migration(migrations.Migration):
                 ("superseded_items", models.PositiveIntegerField(default=0)),
                 ("unconfirmed_tags", models.PositiveIntegerField(default=0)),
                 ("cleared_on_unconfirmed_tags", models.PositiveIntegerField(default=0)),
+                ("pruned", models.BooleanField(default=False)),
                 ("shelf_faults", models.PositiveIntegerField(default=0)),
                 ("pos_faults", models.PositiveIntegerField(default=0)),
                 ("digital_faults", models.PositiveIntegerField(default=0)),

@@ -31,7 +31,10 @@ class CaptureQuerySet(models.QuerySet["Capture"]):
         return self.filter(seen_by(user))
 
     def trusted(self) -> Self:
-        return self.exclude(health=Verdict.SUSPECT)
+        return self.readable().exclude(health=Verdict.SUSPECT)
+
+    def readable(self) -> Self:
+        return self.exclude(extract="")
 
     def in_series_of(self, capture: "Capture") -> Self:
         """Those that the watchers compare it with. Full files sent by hand are a feed of their own."""
@@ -83,6 +86,7 @@ class Capture(models.Model):
     columns = models.JSONField(default=dict)
 
     items = models.PositiveIntegerField()
+    # Blank once retention has removed it.
     extract = models.CharField(max_length=64)
     digest = models.CharField(max_length=64)
     in_history = models.BooleanField(default=False)

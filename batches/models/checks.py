@@ -73,6 +73,8 @@ class Check(models.Model):
     superseded_items = models.PositiveIntegerField(default=0)
     unconfirmed_tags = models.PositiveIntegerField(default=0)
     cleared_on_unconfirmed_tags = models.PositiveIntegerField(default=0)
+    # Retention has removed the results of the items that it cleared.
+    pruned = models.BooleanField(default=False)
     # Items that have ever been an exception on each surface.
     shelf_faults = models.PositiveIntegerField(default=0)
     pos_faults = models.PositiveIntegerField(default=0)

@@ -96,6 +96,8 @@ class SourceFile(models.Model):
     sha256 = models.CharField(max_length=64, db_index=True)
     size = models.BigIntegerField()
     profile_settings = models.JSONField(default=dict)
+    # Retention has removed its bytes and its problems.
+    pruned = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["pk"]

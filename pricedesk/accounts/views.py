@@ -46,7 +46,7 @@ def first_account(request: HttpRequest, key: str) -> HttpResponse:
         raise Http404
     form = FirstAccountForm(request.POST or None, instance=User(is_head_office=True))
     if form.is_valid():
-        login(request, form.save())
+        login(request, form.save(), "django.contrib.auth.backends.ModelBackend")
         return redirect("home")
     return render(request, "accounts/first_account.html", {"form": form})
 

@@ -4,7 +4,6 @@ from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from django.views import defaults
 from rest_framework import exceptions, serializers
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
@@ -56,20 +55,14 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
     message = " ".join(f"{name}: {' '.join(texts)}" for name, texts in fields.items()) or " ".join(
         _messages(error.detail)
     )
-    response.data = _body(error.default_code, message.removeprefix("non_field_errors: "), fields)
+    response.data = error_body(error.default_code, message.removeprefix("non_field_errors: "), fields)
     return response
 
 
 def not_found(request: HttpRequest) -> HttpResponse:
     return JsonResponse(
-        _body("not_found", "There is no such route. Each ends with a slash: see /api/v1/docs/.", {}), status=404
+        error_body("not_found", "There is no such route. Each ends with a slash: see /api/v1/docs/.", {}), status=404
     )
-
-
-def server_error(request: HttpRequest) -> HttpResponse:
-    if request.path.startswith("/api/"):
-        return JsonResponse(_body("server_error", "The server failed. Its log has the cause.", {}), status=500)
-    return defaults.server_error(request)
 
 
 def _translated(error: Exception) -> Exception:
@@ -99,5 +92,5 @@ def _messages(detail: Any) -> list[str]:
     return [text for part in detail for text in _messages(part)] if isinstance(detail, list) else [str(detail)]
 
 
-def _body(code: str, message: str, fields: dict[str, list[str]]) -> dict[str, Any]:
+def error_body(code: str, message: str, fields: dict[str, list[str]]) -> dict[str, Any]:
     return {"error": {"code": code, "message": message, "fields": fields}}

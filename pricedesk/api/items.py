@@ -36,7 +36,7 @@ class ItemSerializer(serializers.Serializer):
     description = serializers.CharField()
     currency = serializers.CharField(source="store.currency")
     stage = serializers.CharField(
-        help_text="`judged`, `waiting`, `superseded`, `withdrawn`, or else its check's state."
+        help_text="`judged`, `waiting`, `superseded`, `withdrawn`, `pruned`, or else its check's state."
     )
     previous_price = PriceField()
     batch_price = PriceField()

@@ -1,7 +1,8 @@
+from csp.decorators import csp_update
 from django.contrib.auth.decorators import login_not_required, login_required
 from django.urls import include, path, re_path
 from django.views.decorators.csrf import csrf_exempt
-from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerView
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import SimpleRouter
 
 from . import checks, errors, findings, health, readings, rises, rulebooks, stores, uploads
@@ -24,11 +25,16 @@ router.register("rises", rises.RiseViewSet, "rise")
 router.register("model-calls", readings.ModelCallViewSet, "model-call")
 router.register("evaluations", readings.EvaluationViewSet, "evaluation")
 
+# Swagger's page styles itself inline. Its script is split off, so that no inline script need be allowed.
+reference = csp_update({"style-src": ["'self'", "'unsafe-inline'"]})(
+    SpectacularSwaggerSplitView.as_view(url_name="api:schema")
+)
+
 urlpatterns = [
     path("v1/", include(router.urls)),
     path("v1/trends/", stores.TrendsView.as_view(), name="trends"),
     path("v1/thresholds/", health.ThresholdsView.as_view(), name="thresholds"),
     path("v1/schema/", SpectacularAPIView.as_view(), name="schema"),
-    path("v1/docs/", login_required(SpectacularSwaggerView.as_view(url_name="api:schema")), name="docs"),
+    path("v1/docs/", login_required(reference), name="docs"),
     re_path("", login_not_required(csrf_exempt(errors.not_found)), name="not-found"),
 ]

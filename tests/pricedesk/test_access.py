@@ -58,6 +58,10 @@ LOOK = {"code": "I0", "price": "2.00"}
 PAGES = [
     ("/", None, SIGNED_IN),
     ("/sign-in/", None, EVERYONE),
+    ("/reset/", None, EVERYONE),
+    ("/reset/MQ/guess/", None, EVERYONE),
+    ("/health/", None, EVERYONE),
+    ("/ready/", None, (503,) * 6),
     ("/first-account/guess/", None, (HIDDEN,) * 6),
     ("/account/", None, SIGNED_IN),
     ("/account/password/", None, SIGNED_IN),
@@ -373,7 +377,7 @@ def test_no_page_admin_form_or_route_can_edit_a_price(estate):
 
     before, client = every_price(), client_of(estate.world.head_office)
     edits = dict.fromkeys(("price", "previous_price", "batch_price", "shelf_price", "pos_price", "digital_price"), "9")
-    for path, data, _ in [row for rows in TABLE.values() for row in rows if row[0] != "/sign-out/"]:
+    for path, data, _ in [row for rows in TABLE.values() for row in rows if row[0] not in ("/sign-out/", "/ready/")]:
         # Files and observations are new evidence, which adds results and edits none.
         assert request(client, estate, path, edits | (data or {})).status_code < 500, path
         for method in ("put", "patch", "delete"):

@@ -31,7 +31,7 @@ def take_sample(request: SignedInRequest, code: str) -> HttpResponse:
     """The sample is a new file, or one that the feed has had, such as a rejected one."""
     feed, form = _mappable(code), SampleForm(request.POST, request.FILES)
     if (earlier := request.POST.get("file", "")).isdecimal():
-        file = get_object_or_404(SourceFile, pk=int(earlier[:18]), upload__feed=feed)
+        file = get_object_or_404(SourceFile, pk=int(earlier[:18]), upload__feed=feed, pruned=False)
         name, sha256 = file.name, file.sha256
     elif form.is_valid() and (sample := form.cleaned_data["sample"]).size <= limits.FILE_BYTES:
         name, sha256 = Incoming(Role(feed.role), sample).name, storage.keep(SourceFile.FOLDER, sample)
@@ -46,9 +46,9 @@ def map_columns(request: SignedInRequest, code: str, sample: str) -> HttpRespons
     feed = _mappable(code)
     try:
         name, sha256 = signing.loads(sample, salt=_SALT)
-    except signing.BadSignature:
+        source, data = Source(name, storage.fetch(SourceFile.FOLDER, sha256)), request.POST or request.GET
+    except (signing.BadSignature, FileNotFoundError):
         raise Http404 from None
-    source, data = Source(name, storage.fetch(SourceFile.FOLDER, sha256)), request.POST or request.GET
     saved = feed.reading_profile
     layout = LayoutForm(data or {"key": "text"} | saved.to_settings())
     context: dict[str, Any] = {"feed": feed, "name": name, "layout": layout}

@@ -90,7 +90,7 @@ def dismiss(request: SignedInRequest, pk: int) -> HttpResponse:
 @head_office_only
 def original(request: SignedInRequest, pk: int) -> HttpResponseBase:
     """A whole file can hold costs, margins and names."""
-    file = get_object_or_404(SourceFile, pk=pk)
+    file = get_object_or_404(SourceFile, pk=pk, pruned=False)
     content = storage.opened(SourceFile.FOLDER, file.sha256)
     return FileResponse(content, as_attachment=True, filename=file.name, content_type="application/octet-stream")
 

@@ -7,7 +7,7 @@ from django.core.management.base import BaseCommand
 
 from pricedesk.accounts.models import User
 from pricedesk.accounts.views import first_account_path
-from pricedesk.serving import add_address_arguments, serve
+from pricedesk.serving import add_address_arguments, require_database, serve
 
 
 class Command(BaseCommand):
@@ -17,6 +17,7 @@ class Command(BaseCommand):
         add_address_arguments(parser)
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
+        require_database()
         call_command("migrate", verbosity=0)
         serve(host, port, self.announce)
 
