@@ -71,6 +71,7 @@ def judge(facts: Facts, rules: Rules, currency: Currency) -> Verdict:
     )
 
 
+@lru_cache(maxsize=2**14)  # Every store asks about the same prices.
 def aligned(price: Money, compared: tuple[Surface, ...], tag_confirmed: bool, currency: Currency) -> Verdict:
     """What `judge` gives, under any rules, where every surface shows exactly the batch price and that is all."""
     tag, till = Surface.SHELF in compared, Surface.POS in compared

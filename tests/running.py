@@ -7,11 +7,14 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
 
 from django.db import connection
+
+from batches.models import Job
 
 # CI points this at a copy installed from the wheel.
 COMMAND = shlex.split(os.environ.get("PRICEDESK_COMMAND", "")) or [
@@ -50,8 +53,39 @@ def wait_for(condition, seconds=60):
     return answer
 
 
+def settled():
+    return not Job.objects.exclude(wanted=False, claim=None).exists()
+
+
+def in_threads(work, arguments):
+    def with_own_connection(argument):
+        try:
+            return work(argument)
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(len(arguments)) as pool:
+        return list(pool.map(with_own_connection, arguments))
+
+
 @contextmanager
-def serving(folder, command="serve", **variables):
+def cluster(log, **variables):
+    """`pricedesk worker`, in a process group of its own. It ends as in a power cut."""
+    variables = {"PRICEDESK_WORKERS": 1, "PRICEDESK_LOG_LEVEL": "INFO"} | variables
+    with log.open("a") as out:
+        process = subprocess.Popen(
+            [*COMMAND, "worker"], stdout=out, stderr=out, env=environment(**variables), start_new_session=True
+        )
+    try:
+        yield process
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+@contextmanager
+def serving(folder, command="serve", *, quiet=True, **variables):
     """Yield the server's address, process and log. It is stopped as by Ctrl-C, and must end cleanly."""
     log = folder / "server.log"
     with log.open("w") as out:
@@ -68,4 +102,4 @@ def serving(folder, command="serve", **variables):
         process.send_signal(signal.SIGINT)
         process.wait(60)
     assert process.returncode == 0, log.read_text()
-    assert "Traceback" not in log.read_text(), log.read_text()
+    assert not quiet or "Traceback" not in log.read_text(), log.read_text()

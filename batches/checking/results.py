@@ -3,6 +3,8 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
+from functools import lru_cache
+from itertools import repeat
 from operator import attrgetter, itemgetter
 from typing import Any
 
@@ -10,7 +12,7 @@ from django.db.models import Count, Q
 
 from batches import bulk
 from batches.models import Check, Result, Store
-from batches.readers.lines import each_once, picked, where
+from batches.readers.lines import picked, where
 from rulebooks.routing import summarise_tally
 from rulebooks.terms import EXCEPTIONS, SURFACES, Scope, Status, Surface
 
@@ -73,18 +75,16 @@ def save_results(assessment: Assessment, rows: dict[int, dict[str, Any] | None],
 
 
 def _aligned_fingerprints(aligned: Aligned) -> dict[int, int]:
-    cases = list(
-        zip(column(aligned.lines, "batch_price"), map(attrgetter("flags", "reason"), aligned.verdicts), strict=True)
-    )
+    prices = column(aligned.lines, "batch_price")
+    flags, reasons = (map(attrgetter(name), aligned.verdicts) for name in ("flags", "reason"))
+    fingerprints = map(_aligned_fingerprint, prices, flags, reasons, repeat(tuple(aligned.found)))
+    return dict(zip(column(aligned.lines, "pk"), fingerprints, strict=True))
 
-    def fingerprint(case: tuple[Any, Any]) -> int:
-        price, (flags, reason) = case
-        row = {"stage": Result.Stage.JUDGED, "status": Status.ALIGNED, "reason": reason, "flags": flags}
-        return _fingerprint(
-            _BLANK | row | {"compared": tuple(aligned.found)} | {f"{s}_price": price for s in aligned.found}
-        )
 
-    return dict(zip(column(aligned.lines, "pk"), each_once(fingerprint, cases), strict=True))
+@lru_cache(maxsize=2**14)
+def _aligned_fingerprint(price: int, flags: tuple[str, ...], reason: str, compared: tuple[Surface, ...]) -> int:
+    row = {"stage": Result.Stage.JUDGED, "status": Status.ALIGNED, "reason": reason, "flags": flags}
+    return _fingerprint(_BLANK | row | {"compared": compared} | {f"{surface}_price": price for surface in compared})
 
 
 def _insert_aligned(

@@ -16,7 +16,6 @@ from batches.readers.record import Reader
 from batches.readers.roles import Role
 from batches.readers.source import Refusal
 
-from . import model_reading
 from .batches import save_batch
 from .captures import Fate, save_capture
 from .catalogue import save_catalogue, save_placements, save_stores
@@ -38,6 +37,8 @@ def run(claim: jobs.Claim) -> None:
     at_fault = files[0]
     try:
         if upload.reader == Reader.MODEL:
+            from . import model_reading  # noqa: PLC0415 - slow to load
+
             contents.model_record = model_reading.advance(claim, files[0], contents.store_of_record(files[0]))
             if contents.model_record is None:
                 return

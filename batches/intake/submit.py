@@ -160,11 +160,14 @@ def _stores(submission: Submission, user: "User | None") -> list[Store]:
     if all(incoming.role in HEAD_OFFICE_ROLES for incoming in submission.files):
         return stores
     if feed:
-        served = list(feed.served_stores().filter(pk__in=allowed))
+        in_reach, code = feed.served_stores().filter(pk__in=allowed), store_code_in(first.name, feed)
+        # A night brings a file for each store, so none should load all the others.
+        if code and not stores and (exactly := list(in_reach.filter(code=code))):
+            return exactly
+        served = list(in_reach)
         if strangers := [store.code for store in stores if store not in served]:
             raise NotAccepted(f'The feed "{feed.code}" does not serve {", ".join(strangers[:5])}.')
         stores = served if feed.chain_wide or not stores else stores
-        code = store_code_in(first.name, feed)
         # A name that fits no store is refused by the worker, where the rejection is kept for people to see.
         if code and (named := StoreIndex(stores).get(code)):
             stores = [named]

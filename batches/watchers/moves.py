@@ -29,10 +29,12 @@ class Moves(NamedTuple):
 
 def moves_between(old: Prices, new: Prices) -> Moves:
     """A move to zero is a move. A move from zero, or to or from a blank, is not."""
+    priced = sum(map(bool, new.values()))
+    if not old:
+        return Moves([], 0, priced, 0)
     before = old.get
     different = [(key, was, price) for key, price in new.items() if (was := before(key, _ABSENT)) != price]
     changed = [Move(key, was, price) for key, was, price in different if was and was != _ABSENT and price is not None]
-    priced = sum(map(bool, new.values()))
     unchanged = priced - sum(bool(price) for _, _, price in different)
     return Moves(
         changed, len(new) - countOf((was for _, was, _ in different), _ABSENT), priced, unchanged + len(changed)

@@ -6,9 +6,9 @@ from random import Random
 
 import pytest
 
-from batches import actions, clock, jobs
+from batches import actions, clock, jobs, tallies
 from batches.checking.requests import watched_checks
-from batches.models import Action, Capture, Check, Finding, Job, Result, Store, SurfaceState, Upload
+from batches.models import Action, Capture, Check, Finding, Job, Result, Store, SurfaceState, Tally, Upload
 from batches.observations import InvalidObservation, observe
 from batches.rows import finding_rows
 from rulebooks.terms import CLEARED
@@ -91,6 +91,16 @@ def assert_nothing_is_hidden(world):
     assert not Finding.objects.live().filter(store=None).exclude(affected__ended_at=None)
 
 
+def assert_kept_totals_are_the_counted_ones():
+    def totals():
+        return {pk: each.counts(clock.now()) for pk, each in tallies.totals_of(Store.objects.all()).items()}
+
+    kept = totals()
+    Tally.objects.update(stale=True)
+    assert kept == totals()
+    tallies.refresh()
+
+
 def price_history():
     return set(SurfaceState.objects.values_list("store", "surface", "code", "price", "valid_from", "valid_to"))
 
@@ -102,6 +112,7 @@ def test_a_random_week(world, seed):
     for _ in range(45):
         week.chance.choice(steps)()
         assert_nothing_is_hidden(world)
+        assert_kept_totals_are_the_counted_ones()
 
     written_as_it_came = price_history()
     SurfaceState.objects.all().delete()

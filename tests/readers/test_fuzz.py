@@ -4,6 +4,7 @@ import csv
 import io
 from contextlib import suppress
 from random import Random
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
@@ -21,7 +22,7 @@ from pricedesk.reports import report_json
 from rulebooks.money import Currency
 from tests.world import RECORD, batch
 
-from .helpers import TODAY, read, source
+from .helpers import TODAY, price_list, read, source
 from .test_formats import SAVED_AS
 
 TABLES = {
@@ -129,3 +130,27 @@ def test_what_is_written_is_what_is_read(items, separator, encoding, marks):
     csv.writer(text, delimiter=separator).writerows([["SKU", "Name", "Price"], *rows])
     expected = {code: Currency().format(cents * 10_000) for code, (_, cents) in items.items()}
     assert read(text.getvalue().encode(encoding)) == (expected, [])
+
+
+CODES = st.sampled_from(["A", "B", " A ", "007", "4006381333931", "4.00638E+12", "", "#N/A", "=1", "Č 1", "a\tb"])
+CELLS = st.sampled_from(["1.20", "1.2", " 3 ", "", "n/a", "0", "-1", "2/$5", "€1.20", "2026-03-06", "soon"])
+
+
+@given(
+    st.lists(
+        st.lists(CELLS, min_size=1, max_size=4).flatmap(lambda cells: CODES.map(lambda code: [code, *cells])),
+        max_size=8,
+    )
+)
+@settings(max_examples=300)
+def test_reading_by_column_gives_what_reading_each_row_gives(rows):
+    def outcome():
+        try:
+            prices = price_list("\n".join(["item_ref,price,sale_price,stamped_on", *map(",".join, rows)]))
+        except Refusal as refusal:
+            return str(refusal)
+        return dict(prices), prices.problems
+
+    by_column = outcome()
+    with patch("batches.readers.lines.unusual_codes", lambda codes: range(len(codes))):
+        assert outcome() == by_column

@@ -1,0 +1,64 @@
+import json
+import zipfile
+
+import pytest
+
+from batches.models import Finding
+from evaluation.benchmarks.postgres import programs, scratch_server
+from tests.running import database_url, run
+from tests.world import RECORD
+
+
+def contents(path):
+    with zipfile.ZipFile(path) as archive:
+        files = {name: archive.read(name) for name in archive.namelist()}
+    # PostgreSQL keeps a JSON object's keys in an order of its own.
+    return {
+        name: list(map(json.loads, data.splitlines())) if name.endswith("l") else data for name, data in files.items()
+    }
+
+
+def succeeds(*arguments, **variables):
+    done = run(*arguments, **variables)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.fixture
+def backup(live_world, tmp_path):
+    live_world.send(record=RECORD, name="čeština\t.txt")
+    code = Finding.objects.earliest("pk").product.code
+    live_world.act("resolve", code, user=live_world.person())
+    succeeds("backup", tmp_path / "first.zip", DATABASE_URL=database_url())
+    return tmp_path / "first.zip"
+
+
+@pytest.mark.skipif(programs() is None, reason="PostgreSQL's server is not installed.")
+def test_a_round_trip_through_both_databases_keeps_every_row_and_file(backup, tmp_path):
+    (tmp_path / "next.txt").write_text(RECORD)
+    assert RECORD.encode() in contents(backup).values()
+    with scratch_server() as server:
+        latest = backup
+        for name, url in (("postgres", server.new_database()), ("sqlite", "")):
+            there = {"DATABASE_URL": url, "PRICEDESK_HOME": tmp_path / name}
+            assert "Restored" in succeeds("restore", latest, **there)
+            succeeds("backup", latest := tmp_path / f"{name}.zip", **there)
+            assert contents(latest) == contents(backup)
+            assert "decide" in succeeds("ingest", tmp_path / "next.txt", "--store=B", "--wait", **there)
+
+
+def test_nothing_is_overwritten_and_a_damaged_backup_restores_nothing(backup, tmp_path):
+    def refusal(*arguments, **variables):
+        done = run(*arguments, **variables)
+        assert (done.returncode, done.stderr.count("\n")) == (2, 1), done.stderr
+        return done.stderr
+
+    assert "exists already" in refusal("backup", backup, DATABASE_URL=database_url())
+    assert "has data already" in refusal("restore", backup, DATABASE_URL=database_url())
+    with zipfile.ZipFile(backup) as whole, zipfile.ZipFile(tmp_path / "lacking.zip", "w") as lacking:
+        for name in whole.namelist():
+            lacking.writestr(name, b"" if name == "tables/batches.action.jsonl" else whole.read(name))
+    (tmp_path / "cut.zip").write_bytes(backup.read_bytes()[:-200])
+    for name in ("cut.zip", "lacking.zip"):
+        assert "no whole backup" in refusal("restore", tmp_path / name, PRICEDESK_HOME=tmp_path / "new")
+    assert "Restored" in succeeds("restore", backup, PRICEDESK_HOME=tmp_path / "new")

@@ -1,0 +1,59 @@
+"""The documented production settings, and a fuzzer that reads our own schema."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+
+from batches.models import Access
+from pricedesk.accounts.models import ApiToken
+from tests.running import database_url, run, serving
+from tests.world import RECORD
+
+PRODUCTION = {"PRICEDESK_HTTPS": "true", "PRICEDESK_ALLOWED_HOSTS": "desk.example.org"}
+
+
+def test_check_deploy_is_clean(tmp_path):
+    done = run("check", "--deploy", "--fail-level=WARNING", PRICEDESK_HOME=tmp_path, **PRODUCTION)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "no issues (0 silenced)" in done.stdout
+
+
+def test_behind_a_proxy(live_world, tmp_path):
+    def through_proxy(sender):
+        return {"Host": "desk.example.org", "X-Forwarded-Proto": "https", "X-Forwarded-For": sender}
+
+    def guess(sender):
+        token = "a" * 32
+        headers = through_proxy(sender) | {"Cookie": f"csrftoken={token}", "Origin": "https://desk.example.org"}
+        form = {"username": "headoffice", "password": "guess", "csrfmiddlewaretoken": token}
+        return client.post("/sign-in/", headers=headers, data=form).status_code
+
+    with (
+        serving(tmp_path, DATABASE_URL=database_url(), **PRODUCTION) as (address, _, _),
+        httpx.Client(base_url=address, trust_env=False, timeout=60) as client,
+    ):
+        assert client.get("/health/").status_code == 200
+        plain = client.get("/sign-in/", headers={"Host": "desk.example.org"})
+        assert plain.headers["location"] == "https://desk.example.org/sign-in/"
+        page = client.get("/sign-in/", headers=through_proxy("192.0.2.1"))
+        assert "Secure" in page.headers["set-cookie"]
+        assert "max-age" in page.headers["strict-transport-security"]
+        assert [guess(sender) for sender in ["192.0.2.1"] * 5 + ["192.0.2.2"]] == [200] * 4 + [429, 200]
+
+
+def test_schemathesis_finds_no_server_error(live_world, tmp_path):
+    live_world.send(record=RECORD)
+    live_world.feed("pos", "A")
+    live_world.person(Access.DESK)
+    _, token = ApiToken.objects.create(user=live_world.head_office, name="fuzz")
+    with serving(tmp_path, DATABASE_URL=database_url()) as (address, _, _):
+        command = [str(Path(sys.executable).with_name("schemathesis")), "run", f"{address}/api/v1/schema/"]
+        options = "--checks not_a_server_error --phases fuzzing --max-examples 10 --seed 1 --no-color --workers 2"
+        proof = ["--header", f"Authorization: Bearer {token}", "--suppress-health-check", "all"]
+        done = subprocess.run(
+            [*command, *options.split(), *proof], capture_output=True, text=True, cwd=tmp_path, check=False
+        )
+    assert done.returncode == 0, done.stdout[-6000:]
+    assert "Tested: " in done.stdout

@@ -1,0 +1,173 @@
+"""Break real processes on purpose. PRICEDESK_TEST_KILLS=50 kills more often."""
+
+import os
+import re
+import signal
+import threading
+import time
+from collections import Counter
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from random import Random
+
+import psycopg
+import pytest
+from django.core.files.storage import default_storage
+from django.db import connection
+from django.utils import timezone
+
+from batches.models import Action, Check, Finding, Job, Result, Store, SurfaceState, Upload, Worker
+from batches.readers.record import Reader
+from evaluation.benchmarks import data
+from evaluation.benchmarks.postgres import programs, scratch_server
+from tests.running import cluster, database_url, run, settled, wait_for
+from tests.world import RECORD, prices
+
+KILLS = int(os.environ.get("PRICEDESK_TEST_KILLS", "3"))
+ROLES = ("batch", "shelf", "pos", "digital")
+
+
+def files_of_a_night(folder, items):
+    labels = data.one_store(folder, items, seed=1, day=timezone.now().date())
+    return {role: (folder / f"{role}.csv").read_bytes() for role in ROLES}, labels
+
+
+def open_store(world, code):
+    world.stores[code] = Store.objects.create(code=code, currency="EUR", time_zone="UTC")
+    return [code]
+
+
+def all_that_is_kept(code):
+    findings = Finding.objects.filter(store__code=code)
+    return {
+        "findings": sorted(findings.values_list("product__code", "status", "state", "surfaces", "gap_minor")),
+        "actions": sorted(Action.objects.filter(finding__in=findings).values_list("finding__product__code", "kind")),
+        "checks": list(Check.objects.filter(store__code=code).values_list("state", "counts")),
+        "results": Result.objects.ever(batch_check__store__code=code).count(),
+        "history": SurfaceState.objects.filter(store__code=code).count(),
+    }
+
+
+def test_kills_at_random_points_change_nothing(live_world, tmp_path):
+    world, chance, log = live_world, Random(1), tmp_path / "log"
+    night, labels = files_of_a_night(tmp_path / "night", 4000)
+    started = time.monotonic()
+    world.send(open_store(world, "calm"), **night)
+    lasts, undisturbed = time.monotonic() - started, all_that_is_kept("calm")
+    assert {code: status for code, status, *_ in undisturbed["findings"]} == labels
+
+    with ExitStack() as workers:
+        workers.enter_context(cluster(log, DATABASE_URL=database_url()))
+        hits, sent = 0, []
+        while hits < KILLS:
+            sent += open_store(world, f"S{len(sent)}")
+            world.send(sent[-1:], run=False, **night)
+            held = Job.objects.exclude(claim=None)
+            wait_for(lambda held=held: held.exists() or settled())
+            time.sleep(chance.uniform(0, lasts * 0.7))
+            if job := held.first():
+                hits += 1
+                if hits % 3:
+                    os.kill(job.claimed_pid, signal.SIGKILL)
+                else:
+                    workers.close()
+                    # The whole machine is gone. This stands for the minute that its leases last.
+                    held.update(claimed_until=timezone.now())
+                    workers.enter_context(cluster(log, DATABASE_URL=database_url()))
+            wait_for(settled, seconds=120)
+    assert set(Upload.objects.values_list("state", flat=True)) == {"done"}
+    for code in sent:
+        assert all_that_is_kept(code) == undisturbed, code
+
+
+def test_a_file_that_kills_its_worker_fails_after_three_tries(live_world, model, tmp_path):
+    def kill_the_caller(message):
+        with suppress(ProcessLookupError):
+            os.kill(Job.objects.get(kind=Job.Kind.READ_UPLOAD, claim__isnull=False).claimed_pid, signal.SIGKILL)
+        connection.close()
+
+    model.answer = kill_the_caller
+    upload = live_world.send(record=RECORD, options={"reader": Reader.MODEL}, run=False)
+    with cluster(tmp_path / "log", DATABASE_URL=database_url()):
+        wait_for(Upload.objects.filter(state="failed").exists, seconds=120)
+        after = live_world.send("B", record=RECORD, run=False)
+        wait_for(after.checks.filter(state="done").exists)
+    upload.refresh_from_db()
+    assert (len(model.requests), live_world.status().readiness) == (3, "not_ready")
+    assert "The worker died or ran out of time on each of 3 tries" in upload.error
+
+
+def test_clusters_share_a_night_and_slow_work_holds_up_no_other_store(live_world, model, tmp_path):
+    if connection.vendor == "sqlite":
+        pytest.skip("More than one cluster needs PostgreSQL.")
+    world, answered = live_world, threading.Event()
+    night, labels = files_of_a_night(tmp_path / "night", 2000)
+    model.answer = lambda message: answered.wait(120) and None
+    slow = world.send("A", record=RECORD, options={"reader": Reader.MODEL}, run=False)
+    # A pipe in place of the stored file takes as long to read as we like.
+    huge = world.send("B", pos=prices("X=1"), run=False)
+    sha256 = huge.files.get().sha256
+    (pipe := Path(default_storage.path(f"originals/{sha256[:2]}/{sha256}"))).unlink()
+    os.mkfifo(pipe)
+
+    logs = [tmp_path / "one.log", tmp_path / "two.log"]
+    variables = {"DATABASE_URL": database_url(), "PRICEDESK_WORKERS": 2}
+    try:
+        with cluster(logs[0], **variables):
+            wait_for(lambda: Upload.objects.filter(state="running").count() == 2)
+            with cluster(logs[1], **variables):
+                wait_for(lambda: Worker.objects.count() == 2)
+                world.send(open_store(world, "first"), run=False, **night)
+                wait_for(Check.objects.filter(state="done").exists)
+                assert {Upload.objects.get(pk=each.pk).state for each in (slow, huge)} == {"running"}
+
+                answered.set()
+                pipe.write_text(prices("X=1"))
+                wait_for(settled, seconds=120)
+                for number in range(16):
+                    world.send(open_store(world, f"S{number}"), run=False, **night)
+                wait_for(settled, seconds=120)
+    finally:
+        answered.set()
+        pipe.unlink()
+
+    done = [re.findall(r"check=(\d+) store=S\d+ state=done", log.read_text()) for log in logs]
+    checks = Check.objects.filter(store__code__startswith="S")
+    assert all(done)
+    assert Counter(map(int, done[0] + done[1])) == dict.fromkeys(checks.values_list("pk", flat=True), 1)
+    assert Finding.objects.filter(store__code__startswith="S").count() == 16 * len(labels)
+
+
+@pytest.mark.skipif(programs() is None, reason="PostgreSQL's server is not installed.")
+def test_postgresql_crashes_in_the_middle_of_a_night(tmp_path):
+    _, labels = files_of_a_night(tmp_path / "night", 4000)
+    stores = data.write_stores(tmp_path / "stores.csv", 6)
+    files = [f"--{role}={tmp_path / 'night' / role}.csv" for role in ROLES]
+    with scratch_server() as server:
+        variables = {"DATABASE_URL": server.new_database(), "PRICEDESK_HOME": tmp_path / "home"}
+
+        def ask(query):
+            with psycopg.connect(variables["DATABASE_URL"]) as database:
+                return database.execute(query).fetchall()
+
+        for command in (
+            ["migrate"],
+            ["ingest", f"--stores={tmp_path}/stores.csv", "--wait"],
+            *(["ingest", f"--store={store}", *files] for store in stores),
+        ):
+            assert run(*command, **variables).returncode == 0
+        with cluster(tmp_path / "log", **variables, PRICEDESK_WORKERS=2):
+            for kind, how in (("read_upload", "immediate"), ("check_store", "fast")):
+                wait_for(
+                    lambda kind=kind: ask(f"SELECT 1 FROM batches_job WHERE claim IS NOT NULL AND kind = '{kind}'")
+                )
+                server.stop(how)
+                server.start()
+            wait_for(lambda: not ask("SELECT 1 FROM batches_job WHERE wanted OR claim IS NOT NULL"), seconds=180)
+        found = ask(
+            "SELECT s.code, p.code, f.status FROM batches_finding f JOIN batches_action a ON a.finding_id = f.id "
+            "JOIN batches_store s ON s.id = f.store_id JOIN batches_product p ON p.id = f.product_id "
+            "WHERE a.kind = 'opened'"
+        )
+        assert ask("SELECT state, count(*) FROM batches_check GROUP BY 1") == [("done", 6)]
+    assert sorted(found) == sorted((store, *label) for store in stores for label in labels.items())
