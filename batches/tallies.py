@@ -31,6 +31,9 @@ class Totals:
     # For its own recent exceptions: when they opened, their state, the seconds to their close, and how many.
     fixes: list[tuple[float, str, float | None, int]] = field(default_factory=list)
 
+    # The checks that its live findings come from.
+    checks: list[int] = field(default_factory=list)
+
     def counts(self, now: datetime) -> Counter[str]:
         moment = now.timestamp()
         return self.own + self.shared + Counter(overdue=sum(count for at, count in self.due if at < moment))
@@ -109,6 +112,8 @@ def _counted(store_ids: list[int]) -> dict[int, Totals]:
             counts.update(dict.fromkeys(_names(group), group.findings))
             if group.state in UNSETTLED:
                 due[group.store][group.due_at.timestamp()] += group.findings
+        for store, check in rows.order_by().values_list("store", "result__batch_check").distinct():
+            totals[store].checks.append(check)
     for store, times in due.items():
         totals[store].due = sorted(times.items())
     for store, fix in recent_fixes(Finding.objects.filter(store__in=stores)):
@@ -133,4 +138,4 @@ def _names(group: _Group) -> list[str]:
 
 
 def _from_json(totals: dict[str, Any]) -> Totals:
-    return Totals(Counter(totals["own"]), Counter(totals["shared"]), totals["due"], totals["fixes"])
+    return Totals(Counter(totals["own"]), Counter(totals["shared"]), totals["due"], totals["fixes"], totals["checks"])

@@ -1,6 +1,6 @@
 """Ask for stores to be checked again."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +12,7 @@ from django.db.models.expressions import RawSQL
 from batches import bulk, clock, jobs
 from batches.models import AffectedStore, Batch, Check, Finding, Job
 from batches.models.checks import CheckQuerySet
+from batches.tallies import Totals
 from rulebooks.models import RulebookVersion
 
 if TYPE_CHECKING:
@@ -26,9 +27,18 @@ def watched_checks(store_ids: "list[int] | QuerySet[Any, Any] | RawSQL") -> Chec
     """Checks in their first seven days, and older ones while they have a live finding."""
     own = Finding.objects.live().filter(store__in=store_ids).values("result__batch_check")
     shared = AffectedStore.objects.filter(store__in=store_ids, ended_at=None).values("result__batch_check")
+    return _young_or(Q(pk__in=own) | Q(pk__in=shared)).filter(store__in=store_ids)
+
+
+def watched_checks_by(totals: Mapping[int, Totals]) -> CheckQuerySet:
+    """The same from stores' totals, which saves going through all their findings."""
+    held = bulk.among(check for each in totals.values() for check in each.checks)
+    return _young_or(Q(pk__in=held)).filter(store__in=bulk.among(totals))
+
+
+def _young_or(held: Q) -> CheckQuerySet:
     recent = Q(watched_until=None) | Q(watched_until__gt=clock.now())
-    unfinished = ~Q(state=Check.State.DONE)
-    return Check.objects.standing().filter(recent | unfinished | Q(pk__in=own) | Q(pk__in=shared), store__in=store_ids)
+    return Check.objects.standing().filter(recent | ~Q(state=Check.State.DONE) | held)
 
 
 @transaction.atomic(savepoint=False)

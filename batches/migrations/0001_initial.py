@@ -1537,6 +1537,12 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="result",
             index=models.Index(
+                condition=models.Q(("stage", "waiting")), fields=["batch_check"], name="waiting_results"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="result",
+            index=models.Index(
                 condition=models.Q(("replaced_at__isnull", False)),
                 fields=["batch_check", "item"],
                 name="replaced_results",
@@ -1589,6 +1595,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="finding",
             index=models.Index(fields=["store", "id"], name="findings_of_a_store"),
+        ),
+        migrations.AddIndex(
+            model_name="finding",
+            index=models.Index(condition=models.Q(("closed_at", None)), fields=["id"], name="live_findings"),
         ),
         migrations.AddIndex(
             model_name="finding",

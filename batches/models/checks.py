@@ -188,9 +188,10 @@ class Result(models.Model):
         ]
         # With the constraint this covers every row, while each new one costs a single index entry.
         indexes = [
+            models.Index(fields=["batch_check"], condition=models.Q(stage="waiting"), name="waiting_results"),
             models.Index(
                 fields=["batch_check", "item"], condition=Q(replaced_at__isnull=False), name="replaced_results"
-            )
+            ),
         ]
 
     def __str__(self) -> str:

@@ -75,10 +75,10 @@ class Incident(models.Model):
 class FindingQuerySet(models.QuerySet["Finding"]):
     def of_stores(self, stores: "models.QuerySet[Store] | list[Store]") -> Self:
         """Their own findings, and the chain-wide ones that affect them or did so to the end."""
-        affected = AffectedStore.objects.filter(
-            Q(ended_at=None) | Q(finding__closed_at__isnull=False), store__in=stores
-        )
-        return self.filter(Q(store__in=stores) | Q(store=None, pk__in=affected.values("finding")))
+        # Beside an OR, a subquery would keep PostgreSQL from using the index by store.
+        ids = [store.pk for store in stores] if isinstance(stores, list) else list(stores.values_list("pk", flat=True))
+        affected = AffectedStore.objects.filter(Q(ended_at=None) | Q(finding__closed_at__isnull=False), store__in=ids)
+        return self.filter(Q(store__in=ids) | Q(store=None, pk__in=affected.values("finding")))
 
     def for_user(self, user: "User") -> Self:
         return self.all() if user.is_head_office else self.of_stores(Store.objects.for_user(user))
@@ -144,6 +144,7 @@ class Finding(models.Model):
         ]
         indexes = [
             models.Index(fields=["store", "id"], name="findings_of_a_store"),
+            models.Index(fields=["id"], condition=_LIVE, name="live_findings"),
             models.Index(
                 fields=["-overcharging", "-gap_minor", "opened_at", "id"], condition=_LIVE, name="findings_worst_first"
             ),

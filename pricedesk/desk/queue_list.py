@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Q
 
+from batches.checking.requests import watched_checks_by
 from batches.models import Finding
+from batches.models.checks import CheckQuerySet
 from batches.models.findings import FindingQuerySet
 from batches.summaries import IncidentSummary, chain_incidents, largest_incidents
 from batches.tallies import totals_of
@@ -26,14 +28,16 @@ class QueueList:
     # By list, and under "all". The filter on the list itself does not narrow these.
     counts: Counter[str]
     total: int
+    checks: CheckQuerySet
 
 
 def queue_list(filters: FindingFilter, every_list: FindingFilter, *, fold: bool) -> QueueList:
     findings, stores, asked = filters.qs, filters.stores, set(filters.data)
     usual = asked <= _BROAD and filters.data.getlist("state") == ["unsettled"]
     counts: Counter[str] = Counter()
+    by_store = totals_of(stores)
     if usual:
-        for totals in totals_of(stores).values():
+        for totals in by_store.values():
             counts.update({kind: totals.own[f"unsettled_{kind}"] for kind in Finding.Kind.values})
     counted = every_list.qs.filter(store=None) if usual else every_list.qs
     counts.update(counted.aggregate(**{kind: Count("pk", filter=Q(kind=kind)) for kind in Finding.Kind.values}))
@@ -45,4 +49,6 @@ def queue_list(filters: FindingFilter, every_list: FindingFilter, *, fold: bool)
     elif fold and asked <= _BROAD:
         incidents, _ = largest_incidents(findings, stores, SHOWN_INCIDENTS, _FOLDS_FROM)
     unfolded = findings.exclude(incident__in=[summary.incident.pk for summary in incidents])
-    return QueueList(incidents, unfolded, counts, counts[filters.data.get("list") or "all"])
+    return QueueList(
+        incidents, unfolded, counts, counts[filters.data.get("list") or "all"], watched_checks_by(by_store)
+    )

@@ -86,7 +86,7 @@ def test_over_http_twenty_people_act_while_two_captures_arrive_twice(live_world,
         wait_for(settled)
     # All twenty try to claim one finding. Only a file that reopens it lets a second of them succeed.
     retries = 1 + Action.objects.filter(finding=ids[0], kind="reopened").count()
-    by_people = Counter(Action.objects.filter(user__in=people).values_list("kind", flat=True))
+    by_people = Counter(Action.objects.filter(actor__in=people).values_list("kind", flat=True))
     assert 1 <= by_people["retry"] <= retries
     assert (by_people["comment"], by_people["resolve"]) == (20, 60)
     assert answers == {201: by_people.total(), 409: 100 - by_people.total(), 202: 2, 200: 2}

@@ -8,7 +8,6 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST, require_safe
 
 from batches import actions, clock
-from batches.checking.requests import watched_checks
 from batches.models import Access, Action, Check, Finding, Store
 from batches.readiness import store_statuses, waiting_overcharges
 from batches.rows import finding_rows, result_rows, with_item_parts
@@ -113,7 +112,6 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
     page = UncountedPage(request, listing.unfolded.worst_first().prefetch_related("owner"))
     comments = Action.objects.filter(kind=Action.Kind.COMMENT)
     waiting = waiting_overcharges(stores)
-    checks = watched_checks(stores.values("pk"))
     context |= {
         "filters": filters,
         "query": filters.data.urlencode(),
@@ -130,7 +128,7 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
         "lists": listing.counts,
         "waiting": result_rows(with_item_parts(waiting).order_by("-overcharge_minor")[:SHOWN_WAITING]),
         "waiting_count": waiting.count(),
-        "checks": checks.aggregate(
+        "checks": listing.checks.aggregate(
             unconfirmed=Sum("cleared_on_unconfirmed_tags", default=0),
             unfinished=Count("pk", filter=~Q(state__in=(Check.State.DONE, Check.State.NOT_DUE))),
             running=Count("pk", filter=Q(state__in=(Check.State.QUEUED, Check.State.RUNNING))),

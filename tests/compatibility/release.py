@@ -1,0 +1,118 @@
+"""What a release has promised. `python -m tests.compatibility.release record` keeps this one's, in a new folder."""
+
+# ruff: noqa: PLC0415 - Django is set up first
+import json
+import os
+import sys
+import tempfile
+from datetime import date, timedelta
+from pathlib import Path
+
+import django
+
+HERE = Path(__file__).parent
+# The moment at which the kept database is looked at.
+DAY, HOUR = 2, "09:00"
+ROUTES = (
+    "uploads", "batches", "checks", "findings", "incidents", "stores", "captures", "feed-alerts", "rises", "rulebooks",
+    "feeds", "thresholds", "findings/1", "findings/1/actions", "checks/1/items", "batches/1/exceptions",
+    "uploads/1/problems", "stores/A/walk",
+)  # fmt: skip
+COMMAND_LINES = (
+    "reconcile record.txt --as-of 2026-03-07 --format json",
+    "reconcile --batch batch.csv --pos till_2026-03-06.csv --surfaces pos --format json",
+    "preview till_2026-03-06.csv --format json",
+    "watch till_2026-03-06.csv till_2026-03-07.csv --format json",
+    "rises history.csv --format json",
+)
+
+
+def input_files():
+    from tests.world import RECORD, batch, prices
+
+    weeks = ((date(2025, 10, 4) + timedelta(weeks=n), "2.00" if n < 20 else "2.50") for n in range(22))
+    return {
+        "record.txt": RECORD,
+        "batch.csv": batch("X=1>2 Y=1>2 Z=1>2"),
+        "till_2026-03-06.csv": prices("X=1 Y=2 Z=soon " + " ".join(f"I{n}={n + 1}" for n in range(40))),
+        "till_2026-03-07.csv": prices(""),
+        "history.csv": "item_ref,date,price\n" + "".join(f"X,{day},{price}\n" for day, price in weeks),
+    }
+
+
+def live_three_days(files):
+    from batches.observations import observe
+    from rulebooks.models import RulebookVersion
+    from tests.world import World, batch
+
+    RulebookVersion._base_manager.update(published_at="2020-01-01T00:00Z")
+    world = World().at(0, "05:00")
+    desk, tills = world.person(), world.feed("pos", "C")
+    world.send("B", record=files["record.txt"])
+    world.send(history=files["history.csv"], catalogue="item_ref,alias,aisle\nX,0017,4\n")
+    world.send("AC", batch=batch("X=1>2 Y=1>2 Z=1>2 Č=3>4"), promotions="item_ref,scope,price\nZ,digital,1.50\n")
+    world.show("A", "X=2 Y=2 Z=2 Č=4", pos="X=1 Y=1 Z=2 Č=4", shelf="X=2 Y=2 Z=2 Č=3")
+    world.send_on(tills, files["till_2026-03-06.csv"])
+    for kind, code in (("resolve", "X"), ("retry", "Y"), ("comment", "Č")):
+        world.act(kind, code, user=desk)
+    world.at(1, "05:00").show("A", pos="X=2 Y=1.10 Z=2 Č=4")
+    world.send_on(tills, files["till_2026-03-07.csv"])
+    observe(desk, world.stores["A"], "Č", "4.00")
+    world.send("B", pos="no,such,columns\n1,2,3\n")
+    world.at(DAY, HOUR)
+
+
+def observed():
+    """The schema, the commands' flags, and the API's answers from this installation."""
+    from django.core.management import find_commands, load_command_class
+    from django.test import Client
+
+    from batches import clock
+    from pricedesk.accounts.models import User
+    from tests.world import moment
+
+    client = Client(headers={"Host": "localhost", "Accept": "application/json"})
+    client.force_login(User.objects.get(username="headoffice"))
+    with clock.stopped_at(moment(DAY, HOUR)):
+        answers = {route: client.get(f"/api/v1/{route}/") for route in ("schema", *ROUTES)}
+    assert {route for route, answer in answers.items() if answer.status_code != 200} == set()
+    parsers = {
+        name: load_command_class("pricedesk", name).create_parser("pricedesk", name)
+        for name in find_commands(str(HERE.parent.parent / "pricedesk/management"))
+    }
+    return {
+        "schema": answers.pop("schema").json(),
+        "answers": {route: answer.json() for route, answer in answers.items()},
+        "flags": {name: sorted(parser._option_string_actions) for name, parser in parsers.items()},
+    }
+
+
+def printed(folder, lines):
+    from tests.running import run
+
+    return {line: json.loads(run(*line.split(), cwd=folder).stdout) for line in lines}
+
+
+def record():
+    from django.core.management import call_command
+
+    from pricedesk import __version__
+
+    folder = HERE / __version__
+    (folder / "inputs").mkdir(parents=True)
+    for name, text in input_files().items():
+        (folder / "inputs" / name).write_text(text)
+    call_command("migrate", verbosity=0)
+    live_three_days(input_files())
+    call_command("backup", folder / "backup.zip")
+    for name, content in (observed() | {"printed": printed(folder / "inputs", COMMAND_LINES)}).items():
+        (folder / f"{name}.json").write_text(json.dumps(content, sort_keys=True) + "\n")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as home:
+        if recording := sys.argv[1:] == ["record"]:
+            os.environ.update(PRICEDESK_HOME=home, DATABASE_URL="")
+        os.environ["DJANGO_SETTINGS_MODULE"] = "pricedesk.settings"
+        django.setup()
+        record() if recording else json.dump(observed(), sys.stdout)
