@@ -46,6 +46,16 @@ def test_only_the_lines_that_fields_need_are_sent():
         ("our cost price is £0.83", "0.83"),
         ("margin: 41%", "41"),
         ("a 41.5% margin", "41.5"),
+        ("cost went from 0.71 to 0.79", "0.7"),
+        ("cost was 0.71, now 0.79", "0.7"),
+        ("Cost price has gone up to 0.83", "0.83"),
+        ("the cost of these rose to 83p, up from 81p", "81p"),
+        ("margin is down to\n30.5%", "30.5"),
+        ("we make 51% on it", "51%"),
+        ("we buy them in at 0.83", "0.83"),
+        ("ring me on 07700\n900456", "900456"),
+        ("or else 07700\n  900456", "07700"),
+        ("quillon at example dot com", "quillon"),
     ],
 )
 @pytest.mark.parametrize(
@@ -63,6 +73,23 @@ def test_a_detail_is_removed_wherever_it_stands(place, detail, secret):
     assert secret not in text
     assert "1.49" in text
     assert "1.69" in text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A-100 Low cost rice was 1.49 now 1.69.",
+        "A-100 cost went up so the tag went from 1.49 to 1.69.",
+        "A-100 cost 0.83, was 1.49 now 1.69.",
+        "A-100 cost 0.83 was 1.49 now 1.69.",
+    ],
+)
+def test_a_selling_price_beside_the_word_cost_is_kept(text):
+    assert ("1.49" in sent(text), "1.69" in sent(text), "0.83" in sent(text)) == (True, True, False)
+
+
+def test_initials_in_a_signature_start_no_postscript():
+    assert "Mill Lane" not in sent(EMAIL.replace("\nQuillon\n", "\nP. S. Quillon\n4 Mill Lane\n"))
 
 
 def test_a_name_from_the_contacts_is_removed_from_other_lines():

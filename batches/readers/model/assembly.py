@@ -21,6 +21,7 @@ from rulebooks.terms import SURFACES, Flag, Surface
 from . import tokens
 from .entries import Entry, looks_like_a_change
 from .grounding import GroundedItem, ItemGrounding, Spelling
+from .leftovers import Leftover, leftovers_of
 from .pieces import Plan, may_list_an_item
 from .prompt import CopiedItem, Reply
 from .slots import Part, Slot, Span
@@ -28,6 +29,8 @@ from .slots import Part, Slot, Span
 _PLAUSIBLE_REF = re.compile(r"[\w/.-]{1,40}")
 # More unusual codes than this are not looked for in prose.
 _ODD_REFS = 200
+_SHOWN_CHARACTERS = 600
+_NAMED_ITEMS = 3
 _MISREAD = (Flag.MODEL_READ, Flag.MISREAD)
 
 
@@ -88,6 +91,16 @@ def _promotions(file: str, items: list[GroundedItem]) -> PromotionRows:
     return PromotionRows(file, rows=[row for found in items for row in found.promotions])
 
 
+def _told(leftover: Leftover) -> str:
+    if not leftover.text:
+        return "The line may be about an item, but it stands in text about people or costs, which is not read."
+    text = leftover.text[:_SHOWN_CHARACTERS] + "…" * (len(leftover.text) > _SHOWN_CHARACTERS)
+    if not leftover.refs:
+        return f'The line looks like an item, but its section is not read: "{text}"'
+    about = ", ".join(sorted(leftover.refs)) if len(leftover.refs) <= _NAMED_ITEMS else f"{len(leftover.refs):,} items"
+    return f'No value was read from this text, which may be about {about}: "{text}"'
+
+
 class _Assembly:
     def __init__(self, plan: Plan, replies: Sequence[Reply], currency_code: str) -> None:
         self.plan, self.first, self.text, self.document = plan, replies[0], plan.outline.text, plan.outline.document
@@ -109,9 +122,9 @@ class _Assembly:
         roster.reference = " ".join(reference.of(self.text).split())[: limits.CODE_CHARACTERS] if reference else None
         roster.effective_from = self.day(head.effective or self.copied_head("effective day", self.first.effective_from))
         items = sorted(self.items(), key=lambda found: found.item.line)
-        roster.items = [found.item for found in items]
         roster.problems += [problem for found in items for problem in found.problems]
-        self.report_the_rest()
+        self.report_the_rest(items)
+        roster.items = [found.item for found in items]
         require_items(roster)
         record = Record(
             roster=roster,
@@ -189,28 +202,30 @@ class _Assembly:
         priced = [e for e in self.by_ref[ref] if Slot.BATCH in e.loose and tokens.decimals_in(self.text, e.span)]
         return [entry for entry in priced if tokens.shape_of(ref) in shapes or listed.isdisjoint(entry.refs)]
 
-    def report_the_rest(self) -> None:
-        """Price changes that were never shown to the model, or that name no item, keep the batch from being clear."""
-        outline, read = self.plan.outline, {item.item_ref for item in self.roster.items}
-        used = {entry.span.start for entry in self.entries}
+    def report_the_rest(self, items: list[GroundedItem]) -> None:
+        """Text that no item accounts for goes to a person, or keeps the batch from being clear."""
+        orphans = set()
         for entry in self.entries:
             orphan = Slot.BATCH in entry.loose and set(entry.refs) <= {self.roster.reference}
             if orphan and looks_like_a_change(self.text, entry.span):
+                orphans.add(self.document.line_of(entry.span))
                 self.unread(entry.span, "The line has a price but no item reference, so it cannot be checked.")
-        for block in outline.blocks:
-            is_aside = block.part is Part.UNKNOWN and block.heading and self.plan.laid_out
-            unused = [line for line, _ in block.lines if line.start not in used and tokens.decimals_in(self.text, line)]
-            if is_aside and unused:
-                self.problem(block.heading, "This heading is unknown, so its section is ignored.")
-            # A record's own note may well quote a price change. Elsewhere, code may have misjudged a heading.
-            if not (is_aside or block.part is Part.PRIVATE or (block.part is Part.NOTES and not self.plan.laid_out)):
-                continue
-            for line in (line for line, _ in block.lines if line.start not in used):
-                codes = {span.of(self.document.text) for span in tokens.codes_in(self.document.text, line)}
-                if codes and read.isdisjoint(codes) and looks_like_a_change(self.document.text, line, labelled=True):
-                    self.unread(line, "The line looks like a price change, but its section is not read.")
+        descriptions = {found.item.item_ref: found.item.description for found in items}
+        doubted: set[str] = set()
+        for leftover in leftovers_of(self.plan, self.entries, descriptions, self.roster.reference or ""):
+            doubted |= leftover.refs
+            self.roster.unread_rows += not (leftover.refs or leftover.line in orphans)
+            self.roster.problems.append(Problem(self.document.name, leftover.line, _told(leftover)))
+        for found in items:
+            if found.item.item_ref in doubted and Flag.READING_UNCONFIRMED not in found.item.marks:
+                found.item = found.item._replace(marks=(*found.item.marks, Flag.READING_UNCONFIRMED))
+        for name, may_hold_items in self.document.attachments:
+            if may_hold_items:
+                self.unread(None, f"The attachment {quoted(name)} is not read, and may hold items. Send it by itself.")
+            else:
+                self.problem(None, f"The picture {quoted(name)} is taken for a logo, and is not read.")
 
-    def unread(self, span: Span, message: str) -> None:
+    def unread(self, span: Span | None, message: str) -> None:
         self.roster.unread_rows += 1
         self.problem(span, message)
 

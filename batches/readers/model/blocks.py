@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, islice
 
 from batches.readers.text import fold
 
@@ -11,13 +11,15 @@ from . import privacy, tokens
 from .columns import Header, header_on
 from .document import Document
 from .slots import SLOTS_IN, Part, Span
-from .vocabulary import RECORD_HEADINGS, part_named
+from .vocabulary import RECORD_HEADINGS, casts_doubt, is_personal, part_named, surfaces_in
 
 _RULE = re.compile(r"[-=_*~+|:#–—\s]{3,}")
 _DECORATED = re.compile(r"\s*(?:[-=*#~<\[]+.*|.*:)")
 _NOTE = re.compile(
     r"\W*(?:\w+ )?(?:notes?|remarks?|comments?|n\.?b\.?)(?: (?:on|for|from) [\w ]{1,20})?:\s*(?=\S)", re.I
 )
+_LABEL = re.compile(r"\s*(\w[\w -]*):\s*\w")
+_PAGE_NUMBER = re.compile(r"(?:^\W*|\s\s|\d\s)page(?: no)?[.:]? *\d+(?: ?(?:of|/) ?\d+)?(?:\W*$|\s\s)", re.IGNORECASE)
 _HEADING_WORDS = 6
 
 
@@ -39,6 +41,8 @@ class Outline:
     text: str
     # The same, less names as well. Only parts of this are sent.
     sendable: str
+    # The lines that are blanked whole.
+    withheld: frozenset[Span]
 
     def lines_of(self, *parts: Part) -> list[Span]:
         return [line for block in self.blocks if block.part in parts for line, _ in block.lines]
@@ -58,43 +62,81 @@ def outline_of(document: Document) -> Outline:
             continue
         rows = [(line, header) for line, header in block.lines if header and line.of(original).strip()]
         hidden += [cell for line, header in rows for cell in header.private_cells(original, line)]
-        headers = {header.line for _, header in rows}
+        headers = {line for _, header in rows for line in header.lines}
         people += privacy.contact_lines(original, [line for line in lines if line not in headers])
     text = privacy.blanked(original, people + hidden)
-    details = list(privacy.private_details(text, document.lines))
+    details = [*privacy.private_details(text, document.lines), *privacy.wrapped_phones(original, document.lines)]
     text = privacy.blanked(text, details)
     mentions = privacy.mentions_of_people(text, (span.of(original) for span in people))
-    return Outline(document, blocks, text, privacy.blanked(text, mentions))
+    return Outline(document, blocks, text, privacy.blanked(text, mentions), frozenset(people))
 
 
 def _blocks(document: Document) -> list[Block]:
     text, lines = document.text, document.lines
     blocks, header = [Block(Part.UNKNOWN)], None
-    # The part that goes on after a note of one paragraph.
-    resumed: Part | None = None
+    # The block that goes on after a note of one paragraph, or after a label such as "OPERATOR: JSMITH".
+    resumed: Block | None = None
+    priced = (line for line in lines if tokens.decimals_in(text, line))
+    shapes = {tokens.shape_of(code.of(text)) for line in priced for code in islice(tokens.codes_in(text, line), 1)}
     for line, following in zip(lines, [*lines[1:], Span(0, 0)], strict=True):
         content, block = line.of(text), blocks[-1]
         if _RULE.fullmatch(content) and content != "--":
             continue
-        is_free_text = block.part in (Part.NOTES, Part.PRIVATE)
-        found = None if is_free_text or fold(content) in RECORD_HEADINGS else header_on(text, line, block.part)
+        if header and line in header.lines:
+            block.lines.append((line, header))
+            continue
+        part = (resumed or block).part
+        if part in SLOTS_IN and (header or part is not Part.UNKNOWN) and _is_page_header(document, line, part, shapes):
+            continue
+        is_free_text = part in (Part.NOTES, Part.PRIVATE) or block.part is Part.NOTES
+        found = None if is_free_text or fold(content) in RECORD_HEADINGS else header_on(text, line, following, part)
         underlined = bool(_RULE.fullmatch(following.of(text)))
         if found:
             header = found
-            block.lines.append((line, header))
+            if resumed:
+                blocks.append(Block(resumed.part, resumed.heading))
+            blocks[-1].lines.append((line, header))
+            resumed = None
+        elif block.part in SLOTS_IN and _names_a_person(content):
+            blocks.append(Block(Part.PRIVATE, lines=[(line, None)]))
+            resumed = block
         elif _is_heading(content, block.part, underlined=underlined):
             blocks.append(Block(part_named(content), line))
             # A table goes on under a subheading, or under its own heading on a new page.
-            header, resumed = header if blocks[-1].part in (Part.UNKNOWN, block.part) else None, None
+            header, resumed = header if blocks[-1].part in (Part.UNKNOWN, part) else None, None
         elif block.part in SLOTS_IN and (label := _NOTE.match(content)) and not _starts_with_code(content):
             blocks.append(Block(Part.NOTES, lines=[(Span(line.start + label.end(), line.end), None)]))
-            resumed = block.part
-        elif resumed and (not content or _starts_with_code(content)):
-            blocks.append(Block(resumed, lines=[(line, header)]))
+            resumed = block
+        elif resumed and _ends_the_break(content, block.part):
+            blocks.append(Block(resumed.part, resumed.heading, [(line, header)]))
             resumed = None
         else:
             block.lines.append((line, header))
     return blocks
+
+
+def _names_a_person(content: str) -> bool:
+    label = _LABEL.match(content)
+    return bool(label and is_personal(label[1])) and _is_heading(content, Part.UNKNOWN, underlined=False)
+
+
+def _ends_the_break(content: str, current: Part) -> bool:
+    if current is Part.NOTES:
+        return not content or _starts_with_code(content)
+    # A person's details may run on, and a phone number starts like a code.
+    return bool(tokens.decimals_in(content, Span(0, len(content)))) and _starts_with_code(content)
+
+
+def _is_page_header(document: Document, line: Span, part: Part, shapes: set[str]) -> bool:
+    """One that could be an item's row, or that says something about the rows under it, is kept as any other line."""
+    text, content = document.text, line.of(document.text)
+    is_numbered = _PAGE_NUMBER.search(content)
+    if not (is_numbered or (document.line_of(line) in document.page_starts and tokens.dates_in(text, line))):
+        return False
+    if (tokens.decimals_in if is_numbered else tokens.prices_in)(text, line):
+        return False
+    names_an_item = any(tokens.shape_of(code.of(text)) in shapes for code in tokens.codes_in(text, line))
+    return not (names_an_item or casts_doubt(content) or set(surfaces_in(content)) - {part})
 
 
 def _is_heading(content: str, current: Part, *, underlined: bool) -> bool:

@@ -17,12 +17,22 @@ _CELLS = {
 
 @dataclass(frozen=True)
 class Header:
-    line: Span
+    # Two where the names are stacked, as "OLD" over "PRICE".
+    lines: tuple[Span, ...]
     separator: str
     # Counted from the start of the line.
     places: tuple[Span, ...]
     slots: tuple[Slot | None, ...]
     private: tuple[bool, ...]
+    private_names: tuple[Span, ...]
+
+    @property
+    def span(self) -> Span:
+        return Span(self.lines[0].start, self.lines[-1].end)
+
+    @property
+    def known(self) -> int:
+        return sum(slot is not None for slot in self.slots) + sum(self.private)
 
     def cells(self, text: str, line: Span) -> list[Span] | None:
         """A span for each column, empty where the line has nothing. None if the line does not fit the columns."""
@@ -37,8 +47,9 @@ class Header:
         """Where a row has slipped, any of its figures could be the cost, so all but its first word go."""
         if not any(self.private):
             return []
-        own = [Span(line.start + start, line.start + end) for start, end in self.places] if line == self.line else None
-        if cells := own or self.cells(text, line):
+        if line in self.lines:
+            return list(self.private_names)
+        if cells := self.cells(text, line):
             return [cell for cell, private in zip(cells, self.private, strict=True) if private]
         content = line.of(text)
         aligned = self.separator in (_GAPS, _WORDS) and tokens.looks_like_code(content.split()[0])
@@ -58,14 +69,22 @@ class Header:
         return [placed.get(at, Span(0, 0)) for at in range(len(self.places))] if len(placed) > 1 else []
 
 
-def header_on(text: str, line: Span, part: Part) -> Header | None:
-    content = line.of(text)
-    if any(map(str.isdigit, content)):
+def header_on(text: str, line: Span, following: Span, part: Part) -> Header | None:
+    """The line that follows is part of the header where the two together name as many columns as either alone."""
+    single, stacked = _header(text, (line,), part), _header(text, (line, following), part)
+    if not stacked:
+        return single
+    alone = filter(None, (single, _header(text, (following,), part)))
+    return stacked if all(stacked.known >= header.known for header in alone) else single
+
+
+def _header(text: str, lines: tuple[Span, ...], part: Part) -> Header | None:
+    if any(not line.of(text).strip() or any(map(str.isdigit, line.of(text))) for line in lines):
         return None
     for separator in _CELLS:
-        places = _split(content, separator)
-        names = [place.of(content) for place in places]
-        private = [is_private(name) and len(name.split()) <= 3 for name in names]
+        places, columns = _columns(text, lines, separator)
+        names = [" ".join(cell.of(text) for cell in column) for column in columns]
+        private = [is_private(name) and len(name.split()) <= 3 * len(lines) for name in names]
         slots = [None if hidden else column_named(name, part) for name, hidden in zip(names, private, strict=True)]
         known = sum(slot is not None for slot in slots) + sum(private)
         # Any sentence splits at its commas and spaces, so there nearly every cell must be a column's name.
@@ -73,8 +92,33 @@ def header_on(text: str, line: Span, part: Part) -> Header | None:
         if len(names) > 1 and known >= needed and (separator != _WORDS or Slot.ITEM_REF in slots[:1]):
             # Two columns for one value leave it open which is meant.
             single = [slot if slots.count(slot) == 1 else None for slot in slots]
-            return Header(line, separator, tuple(places), tuple(single), tuple(private))
+            hidden = [cell for column, is_hidden in zip(columns, private, strict=True) if is_hidden for cell in column]
+            return Header(lines, separator, tuple(places), tuple(single), tuple(private), tuple(hidden))
     return None
+
+
+def _columns(text: str, lines: tuple[Span, ...], separator: str) -> tuple[list[Span], list[list[Span]]]:
+    """Each column's place on a line, and the cells that name it, from the top."""
+    rows = [
+        [(place, Span(line.start + place.start, line.start + place.end)) for place in _split(line.of(text), separator)]
+        for line in lines
+    ]
+    if len(rows) > 1 and (separator == _WORDS or min(map(len, rows)) < 2):
+        return [], []
+    if separator != _GAPS:
+        if len(rows[0]) != len(rows[-1]):
+            return [], []
+        return [place for place, _ in rows[0]], [[cell for _, cell in column] for column in zip(*rows, strict=True)]
+    places: list[Span] = []
+    columns: list[list[Span]] = []
+    for place, cell in sorted(pair for row in rows for pair in row):
+        if places and place.start < places[-1].end:
+            places[-1] = Span(places[-1].start, max(places[-1].end, place.end))
+            columns[-1] = sorted([*columns[-1], cell])
+        else:
+            places.append(place)
+            columns.append([cell])
+    return places, columns
 
 
 def _split(content: str, separator: str) -> list[Span]:

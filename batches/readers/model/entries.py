@@ -12,7 +12,7 @@ from .blocks import Block, Outline
 from .columns import Header
 from .slots import DATE_SLOTS, PRICE_SLOTS, SLOTS_IN, Part, Slot, Span
 from .tokens import DATE, NOT_STATED, PRICE
-from .vocabulary import only_labels, scope_in
+from .vocabulary import casts_doubt, only_labels, scope_in
 
 _VALUE = rf"(?:{PRICE})(?: (?-i:[A-Z]{{3}}))?|{NOT_STATED}"
 _WAS, _NOW = r"was|from|old(?: price)?|previous(?:ly| price)?", r"to|now|new(?: price)?|-+>|→"
@@ -21,6 +21,7 @@ _LABELLED = re.compile(rf"(?<!\w)(?:{_WAS}|{_NOW}):? +\d+[.,]\d", re.IGNORECASE)
 _SHOWN = re.compile(rf"(?P<label>\D*?)(?P<price>{_VALUE})(?P<link>\D*?)(?P<date>{DATE})?\.?", re.IGNORECASE)
 _CONDITION = re.compile(r"\b(?:cancel|end|expire|withdraw|not\b|no\b|pending|propos|request|draft|if\b|when|buy)", re.I)
 _NEGATION = re.compile("not|none|unconfirmed", re.IGNORECASE)
+_AFTERTHOUGHT = re.compile(r"(?:P\.?)+S\.?|N\.?B\.?|FYI")
 _FIRST_WORD = re.compile(r"[\s*•|]*(?:- )?([^\s|]+?)[:,;]?(?=[\s|]|$)")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\bNo\.)(?<!\b[SM][tr]\.)\s+|\n(?=\s*(?:[-*•>]|[\w/-]*\d[\w/-]*[:\s]))")
 
@@ -41,6 +42,8 @@ class Entry:
     loose: tuple[Slot, ...] = ()
     # The layout accounts for all of it, so no person need look.
     exact: bool = False
+    # It is a whole line that stands alone, not a sentence.
+    is_row: bool = False
     is_roster_line: bool = False
     # It stands under a heading that says nothing to code.
     aside: bool = False
@@ -83,22 +86,25 @@ def _row(outline: Outline, line: Span, header: Header | None, block: Block, cont
     text, original, part = outline.text, outline.document.text, block.part
     if not line.of(text).strip():
         return None
-    if header and header.line == line:
+    if header and line in header.lines:
         return Entry(line, part)
     if header and (cells := header.cells(original, line)):
-        entry = _table_row(text, Entry(line, part, context=(*context, header.line)), header, cells)
+        entry = _table_row(text, Entry(line, part, context=(*context, header.span)), header, cells)
     elif (ref := _leading_ref(text, line)) and (part is not Part.UNKNOWN or _has_slipped(outline, line, header)):
-        entry = Entry(line, part, (tidy_code(ref.of(text)),), (*context, header.line) if header else context)
+        entry = Entry(line, part, (tidy_code(ref.of(text)),), (*context, header.span) if header else context)
         entry.fixed = {} if part is Part.UNKNOWN else _labelled(text, Span(ref.end, line.end), part)
         entry.loose, entry.exact = () if entry.fixed else SLOTS_IN[part], bool(entry.fixed)
     else:
         return None
     slots = header.slots if header else ()
-    entry.is_roster_line = part is Part.ITEMS or Slot.BATCH in slots
+    entry.is_row, entry.is_roster_line = True, part is Part.ITEMS or Slot.BATCH in slots
+    # A quoted table is an earlier message's, and the reply may say that it no longer holds.
+    if outline.document.line_of(line) in outline.document.quoted:
+        entry.exact = False
     # Under an unknown heading, a table of tags and tills could be last week's, or a rival's.
     if block.has_twin if part is not Part.UNKNOWN else not entry.is_roster_line:
         entry.exact = False
-    if header and block.heading and header.line < block.heading and part is Part.UNKNOWN:
+    if header and block.heading and header.span < block.heading and part is Part.UNKNOWN:
         entry.exact = False
     return entry if entry.refs else None
 
@@ -111,7 +117,7 @@ def _leading_ref(text: str, line: Span) -> Span | None:
     if not (first := _FIRST_WORD.match(text, *line)):
         return None
     word = tidy_code(first[1])
-    plain = word.isupper() or word.isdigit()
+    plain = (word.isupper() or word.isdigit()) and not _AFTERTHOUGHT.fullmatch(word)
     is_ref = tokens.looks_like_code(word) or (plain and tokens.decimals_in(text, Span(first.end(), line.end)))
     return Span(*first.span(1)) if is_ref else None
 
@@ -130,7 +136,8 @@ def _table_row(text: str, entry: Entry, header: Header, cells: list[Span]) -> En
     has_more = any(tokens.decimals_in(text, cell) or tokens.dates_in(text, cell) for cell in unexplained)
     if has_more:
         entry.loose = tuple(slot for slot in SLOTS_IN[entry.part] if slot not in entry.fixed)
-    entry.exact = not has_more
+    remarks = " ".join(cell.of(text) for cell in unexplained)
+    entry.exact = not (has_more or casts_doubt(remarks))
     if Slot.PROMOTION in entry.fixed and tokens.is_price(entry.fixed[Slot.PROMOTION].of(text)):
         # A status beside a promotion may say that it does not run.
         scoped = Slot.SCOPE in entry.fixed and scope_in(entry.fixed[Slot.SCOPE].of(text))

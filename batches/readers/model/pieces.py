@@ -5,11 +5,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from batches.readers.source import Refusal, Source
+from batches.readers.source import Refusal, Source, quoted
 
 from . import tokens
 from .blocks import Outline, outline_of
-from .document import read_document
+from .document import Document, read_document
 from .entries import Entry, entries_of
 from .head import Head, head_of
 from .slots import Part, Slot, Span
@@ -54,9 +54,7 @@ def plan_reading(source: Source, items_per_piece: int) -> Plan:
     chosen = set(refs)
     others = [entry for entry in entries if chosen.isdisjoint(entry.refs) and _may_be_needed(plan, entry)]
     if not refs and not any(tokens.prices_in(outline.text, entry.span) for entry in others):
-        raise Refusal(
-            source.name, "The text has no prices, so there is nothing to read. Check that it is the right file."
-        )
+        raise _nothing_to_read(outline.document)
 
     for start in range(0, len(refs) or 1, items_per_piece):
         share = refs[start : start + items_per_piece]
@@ -65,6 +63,21 @@ def plan_reading(source: Source, items_per_piece: int) -> Plan:
             raise Refusal(source.name, "The text is long, and its items cannot be told apart by their codes. Split it.")
         plan.pieces.append(Piece(text, tuple(ref for ref in share if ref in roster)))
     return plan
+
+
+def _nothing_to_read(document: Document) -> Refusal:
+    if priced := tokens.decimals_in(document.text, Span(0, len(document.text))):
+        message = (
+            "The only prices are in notes, in text about costs or people, or in rows that do not fit their columns. "
+            "None can be sent to a model. Put the items under one line of column names."
+        )
+        return Refusal(document.name, message, document.line_of(priced[0]))
+    if attached := [each.name for each in document.attachments if each.may_hold_items]:
+        message = f"The e-mail's text has no prices. Save its attachment {quoted(attached[0])}, and send that."
+        return Refusal(document.name, message)
+    return Refusal(
+        document.name, "The text has no prices, so there is nothing to read. Check that it is the right file."
+    )
 
 
 def may_list_an_item(plan: Plan, entry: Entry) -> bool:
@@ -91,6 +104,7 @@ def _text(outline: Outline, entries: list[Entry]) -> str:
     for span in sorted(spans):
         if content := span.of(outline.sendable).rstrip():
             gap = outline.text[end : span.start]
-            parts.append(("\n\n" if "\n\n" in gap else "\n" if "\n" in gap else " ") + content)
+            parts += ["\n\n" if "\n\n" in gap else "\n" if "\n" in gap else " ", content]
             end = span.end
-    return "".join(parts).strip("\n ")
+    # The first line keeps its indent, since it may be a header over columns.
+    return "".join(parts[1:]).strip("\n")

@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from . import tokens
 from .slots import Span
 from .vocabulary import EVERY_WORD
 
-_ADDRESS = re.compile(r"<?[\w.+'-]{1,64} ?(?:@|[(\[]at[)\]]) ?[\w-]{1,63}(?:\.[\w-]{1,63})*\.[^\W\d]{2,}>?")
+_ADDRESS = re.compile(
+    r"<?[\w.+'-]{1,64} ?(?:@|[(\[]at[)\]]) ?[\w-]{1,63}(?:\.[\w-]{1,63})*\.[^\W\d]{2,}>?"
+    r"|\b\w{1,64}(?: dot \w{1,64}){0,3} at \w{1,63}(?: dot \w{1,63}){1,3}"
+)
 _PHONE = re.compile(
     r"(?<![\w.,/-])(?:"
     r"(?:\+|\(\+?|0)\d{1,5}\)?(?: ?\(0\)\d{0,5})?(?:[ ./-]{1,2}\(?\d{1,8}\)?){1,6}"
@@ -34,10 +38,27 @@ _SIGN_OFF = re.compile(
     r"(?:yours )?(?:sincerely|faithfully)|yours)\s*(?:[,.!]\D{0,60})?$|--$",
     re.IGNORECASE,
 )
+_POSTSCRIPT = re.compile(r"\W*(?:p\.?)+s\b(?!\.? (?-i:[A-Z][a-z]+)$)", re.IGNORECASE)
+_COST = (
+    r"cost(?:s us|ing us)?|(?:our|unit|case) costs|costs(?=\s+(?:are|were|have|went|rose|fell)\b)|cogs|margins?|mgn|"
+    r"mark-? ?ups?|profit|gp|gm|wholesale|(?:buy(?:ing)?(?:-in)?|purchase|supplier(?:['’]s)?|trade|landed)\s+price|"
+    r"we(?:['’]re|\s+(?:are|were|now|only|still))*\s+(?:pa(?:y|id|ying)|ma(?:ke|de|king)|buy|bought|earn)|"
+    r"(?:supplier|wholesaler)\s+(?:now\s+)?charge[sd]"
+)
+# Only these may stand between a cost's name and its figure, so that "Low cost rice was 1.49" keeps its price.
+_LEADS_TO_A_FIGURE = (
+    r"prices?|us|is|are|were|has|have|had|been|will|be|of|at|now|about|around|roughly|only|just|still|also|go(?:es|ne)?|"
+    r"going|went|up|down|from|to|by|in|rises?|risen|rose|falls?|fallen|fell|drop(?:s|ped)?|(?:in|de)creased?|moved|"
+    r"changed|jumped|slipped|improved|stays|remains|stands|sits|comes|came|works|out|it|them|these|this|each|again|"
+    r"over|under|nearly|approx|currently|slightly|ex|vat|per\s+\w+|"
+    r"(?:of|on|for)\s+(?:the\s+)?(?!tag|till|web|shelf|label)[^\W\d][\w-]*"
+)
+_FIGURE = r"[€£$]?-?\d[\d.,]*(?<![.,])(?: ?%|p\b)?"
 _COMMERCIAL = re.compile(
-    r"\b(?:cost(?:s us)?|cogs|margins?|mark-? ?up|profit|gp|wholesale|(?:buy(?:ing)?|purchase|supplier|trade) price|"
-    r"we pa(?:y|id))\b(?:\s+(?:price|us|is|was|of|at|now|about))*[\s:=]*[€£$]?-?\d[\d.,]*(?<![.,]) ?%?"
-    r"|[€£$]?\d[\d.,]{0,12} ?(?:%\s+(?:gross )?(?:margin|mark-? ?up|profit|gp)|at cost)\b",
+    rf"\b(?:{_COST})\b(?:\s+(?:{_LEADS_TO_A_FIGURE}|(?P<was>was))\b){{0,10}}[\s:=(~]*{_FIGURE}"
+    rf"(?:(?:\s+(?:to|from)|\s*(?:->|→)|,?\s+\(?(?:up|down)\s+(?:from|to)|\s+\(was"
+    rf"|(?(was),?\s+(?:(?:and|but|is)\s+)*now|(?!)))\s*{_FIGURE})*"
+    r"|[€£$]?\d[\d.,]{0,12} ?(?:(?:%|p)\s+(?:gross\s+)?(?:margin|mark-? ?up|profit|gp)|at\s+cost)\b",
     re.IGNORECASE,
 )
 _NAME = re.compile(r"\b[^\W\d_][^\W\d_'’-]+(?:['’-][^\W\d_]+)*")
@@ -52,16 +73,19 @@ def blanked(text: str, spans: Iterable[Span]) -> str:
 
 
 def contact_lines(text: str, lines: list[Span]) -> Iterator[Span]:
-    """Mail headers, greetings, lines that give a person or a way to reach one, and all after a sign-off."""
-    signed_off = False
+    """Mail headers, greetings, lines that give a person or a way to reach one, and a signature."""
+    signed_off = in_postscript = False
     for line in lines:
         content = line.of(text)
-        signed_off = signed_off or bool(_SIGN_OFF.match(content))
+        signs_off = bool(_SIGN_OFF.match(content))
+        signed_off |= signs_off
+        in_postscript = bool(_POSTSCRIPT.match(content) or (in_postscript and content and not signs_off))
         if tokens.decimals_in(blanked(content, _details(content)), Span(0, len(content))):
             continue
         label = _CONTACT_LINE.match(content)
         # "From: 7 March 2026" says when, not who.
-        if signed_off or (label and not tokens.is_date(content[label.end() :].strip())) or any(_reach(content)):
+        is_labelled = label and not tokens.is_date(content[label.end() :].strip())
+        if (signed_off and not in_postscript) or is_labelled or any(_reach(content)):
             yield line
 
 
@@ -72,6 +96,22 @@ def private_details(text: str, lines: list[Span]) -> Iterator[Span]:
         found = [*_details(content), *(Span(*match.span()) for match in _NAMED_LATER.finditer(content))]
         yield from (Span(line.start + start, line.start + end) for start, end in found)
     yield from (Span(*match.span()) for match in _COMMERCIAL.finditer(text))
+
+
+def wrapped_phones(text: str, lines: list[Span]) -> Iterator[Span]:
+    """Numbers that a line break has cut in two, so that neither half looks like one."""
+    for line, following in pairwise(lines):
+        first, second = line.of(text), following.of(text)
+        is_row = re.match(r"\s*\d+(?:\s\s|\s*[\t|;])", second)
+        if first[-1:] in set("0123456789)-") and second.lstrip()[:1].isdigit() and not is_row:
+            indent = len(second) - len(second.lstrip())
+            for start, end in _reach(f"{first} {second.lstrip()}"):
+                if start < len(first) < end and sum(map(str.isdigit, first[start:])) <= _PHONE_DIGITS:
+                    yield Span(line.start + start, line.start + end + indent)
+
+
+def without_details(line: str) -> str:
+    return blanked(line, [*_details(line), *(Span(*match.span()) for match in _COMMERCIAL.finditer(line))])
 
 
 def mentions_of_people(text: str, private: Iterable[str]) -> Iterator[Span]:

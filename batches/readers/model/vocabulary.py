@@ -67,6 +67,18 @@ _SCOPES = {
     Scope.IN_STORE: re.compile(r"\b(?:in[-_ ]?stores?|stores?)\b", re.IGNORECASE),
     Scope.ALL: re.compile(r"\b(?:all(?:[- ]channels?)?|everywhere|both)\b", re.IGNORECASE),
 }
+_DOUBT = re.compile(
+    r"\b(?:cancel\w*|withdrawn|expired|expected|pending|proposed|planned|draft|wrong|incorrect|ignore|disregard|void|"
+    r"superseded|postponed|on hold|out of date|last (?:week|month)|"
+    r"(?:not|to be) (?:yet|hung|loaded|printed|live|up))\b",
+    re.IGNORECASE,
+)
+_MILD_DOUBT = re.compile(r"\b(?:not|no|never|still|old|missing|except|should|failed|differs?)\b|n['’]t\b", re.I)
+_FILLER = _words(
+    "these this the following are lines items change changes price prices on effective date for batch run rules end of "
+    "report list listing continued total totals count records"
+)
+_NOT_NAMING = _words("the and for per with all are not has any one each pack free")
 EVERY_WORD = frozenset().union(_NEUTRAL, _PROMOTION, _STAMP, _NOTES, *_PARTS.values(), *_COLUMNS.values(), {"store"})
 
 
@@ -78,6 +90,36 @@ def is_private(name: str) -> bool:
     """Whether a heading or a column is about costs, margins or people."""
     spaced = " ".join(words_of(name))
     return bool(_COMMERCIAL.search(spaced) or _PERSONAL.search(spaced))
+
+
+def is_personal(name: str) -> bool:
+    return is_private(name) and not _COMMERCIAL.search(" ".join(words_of(name)))
+
+
+def is_cost_heading(heading: str) -> bool:
+    """Whether it is about nothing but costs and margins, unlike "Supplier changes" or "Trade counter"."""
+    rest, found = _COMMERCIAL.subn("", " ".join(words_of(heading)))
+    return bool(found) and set(rest.split()) <= _NEUTRAL | {"and", "gross", "unit"}
+
+
+def is_about_prices(text: str) -> bool:
+    return bool(surfaces_in(text) or (_PROMOTION | {"price", "prices"}).intersection(words_of(text)))
+
+
+def casts_doubt(text: str) -> bool:
+    """Whether some words may say that the prices near them do not hold."""
+    return bool(_DOUBT.search(text) or (_MILD_DOUBT.search(text) and is_about_prices(text)))
+
+
+def says_nothing(text: str) -> bool:
+    """Whether a line among rows only introduces or counts them."""
+    return not re.search(r"\d[-/.,]\d", text) and all(word in _FILLER or word.isdigit() for word in words_of(text))
+
+
+def naming_words(text: str) -> set[str]:
+    """The words by which a remark could name an item, as "the lentils" names "Red lentils 500g"."""
+    words = set(words_of(text)) - EVERY_WORD - _NOT_NAMING
+    return {word.removesuffix("s") for word in words if len(word) > 2 and word.isalpha()}
 
 
 def part_named(heading: str) -> Part:
