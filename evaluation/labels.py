@@ -38,6 +38,7 @@ ITEM_CELLS = (
     "promotion_scope",
     "promotion_price",
 )
+RECORD_SUFFIXES = (".txt", ".eml")
 
 
 class Case(NamedTuple):
@@ -46,10 +47,11 @@ class Case(NamedTuple):
     name: str
     data: bytes
     labels: Labels
+    suffix: str = ".txt"
 
     @property
     def source(self) -> Source:
-        return Source(f"{self.name}.txt", self.data)
+        return Source(self.name + self.suffix, self.data)
 
 
 def answer_of(report: Report) -> Answer:
@@ -90,21 +92,27 @@ def iso(day: date | None) -> str | None:
 
 
 def load_cases(folder: Path) -> list[Case]:
-    """Each NAME.txt with its NAME.json, by name. Half a pair is refused, so that no case drops out unseen."""
+    """Each NAME.txt or NAME.eml with its NAME.json. Half a pair is refused, so that no case drops out unseen."""
     try:
-        paths = sorted(p for p in folder.iterdir() if p.suffix in (".txt", ".json") and not p.name.startswith("."))
+        suffixes = (*RECORD_SUFFIXES, ".json")
+        paths = sorted(p for p in folder.iterdir() if p.suffix in suffixes and not p.name.startswith("."))
     except OSError as error:
         message = f"The folder cannot be read ({error.strerror}). Name a folder of NAME.txt and NAME.json files."
         raise Refusal(str(folder), message) from None
     if not paths:
-        raise Refusal(str(folder), "The folder has no records. Put each in NAME.txt, with its labels in NAME.json.")
+        message = "The folder has no records. Put each in NAME.txt or NAME.eml, with its labels in NAME.json."
+        raise Refusal(str(folder), message)
     for path in paths:
-        if not (partner := path.with_suffix(".json" if path.suffix == ".txt" else ".txt")).exists():
+        records = [record for record in map(path.with_suffix, RECORD_SUFFIXES) if record.exists()]
+        if len(records) > 1:
+            raise Refusal(str(records[0]), f"{records[1].name} would share its labels. Rename one of them.")
+        partner = path.with_suffix(".json") if path.suffix != ".json" else next(iter(records), path.with_suffix(".txt"))
+        if not partner.exists():
             raise Refusal(str(path), f"There is no {partner.name} beside it. Add that file, or move this one away.")
     return [
-        Case(path.stem, _opened(path).data, read_labels(_opened(path.with_suffix(".json"))))
+        Case(path.stem, _opened(path).data, read_labels(_opened(path.with_suffix(".json"))), path.suffix)
         for path in paths
-        if path.suffix == ".txt"
+        if path.suffix in RECORD_SUFFIXES
     ]
 
 
@@ -122,7 +130,7 @@ def write_cases(cases: Iterable[Case], folder: Path) -> None:
         if any(folder.iterdir()):
             raise Refusal(str(folder), "The folder is not empty. Name a new or an empty one.")
         for case in cases:
-            (folder / f"{case.name}.txt").write_bytes(case.data)
+            (folder / case.source.name).write_bytes(case.data)
             (folder / f"{case.name}.json").write_bytes(f"{json.dumps(case.labels, indent=2)}\n".encode())
     except OSError as error:
         raise Refusal(str(folder), f"The folder cannot be written ({error.strerror}). Name another.") from None

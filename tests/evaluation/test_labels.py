@@ -82,6 +82,15 @@ def test_a_folder_must_hold_whole_pairs(tmp_path, files, cause):
         load_cases(tmp_path)
 
 
+def test_a_saved_e_mail_is_a_case_unless_a_text_has_its_name(tmp_path):
+    cases = [Case("a", b"x", {"route": "clear"}, ".eml"), Case("b", b"y", {"route": "retry"})]
+    write_cases(cases, tmp_path)
+    assert (load_cases(tmp_path), cases[0].source.name) == (cases, "a.eml")
+    (tmp_path / "a.txt").write_text("z")
+    with pytest.raises(Refusal, match="share its labels"):
+        load_cases(tmp_path)
+
+
 def test_a_missing_folder_is_refused(tmp_path):
     with pytest.raises(Refusal, match="cannot be read"):
         load_cases(tmp_path / "absent")

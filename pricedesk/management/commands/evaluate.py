@@ -28,7 +28,7 @@ class Command(base.FileCommand):
     help = "Grade a reader on the seeded corpus, or on your own records and labels, and save the run."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("folder", nargs="?", help="records as NAME.txt, each with its labels in NAME.json")
+        parser.add_argument("folder", nargs="?", help="records as NAME.txt or NAME.eml, with labels in NAME.json")
         parser.add_argument("--reader", choices=list(map(str, Contestant)), default=Contestant.PLAIN.value)
         parser.add_argument("--layout", choices=list(generated.LAYOUTS), help="how the seeded corpus is printed")
         parser.add_argument("--seed", type=int, help="another corpus of the same make-up")
