@@ -47,7 +47,10 @@ class SubmissionForm(forms.Form):
         choices=Reader.choices,
         required=False,
         label="Read by",
-        help_text="A model is sent the record's items and prices, and never its contact details, costs or margins.",
+        help_text=(
+            "A model is sent the record's items and prices. Contact details, costs and margins are removed by pattern, "
+            "so unusual wording can get through. Head office can check a file under Readers → What would be sent."
+        ),
     )
     feed = forms.ModelChoiceField(Feed.objects.none(), to_field_name="code", required=False)
     file = _file("File", "It is read with the feed's profile, for the feed's stores.")

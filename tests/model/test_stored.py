@@ -109,6 +109,20 @@ def test_prose_waits_for_a_person_who_can_name_a_wrong_item(world, model):
     assert len(model.requests) == 1
 
 
+def test_text_that_belongs_to_no_item_is_shown_above_the_confirm_button(world, model):
+    model.script = [reply(*EMAIL_ITEMS)]
+    upload = world.send(record=EMAIL + "\nPS sorry, the lentils tag\nactually still says 2.10\n", options=BY_MODEL)
+    page = signed_in(world.person(Access.DESK)).get(f"/uploads/{upload.pk}/reading/").content.decode()
+    assert page.index("PS sorry, the lentils tag") < page.index("still says 2.10") < page.index("Confirm the reading,")
+    assert ("Quillon" in page, "960123" in page) == (False, False)
+
+
+def test_the_ledger_says_which_calls_were_an_evaluations(world, model):
+    with ledger.metered(configured(), None, client.Usage()):
+        pass
+    assert b"<td>An evaluation</td>" in signed_in(world.head_office).get("/readers/").content
+
+
 def test_a_rejected_reading_can_be_sent_again(world, model):
     model.answer = lambda message: reply(*EMAIL_ITEMS)
     model_reading.reject(world.send(record=EMAIL, options=BY_MODEL), world.head_office)
