@@ -29,7 +29,6 @@ from .slots import Part, Slot, Span
 _PLAUSIBLE_REF = re.compile(r"[\w/.-]{1,40}")
 # More unusual codes than this are not looked for in prose.
 _ODD_REFS = 200
-_SHOWN_CHARACTERS = 600
 _NAMED_ITEMS = 3
 _MISREAD = (Flag.MODEL_READ, Flag.MISREAD)
 
@@ -94,11 +93,10 @@ def _promotions(file: str, items: list[GroundedItem]) -> PromotionRows:
 def _told(leftover: Leftover) -> str:
     if not leftover.text:
         return "The line may be about an item, but it stands in text about people or costs, which is not read."
-    text = leftover.text[:_SHOWN_CHARACTERS] + "…" * (len(leftover.text) > _SHOWN_CHARACTERS)
     if not leftover.refs:
-        return f'The line looks like an item, but its section is not read: "{text}"'
+        return f'The line looks like an item, but its section is not read: "{leftover.text}"'
     about = ", ".join(sorted(leftover.refs)) if len(leftover.refs) <= _NAMED_ITEMS else f"{len(leftover.refs):,} items"
-    return f'No value was read from this text, which may be about {about}: "{text}"'
+    return f'No value was read from this text, which may be about {about}: "{leftover.text}"'
 
 
 class _Assembly:
