@@ -10,7 +10,7 @@ from .baseline import Context, Past
 from .blanks import NEARLY_ALL
 from .markdowns import returns_among
 from .measure import Measure, percent, worst
-from .moves import Moves, moves_between
+from .moves import Move, Moves, moves_between
 from .snapshot import Snapshot
 from .terms import Signal
 from .thresholds import Thresholds
@@ -66,6 +66,20 @@ def _against_past(
 
     for price, items in Counter(move.new for move in unexplained).most_common(1):
         yield _Count(items, feed, widespread, f"changed to the same price, {Currency().format(price)}")
+
+    how = f"fell, most by over {thresholds.steep_rise_pct}%, with no batch or sale price to account for it"
+    yield _Count(_fallen(unexplained, snapshot, past, thresholds), feed, NEARLY_ALL, how)
+
+
+def _fallen(unexplained: list[Move], snapshot: Snapshot, past: Past, thresholds: Thresholds) -> int:
+    """A clearance takes part of the range. Costs or net prices in the price column take all of it, by any margin."""
+    # Wild falls are counted apart.
+    falls = [move for move in unexplained if move.new < move.old and not move.is_wild(thresholds.wild_factor)]
+    steep = sum(100 * move.old > (100 + thresholds.steep_rise_pct) * move.new for move in falls)
+    if 2 * steep <= len(falls):
+        return 0
+    on_sale_before = (past.full_figures[-1].on_sale or 0) if snapshot.full and past.full_figures else 0
+    return max(len(falls) - max((snapshot.on_sale or 0) - on_sale_before, 0), 0)
 
 
 def _against_peers(snapshot: Snapshot, thresholds: Thresholds, context: Context) -> list[Measure]:
