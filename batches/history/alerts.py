@@ -14,6 +14,7 @@ from batches.join import Catalogue
 from batches.models import Access, CyclingMark, Item, Job, PastPrice, Product, Rise, SeriesToJudge, Setup, Store
 from batches.products import load_catalogue, product_code
 
+from .names import name_from_captures
 from .queries import states_of
 from .rises import Thresholds, find_rises
 from .timelines import Timelines, selling_surface
@@ -23,8 +24,11 @@ if TYPE_CHECKING:
 
 # A batch explains a rise to its price from the day before it takes effect until this long after.
 EXPLAINS_FOR = timedelta(days=14)
+# A file about the past can move a rise's first day. Further than this, it is another rise.
+_MOVES_BY = timedelta(weeks=12)
 _ITEMS_AT_ONCE = 5000
 _FIGURES = ("baseline", "price", "basis_points", "severity", "cycling")
+_ACKNOWLEDGEMENT = ("acknowledged_at", "acknowledged_by_id", "note")
 
 
 def request_judging(store_ids: Iterable[int], item_refs: Collection[str], *, wake: bool = True) -> None:
@@ -121,22 +125,52 @@ def _judged(
     if rises:
         named = Product.objects.filter(code__in=bulk.among({rise.item_ref for rise in rises}))
         names = dict(named.values_list("code", "description"))
+        earlier = Rise.objects.filter(store=store, item_ref__in=bulk.among({rise.item_ref for rise in rises}))
+        kept = dict(earlier.exclude(description="").values_list("item_ref", "description"))
         for rise in rises:
-            rise.description = names.get(rise.item_ref) or rise.description
+            rise.description = names.get(rise.item_ref) or rise.description or kept.get(rise.item_ref, "")
+        name_from_captures(store, catalogue, rises)
     return rises, marks
 
 
 def _keep(store: Store, refs: list[str], catalogue: Catalogue, rises: list[Rise], marks: list[CyclingMark]) -> None:
     """A rise that is there already keeps its acknowledgement, also if its code has since become an alias."""
     new = {(rise.item_ref, rise.unit, rise.day): rise for rise in rises}
-    changed = []
+    changed, gone, revived = [], [], []
+    compared = (*_FIGURES, "withdrawn_at", "description")
     for old in Rise.objects.filter(store=store, item_ref__in=bulk.among(refs)).order_by("pk"):
-        before = [getattr(old, name) for name in (*_FIGURES, "withdrawn_at")]
+        before = [getattr(old, name) for name in compared]
         now = new.pop((catalogue.item_code(old.item_ref), old.unit, old.day), None)
+        if now and old.withdrawn_at:
+            revived.append(old)
+        elif not now and not old.withdrawn_at and old.acknowledged_at:
+            gone.append(old)
+        old.description = old.description or (now.description if now else "")
         old.withdrawn_at = None if now else old.withdrawn_at or clock.now()
         for name in _FIGURES if now else ():
             setattr(old, name, getattr(now, name))
-        changed += [old] if before != [getattr(old, name) for name in (*_FIGURES, "withdrawn_at")] else []
-    bulk.update(Rise, changed, [*_FIGURES, "withdrawn_at"])
+        changed += [old] if before != [getattr(old, name) for name in compared] else []
+    bulk.update(Rise, changed, list(compared))
+    heirs = _carry_over(gone, [*new.values(), *revived], catalogue)
+    bulk.update(Rise, [heir for heir in heirs if heir.pk], ["acknowledged_at", "acknowledged_by", "note"])
     bulk.insert_objects(Rise, list(new.values()))
     CyclingMark.objects.bulk_create(marks, batch_size=200, ignore_conflicts=True)
+
+
+def _carry_over(gone: list[Rise], come: list[Rise], catalogue: Catalogue) -> list[Rise]:
+    """An acknowledgement follows its rise to another day, but never to a higher price. Returns those that got one."""
+    by_series: dict[tuple[str, str], list[Rise]] = {}
+    for rise in come if gone else ():
+        by_series.setdefault((catalogue.item_code(rise.item_ref), rise.unit), []).append(rise)
+    heirs = []
+    for old in gone:
+        near = [
+            (old.price - rise.price, abs(rise.day - old.day), rise)
+            for rise in by_series.get((catalogue.item_code(old.item_ref), old.unit), ())
+            if not rise.acknowledged_at and rise.price <= old.price and abs(rise.day - old.day) <= _MOVES_BY
+        ]
+        if near:
+            heirs.append(min(near, key=lambda each: each[:2])[2])
+            for name in _ACKNOWLEDGEMENT:
+                setattr(heirs[-1], name, getattr(old, name))
+    return heirs

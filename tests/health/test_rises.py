@@ -136,3 +136,25 @@ def test_an_items_chart_marks_its_batches_and_promotions(world):
     assert [(surface, len(strokes)) for surface, strokes in chart.lines] == [("shelf", 1), ("pos", 3), ("digital", 3)]
     assert [(mark.x, mark.title) for mark in chart.batches] == [("22.40%", "Batch B1, 2026-03-09: to 3.00")]
     assert [(band.x, band.width) for band in chart.promotions] == [("47.40%", "25.00%")]
+
+
+@pytest.mark.parametrize(("price", "unacknowledged"), [("2.50", 0), ("2.45", 0), ("2.90", 1)])
+def test_an_acknowledgement_follows_its_rise_to_an_earlier_day_but_not_to_a_higher_price(world, price, unacknowledged):
+    world.at(80, "05:00").send(history=history({"X": "2 2 2 2 2 2 2.50"}))
+    acknowledge(world.person(), Rise.objects.all(), "Seen.")
+    world.send(history=f"sku,date,price,on_promotion\nX,{day(41)},{price},0\n")
+    rise = Rise.objects.standing().get()
+    assert (rise.day, Rise.objects.unacknowledged().count()) == (day(41), unacknowledged)
+    assert (rise.note, bool(rise.acknowledged_by)) == (("", False) if unacknowledged else ("Seen.", True))
+
+
+def test_a_rise_from_captures_takes_its_name_from_the_file_and_never_another_stores(world):
+    feed = world.feed("pos", "AB")
+    for week in range(7):
+        price = 3 if week < 6 else 4
+        rows = (f"{s},X,Green  tea,{price}\n{s},Y,Own of {s},{price}\n{s},other{week},,1\n" for s in "AB")
+        world.at(7 * week, "05:00").send_on(feed, "store,sku,description,price\n" + "".join(rows))
+    client = Client()
+    client.force_login(world.person())
+    assert [rise["item_ref"] for rise in client.get("/api/v1/rises/?q=green tea").json()["results"]] == ["X"]
+    assert b"Own of B" not in client.get("/rises/").content
