@@ -61,6 +61,8 @@ def store_statuses(stores: QuerySet[Store]) -> list[StoreStatus]:
         status.feeds = arrivals.of_surfaces(status.store)
         for age in status.feeds:
             _object_to(status, f"The {age.surface.label} file", age.arrival)
+        for surface in arrivals.refused(status.store):
+            status.add_reason(Readiness.NOT_READY, "feeds", 1, f"The {surface.label} file could not be read")
         for feed, arrival in arrivals.of_other_feeds(status.store):
             _object_to(status, f"The file of {feed}", arrival)
     return list(statuses.values())
@@ -102,10 +104,10 @@ def _count_checks(statuses: dict[int, StoreStatus], stores: QuerySet[Store], now
 def _count_uploads(statuses: dict[int, StoreStatus], stores: QuerySet[Store]) -> None:
     unread = Q(upload__state__in=(Upload.State.QUEUED, Upload.State.RUNNING))
     unconfirmed = Q(upload__state=Upload.State.UNCONFIRMED)
-    # A surface feed's stray file is not every store's trouble: a store that lacks its own shows that as late.
+    # A surface feed's file for several stores counts through its alerts, which end store by store.
     lately = Upload.objects.rejected_lately()
-    strays = lately.filter(feed__role__in=SURFACE_ROLES).annotate(count=Count("stores")).filter(count__gt=1)
-    rejected = Q(upload__in=lately.exclude(pk__in=strays.values("pk")))
+    shared = lately.filter(feed__role__in=SURFACE_ROLES).annotate(count=Count("stores")).filter(count__gt=1)
+    rejected = Q(upload__in=lately.exclude(pk__in=shared.values("pk")))
     sent = Upload.stores.through.objects.filter(unread | rejected | unconfirmed, store__in=stores).values("store")
     kinds = {"reading": unread, "rejected": rejected, "unconfirmed": unconfirmed}
     _add(statuses, sent.annotate(**{name: Count("pk", filter=kind) for name, kind in kinds.items()}), "store")
@@ -122,7 +124,8 @@ def _judge_counts(status: StoreStatus) -> None:
     early, doubted = counts["waiting_overcharges"], counts["doubted"]
     status.add_reason(bad, "queue", early, "1 overcharge in a waiting batch", "{} overcharges in waiting batches")
     status.add_reason(bad, "queue", counts["advised_overcharges"], "1 advisory overcharge", "{} advisory overcharges")
-    status.add_reason(bad, "queue", doubted, "1 claim met an unchanged file", "{} claims met an unchanged file")
+    met = "met an unchanged or suspect file"
+    status.add_reason(bad, "queue", doubted, f"1 claim {met}", f"{{}} claims {met}")
     status.add_reason(bad, "queue", counts["exceptions"], "1 open exception", "{} open exceptions")
     status.add_reason(bad, "queue", counts["records"], "1 record to open", "{} records to open")
     status.add_reason(bad, "batches", counts["failed"], "A check failed", "{} checks failed")

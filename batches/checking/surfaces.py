@@ -52,10 +52,8 @@ class Layers:
 
     def __init__(self, store: Store, captures: Sequence[Capture], catalogue: Catalogue, now: datetime) -> None:
         self.store, self.captures, self.catalogue, self.now = store, captures, catalogue, now
-        self.reported_at = max(
-            (capture.holds_from for capture in captures if capture.speaks_for_surface and not capture.suspect),
-            default=None,
-        )
+        sound = sorted((c for c in captures if not c.suspect), key=lambda capture: capture.holds_from, reverse=True)
+        self.reported_at = next((capture.holds_from for capture in sound if capture.speaks_for_surface), None)
         self._finders: dict[int, Finder] = {}
 
     def find(self, code: str, key: str, change: Change | None) -> Seen | None:

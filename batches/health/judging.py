@@ -11,8 +11,10 @@ from django.db.models import Q
 from batches import clock, extracts
 from batches.models import Capture, Check, Item, Promotion, Setup, Store
 from batches.products import load_catalogue
+from batches.readers.roles import Role
 from batches.watchers.baseline import BASELINE_CAPTURES, Context, Figures, Past
 from batches.watchers.judge import Judgement, judge
+from batches.watchers.measure import Measure
 from batches.watchers.snapshot import Prices, Snapshot
 from batches.watchers.terms import HEALTHY, Signal, Verdict
 from batches.watchers.thresholds import Thresholds
@@ -29,11 +31,32 @@ def judged(draft: Capture, snapshot: Snapshot, stores: Sequence[Store], siblings
     chain = Setup.current().watcher_thresholds
     thresholds = Thresholds.from_json(chain | (draft.feed.thresholds if draft.feed else {}))
     past, context = past_of(draft), Context(peers=_Peers(draft, stores, siblings))
+    if not draft.feed_id:
+        past = _with_feeds_baseline(past, draft, snapshot, stores[0])
     judgement = judge(snapshot, past, thresholds, context)
     # Batches only ever explain moves away, so they need not be loaded for a capture that passes without them.
     if Signal.PLAUSIBILITY in judgement.signals:
         judgement = judge(snapshot, past, thresholds, replace(context, due=_due_prices(draft, stores)))
     return judgement
+
+
+def inherit_suspicion(draft: Capture) -> None:
+    """The same items and prices as a suspect capture's are suspect, whichever way they came."""
+    if draft.suspect or not draft.items or draft.file.role == Role.RECORD:
+        return
+    captures = Capture.objects.of_store(draft.store) if draft.store else Capture.objects.filter(feed=draft.feed)
+    captures = captures.filter(surface=draft.surface).defer("figures").newest_first()
+    twin = captures.filter(digest=draft.digest).first()
+    if not twin or not twin.suspect:
+        return
+    if draft.measures and (twin.series, twin.full) == (draft.series, draft.full):
+        # Its own watchers have the last word on a repaired mapping, or where the feed has moved on since.
+        newest = captures.filter(**draft.series, full=draft.full).first()
+        if twin.columns != draft.columns or twin != newest or twin.taken_at > draft.taken_at:
+            return
+    sentence = f"The items and prices are those of a suspect capture, number {twin.pk}."
+    others = [measure for measure in draft.measures if measure["signal"] != Signal.FRESHNESS]
+    draft.health, draft.measures = Verdict.SUSPECT, [*others, Measure(Signal.FRESHNESS, sentence, True, 1).to_json()]
 
 
 def past_of(capture: Capture) -> Past:
@@ -50,12 +73,28 @@ def past_of(capture: Capture) -> Past:
     )
     accepted = next((at for at, each in enumerate(healthy) if each.accepted), len(healthy))
     healthy = healthy[: accepted + 1]
+    if capture.full and not any(each.full for each in healthy):
+        # No run of partial files may leave a full one with nothing to be compared with.
+        healthy += earlier.filter(_BASELINE, full=True)[:1]
     figures = [Figures.from_json(each.figures) for each in reversed(healthy)]
     return Past(figures, _prices(healthy), recent[0].digest, Verdict(recent[0].health), recent[0].repeats)
 
 
 def last_healthy(series: Mapping[str, object]) -> Capture | None:
     return Capture.objects.readable().filter(_BASELINE, full=True, **series).newest_first().first()
+
+
+def _with_feeds_baseline(own: Past, draft: Capture, snapshot: Snapshot, store: Store) -> Past:
+    """A full file sent by hand takes the place of the feed's, so it is held to the same size and prices."""
+    sound = Capture.objects.of_store(store).readable().filter(_BASELINE, surface=draft.surface, full=True)
+    lately = draft.taken_at - EXPLAINS_FOR, draft.taken_at
+    newest = sound.filter(taken_at__range=lately).defer("measures").newest_first().first()
+    if not newest or not newest.feed_id:
+        return own
+    fed = past_of(Capture(**newest.series, full=True, taken_at=draft.taken_at, file=draft.file))
+    # It may come from another system, with other columns and other codes for the same items.
+    figures = [replace(each, blanks={"price": each.blanks["price"]}) for each in fed.figures]
+    return replace(own, figures=figures, prices={} if fed.prices.keys().isdisjoint(snapshot.prices) else fed.prices)
 
 
 def _prices(healthy: list[Capture]) -> Prices:

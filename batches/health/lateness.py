@@ -11,6 +11,8 @@ from batches.arrivals import DAILY_ROLES, Arrival, arrival_of
 from batches.checking.surfaces import expected_by
 from batches.models import Capture, Feed, FeedAlert, FeedEvent, Job, Store, Upload
 
+from .alerts import close_unserved
+
 logger = logging.getLogger(__name__)
 
 EVERY = timedelta(minutes=1)
@@ -32,6 +34,7 @@ def run(claim: jobs.Claim) -> None:
         for store, text in _late(feed, now)
     }
     with claim.publishing() as job:
+        close_unserved()
         standing = FeedAlert.objects.standing().filter(kind=FeedAlert.Kind.LATE)
         known = {(feed, store): pk for pk, feed, store in standing.values_list("pk", "feed", "store")}
         standing.filter(pk__in=bulk.among(pk for key, pk in known.items() if key not in late)).update(closed_at=now)
@@ -53,6 +56,7 @@ def fail(job: Job, message: str) -> None:
 def _late(feed: Feed, now: datetime) -> Iterator[tuple[int | None, str]]:
     if feed.is_surface and (feed.expected_by or not feed.partial):
         captures = Capture.objects.filter(feed=feed, holds_from__range=(now - _RECENT, now)).order_by()
+        captures = captures if feed.partial else captures.filter(full=True)
         newest = dict(captures.values_list("store").annotate(Max("holds_from")))
         stores = [store for store in feed.served_stores() if feed.role in store.surfaces]
     elif feed.role in DAILY_ROLES and feed.expected_by:

@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 
-from batches import clock, jobs
+from batches import jobs
 from batches.actions import InvalidAction, checked_text
 from batches.checking.requests import request_checks
-from batches.models import Access, Capture, FeedAlert, FeedEvent, Job, Store
+from batches.models import Access, Capture, FeedEvent, Job, Store
 from batches.watchers.terms import Verdict
+
+from . import alerts
 
 if TYPE_CHECKING:
     from pricedesk.accounts.models import User
@@ -46,7 +48,7 @@ def accept(captures: Iterable[Capture], user: "User", note: str) -> int:
         capture.health, capture.accepted, capture.repeats, capture.in_history = Verdict.COLD_START, True, 0, False
         capture.save()
         FeedEvent.objects.create(kind=FeedEvent.Kind.ACCEPTED, capture=capture, actor=user, note=note, **capture.series)
-        FeedAlert.objects.standing().filter(capture=capture).update(closed_at=clock.now())
+        alerts.review(capture)
     request_checks(stores)
     jobs.request(Job.Kind.CHAIN_HISTORY, {c.feed_id for c in captures if c.feed_id and not c.store_id})
     return len(captures)

@@ -1,20 +1,23 @@
 """Propose a new mapping when a feed's columns change, and apply it only on approval."""
 
+from copy import copy
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from django.core.exceptions import PermissionDenied
 from django.core.files.base import ContentFile
 from django.db import transaction
-from django.db.models import Exists, Q
+from django.db.models import Exists, OuterRef, Q
 
 from batches import clock, extracts
 from batches.intake.captures import Taken
+from batches.intake.contents import Contents
 from batches.intake.mapping import save_profile
 from batches.intake.submit import Incoming, Submission, submit
 from batches.models import Feed, FeedAlert, FeedEvent, Repair, SourceFile, Store, Upload
 from batches.readers.profiles import Profile
 from batches.readers.roles import Role
+from batches.readers.source import Refusal
 from batches.watchers.repair import propose_repair
 from batches.watchers.terms import Verdict
 
@@ -39,17 +42,20 @@ def propose(file: SourceFile, stores: list[Store]) -> None:
     if not healthy or file.profile != feed.reading_profile:
         return
     store = healthy.store or stores[0]
+    taken = Taken.of(file, [store])
+    if taken.at < healthy.taken_at:
+        return  # The mapping has worked since.
     repair = propose_repair(
         file.source(),
         Role(feed.role),
         file.profile,
         extracts.load(healthy.extract).prices,
-        Taken.of(file, [store]).price_day,
+        taken.price_day,
         currency_code=store.currency,
-        store=healthy.store.code if healthy.store else None,
         headers=healthy.columns,
+        stores=[each.code for each in (store, *stores)] if healthy.store else (),
     )
-    if not repair:
+    if not repair or not _reads(file, repair.profile, stores):
         return
     proposal = repair.to_json()
     with transaction.atomic():
@@ -81,6 +87,25 @@ def outdate_if_well(feed: Feed) -> None:
     broken = feed.alerts.filter(closed_at=None).exclude(kind=FeedAlert.Kind.LATE)
     proposed = feed.repairs.filter(~Exists(broken), state=Repair.State.PROPOSED)
     proposed.update(state=Repair.State.OUTDATED, decided_at=clock.now())
+
+
+def stores_left_behind(repair: Repair) -> int:
+    """How many stores send files of their own that the present mapping still reads well."""
+    feed = repair.feed
+    broken = feed.alerts.filter(closed_at=None, store__isnull=False).exclude(kind=FeedAlert.Kind.LATE)
+    others = feed.served_stores().filter(Exists(feed.captures.filter(store=OuterRef("pk"))))
+    return others.exclude(uploads=repair.file.upload_id).exclude(pk__in=broken.values("store")).count()
+
+
+def _reads(file: SourceFile, profile: Profile, stores: list[Store]) -> bool:
+    """Good prices are not enough: each row must also reach its store."""
+    trial = copy(file)
+    trial.profile_settings = profile.to_settings()
+    try:
+        Contents(file.upload, stores).read(trial)
+    except Refusal:
+        return False
+    return True
 
 
 def _decide(repair: Repair, user: "User", state: Repair.State) -> Feed:

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from batches import clock, extracts
 from batches.health.alerts import record_verdict
-from batches.health.judging import judged
+from batches.health.judging import inherit_suspicion, judged
 from batches.models import Capture, Feed, SourceFile, Store
 from batches.readers.names import moments_in_name
 from batches.readers.readings import PriceList
@@ -154,13 +154,13 @@ def save_capture(draft: CaptureDraft, siblings: Sequence[Capture]) -> Fate:
         judgement = judged(capture, draft.snapshot, capture.stores(), siblings)
         capture.health, capture.repeats = judgement.verdict, judgement.repeats
         capture.figures, capture.measures = judgement.figures.to_json(), [m.to_json() for m in judgement.measures]
+    inherit_suspicion(capture)
     if repeated:
         capture.news_at = min(each.news_at for each in repeated)
         capture.health = Verdict.SUSPECT if capture.suspect else Verdict.REPEAT
     capture.save()
     is_older = bool(newest and newest.full and newest.holds_from > capture.holds_from)
-    if draft.snapshot:
-        record_verdict(capture, is_newest=not is_older)
+    record_verdict(capture)
     if capture.suspect:
         return Fate.SUSPECT
     return Fate.OLDER if is_older else Fate.REPEAT if repeated else Fate.STORED

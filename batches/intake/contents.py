@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from batches import clock
+from batches.health.layouts import read_either
 from batches.models import SourceFile, Store, Upload
 from batches.readers.catalogue import CatalogueRows, read_catalogue
 from batches.readers.history import read_history
@@ -17,7 +18,7 @@ from batches.readers.rosters import Roster, combined, read_rosters, require_item
 from batches.readers.source import Problem, Refusal
 from batches.readers.stores import StoreRow, read_stores
 from batches.readers.surfaces import read_prices
-from batches.readers.table import Table, read_table
+from batches.readers.table import Table
 from batches.reconcile import unknown_rulebook
 from rulebooks.models import RulebookVersion
 from rulebooks.terms import Surface
@@ -60,7 +61,7 @@ class Contents:
         if role is Role.RECORD:
             self._read_record(file)
             return
-        table = read_table(file.source(), role, file.profile)
+        table = read_either(file, self.stores)
         self.report(file, table.problems)
         match role:
             case Role.BATCH:

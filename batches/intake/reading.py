@@ -3,12 +3,11 @@
 from collections import Counter
 
 from django.db import transaction
-from django.db.models import Q
 from django.template.defaultfilters import pluralize
 
 from batches import bulk, clock, jobs
 from batches.checking.requests import request_checks
-from batches.health import alerts, repairs
+from batches.health import alerts, refusals, repairs
 from batches.join import Catalogue
 from batches.models import Check, FileProblem, Job, Store, Upload
 from batches.products import load_catalogue
@@ -18,7 +17,7 @@ from batches.readers.source import Refusal
 
 from . import model_reading
 from .batches import save_batch
-from .captures import Fate, save_capture
+from .captures import Fate, Taken, save_capture
 from .catalogue import save_catalogue, save_placements, save_stores
 from .contents import Contents
 from .history import save_history
@@ -54,7 +53,6 @@ def run(claim: jobs.Claim) -> None:
         with claim.publishing():
             contents.report(at_fault, [refusal.problem])
             _finish(contents, Upload.State.FAILED, str(refusal))
-            alerts.record_refusal(upload, contents.stores, refusal)
     if upload.state == Upload.State.FAILED or any(draft.capture.suspect for draft in contents.captures):
         repairs.propose(files[0], contents.stores)
 
@@ -78,6 +76,8 @@ def _finish(contents: Contents, state: Upload.State, error: str = "") -> None:
     if state == Upload.State.FAILED:
         upload.fingerprint, upload.outcome = None, []
     upload.save()
+    if state == Upload.State.FAILED:
+        refusals.record(upload)
     problems = sorted(dict.fromkeys(contents.problems), key=lambda pair: (pair[0].pk, pair[1].line or 0))
     rows = ({"file_id": file.pk, "store_code": p.store, "line": p.line, "message": p.message} for file, p in problems)
     bulk.insert(FileProblem, rows)
@@ -172,8 +172,8 @@ class _Saver:
                     jobs.request(Job.Kind.CHAIN_HISTORY, [draft.feed_id])
         for (surface, fate), count in fates.items():
             self.tell(f"The {surface} prices for {_counted(count, 'store')} {fate.value}")
-        if (feed := self.upload.feed) and captures and not any(capture.suspect for capture in captures):
-            alerts.close_unreadable(self.upload)
+        if (feed := self.upload.feed) and feed.is_surface:
+            refusals.answer(feed, self.contents.stores)
             repairs.outdate_if_well(feed)
 
     def save_histories(self) -> None:
@@ -182,17 +182,18 @@ class _Saver:
             self.tell(f"Stored {_counted(days, 'past price')} for {_counted(stores, 'store')}.")
 
     def dismiss_earlier_failures(self) -> None:
-        """A corrected file answers its own rejection: it has the same name, or is the next of a surface's feed."""
-        names, stores, feed = (
-            {file.name for file in self.upload.files.all()},
-            set(self.contents.stores),
-            self.upload.feed,
-        )
-        answered = Q(feed=feed) if feed and feed.is_surface else Q(files__name__in=names)
-        failed = Upload.objects.filter(answered, state=Upload.State.FAILED, dismissed_at=None).distinct()
+        """A corrected file answers its own rejection: it has the same name, and is not of an earlier day."""
+        if self.upload.feed and self.upload.feed.is_surface:
+            return
+        names, stores = {file.name for file in self.upload.files.all()}, set(self.contents.stores)
+        day = max((draft.taken.price_day for draft in self.contents.captures), default=None)
+        failed = Upload.objects.filter(files__name__in=names, state=Upload.State.FAILED, dismissed_at=None).distinct()
         for earlier in failed.prefetch_related("files", "stores"):
+            if day and day < Taken.of(earlier.files.all()[0], self.contents.stores).price_day:
+                continue
             if earlier.files.count() <= len(names) and set(earlier.stores.all()) <= stores:
                 Upload.objects.filter(pk=earlier.pk).update(dismissed_at=clock.now())
+                alerts.close_dismissed(earlier)
 
 
 def _counted(count: int, noun: str) -> str:

@@ -15,6 +15,7 @@ from django.db import IntegrityError, OperationalError, transaction
 
 from batches import clock, jobs, storage
 from batches.bulk import among
+from batches.health.alerts import close_dismissed
 from batches.llm.config import NotConfigured, configured
 from batches.models import Access, Feed, Job, SavedProfile, SourceFile, Store, Upload
 from batches.readers import limits
@@ -109,7 +110,10 @@ def dismiss(upload: Upload, user: "User") -> None:
     """Say that a rejected upload has been dealt with, so that it no longer keeps its stores from being ready."""
     if not user.is_head_office and upload.stores.exclude(pk__in=Store.objects.for_user(user, Access.DESK)).exists():
         raise PermissionDenied("Dismissing an upload takes the desk role in each of its stores.")
-    Upload.objects.filter(pk=upload.pk, state=Upload.State.FAILED, dismissed_at=None).update(dismissed_at=clock.now())
+    waiting = Upload.objects.filter(pk=upload.pk, state=Upload.State.FAILED, dismissed_at=None)
+    with transaction.atomic():
+        if waiting.update(dismissed_at=clock.now()):
+            close_dismissed(upload)
 
 
 def profile_named(name: str) -> Profile:

@@ -124,8 +124,8 @@ class Capture(models.Model):
 
     @property
     def speaks_for_surface(self) -> bool:
-        """A few lines sent by hand speak only for their own items."""
-        return self.full or self.feed_id is not None
+        """A few lines speak only for their own items, unless their feed sends nothing but changes."""
+        return self.full or bool(self.feed and self.feed.partial)
 
 
 class SurfaceState(models.Model):

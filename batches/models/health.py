@@ -36,7 +36,7 @@ class FeedAlert(models.Model):
     kind = models.CharField(max_length=10, choices=Kind)
     # Null for files sent by hand.
     feed = models.ForeignKey(Feed, models.PROTECT, null=True, related_name="alerts")
-    # Null for a chain-wide feed, or an unreadable file of several stores.
+    # Null for a chain-wide feed, or an unreadable file whose name fits no store.
     store = models.ForeignKey(Store, models.PROTECT, null=True, related_name="+")
     # Blank for a feed of batches or promotions.
     surface = models.CharField(max_length=8, choices=Surface.choices, blank=True)

@@ -62,6 +62,17 @@ def columns_by_value(layout: Layout, rows: Rows, profile: Profile, healthy: Pric
     return max((candidate for at in likeliest for candidate in scored(at)), key=rank, default=(0, {}))[1]
 
 
+def store_column(layout: Layout, rows: Rows, taken: Positions, stores: Collection[str]) -> Positions:
+    """The column that is mostly stores' codes. A flag or a quantity can look like one store, but hardly like many."""
+    codes = {code.lower().lstrip("0") for code in stores}
+    scores = {}
+    for at, cells in enumerate(_columns(layout, rows)):
+        known = [code for cell in cells if cell.strip() and (code := tidy_code(cell).lower().lstrip("0")) in codes]
+        if at not in taken.values() and 2 * len(known) > len(cells):
+            scores[at] = at == layout.match.positions.get("store"), len(known), len(set(known))
+    return {"store": max(scores, key=scores.__getitem__)} if scores else {}
+
+
 def other_columns(
     layout: Layout, rows: Rows, role: Role, profile: Profile, proven: Positions, had: Collection[str] | None
 ) -> Positions:

@@ -1,6 +1,6 @@
 """Propose a new mapping for a file whose columns were renamed or moved, from the values of the last healthy capture."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import date
 from itertools import islice
@@ -15,7 +15,7 @@ from batches.readers.table import read_table
 from batches.readers.text import fold
 from batches.reconcile import rows_of_store
 
-from .columns import columns_by_value, other_columns
+from .columns import columns_by_value, other_columns, store_column
 from .reading import snapshot_of
 from .snapshot import Prices
 
@@ -79,13 +79,13 @@ def propose_repair(
     day: date,
     *,
     currency_code: str = "",
-    store: str | None = None,
     headers: Mapping[str, str] | None = None,
+    stores: Sequence[str] = (),
 ) -> Repair | None:
     """None where nothing fits, or where the profile already reads the best columns.
 
-    `healthy` holds the last healthy capture's prices, which are `store`'s in a file of several. `headers` holds
-    that capture's header for each field, which a profile does not know where they were detected.
+    `healthy` holds the last healthy capture's prices, and `headers` its header for each field, which a profile does
+    not know where they were detected. `stores` are the codes that the file may hold, that capture's store first.
     """
     old = {name: column for name, column in {**(headers or {}), **profile.columns}.items() if column}
     try:
@@ -94,14 +94,16 @@ def propose_repair(
         proven = columns_by_value(layout, rows, profile, healthy)
         if not proven:
             return None
+        if "store" in old:
+            proven |= store_column(layout, rows, proven, stores)
         positions = proven | other_columns(layout, rows, role, profile, proven, old.keys() if headers else None)
         if positions == layout.match.positions and not layout.match.faults:
             return None
         new = {name: _column_name(layout, at) for name, at in positions.items()}
         repaired = replace(profile, columns={**dict.fromkeys(profile.columns, ""), **new})
         table = read_table(source, role, repaired)
-        if store:
-            table = rows_of_store(table, store)
+        if stores:
+            table = rows_of_store(table, stores[0])
         agreement = _agreement(snapshot_of(table, read_prices(table, currency_code, day)).prices, healthy)
     except Refusal:
         return None

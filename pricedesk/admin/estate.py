@@ -6,6 +6,7 @@ from django.contrib import admin
 from django.db.models import QuerySet
 
 from batches.checking.requests import request_checks
+from batches.health.alerts import close_unserved
 from batches.models import Alias, Feed, Product, SavedProfile, Store
 from batches.readers.profiles import Profile
 from pricedesk.desk.forms import FeedForm, StoreForm
@@ -35,6 +36,7 @@ class FeedAdmin(HeadOfficeAdmin):
 
     def save_related(self, request: Any, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
+        close_unserved()
         request_checks(Store.objects.values_list("pk", flat=True))
 
 

@@ -70,7 +70,10 @@ def test_a_repeat_neither_reopens_nor_verifies(world):
         ["The till prices for 1 store repeat an earlier file, so they verify and reopen nothing."],
         "retry_requested",
     )
-    assert (world.history()[-1], world.status().reasons[0].text) == ("inconclusive", "1 claim met an unchanged file")
+    assert (world.history()[-1], world.status().reasons[0].text) == (
+        "inconclusive",
+        "1 claim met an unchanged or suspect file",
+    )
     world.at(2, "05:00").send(pos=prices("X=2"))
     assert (world.finding().state, "right till price is from a file that repeats" in world.finding().awaiting) == (
         "retry_requested",

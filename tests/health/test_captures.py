@@ -11,42 +11,7 @@ from batches.history.items import item_history
 from batches.models import Access, Capture, FeedAlert, Finding, Incident, Repair, Upload
 from tests.world import batch, day, prices
 
-RANGE = {f"I{n}": f"{n + 1}.49" for n in range(40)}
-
-
-def till(number, **changes):
-    """The whole range, with one line that differs each day."""
-    shown = RANGE | {"daily": f"1.{number + 50}"} | changes
-    return prices(" ".join(f"{code}={price}" for code, price in shown.items() if price))
-
-
-def in_cents(number, **changes):
-    return till(number, **{code: price.replace(".", "") for code, price in RANGE.items()} | changes)
-
-
-def cut_short(number, **changes):
-    return till(number, **dict.fromkeys(list(RANGE)[20:], "") | changes)
-
-
-@pytest.fixture
-def feed(world):
-    """Store A's till, with four sound days behind it."""
-    store = world.stores["A"]
-    store.surfaces = ("pos",)
-    store.save()
-    feed = world.feed("pos", "A", expected_by="06:00")
-    for number in range(-4, 0):
-        world.at(number, "05:00").send_on(feed, till(number))
-    world.at(0, "05:00")
-    return feed
-
-
-def verdicts():
-    return list(Capture.objects.order_by("pk").values_list("health", flat=True))
-
-
-def standing():
-    return sorted(FeedAlert.objects.standing().values_list("kind", flat=True))
+from .helpers import RANGE, cut_short, in_cents, renamed, standing, till, verdicts
 
 
 def test_a_long_break_stays_suspect_under_one_alert_until_the_feed_recovers(world, feed):
@@ -175,12 +140,6 @@ def test_a_feed_that_misses_its_hour_raises_one_alert_until_its_file_comes(world
     assert (standing(), feed.events.filter(kind="late").count()) == (["late"], 1)
     world.send_on(feed, till(0))
     assert (world.at(0, "09:02"), standing())[1] == []
-
-
-def renamed(number):
-    """The price has moved under a new name, and a cost stands beside it."""
-    rows = (line.split(",") for line in till(number).splitlines()[1:])
-    return "Artikel;EK;VK\n" + "".join(f"{code};0.10;{price}\n" for code, price, _ in rows)
 
 
 def test_renamed_columns_get_a_proposal_that_does_nothing_until_it_is_approved(world, feed):

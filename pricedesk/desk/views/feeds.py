@@ -6,6 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
 from batches.checking.requests import request_checks
+from batches.health.alerts import close_unserved
 from batches.models import Feed, Store, Upload
 from batches.readers.roles import Role
 from pricedesk.accounts.access import SignedInRequest, head_office_only
@@ -47,6 +48,7 @@ def edit_feed(request: SignedInRequest, code: str = "") -> HttpResponse:
     form = FeedForm(request.POST or None, instance=get_object_or_404(Feed, code=code) if code else None)
     if form.is_valid():
         saved = form.save()
+        close_unserved()
         # Its hour and its stores decide what is waiting and what is late.
         request_checks(Store.objects.values_list("pk", flat=True))
         messages.success(request, f"The feed {saved} has been saved.")

@@ -101,7 +101,8 @@ def capture(request: SignedInRequest, pk: int) -> HttpResponse:
 def repair(request: SignedInRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Repair.objects.select_related("feed", "file", "healthy__file", "decided_by"), pk=pk)
     if request.method != "POST":
-        return render(request, "desk/repair.html", {"repair": found, "feed": found.feed})
+        context = {"repair": found, "feed": found.feed, "left_behind": repairs.stores_left_behind(found)}
+        return render(request, "desk/repair.html", context)
     try:
         if "approve" in request.POST:
             uploads = repairs.approve(found, request.user)

@@ -1,0 +1,16 @@
+import pytest
+
+from .helpers import till
+
+
+@pytest.fixture
+def feed(world):
+    """Store A's till, with four sound days behind it."""
+    store = world.stores["A"]
+    store.surfaces = ("pos",)
+    store.save()
+    feed = world.feed("pos", "A", expected_by="06:00")
+    for number in range(-4, 0):
+        world.at(number, "05:00").send_on(feed, till(number))
+    world.at(0, "05:00")
+    return feed
