@@ -39,14 +39,20 @@ def answer(feed: Feed, stores: list[Store]) -> None:
     failed = feed.uploads.filter(state=Upload.State.FAILED, dismissed_at=None, stores__in=ids).distinct()
     waiting: set[int | None] = set()
     for upload in failed.prefetch_related("files", "stores"):
-        if unanswered := _unanswered(upload, feed, list(upload.stores.all())):
-            waiting |= unanswered
-        else:
+        sent_to = list(upload.stores.all())
+        waiting |= (unanswered := _unanswered(upload, feed, sent_to))
+        # Another store's file shows that the feed works, and not what became of a stray's prices.
+        if not unanswered and not _is_stray(feed, sent_to):
             Upload.objects.filter(pk=upload.pk).update(dismissed_at=clock.now())
     standing = FeedAlert.objects.standing().filter(Q(store__in=ids) | Q(store=None), feed=feed)
     unreadable = standing.filter(kind=FeedAlert.Kind.UNREADABLE)
     if ended := [pk for pk, store in unreadable.values_list("pk", "store") if store not in waiting]:
         unreadable.filter(pk__in=bulk.among(ended)).update(closed_at=clock.now())
+
+
+def _is_stray(feed: Feed, stores: list[Store]) -> bool:
+    """A file whose name fits no store is nobody's: a store that lacks its own shows that as late."""
+    return bool(feed.file_pattern) and len(stores) > 1
 
 
 def _unanswered(upload: Upload, feed: Feed, stores: list[Store]) -> set[int | None]:
@@ -57,8 +63,7 @@ def _unanswered(upload: Upload, feed: Feed, stores: list[Store]) -> set[int | No
         captures = captures.filter(store__in=bulk.among(store.pk for store in stores))
     later = captures.filter(Q(taken_at__gt=taken_at) | Q(taken_at=taken_at, file__upload__gt=upload.pk))
     answered = set(later.values_list("store", flat=True).distinct())
-    # A stray whose name fits no store is nobody's: a store that lacks its own file shows that as late.
-    if feed.chain_wide or (feed.file_pattern and len(stores) > 1):
+    if feed.chain_wide or _is_stray(feed, stores):
         return set() if answered else {None}
     if not answered:
         return {store.pk for store in stores if feed.role in store.surfaces or len(stores) == 1}
