@@ -70,4 +70,4 @@ def _unanswered(upload: Upload, feed: Feed, stores: list[Store]) -> set[int | No
     # A feed of changes has no rows for a store with none.
     if feed.partial:
         return set()
-    return set(captures.values_list("store", flat=True).distinct()) - answered
+    return {store for store in captures.values_list("store", flat=True).distinct() if store not in answered}
