@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from rulebooks.money import Currency
@@ -10,10 +11,12 @@ from .baseline import Context, Past
 from .blanks import NEARLY_ALL
 from .markdowns import returns_among
 from .measure import Measure, percent, worst
-from .moves import Move, Moves, moves_between
+from .moves import Moves, moves_between
 from .snapshot import Snapshot
 from .terms import Signal
 from .thresholds import Thresholds
+
+_PEER_SAMPLE = 10_000
 
 
 class _Count(NamedTuple):
@@ -67,26 +70,14 @@ def _against_past(
     for price, items in Counter(move.new for move in unexplained).most_common(1):
         yield _Count(items, feed, widespread, f"changed to the same price, {Currency().format(price)}")
 
-    how = f"fell, most by over {thresholds.steep_rise_pct}%, with no batch or sale price to account for it"
-    yield _Count(_fallen(unexplained, snapshot, past, thresholds), feed, NEARLY_ALL, how)
-
-
-def _fallen(unexplained: list[Move], snapshot: Snapshot, past: Past, thresholds: Thresholds) -> int:
-    """A clearance takes part of the range. Costs or net prices in the price column take all of it, by any margin."""
-    # Wild falls are counted apart.
-    falls = [move for move in unexplained if move.new < move.old and not move.is_wild(thresholds.wild_factor)]
-    steep = sum(100 * move.old > (100 + thresholds.steep_rise_pct) * move.new for move in falls)
-    if 2 * steep <= len(falls):
-        return 0
-    on_sale_before = (past.full_figures[-1].on_sale or 0) if snapshot.full and past.full_figures else 0
-    return max(len(falls) - max((snapshot.on_sale or 0) - on_sale_before, 0), 0)
-
 
 def _against_peers(snapshot: Snapshot, thresholds: Thresholds, context: Context) -> list[Measure]:
     """Only wild differences count: stores price differently, and a surface that missed a batch is a finding."""
     measures = []
+    # Only a share is wanted, so an even sample of a very large file will do.
+    sample = dict(islice(snapshot.prices.items(), 0, None, max(1, len(snapshot.prices) // _PEER_SAMPLE)))
     for label, prices in context.peers.items():
-        moves = moves_between(prices, snapshot.prices)
+        moves = moves_between(prices, sample)
         if moves.compared >= thresholds.min_items:
             factor = thresholds.wild_factor
             wild = sum(move.is_wild(factor) and not context.explains(move.key, move.new) for move in moves.changed)

@@ -178,22 +178,20 @@ def test_an_old_broken_file_says_nothing_about_the_feed_now(world, ready, broken
     assert ready.events.first().verdict == "suspect"
 
 
-def test_swapped_price_and_cost_are_suspect_and_repaired_both_ways(world):
-    def costed(number, swapped):
-        pairs = {code: (price, f"{0.6 * float(price):.2f}") for code, price in RANGE.items()}
+def test_a_price_swapped_with_a_higher_column_is_suspect_and_repaired(world):
+    def with_case_price(number, swapped):
+        pairs = {code: (price, f"{1.6 * float(price):.2f}") for code, price in RANGE.items()}
         rows = (f"{code},{','.join(pair[::-1] if swapped else pair)}\n" for code, pair in pairs.items())
-        return "sku,price,cost\n" + "".join(rows) + f"day{number},1.00,1.00\n"
+        return "sku,price,case\n" + "".join(rows) + f"day{number},1.00,1.00\n"
 
     feed = world.feed("pos", "A")
-    world.send_on(feed, costed(0, swapped=False))
-    for number, column in ((1, "cost"), (2, "price")):
-        feed.refresh_from_db()
-        world.at(number, "05:00").send_on(feed, costed(number, swapped=column == "cost"))
-        repair = Repair.objects.get(state="proposed")
-        assert (verdicts()[-1], repair.proposal["profile"]["columns"]["price"]) == ("suspect", column)
-        repairs.approve(repair, world.head_office)
-        jobs.run_pending()
-        assert standing() == []
+    world.send_on(feed, with_case_price(0, swapped=False))
+    world.at(1, "05:00").send_on(feed, with_case_price(1, swapped=True))
+    repair = Repair.objects.get(state="proposed")
+    assert (verdicts()[-1], repair.proposal["profile"]["columns"]["price"]) == ("suspect", "case")
+    repairs.approve(repair, world.head_office)
+    jobs.run_pending()
+    assert standing() == []
 
 
 def test_a_repair_for_one_store_leaves_the_others_files_readable(world, tills):

@@ -44,10 +44,7 @@ def first(count, price):
         (times(TODAY, 100, 20), ["plausibility"]),
         (times(TODAY, 100, 3), []),
         (times(TODAY, 0.01), ["plausibility"]),
-        (times(TODAY, 1 / 3, 180), []),
-        (times(TODAY, 1 / 3), ["plausibility"]),
-        (times(TODAY, 0.9), []),
-        (times(times(TODAY, 0.95), 0.6, 120), ["plausibility"]),
+        (times(TODAY, 1 / 3), []),
         (times(TODAY, 1.3, 40), []),
         (times(TODAY, 1.3, 41), ["plausibility"]),
         (first(50, 199 * CENT), ["plausibility"]),
@@ -129,13 +126,7 @@ def test_an_emptied_sale_column_explains_rises_and_a_lost_one_does_not():
     assert judge(snapshot(regular, on_sale=None), past).verdict == "suspect"
 
 
-def test_a_filled_sale_column_explains_a_fall_of_every_price():
-    past, halved = past_of(*week(on_sale=0)), times(TODAY, 0.5)
-    assert judge(snapshot(halved, on_sale=200), past).verdict == "ok"
-    assert judge(snapshot(halved, on_sale=0), past).verdict == "suspect"
-
-
-@pytest.mark.parametrize("batch", [times(TODAY, 1.5), times(TODAY, 0.5), first(200, 99 * CENT)])
+@pytest.mark.parametrize("batch", [times(TODAY, 1.5), first(200, 99 * CENT)])
 def test_a_due_batch_explains_its_own_prices_only(batch):
     context = Context(due={key: {price} for key, price in batch.items()})
     assert judge(snapshot(batch), PAST, context=context).verdict == "ok"
