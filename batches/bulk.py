@@ -29,13 +29,13 @@ def chunked(values: Iterable[T], size: int = CHUNK) -> Iterator[list[T]]:
         yield chunk
 
 
-def among(values: Iterable[int] | Iterable[str]) -> RawSQL:
-    """For `__in`, with any number of values: they travel as one parameter."""
+def among(values: Iterable[int] | Iterable[str]) -> RawSQL | list[Any]:
+    """For `__in`, with any number of values: many travel as one parameter."""
     listed = list(values)
     if connection.vendor != "postgresql":
         return RawSQL("SELECT value FROM json_each(%s)", [json.dumps(listed)])
-    if not listed:
-        return RawSQL("NULL", [])
+    if len(listed) <= CHUNK:
+        return listed  # PostgreSQL takes these to an index whatever its statistics say.
     if isinstance(listed[0], int):
         return RawSQL("SELECT unnest(%s::bigint[])", ["{" + ",".join(map(str, listed)) + "}"])
     quoted = (str(text).replace("\\", "\\\\").replace('"', '\\"') for text in listed)

@@ -87,7 +87,7 @@ DATABASES["default"] |= {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
 if ON_SQLITE:
     # Readers never wait, and writers queue from the start of a transaction instead of failing in the middle of one.
     DATABASES["default"]["OPTIONS"] = {
-        "init_command": "PRAGMA journal_mode=WAL",
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA cache_size=-32000",
         "transaction_mode": "IMMEDIATE",
         "timeout": 120,
     }

@@ -126,10 +126,8 @@ def _replay(claim: jobs.Claim, series: dict[str, Any], since: datetime, selling_
 def _write(change: _Change, states: Any, series: dict[str, Any]) -> None:
     capture, prices, begun = change.capture, change.prices, change.begun
     for is_barcode, keys in change.ended.items():
-        if keys:
-            states.filter(code__in=bulk.among(keys), is_barcode=is_barcode, valid_to=None).update(
-                valid_to=capture.holds_from
-            )
+        for some in bulk.chunked(keys):
+            states.filter(code__in=some, is_barcode=is_barcode, valid_to=None).update(valid_to=capture.holds_from)
     columns: dict[str, Sequence[Any]] = {
         "code": prices.row_keys,
         "price": prices.rows.prices,
