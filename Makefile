@@ -9,7 +9,7 @@ run: .venv/.installed
 
 # Set DATABASE_URL to test on PostgreSQL. Pass pytest options as ARGS.
 test: .venv/.installed-dev .venv/.browser
-	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

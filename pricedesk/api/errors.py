@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import PermissionDenied, RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from rest_framework import exceptions, serializers
 from rest_framework.response import Response
@@ -73,6 +73,8 @@ def _translated(error: Exception) -> Exception:
             return exceptions.PermissionDenied(str(error) or None)
         case exceptions.NotAuthenticated():
             error.detail = exceptions.ErrorDetail('Send a token as "Authorization: Bearer TOKEN".')
+        case TooManyFieldsSent() | TooManyFilesSent() | RequestDataTooBig():
+            return exceptions.ParseError("The request has too many fields, or is too large. Send it in parts.")
         case CannotStore():
             return Unavailable(str(error))
         case InvalidObservation():

@@ -30,6 +30,10 @@ class QueueList:
     total: int
     checks: CheckQuerySet
 
+    @property
+    def unfolded_count(self) -> int:
+        return self.total - sum(summary.findings for summary in self.incidents)
+
 
 def queue_list(filters: FindingFilter, every_list: FindingFilter, *, fold: bool) -> QueueList:
     findings, stores, asked = filters.qs, filters.stores, set(filters.data)

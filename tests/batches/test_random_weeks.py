@@ -5,6 +5,7 @@ from datetime import timedelta
 from random import Random
 
 import pytest
+from django.db import connection
 
 from batches import actions, clock, jobs, tallies
 from batches.checking.requests import watched_checks
@@ -105,7 +106,7 @@ def price_history():
     return set(SurfaceState.objects.values_list("store", "surface", "code", "price", "valid_from", "valid_to"))
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", (0, 1) if connection.vendor == "sqlite" else (2, 3))
 def test_a_random_week(world, seed):
     week = Week(world, seed)
     steps = [week.wait, week.wait, week.send_batch, *[week.send_files] * 3, week.send_promotions, week.look, week.claim]

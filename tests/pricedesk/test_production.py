@@ -86,3 +86,9 @@ def test_logs_name_the_check_and_no_person(desk, world, caplog):
         world.act("resolve", user=desk)
     assert f"check={world.check().pk} store=A state=done route=" in caplog.text
     assert not any(detail in caplog.text for detail in (desk.username, desk.email, "192.0.2.1", "guess", "Because"))
+
+
+def test_a_request_with_too_many_fields_is_refused_as_json(world, api):
+    form = "application/x-www-form-urlencoded"
+    answer = api(world.head_office).post("/api/v1/findings/actions/", "ids=1&" * 10_001, content_type=form)
+    assert (answer.status_code, answer.json()["error"]["code"]) == (400, "parse_error")

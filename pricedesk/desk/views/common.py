@@ -14,10 +14,11 @@ def page_of(request: HttpRequest, rows: Any, size: int = PAGE_SIZE, name: str = 
     return Paginator(rows, size).get_page(request.GET.get(name))
 
 
-class UncountedPage(list[Any]):
-    """Enough of a Page for a list that is too long to count. Past its end, it is the first."""
+class PrecountedPage(list[Any]):
+    """Enough of a Page for a long list whose length is known, so that it is not counted again. Past its end, it is the first."""
 
-    def __init__(self, request: HttpRequest, rows: Any) -> None:
+    def __init__(self, request: HttpRequest, rows: Any, count: int) -> None:
+        self.paginator = {"count": count}
         asked = request.GET.get("page", "")
         number = max(1, int(asked[:6])) if asked.isdecimal() else 1
         found = list(rows[(number - 1) * PAGE_SIZE :][: PAGE_SIZE + 1])

@@ -19,7 +19,7 @@ from pricedesk.desk.receipts import tell
 from pricedesk.exports import export_findings
 from pricedesk.filters import FindingFilter, visible_incidents
 
-from .common import UncountedPage, visible_store
+from .common import PrecountedPage, visible_store
 
 # Filters that links set and the filter bar has no control for.
 _KEPT = ("list", "batch", "batch_ref", "region", "changed_since", "flat")
@@ -109,7 +109,7 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
         return render(request, "desk/bad_filter.html", {"errors": filters.errors}, status=400)
     stores = filters.stores
     listing = queue_list(filters, _filters(request, fixed | {"list": ""}), fold=not request.GET.get("flat"))
-    page = UncountedPage(request, listing.unfolded.worst_first().prefetch_related("owner"))
+    page = PrecountedPage(request, listing.unfolded.worst_first().prefetch_related("owner"), listing.unfolded_count)
     comments = Action.objects.filter(kind=Action.Kind.COMMENT)
     waiting = waiting_overcharges(stores)
     context |= {
