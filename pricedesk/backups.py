@@ -44,6 +44,8 @@ def back_up(path: Path, say: Say) -> dict[str, Any]:
     """Safe while the server and workers run. The file appears only when it is whole."""
     if path.exists():
         raise Refusal(str(path), "This exists already. Name a new file.")
+    if not path.parent.is_dir():
+        raise Refusal(str(path), f"There is no folder {path.parent}.")
     try:
         with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".") as draft:
             with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:

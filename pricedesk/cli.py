@@ -52,7 +52,13 @@ def main() -> None:
     if command == "demo":
         _point_at_demo_folder()
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "pricedesk.settings")
-    execute_from_command_line(argv)
+    from .environment import BadSetting  # noqa: PLC0415 - the standalone commands start without it
+
+    try:
+        execute_from_command_line(argv)
+    except BadSetting as refusal:
+        sys.stderr.write(f"{refusal}\n")
+        sys.exit(2)
 
 
 def _point_at_demo_folder() -> None:

@@ -44,7 +44,9 @@ def is_migrated() -> bool:
 def require_migrated() -> None:
     require_database()
     if not is_migrated():
-        raise CommandError("The database is not set up for this version. Run: pricedesk migrate", returncode=2)
+        name = connection.settings_dict["NAME"]
+        advice = "If it is the right one, run: pricedesk migrate"
+        raise CommandError(f"The database {name} is not set up for this version. {advice}", returncode=2)
 
 
 def serve(host: str, port: int, announce: Callable[[str], None]) -> None:

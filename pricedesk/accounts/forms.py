@@ -7,7 +7,8 @@ from .models import User
 class FirstAccountForm(BaseUserCreationForm):
     class Meta:
         model = User
-        fields = ["username", "name"]
+        fields = ["username", "name", "email"]
+        help_texts = {"email": "Where a link goes if you forget your password."}
 
 
 class TokenForm(forms.Form):

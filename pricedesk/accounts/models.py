@@ -1,6 +1,7 @@
 from functools import cached_property
 from typing import Any, ClassVar
 
+from axes.models import AccessAttempt
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.db import models
@@ -42,6 +43,12 @@ class User(AbstractBaseUser):  # type: ignore[django-manager-missing]  # knox's 
 
     def __str__(self) -> str:
         return self.name or self.username
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        # However a new password is set, the guesses at the old one no longer count.
+        if getattr(self, "_password", None) is not None:
+            AccessAttempt.objects.filter(username=self.username).delete()
+        super().save(*args, **kwargs)
 
     @cached_property
     def roles(self) -> dict[int, int]:

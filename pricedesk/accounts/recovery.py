@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from axes.utils import reset as unlock
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import views
@@ -48,7 +47,6 @@ class ChooseNewPassword(views.PasswordResetConfirmView):
     success_url = reverse_lazy("login")
 
     def form_valid(self, form: Any) -> HttpResponse:
-        unlock(username=form.user.get_username())
         messages.success(self.request, "Your password is set. Sign in with it.")
         return super().form_valid(form)
 

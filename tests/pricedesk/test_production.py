@@ -31,6 +31,9 @@ def sign_in(user, password, address="192.0.2.1"):
 def test_wrong_passwords_lock_out_that_name_at_that_address_only(desk):
     assert [sign_in(desk, "guess") for _ in range(5)] == [200, 200, 200, 200, 429]
     assert (sign_in(desk, PASSWORD), sign_in(desk, PASSWORD, "192.0.2.2")) == (429, 302)
+    desk.set_password("from the manager 5")
+    desk.save()
+    assert sign_in(desk, "from the manager 5") == 302
 
 
 def test_a_reset_link_works_once_and_ends_a_lockout(desk, settings, mailoutbox):

@@ -20,6 +20,16 @@ def test_check_deploy_is_clean(tmp_path):
     assert "no issues (0 silenced)" in done.stdout
 
 
+def test_a_bad_setting_is_refused_by_its_name(tmp_path):
+    (tmp_path / "file").touch()
+    mistakes = {"API_RATE": "100", "HTTPS": "ture", "TASK_SECONDS": "15m", "STORAGE": "s3", "EMAIL_URL": "localhost"}
+    named = {f"PRICEDESK_{name}": value for name, value in (mistakes | {"HOME": tmp_path / "file"}).items()}
+    for name, value in (named | {"DATABASE_URL": "nonsense"}).items():
+        done = run("migrate", **{"PRICEDESK_HOME": tmp_path, name: value})
+        assert (done.returncode, done.stderr.count("\n"), done.stderr.split()[0]) == (2, 1, name)
+    assert run("check", PRICEDESK_LOG_LEVEL="info", PRICEDESK_INBOX_SETTLE_SECONDS="").returncode == 0
+
+
 def test_behind_a_proxy(live_world, tmp_path):
     def through_proxy(sender):
         return {"Host": "desk.example.org", "X-Forwarded-Proto": "https", "X-Forwarded-For": sender}

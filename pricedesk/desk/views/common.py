@@ -15,7 +15,7 @@ def page_of(request: HttpRequest, rows: Any, size: int = PAGE_SIZE, name: str = 
 
 
 class PrecountedPage(list[Any]):
-    """Enough of a Page for a long list whose length is known, so that it is not counted again. Past its end, it is the first."""
+    """Enough of a Page for a long list whose length is already known. Past its end, it is the first."""
 
     def __init__(self, request: HttpRequest, rows: Any, count: int) -> None:
         self.paginator = {"count": count}
