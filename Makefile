@@ -19,7 +19,9 @@ lint: .venv/.installed-dev
 	$(BIN)/python manage.py makemigrations --check --dry-run --settings tests.settings
 
 # Needs PostgreSQL's server. The peers get an environment of their own. Pass options as ARGS, such as --help.
+# Our source is compiled first, as pip has done for theirs.
 bench: .bench/.installed
+	.bench/bin/python -m compileall -q pricedesk batches rulebooks evaluation
 	.bench/bin/python -m evaluation.benchmarks $(ARGS)
 
 .bench/.installed: requirements.txt pyproject.toml

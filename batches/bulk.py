@@ -3,20 +3,21 @@
 import json
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice, repeat
+from itertools import chain, groupby, islice
 from operator import attrgetter
 from typing import Any, TypeVar
 
 from django.db import connection, models, transaction
 from django.db.models.expressions import RawSQL
 
-from .readers.lines import each_once
+from .readers.lines import each_once, is_uniform
 
 T = TypeVar("T")
+Columns = list[Sequence[Any]]
 
 # Under every database's limit on a statement's parameters.
 CHUNK = 900
-_ROWS_AT_ONCE = 20_000
+_ROWS_AT_ONCE = 5_000
 _ANALYZE_FROM = 10_000
 _NUMBERS = (models.IntegerField, models.BooleanField, models.ForeignKey)
 _TEXTS = (models.CharField, models.TextField)
@@ -66,19 +67,22 @@ def insert_columns(model: type[models.Model], columns: Mapping[str, Sequence[Any
     if not (size := len(next(iter(columns.values())))):
         return
     fields = {field.attname: field for field in model._meta.fields}
+    # Each value that is sent takes time, so one that all rows share is sent once, and a null not at all.
+    varying = {name: column for name, column in columns.items() if not is_uniform(column)} or columns
+    alike = _defaults(model) | shared | {name: column[0] for name, column in columns.items()}
     constants = {
         name: _prepared(fields[name], [value])[0]
-        for name, value in (_defaults(model) | shared).items()
-        if name not in columns
+        for name, value in alike.items()
+        if name not in varying and value is not None
     }
-    target = (
-        f"{_quote(model._meta.db_table)} ({', '.join(_quote(fields[name].column) for name in (*columns, *constants))})"
+    names = ", ".join(_quote(fields[name].column) for name in (*varying, *constants))
+    parts = (
+        [_prepared(fields[name], column[start : start + _ROWS_AT_ONCE]) for name, column in varying.items()]
+        for start in range(0, size, _ROWS_AT_ONCE)
     )
-    write = _copy if connection.vendor == "postgresql" else _execute_many
+    write = _copy if connection.vendor == "postgresql" else _insert_values
     with transaction.atomic(savepoint=False), connection.cursor() as cursor:
-        for start in range(0, size, _ROWS_AT_ONCE):
-            part = [_prepared(fields[name], column[start : start + _ROWS_AT_ONCE]) for name, column in columns.items()]
-            write(cursor, target, part, list(constants.values()))
+        write(cursor, f"{_quote(model._meta.db_table)} ({names})", parts, list(constants.values()))
         if size >= _ANALYZE_FROM and connection.vendor == "postgresql":
             _analyze_if_outgrown(cursor, model, size)
 
@@ -94,11 +98,12 @@ def update(model: type[models.Model], objects: Iterable[models.Model], names: Se
             cursor.executemany(f"UPDATE {_quote(model._meta.db_table)} SET {assignments} WHERE id = %s", rows)
 
 
-def _copy(cursor: Any, target: str, columns: list[Sequence[Any]], constants: list[Any]) -> None:
+def _copy(cursor: Any, target: str, parts: Iterable[Columns], constants: list[Any]) -> None:
+    """The server stores one part while the next is spelled out."""
     ending = "".join(f"\t{_copy_text(value)}" for value in constants) + "\n"
-    rows = map("\t".join, zip(*map(_copy_texts, columns), strict=True))
     with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
-        copy.write(ending.join(rows) + ending)
+        for columns in parts:
+            copy.write(ending.join(map("\t".join, zip(*map(_copy_texts, columns), strict=True))) + ending)
 
 
 def _copy_texts(column: Sequence[Any]) -> Iterable[str]:
@@ -113,15 +118,19 @@ def _copy_texts(column: Sequence[Any]) -> Iterable[str]:
 
 
 def _copy_text(value: object) -> str:
+    if isinstance(value, bytes):
+        return rf"\\x{value.hex()}"
     return r"\N" if value is None else str(value).translate(_COPY_ESCAPES)
 
 
-def _execute_many(cursor: Any, target: str, columns: list[Sequence[Any]], constants: list[Any]) -> None:
-    # Binding a value takes longer than storing it, so nulls and numbers that every row shares are spelled out.
-    marks = ["NULL" if value is None else str(int(value)) if isinstance(value, int) else "%s" for value in constants]
-    bound = (repeat(value) for value, mark in zip(constants, marks, strict=True) if mark == "%s")
-    sql = f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns) + marks)})"
-    cursor.executemany(sql, zip(*columns, *bound, strict=False))
+def _insert_values(cursor: Any, target: str, parts: Iterable[Columns], constants: list[Any]) -> None:
+    """SQLite takes several times as long over a statement for each row."""
+    for columns in parts:
+        row, width = f"({', '.join(['%s'] * len(columns))})", len(columns)
+        cells = chain.from_iterable(zip(*columns, strict=True))
+        for size, alike in groupby(chunked(cells, (CHUNK - len(constants)) // width * width), len):
+            select = f"SELECT *{', %s' * len(constants)} FROM (VALUES {', '.join([row] * (size // width))})"
+            cursor.executemany(f"INSERT INTO {target} {select}", (constants + values for values in alike))
 
 
 def _analyze_if_outgrown(cursor: Any, model: type[models.Model], added: int) -> None:
@@ -129,6 +138,7 @@ def _analyze_if_outgrown(cursor: Any, model: type[models.Model], added: int) -> 
     cursor.execute("SELECT reltuples FROM pg_class WHERE oid = %s::regclass", [_quote(model._meta.db_table)])
     if 10 * added > cursor.fetchone()[0]:
         keys = [_quote(field.column) for field in model._meta.fields if field.is_relation or field.null]
+        cursor.execute("SET LOCAL default_statistics_target = 10")  # A small sample will do until then.
         cursor.execute(f"ANALYZE (SKIP_LOCKED) {_quote(model._meta.db_table)} ({', '.join(['id', *keys[:6]])})")
 
 
@@ -139,6 +149,8 @@ def _defaults(model: type[models.Model]) -> dict[str, Any]:
 def _prepared(field: models.Field, column: Sequence[Any]) -> Sequence[Any]:
     if isinstance(field, _NUMBERS + _TEXTS):
         return column
+    if isinstance(field, models.BinaryField):
+        return list(map(bytes, column))
     if isinstance(field, models.JSONField):
         return [json.dumps(value) if value or value != {} else "{}" for value in column]
     database = transaction.get_connection()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rulebooks.definition import Rules
 from rulebooks.gates import Verdict, judge
-from rulebooks.routing import summarise
+from rulebooks.routing import summarise_tally
 from rulebooks.terms import Route, Status
 
 from . import clock
@@ -15,8 +15,10 @@ from .models import Check, Result
 from .rows import ItemRow
 
 RECENT = timedelta(days=14)
-# A dry run happens within a request, so it takes the newest checks up to this many items, and says so.
+# A dry run happens within a request, so it takes the newest checks until it has judged this many, and says so.
 MAX_ITEMS = 100_000
+# Reading a check takes about as long as judging this many.
+_CHECK_COSTS = 50
 
 
 class StatusChange(NamedTuple):
@@ -45,19 +47,22 @@ class DryRun:
 
 def dry_run(rules: Rules) -> DryRun:
     recent = Check.objects.standing().filter(checked_at__gte=clock.now() - RECENT, watched_until__isnull=False)
-    run = DryRun(recent.count())
+    run, tried = DryRun(recent.count()), 0
     for check in recent.select_related("store", "batch"):
-        if run.items >= MAX_ITEMS:
+        if tried >= MAX_ITEMS:
             break
         results = check.results.filter(replaced_at=None, stage=Result.Stage.JUDGED).select_related("item__product")
         judged = [(result, judge(result.facts, rules, check.store.money)) for result in results.order_by("item")]
-        run.checks, run.items = run.checks + 1, run.items + len(judged)
+        # A plainly aligned item is so under any rules.
+        tally = check.aligned_blocks.current().tally()
+        tally.update((verdict.status, verdict.flags, verdict.advisory) for _, verdict in judged)
+        run.checks, run.items, tried = run.checks + 1, run.items + tally.total(), tried + len(judged) + _CHECK_COSTS
         run.changes += [
             StatusChange(ItemRow(result.item, check, result), verdict)
             for result, verdict in judged
             if (verdict.status, verdict.advisory) != (result.status, result.advisory)
         ]
-        route = summarise((verdict for _, verdict in judged), rules, unread_rows=check.batch.unread_rows).route
+        route = summarise_tally(tally, rules, check.batch.unread_rows).route
         if route != check.last_route:
             run.routes.append(RouteChange(check, route))
     return run

@@ -1,31 +1,32 @@
 """A capture's readings, kept beside its original so that no check has to parse a file again.
 
-An extract is zlib over JSON. Its columns of few values are each a list of those values, with a row's number in it.
+A column of few values is a list of those, with each row's number in it.
 """
 
-import base64
-import hashlib
-import json
 import sys
-import zlib
 from array import array
-from collections import OrderedDict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import date
 from itertools import count
+from threading import Lock
 from typing import Any
 
+from cachetools import LRUCache, cached
 from django.core.files.base import ContentFile
 
-from . import storage
-from .readers.lines import each_once, picked
+from . import packing, storage
+from .readers.digests import digest_of_rows
+from .readers.lines import is_uniform, picked
 from .readers.readings import PriceList, Readings
 
 FORMAT = 1
 FOLDER = "extracts"
+_CODED = ("prices", "printed", "stamps", "on_sale")
 # Every store's check reads the same chain-wide capture, and a new capture is read by its check and its history.
 _CACHED_ROWS = 400_000
-_cache: OrderedDict[str, PriceList] = OrderedDict()
+_cache: LRUCache[str, PriceList] = LRUCache(_CACHED_ROWS, getsizeof=lambda prices: len(prices) + 1000)
+_cache_lock = Lock()
 
 
 def save(prices: PriceList) -> str:
@@ -36,58 +37,47 @@ def save(prices: PriceList) -> str:
         "codes": rows.codes,
         "lines": _packed(rows.lines),
         "spoiled": sorted(rows.spoiled.items()),
-        **{name: _coded(getattr(rows, name)) for name in ("prices", "printed", "stamps", "on_sale")},
+        **{name: _coded(getattr(rows, name)) for name in _CODED},
     }
-    text = json.dumps(document, default=date.isoformat, separators=(",", ":"))
-    sha256 = storage.keep(FOLDER, ContentFile(zlib.compress(text.encode(), level=1)))
-    _remember(sha256, prices)
+    sha256 = storage.keep(FOLDER, ContentFile(packing.pack(document)))
+    with _cache_lock, suppress(ValueError):  # It is larger than the whole cache.
+        _cache[sha256] = prices
     return sha256
 
 
+@cached(_cache, key=str, lock=_cache_lock)
 def load(sha256: str) -> PriceList:
     """The list is shared, and must not be changed."""
-    if (prices := _cache.get(sha256)) is None:
-        document = json.loads(zlib.decompress(storage.fetch(FOLDER, sha256)))
-        document["stamps"][0] = [stamp and date.fromisoformat(stamp) for stamp in document["stamps"][0]]
-        amounts, printed, stamps, on_sale = (_decoded(*document[n]) for n in ("prices", "printed", "stamps", "on_sale"))
-        spoiled = {at: tuple(map(tuple, conflict)) for at, conflict in document["spoiled"]}
-        rows = Readings(document["codes"], amounts, _unpacked(document["lines"]), printed, stamps, on_sale, spoiled)
-        prices = PriceList("", document["key"], rows)
-    _remember(sha256, prices)
-    return prices
+    document = packing.unpack(storage.fetch(FOLDER, sha256))
+    document["stamps"][0] = [stamp and date.fromisoformat(stamp) for stamp in document["stamps"][0]]
+    amounts, printed, stamps, on_sale = (_decoded(*document[name]) for name in _CODED)
+    spoiled = {at: tuple(map(tuple, conflict)) for at, conflict in document["spoiled"]}
+    rows = Readings(document["codes"], amounts, _unpacked(document["lines"]), printed, stamps, on_sale, spoiled)
+    return PriceList("", document["key"], rows)
 
 
 def digest(prices: PriceList, *, with_dates: bool) -> str:
     """The same for the same items and prices, whatever their order or spelling."""
-    columns = [each_once(str, prices.rows.prices), *([each_once(str, prices.rows.stamps)] if with_dates else [])]
-    rows = sorted(map("\t".join, zip(prices.row_keys, *columns, strict=True)))
-    return hashlib.sha256("\n".join(rows).encode()).hexdigest()
+    return digest_of_rows(prices.row_keys, prices.rows.prices, *[prices.rows.stamps] * with_dates)
 
 
-def _remember(sha256: str, prices: PriceList) -> None:
-    _cache.pop(sha256, None)
-    _cache[sha256] = prices
-    while sum(len(kept) + 1000 for kept in _cache.values()) > _CACHED_ROWS:
-        _cache.popitem(last=False)
-
-
-def _coded(column: Sequence[Any]) -> tuple[list[Any], str | int]:
-    if column and column.count(column[0]) == len(column):
+def _coded(column: Sequence[Any]) -> tuple[list[Any], bytes | int]:
+    if is_uniform(column):
         return [column[0]], len(column)
     numbers = dict(zip(dict.fromkeys(column), count()))
-    return list(numbers), _packed(map(numbers.__getitem__, column))
+    return list(numbers), _packed(picked(numbers, column))
 
 
-def _decoded(values: list[Any], numbers: str | int) -> list[Any]:
+def _decoded(values: list[Any], numbers: bytes | int) -> list[Any]:
     return values * numbers if isinstance(numbers, int) else picked(values, _unpacked(numbers))
 
 
-def _packed(numbers: Iterable[int]) -> str:
-    return base64.b64encode(_little_endian(array("I", numbers))).decode()
+def _packed(numbers: Iterable[int]) -> bytes:
+    return _little_endian(array("I", numbers)).tobytes()
 
 
-def _unpacked(text: str) -> "array[int]":
-    return _little_endian(array("I", base64.b64decode(text)))
+def _unpacked(packed: bytes) -> "array[int]":
+    return _little_endian(array("I", packed))
 
 
 def _little_endian(numbers: "array[int]") -> "array[int]":

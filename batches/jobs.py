@@ -25,7 +25,8 @@ from django_q.models import OrmQ
 
 from . import clock
 from .bulk import among
-from .models import Job
+from .models import Job, Upload
+from .readers.record import Reader
 from .storage import is_disk_full
 
 logger = logging.getLogger(__name__)
@@ -36,6 +37,8 @@ LEASE = timedelta(seconds=60)
 WORKER_NAME_VARIABLE = "PRICEDESK_WORKER_NAME"
 # A task starts no job after this long, so each job has nearly all of the task's time.
 TASK_STARTS_JOBS_FOR = 10
+# So that files which never stop coming cannot keep a store from being checked.
+CHECK_WAITS_FOR_FILES = timedelta(minutes=10)
 _WAKE_UPS = 4
 _WAIT_FOR_DATABASE_SECONDS = 300
 
@@ -108,7 +111,7 @@ def run_pending() -> int:
 
 def run_next() -> bool:
     """Return whether any job was waiting."""
-    while candidates := list(waiting().order_by("turn_at", "pk").values_list("pk", flat=True)[:8]):
+    while candidates := list(_runnable().order_by("turn_at", "pk").values_list("pk", flat=True)[:8]):
         if any(map(run, candidates)):
             return True
     return False
@@ -116,6 +119,15 @@ def run_next() -> bool:
 
 def waiting() -> QuerySet[Job]:
     return Job.objects.filter(wanted=True, claim=None)
+
+
+def _runnable() -> QuerySet[Job]:
+    """A store's check waits for its unread files, or it would find them late and then have to run again."""
+    unread = Upload.stores.through.objects.filter(
+        upload__state__in=(Upload.State.QUEUED, Upload.State.RUNNING), upload__reader=Reader.PLAIN
+    )
+    patient = Q(kind=Job.Kind.CHECK_STORE, turn_at__gt=timezone.now() - CHECK_WAITS_FOR_FILES)
+    return waiting().exclude(patient & Q(target__in=unread.values("store")))
 
 
 def run(job_id: int) -> bool:
@@ -170,7 +182,7 @@ def sweep() -> None:
         "kind", "target"
     ):
         request(Job.Kind(kind), [target])
-    if count := waiting()[:_WAKE_UPS].count():
+    if count := _runnable()[:_WAKE_UPS].count():
         _wake(count)
 
 

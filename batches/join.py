@@ -7,6 +7,7 @@ from datetime import date
 from functools import cached_property
 from itertools import repeat
 from operator import is_, ne
+from uuid import UUID
 
 from rulebooks.gates import Facts, Verdict, aligned
 from rulebooks.money import Currency, Money
@@ -22,8 +23,8 @@ from .readers.readings import ABSENT, PriceList, Reading, Readings, merge
 class Catalogue:
     """Which codes are one item, and where it is sold. An item that it does not list has just its own code."""
 
-    def __init__(self, entries: Mapping[str, Entry] | None = None) -> None:
-        self.entries = entries or {}
+    def __init__(self, entries: Mapping[str, Entry] | None = None, version: UUID | None = None) -> None:
+        self.entries, self.version = entries or {}, version
         self._owners = {alias: code for code, entry in self.entries.items() for alias in entry.aliases}
         # Every code of an item that has several.
         self.aliased = {*self._owners, *self._owners.values()}
@@ -128,17 +129,16 @@ def off_batch(batch_prices: list[Money | None], surfaces: Iterable[Readings]) ->
     """
     found = set(where(map(is_, batch_prices, repeat(None))))
     for readings in surfaces:
-        found.update(where(map(ne, batch_prices, readings.prices)))
+        if readings.prices != batch_prices:
+            found.update(where(map(ne, batch_prices, readings.prices)))
     return found
 
 
 def aligned_verdicts(
-    batch_prices: list[Money | None], found: Mapping[Surface, Readings], currency: Currency
+    batch_prices: list[Money | None], tags_confirmed: Iterable[bool], compared: tuple[Surface, ...], currency: Currency
 ) -> list[Verdict]:
     """Each item's verdict if it is plainly aligned."""
-    compared = tuple(found)
-    confirmed = map(bool, found[Surface.SHELF].stamps) if Surface.SHELF in found else repeat(False)
-    cases = list(zip(batch_prices, confirmed, strict=False))
+    cases = list(zip(batch_prices, tags_confirmed, strict=False))
     return each_once(lambda case: aligned(case[0] or 0, compared, case[1], currency), cases)
 
 

@@ -29,7 +29,7 @@ def _whole_catalogue(version: UUID) -> Catalogue:
     entries = {code: Entry(surfaces=surfaces or None) for code, surfaces in listed}
     for code, alias in Alias.objects.values_list("product__code", "code"):
         entries.setdefault(code, Entry()).aliases[alias] = 0
-    return Catalogue(entries)
+    return Catalogue(entries, version)
 
 
 def ensure_products(descriptions: Mapping[str, str], catalogue: Catalogue, key: str = "text") -> list[int]:

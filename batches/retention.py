@@ -9,9 +9,22 @@ from django.db.models import Max, Q
 from rulebooks.terms import CLEARED, SURFACES
 
 from . import clock, extracts, jobs, storage
-from .bulk import among, chunked
+from .bulk import among, chunked, insert_objects
 from .checking.requests import watched_checks
-from .models import Action, AffectedStore, Capture, Check, FileProblem, Finding, Job, Repair, Result, SourceFile, Store
+from .models import (
+    Action,
+    AffectedStore,
+    AlignedBlock,
+    Capture,
+    Check,
+    FileProblem,
+    Finding,
+    Job,
+    Repair,
+    Result,
+    SourceFile,
+    Store,
+)
 from .readers.roles import SURFACE_ROLES
 from .watchers.terms import HEALTHY
 
@@ -63,20 +76,26 @@ def _prune_results(store: Store, cutoff: datetime) -> int:
     for check in checks:
         results = Result.objects.ever(batch_check=check)
         cleared = Q(status__in=sorted(CLEARED), advisory=False, observation=None) | Q(stage=Result.Stage.SUPERSEDED)
-        listed = results.exclude(cleared).values_list("item", flat=True)
-        count += (
-            results.filter(cleared)
-            .exclude(item__in=among(set(listed)))
-            .exclude(pk__in=among(filter(None, named)))
-            .delete()[0]
-        )
+        listed = set(results.exclude(cleared).values_list("item", flat=True))
+        unneeded = results.filter(cleared).exclude(item__in=among(listed)).exclude(pk__in=among(filter(None, named)))
+        count += unneeded.delete()[0] + _prune_blocks(check, listed)
     Check.objects.filter(pk__in=among(checks)).update(pruned=True)
     return count
 
 
+def _prune_blocks(check: int, listed: set[int]) -> int:
+    blocks = AlignedBlock.objects.filter(batch_check=check)
+    kept = [block.only(listed) for block in blocks if not listed.isdisjoint(block.item_ids)]
+    removed = sum(block.size for block in blocks) - sum(block.size for block in kept)
+    blocks.delete()
+    insert_objects(AlignedBlock, kept)
+    return removed
+
+
 def _cited_captures(store: Store) -> set[int]:
-    results = Result.objects.ever(batch_check__in=store.checks.values("pk"))
-    return {pk for row in results.values_list(*(f"{s}_capture" for s in SURFACES)).distinct() for pk in row if pk}
+    checks, names = store.checks.values("pk"), [f"{surface}_capture" for surface in SURFACES]
+    citing = Result.objects.ever(batch_check__in=checks), AlignedBlock.objects.filter(batch_check__in=checks)
+    return {pk for rows in citing for row in rows.values_list(*names).distinct() for pk in row if pk}
 
 
 def _release_extracts(cutoff: datetime) -> None:

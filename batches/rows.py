@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from rulebooks.terms import EXCEPTIONS, SURFACES, Flag, Status, Surface, Term
+from rulebooks.terms import CLEARED, EXCEPTIONS, SURFACES, Flag, Status, Surface, Term
 
-from .checking.results import STAMP_FIELDS
+from .bulk import among
 from .models import AffectedStore, Capture, Check, Finding, Item, Observation, Result, Store
+from .models.checks import STAMP_FIELDS
 
 ON_LIST = {
     Finding.Kind.EXCEPTION: Q(status__in=sorted(EXCEPTIONS)),
@@ -147,15 +148,23 @@ def result_rows(results: Iterable[Result]) -> list[ItemRow]:
 
 
 def items_of(check: Check, verdict: Q | None = None) -> QuerySet[Item]:
+    """`verdict` must be one that no plainly aligned item has."""
     items = check.batch.items.select_related("product")
     if verdict is None:
         return items
     return items.filter(Exists(check.results.filter(verdict, item=OuterRef("pk"), replaced_at=None)))
 
 
+def cleared_on_unconfirmed_tags(check: Check) -> QuerySet[Item]:
+    in_blocks = among(check.aligned_blocks.current().unconfirmed().item_ids())
+    with_rows = items_of(check, Q(flags__contains=Flag.TAG_UNCONFIRMED, status__in=sorted(CLEARED)))
+    return with_rows | items_of(check).filter(pk__in=in_blocks)
+
+
 def item_rows(check: Check, items: Iterable[Item]) -> list[ItemRow]:
     items = list(items)
-    results = {result.item_id: result for result in check.results.filter(replaced_at=None, item__in=items)}
+    with_rows = check.results.filter(replaced_at=None, item__in=items)
+    results = {result.item_id: result for result in (*with_rows, *check.aligned_blocks.current().results_of(items))}
     return [ItemRow(item, check, results.get(item.pk)) for item in items]
 
 

@@ -1,15 +1,17 @@
 """The shelf walk: the tags that are wrong, or that nobody has seen."""
 
 import re
-from typing import NamedTuple
+from operator import attrgetter
+from typing import Any, NamedTuple
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from rulebooks.gates import expected_price, judge
 from rulebooks.terms import Flag, Surface
 
+from .bulk import among
 from .checking.requests import watched_checks
-from .models import Check, Finding, Observation, Result, Store
+from .models import AlignedBlock, Check, Finding, Item, Observation, Result, Store
 from .products import aisles
 from .rows import ItemRow, current_results, result_rows
 
@@ -35,8 +37,11 @@ def stops(store: Store) -> list[Stop]:
     """In aisle order, with items of no aisle last."""
     faulty = Finding.objects.unsettled().filter(store=store, surfaces__contains=Surface.SHELF)
     findings = dict(faulty.values_list("product", "pk"))
-    results = current_results(watched_checks([store.pk])).filter(stage=Result.Stage.JUDGED)
+    checks = watched_checks([store.pk])
+    results = current_results(checks).filter(stage=Result.Stage.JUDGED)
     rows = result_rows(results.filter(Q(flags__contains=Flag.TAG_UNCONFIRMED) | Q(pk__in=faulty.values("result"))))
+    unseen = AlignedBlock.objects.current().unconfirmed().filter(batch_check__in=checks)
+    rows += result_rows(unseen.results_of(_items(pk__in=among(unseen.item_ids()))))
     aisle_of = aisles(store, (row.item.product for row in rows))
     found = [
         Stop(row, aisle_of[row.item.product_id], _expected(row), findings.get(row.item.product_id)) for row in rows
@@ -48,10 +53,12 @@ def stops(store: Store) -> list[Stop]:
 
 def recent_sightings(store: Store, count: int = 5) -> list[Sighting]:
     seen = list(Observation.objects.filter(store=store).select_related("product", "seen_by").order_by("-pk")[:count])
-    results = current_results(Check.objects.standing().filter(store=store)).filter(
-        item__product__in=[each.product_id for each in seen]
-    )
-    rows = {row.item.product_id: row for row in result_rows(results.filter(stage=Result.Stage.JUDGED).order_by("pk"))}
+    checks, products = Check.objects.standing().filter(store=store), [each.product_id for each in seen]
+    results = [
+        *current_results(checks).filter(stage=Result.Stage.JUDGED, item__product__in=products),
+        *AlignedBlock.objects.current().filter(batch_check__in=checks).results_of(_items(product__in=products)),
+    ]
+    rows = {row.item.product_id: row for row in result_rows(sorted(results, key=attrgetter("created_at")))}
     open_findings = Finding.objects.unsettled().filter(
         store=store, product__in=list(rows), surfaces__contains=Surface.SHELF
     )
@@ -68,6 +75,10 @@ def recent_sightings(store: Store, count: int = 5) -> list[Sighting]:
             Sighting(observation, row.description if row else "", pending, agrees, findings.get(observation.product_id))
         )
     return sightings
+
+
+def _items(**lookups: Any) -> QuerySet[Item]:
+    return Item.objects.filter(**lookups).select_related("product")
 
 
 def _expected(row: ItemRow) -> str | None:

@@ -3,6 +3,7 @@
 It holds backup.json, tables/APP.MODEL.jsonl with a row on each line, and files/FOLDER/SHA256.
 """
 
+import base64
 import json
 import os
 import shutil
@@ -35,7 +36,7 @@ MANIFEST = "backup.json"
 # Sign-ins, wake-ups and heartbeats mean nothing on another day.
 _PASSING = ("sessions.", "django_q.", "axes.", "batches.worker")
 _IN_USE = ("accounts_user", "batches_store", "batches_upload")
-_ROWS_AT_ONCE = 10_000
+_ROWS_AT_ONCE = 2000
 
 Say = Callable[[str], None]
 
@@ -144,7 +145,9 @@ def _write_table(archive: zipfile.ZipFile, model: type[models.Model]) -> dict[st
     return {"columns": names, "rows": count}
 
 
-def _as_text(value: date | time | UUID) -> str:
+def _as_text(value: date | time | UUID | bytes) -> str:
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode()
     return str(value) if isinstance(value, UUID) else value.isoformat()
 
 

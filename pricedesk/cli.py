@@ -1,5 +1,6 @@
 """`pricedesk COMMAND` and `python manage.py COMMAND`."""
 
+import atexit
 import gc
 import io
 import os
@@ -38,6 +39,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="replace")  # An ASCII terminal is no reason to fail.
     # A file becomes many long-lived tuples, which the default thresholds would scan over and over.
     gc.set_threshold(200_000)
+    atexit.register(gc.freeze)  # Nor need they be scanned on the way out.
     argv = ["pricedesk", *sys.argv[1:]]
     command = argv[1] if argv[1:] else ""
     if command in ("", "-h", "--help"):

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 from django.core.files.base import ContentFile
 
 from batches import actions, clock, jobs
+from batches.history.items import item_history
 from batches.intake.submit import Incoming, Submission, submit
 from batches.models import Access, Action, Check, Feed, Finding, Membership, Store
 from batches.readers.roles import Role
@@ -106,6 +107,11 @@ class World:
 
     def history(self, code="X", store="A"):
         return [action.kind for action in self.finding(code, store).actions.all()]
+
+    def verdicts(self, code="X", store="A"):
+        """Every status that the item has had, oldest first."""
+        rows = item_history(self.stores[store], code).verdicts()
+        return [row.result.status or row.stage for row in reversed(rows)]
 
     def status(self, store="A"):
         return store_statuses(Store.objects.filter(code=store))[0]

@@ -3,21 +3,22 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 from django.db.models import Max, Min
 
 from batches import clock
 from batches.join import Catalogue, facts_of
-from batches.models import AffectedStore, Batch, Capture, Check, Feed, Finding, Item, Observation, Promotion, Store
+from batches.models import AffectedStore, Batch, Capture, Check, Feed, Finding, Observation, Promotion, Store
+from batches.readers.lines import where
 from rulebooks.definition import Rules
 from rulebooks.gates import Facts, Verdict, judge
 from rulebooks.terms import EXCEPTIONS, SURFACES, Flag, Surface
 
-from .aligned import Aligned, Line, column, set_apart
+from .aligned import Aligned, set_apart
+from .lines import BatchLines, Line, lines_of
 from .promotions import PromotionBook
-from .requests import watched_checks
 from .surfaces import Change, Layers, Seen, applicable_captures, expected_by, observed, zone_for
 
 LOOK_MATTERS_FOR = timedelta(days=7)
@@ -44,6 +45,8 @@ class Assessment:
     # Whether every item was looked at. An old batch is checked only where a finding is open.
     whole: bool = True
     aligned: Aligned = field(default_factory=Aligned)
+    # Those that are right on the surfaces that have reported, and wait for the others.
+    aligned_so_far: Aligned = field(default_factory=Aligned)
     # Those of the other items.
     outcomes: list[Outcome] = field(default_factory=list)
     # By item id: the check that took the item over, and whether it did so by dropping it.
@@ -82,13 +85,8 @@ class StoreView:
         )
         return {*own, *shared}
 
-    def assess(self) -> list[Assessment]:
-        watched = set(watched_checks([self.store.pk]).values_list("pk", flat=True))
-        checks = sorted(
-            Check.objects.standing().filter(store=self.store).select_related("batch", "rulebook"), key=_order
-        )
-        while checks and checks[0].pk not in watched:
-            checks.pop(0)
+    def assess(self, watched: list[Check]) -> list[Assessment]:
+        checks = sorted([*watched, *self._at_rest_since(watched)], key=_order)
         due = {check for check in checks if check.batch.effective_on <= self.today}
         revisions = self._revisions()
 
@@ -97,16 +95,16 @@ class StoreView:
         assessments = []
         for check in reversed(checks):
             revision = self._replacing_revision(check, revisions[check.batch.reference])
-            if check.pk in watched:
+            if check in watched:
                 assessment = Assessment(check, check.rulebook.rules, due=check in due or revision is not None)
                 assessments.append(assessment)
                 if revision:
-                    kept = set(revision.batch.items.values_list("product", flat=True))
-                    assessment.overtaken = {line.pk: (revision, line.product_id not in kept) for line in _lines(check)}
+                    kept, lines = set(self._lines(revision).products), self._lines(check)
+                    assessment.overtaken = {line.pk: (revision, line.product_id not in kept) for line in lines}
                 elif assessment.due:
                     self._assess(assessment, governed)
             elif check in due and not revision:
-                for product_id in check.batch.items.values_list("product", flat=True):
+                for product_id in self._lines(check).products:
                     governed.setdefault(product_id, check)
         return assessments
 
@@ -118,6 +116,18 @@ class StoreView:
             moments.append(clock.local_moment(self.today + timedelta(days=1), self.store.zone))
         ahead = Capture.objects.of_store(self.store).filter(holds_from__gt=self.now).aggregate(at=Min("holds_from"))
         return min((moment for moment in [*moments, ahead["at"]] if moment and moment > self.now), default=None)
+
+    def _at_rest_since(self, watched: list[Check]) -> list[Check]:
+        """Checks that are no longer watched, but whose batches can take items over from those that are."""
+        if not watched:
+            return []
+        done = Check.objects.standing().filter(store=self.store, state=Check.State.DONE).select_related("batch")
+        first = min(watched, key=_order)
+        since = done.filter(batch__effective_on__gte=first.batch.effective_on)
+        return [check for check in since if check not in watched and _order(check) > _order(first)]
+
+    def _lines(self, check: Check) -> BatchLines:
+        return lines_of(check.batch, self.catalogue.version)
 
     def _revisions(self) -> dict[str, list[Check]]:
         revisions = defaultdict(list)
@@ -144,18 +154,21 @@ class StoreView:
         else:
             assessment.changes = {surface: self._change(check, surface) for surface in self.store.surfaces}
 
-        lines = _lines(check)
-        if governed:
-            assessment.overtaken = {
-                line.pk: (governed[line.product_id], False) for line in lines if line.product_id in governed
-            }
-            lines = [line for line in lines if line.pk not in assessment.overtaken]
-        governed.update(dict.fromkeys(column(lines, "product_id"), check))
+        lines = self._lines(check)
+        if not governed.keys().isdisjoint(lines.products):
+            pairs = zip(lines.ids, lines.products, strict=True)
+            assessment.overtaken = {pk: (governed[product], False) for pk, product in pairs if product in governed}
+            lines = lines.take(where(product not in governed for product in lines.products))
+        governed.update(dict.fromkeys(lines.products, check))
         if assessment.whole:
             special = {*self.products_with_findings, *self.observations, *self.book.products(check.batch.reference)}
-            assessment.aligned, lines = set_apart(lines, check.batch.key, layers, assessment.changes, special)
+            plain, lines = set_apart(lines, check.batch.key, layers, assessment.changes, special)
+            if plain.waiting_for:
+                assessment.aligned_so_far = plain
+            else:
+                assessment.aligned = plain
         else:
-            lines = list(filter(self._still_matters, lines))
+            lines = lines.take(where(map(self._still_matters, lines.products)))
         assessment.outcomes = [self._outcome(assessment, line, layers, own_only=own_only) for line in lines]
 
     def _outcome(self, assessment: Assessment, line: Line, layers: dict[Surface, Layers], *, own_only: bool) -> Outcome:
@@ -172,11 +185,11 @@ class StoreView:
         zone = zone_for(self.store, feeds)
         return Change(clock.local_moment(day, zone), clock.local_moment(day, zone, expected_by(self.store, feeds)))
 
-    def _still_matters(self, line: Line) -> bool:
+    def _still_matters(self, product_id: int) -> bool:
         """After its first week an item is checked while it has a finding, or when someone has looked at its tag."""
-        observation = self.observations.get(line.product_id)
+        observation = self.observations.get(product_id)
         looked = observation is not None and observation.seen_at > self.now - LOOK_MATTERS_FOR
-        return looked or line.product_id in self.products_with_findings
+        return looked or product_id in self.products_with_findings
 
     def _own_lines(self, assessment: Assessment, changed_at: datetime) -> dict[Surface, Layers] | None:
         """A record's own captures, for its first check and for as long as nothing newer is known."""
@@ -272,8 +285,3 @@ class StoreView:
 def _order(check: Check) -> tuple[date, bool, datetime, int]:
     """Later days govern. On one day a real batch governs a promotion's, then the later arrival."""
     return check.batch.effective_on, check.batch.kind == Batch.Kind.PRICE_CHANGE, check.received_at, check.batch_id
-
-
-def _lines(check: Check) -> list[Line]:
-    columns = ("pk", "product", "product__code", "previous_price", "batch_price", "conflicting", "marks")
-    return list(map(partial(tuple.__new__, Line), Item.objects.filter(batch=check.batch_id).values_list(*columns)))

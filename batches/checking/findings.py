@@ -9,7 +9,6 @@ from batches.lifecycle import LIVE, Memory, State, advance
 from batches.models import Action, AffectedStore, Feed, Finding, Incident, Store
 from rulebooks.terms import Surface
 
-from .aligned import column
 from .assess import Assessment, Outcome
 from .faults import Part, chain_part, own_part
 from .incidents import Causes
@@ -40,7 +39,7 @@ def update_findings(
     judged: dict[int, Judged] = {}
     governed = {outcome.line.product_id for assessment, _ in checked for outcome in assessment.outcomes}
     for assessment, result_ids in checked:
-        governed.update(column(assessment.aligned.lines, "product_id"))
+        governed.update(assessment.aligned.lines.products, assessment.aligned_so_far.lines.products)
         causes = Causes(assessment, store.zone)
         for outcome in assessment.outcomes:
             if not outcome.waiting:
@@ -205,7 +204,7 @@ class _Ledger:
         bulk.insert(Action, rows, at=self.now)
 
     def _describe(self, finding: Finding, part: Part, item: Judged) -> None:
-        batch, incident = item.assessment.check.batch, finding.incident
+        batch, incident = item.assessment.check.batch, finding.incident if finding.incident_id else None
         finding.batch, finding.result_id = batch, item.result_id if self.store else None
         finding.kind, finding.status, finding.surfaces = part.kind, part.status, part.surfaces
         finding.gap_minor, finding.overcharging = part.gap_minor, part.overcharging

@@ -29,8 +29,9 @@ class Causes:
         self.batch, self.zone = assessment.check.batch, zone
         changed = [o for o in assessment.outcomes if not o.waiting and o.facts.previous != o.facts.batch]
         compared = Counter(surface for outcome in changed for surface in outcome.seen)
-        compared.update(dict.fromkeys(assessment.aligned.found, assessment.aligned.changed))
         failures = Counter(cause for outcome in changed for cause in _failures(outcome))
+        if failures:
+            compared.update(dict.fromkeys(assessment.aligned.found, assessment.aligned.changed))
         self.wholesale = {
             cause
             for cause, count in failures.items()

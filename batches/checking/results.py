@@ -1,30 +1,24 @@
-"""Write an assessment's results, where they have changed, and the check's totals."""
+"""Write an assessment's results, where they have changed."""
 
-import hashlib
-from collections.abc import Iterator, Sequence
-from datetime import datetime, timedelta
-from functools import lru_cache
-from itertools import repeat
-from operator import attrgetter, itemgetter
+from datetime import datetime
+from operator import itemgetter
 from typing import Any
 
-from django.db.models import Count, Q
+import msgpack
+from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
 from batches import bulk
-from batches.models import Check, Result, Store
-from batches.readers.lines import picked, where
-from rulebooks.routing import summarise_tally
-from rulebooks.terms import EXCEPTIONS, SURFACES, Scope, Status, Surface
+from batches.models import Result, Store
+from batches.models.checks import STAMP_FIELDS
+from batches.readers.lines import where
+from rulebooks import gates
+from rulebooks.terms import Surface
 
-from .aligned import Aligned, column
+from .aligned import Aligned
 from .assess import Assessment, Outcome
+from .blocks import save_blocks
+from .totals import count_results
 
-WATCHED_FOR = timedelta(days=7)
-STAMP_FIELDS = {
-    Surface.SHELF: "shelf_confirmed_on",
-    Surface.POS: "pos_activated_on",
-    Surface.DIGITAL: "digital_published_on",
-}
 # A newer file that says the same changes nothing: the evidence stays with the first that said it.
 _COMPARED = (
     "stage", "superseded_by_id", "status", "reason", "shelf_price", "pos_price", "digital_price",
@@ -36,7 +30,7 @@ _BLANK: dict[str, Any] = dict.fromkeys(_COMPARED) | {"status": "", "flags": (), 
 
 def result_rows(assessment: Assessment, store: Store) -> dict[int, dict[str, Any] | None]:
     """By item id, the result that should now stand. None for an item that is waiting with nothing to show."""
-    rows: dict[int, dict[str, Any] | None] = {}
+    rows: dict[int, dict[str, Any] | None] = dict.fromkeys(assessment.aligned_so_far.ids)
     for item_id, (successor, dropped) in assessment.overtaken.items():
         batch = successor.batch
         name = (
@@ -54,109 +48,47 @@ def result_rows(assessment: Assessment, store: Store) -> dict[int, dict[str, Any
     return rows
 
 
-def save_results(assessment: Assessment, rows: dict[int, dict[str, Any] | None], now: datetime) -> dict[int, int]:
+def save_results(
+    assessment: Assessment, rows: dict[int, dict[str, Any] | None], store: Store, now: datetime
+) -> dict[int, int]:
     """Return the id of the current result of each item that has an outcome."""
     check, aligned = assessment.check, assessment.aligned
     current = check.results.filter(replaced_at=None)
-    wanted = {item: row and row["fingerprint"] for item, row in rows.items()} | _aligned_fingerprints(aligned)
-    stored = dict(current.values_list("item", "fingerprint"))
-    changed = {item for item, fingerprint in wanted.items() if stored.get(item) != fingerprint}
-    if changed:
-        current.filter(item__in=bulk.among(changed & stored.keys())).update(replaced_at=now)
-        shared = {"batch_check_id": check.pk, "created_at": now}
-        _insert_aligned(aligned, where(map(changed.__contains__, column(aligned.lines, "pk"))), wanted, shared)
-        bulk.insert(
-            Result, (row | {"item_id": item} for item, row in rows.items() if row and item in changed), **shared
-        )
-    if changed or not check.checked_at:
-        _count(assessment)
+    wanted = {item: row["fingerprint"] if row else None for item, row in rows.items()}
+    if (digest := _digest(aligned, wanted)) != check.results_digest:
+        stored = dict(current.values_list("item", "fingerprint"))
+        wanted |= _aligned_fingerprints(aligned, stored, store)
+        changed = [item for item, fingerprint in wanted.items() if stored.get(item) != fingerprint]
+        if replaced := stored.keys() & changed:
+            current.filter(item__in=bulk.among(replaced)).update(replaced_at=now)
+        new = (row | {"item_id": item} for item in changed if (row := rows.get(item)))
+        bulk.insert(Result, new, batch_check_id=check.pk, created_at=now)
+        save_blocks(check, aligned, rows.keys() | (stored.keys() - replaced), now)
+        count_results(assessment)
+        check.results_digest = digest
     gated = bulk.among(outcome.line.pk for outcome in assessment.outcomes)
     return dict(current.filter(item__in=gated).values_list("item", "pk")) if assessment.outcomes else {}
 
 
-def _aligned_fingerprints(aligned: Aligned) -> dict[int, int]:
-    prices = column(aligned.lines, "batch_price")
-    flags, reasons = (map(attrgetter(name), aligned.verdicts) for name in ("flags", "reason"))
-    fingerprints = map(_aligned_fingerprint, prices, flags, reasons, repeat(tuple(aligned.found)))
-    return dict(zip(column(aligned.lines, "pk"), fingerprints, strict=True))
+def _digest(aligned: Aligned, fingerprints: dict[int, int | None]) -> str:
+    """Of all that the results are made from. Most nights change nothing in an older batch, and this shows it."""
+    made_from = aligned.ids, aligned.tags_confirmed, list(aligned.found), list(fingerprints.items())
+    return xxh3_128_hexdigest(msgpack.packb(made_from))
 
 
-@lru_cache(maxsize=2**14)
-def _aligned_fingerprint(price: int, flags: tuple[str, ...], reason: str, compared: tuple[Surface, ...]) -> int:
-    row = {"stage": Result.Stage.JUDGED, "status": Status.ALIGNED, "reason": reason, "flags": flags}
-    return _fingerprint(_BLANK | row | {"compared": compared} | {f"{surface}_price": price for surface in compared})
-
-
-def _insert_aligned(
-    aligned: Aligned, positions: list[int], fingerprints: dict[int, Any], shared: dict[str, Any]
-) -> None:
-    if not positions:
-        return
-    items, verdicts = column(picked(aligned.lines, positions), "pk"), picked(aligned.verdicts, positions)
-    columns: dict[str, Sequence[Any]] = {"item_id": items, "fingerprint": list(map(fingerprints.__getitem__, items))}
-    columns |= {name: list(map(attrgetter(name), verdicts)) for name in ("reason", "flags")}
-    for surface, found in aligned.found.items():
-        own: dict[str, Sequence[Any]] = {
-            f"{surface}_price": found.prices,
-            f"{surface}_line": found.lines,
-            f"{surface}_printed": found.printed,
-        }
-        own |= {STAMP_FIELDS[surface]: found.stamps} if any(found.stamps) else {}
-        columns |= {
-            name: values if len(positions) == len(found) else picked(values, positions) for name, values in own.items()
-        }
-    alike = {
-        name: getattr(verdicts[0], name) for name in ("status", "worst_gap_minor", "overcharge_minor", "propagation")
-    }
-    captures = {f"{surface}_capture_id": capture.pk for surface, capture in aligned.captures.items()}
-    bulk.insert_columns(
-        Result, columns, stage=Result.Stage.JUDGED, compared=tuple(aligned.found), **alike, **captures, **shared
-    )
+def _aligned_fingerprints(aligned: Aligned, stored: dict[int, int], store: Store) -> dict[int, int]:
+    """Those of the aligned items that have a row, which they keep for as long as it is true."""
+    fingerprints, compared = {}, tuple(aligned.found)
+    for at in where(map(stored.__contains__, aligned.ids if stored else ())):
+        price = aligned.lines.batch_prices[aligned.positions[at]] or 0
+        row = Result.fields_for(gates.aligned(price, compared, aligned.tags_confirmed[at], store.money))
+        prices = {f"{surface}_price": price for surface in compared}
+        fingerprints[aligned.ids[at]] = _fingerprint(_BLANK | row | prices | {"compared": compared})
+    return fingerprints
 
 
 def _fingerprint(row: dict[str, Any]) -> int:
-    text = "\t".join(" ".join(value) if isinstance(value, tuple) else str(value) for value in _compared(row))
-    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), "big", signed=True)
-
-
-def _count(assessment: Assessment) -> None:
-    check = assessment.check
-    judged = check.results.filter(replaced_at=None, stage=Result.Stage.JUDGED).order_by()
-    groups: Any = judged.values_list("status", "flags", "advisory").annotate(Count("pk"))
-    summary = summarise_tally({group[:3]: group[3] for group in groups}, assessment.rules, check.batch.unread_rows)
-    check.last_route, check.counts, check.advisories = summary.route, summary.counts, summary.advisories
-    check.unconfirmed_tags, check.cleared_on_unconfirmed_tags = (
-        summary.unconfirmed_tags,
-        summary.cleared_on_unconfirmed_tags,
-    )
-    ever = Result.objects.ever(batch_check=check).filter(status__in=sorted(EXCEPTIONS))
-    faults = {f"{s}_faults": Count("item", distinct=True, filter=Q(surfaces_at_issue__contains=s)) for s in SURFACES}
-    for name, count in ever.aggregate(**faults).items():
-        setattr(check, name, count)
-
-
-def save_check(assessment: Assessment, now: datetime, *, queued_again: bool) -> None:
-    check, outcomes = assessment.check, assessment.outcomes
-    check.waiting_for = tuple(s for s in SURFACES if any(s in outcome.waiting for outcome in outcomes))
-    check.late = tuple(s for s in SURFACES if any(s in outcome.late for outcome in outcomes))
-    check.superseded_items = len(assessment.overtaken)
-    if not assessment.due:
-        check.state = Check.State.NOT_DUE
-    elif check.superseded_items == check.batch.item_count:
-        check.state = Check.State.SUPERSEDED
-    elif check.waiting_for:
-        check.state = Check.State.WAITING
-    else:
-        check.state, check.watched_until = Check.State.DONE, check.watched_until or now + WATCHED_FOR
-    if queued_again and check.state != Check.State.SUPERSEDED:
-        check.state = Check.State.QUEUED
-
-    check.checked_at, check.error = now, ""
-    check.save()
-    if outcomes or assessment.aligned.lines:
-        check.captures.set(
-            {*_captures_used(outcomes), *(capture.pk for capture in assessment.aligned.captures.values())}
-        )
+    return xxh3_64_intdigest(msgpack.packb(_compared(row))) >> 1  # The column is signed.
 
 
 def reason_for(outcome: Outcome, assessment: Assessment, store: Store) -> str:
@@ -174,34 +106,20 @@ def reason_for(outcome: Outcome, assessment: Assessment, store: Store) -> str:
     return outcome.verdict.reason
 
 
-def _captures_used(outcomes: list[Outcome]) -> Iterator[int]:
-    for outcome in outcomes:
-        yield from (seen.capture.pk for seen in outcome.seen.values() if seen and seen.capture)
-        yield from (capture.pk for capture in outcome.suspect.values())
-
-
 def _row(outcome: Outcome, assessment: Assessment, store: Store) -> dict[str, Any]:
     facts, verdict, shelf = outcome.facts, outcome.verdict, outcome.seen.get(Surface.SHELF)
-    row: dict[str, Any] = {
-        "stage": Result.Stage.WAITING if outcome.waiting else Result.Stage.JUDGED,
+    row = Result.fields_for(verdict) | {
         "superseded_by_id": None,
-        "status": "" if outcome.waiting else verdict.status,
         "reason": reason_for(outcome, assessment, store),
         "compared": facts.compared,
         "shelf_price": facts.shelf,
         "pos_price": facts.pos,
         "digital_price": facts.digital,
         "observation_id": shelf.observation.pk if shelf and shelf.observation else None,
-        "promotion_scope": verdict.promotion.scope if verdict.promotion else Scope.NONE,
-        "promotion_price": verdict.promotion.price if verdict.promotion else None,
-        "worst_gap_minor": verdict.worst_gap_minor,
-        "overcharge_minor": verdict.overcharge_minor,
-        "surfaces_at_issue": () if outcome.waiting else verdict.surfaces_at_issue,
-        "propagation": verdict.propagation or "",
-        "advisory": verdict.advisory,
-        "flags": verdict.flags,
         "evidence": _evidence(outcome),
     }
+    if outcome.waiting:
+        row |= {"stage": Result.Stage.WAITING, "status": "", "surfaces_at_issue": ()}
     for surface, seen in outcome.seen.items():
         if seen and seen.reading:
             row[STAMP_FIELDS[surface]] = seen.reading.stamped_on

@@ -3,8 +3,6 @@
 import logging
 from datetime import timedelta
 
-from django.db.models import Min
-
 from batches import clock, jobs, tallies
 from batches.history.alerts import explain
 from batches.intake.batches import save_batch
@@ -16,8 +14,9 @@ from .findings import update_findings
 from .incidents import group_across_stores
 from .promotions import PromotionBook
 from .requests import watched_checks
-from .results import result_rows, save_check, save_results
+from .results import result_rows, save_results
 from .system_batches import draft_system_batches
+from .totals import save_checks
 
 logger = logging.getLogger(__name__)
 
@@ -25,16 +24,17 @@ logger = logging.getLogger(__name__)
 def run(claim: jobs.Claim) -> None:
     store, now = Store.objects.get(pk=claim.job.target), clock.now()
     today = clock.local_day(now, store.zone)
-    earliest = watched_checks([store.pk]).aggregate(day=Min("batch__effective_on"))["day"]
-    catalogue, book = load_catalogue(store), PromotionBook(store, since=min(earliest or today, today))
+    watched = _watched(store)
+    earliest = min([today, *(check.batch.effective_on for check in watched)])
+    catalogue, book = load_catalogue(store), PromotionBook(store, since=earliest)
     system_batches = draft_system_batches(store, book, catalogue, today)
     with claim.publishing():
-        for draft in system_batches:
-            save_batch(draft, catalogue)
-        watched_checks([store.pk]).update(state=Check.State.RUNNING)
+        if [begun for draft in system_batches for begun in save_batch(draft, catalogue)[0]]:
+            watched = _watched(store)
+        Check.objects.filter(pk__in=[check.pk for check in watched]).update(state=Check.State.RUNNING)
 
     view = StoreView(store, catalogue, book, now)
-    assessments = view.assess()
+    assessments = view.assess(watched)
     rows = [result_rows(assessment, store) for assessment in assessments]
     arrived = [each.check.batch.effective_on for each in assessments if not each.check.checked_at]
     next_run = view.next_run(assessments)
@@ -45,12 +45,13 @@ def run(claim: jobs.Claim) -> None:
         replaced = Check.objects.filter(pk__in=[each.check.pk for each in assessments], replaced_at__isnull=False)
         if replaced.exists():
             return  # Re-checked under another version meanwhile, which has asked for a new run.
-        checked = [(each, save_results(each, new, written_at)) for each, new in zip(assessments, rows, strict=True)]
+        checked = [
+            (each, save_results(each, new, store, written_at)) for each, new in zip(assessments, rows, strict=True)
+        ]
         ungrouped = update_findings(store, view.chain_surfaces, checked, written_at)
         if again := any(assessment.run_again for assessment in assessments):
             jobs.request(Job.Kind.CHECK_STORE, [store.pk])
-        for assessment in assessments:
-            save_check(assessment, written_at, queued_again=job.wanted or again)
+        save_checks(assessments, written_at, queued_again=job.wanted or again)
         Job.objects.filter(pk=job.pk).update(run_at=next_run)
         if Capture.objects.filter(store=store, in_history=False).exists():
             jobs.request(Job.Kind.STORE_HISTORY, [store.pk])
@@ -60,6 +61,10 @@ def run(claim: jobs.Claim) -> None:
         explain(store, since=min(arrived) - timedelta(days=1))
     for check in (assessment.check for assessment in assessments):
         logger.info("check=%s store=%s state=%s route=%s", check.pk, store.code, check.state, check.route)
+
+
+def _watched(store: Store) -> list[Check]:
+    return list(watched_checks([store.pk]).select_related("batch", "rulebook"))
 
 
 def fail(job: Job, message: str) -> None:

@@ -9,6 +9,7 @@ from batches import clock
 from batches.checking.promotions import PromotionBook
 from batches.join import Catalogue
 from batches.models import (
+    AlignedBlock,
     Capture,
     CyclingMark,
     Finding,
@@ -67,11 +68,11 @@ class ItemHistory:
 
     def verdicts(self) -> list[ItemRow]:
         """Newest first."""
-        results = Result.objects.ever(
-            batch_check__in=self.store.checks.values("pk"),
-            item__in=Item.objects.filter(product=self.product).values("pk"),
-        )
-        return result_rows(with_item_parts(results).order_by("-pk"))
+        checks, items = self.store.checks.values("pk"), Item.objects.filter(product=self.product)
+        with_rows = with_item_parts(Result.objects.ever(batch_check__in=checks, item__in=items.values("pk")))
+        in_blocks = AlignedBlock.objects.filter(batch_check__in=checks).results_of(items.select_related("product"))
+        results = [*with_rows.order_by("-pk"), *in_blocks]
+        return result_rows(sorted(results, key=lambda each: (each.created_at, not each.replaced_at), reverse=True))
 
     def findings(self) -> QuerySet[Finding]:
         return Finding.objects.of_stores([self.store]).filter(product=self.product).order_by("-pk")

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
@@ -11,10 +10,10 @@ from django.db.models import Min
 from batches import bulk, extracts, jobs
 from batches.checking.requests import request_checks
 from batches.models import Capture, Check, Feed, Job, Store, SurfaceState
-from batches.readers.lines import picked, where
-from batches.readers.readings import PriceList
+from batches.readers.lines import picked
 
 from . import alerts
+from .changes import Change, Shown
 from .timelines import selling_surface
 
 logger = logging.getLogger(__name__)
@@ -43,51 +42,6 @@ def fail(job: Job, message: str) -> None:
     logger.error("Price history is behind for %s: %s", job, message)
 
 
-@dataclass
-class _Change:
-    """What one capture changed."""
-
-    capture: Capture
-    prices: PriceList
-    # Positions in `prices` of the states that begin, and by whether they are barcodes, the keys of those that end.
-    begun: list[int]
-    ended: dict[bool, list[str]]
-    # Keys whose price went up, came off promotion or came back.
-    may_have_risen: list[str]
-
-
-@dataclass
-class _Shown:
-    """What a surface shows, worked out from captures alone. Reading it from the stored states would take far longer."""
-
-    # By whether the keys are barcodes: each key's price, and whether that is a sale's.
-    held: dict[bool, dict[str, tuple[int | None, bool | None]]] = field(default_factory=lambda: {False: {}, True: {}})
-
-    def apply(self, capture: Capture) -> _Change:
-        prices = extracts.load(capture.extract)
-        is_barcode, keys = prices.key == "gtin", prices.row_keys
-        before, values = self.held[is_barcode], list(zip(prices.rows.prices, prices.rows.on_sale, strict=True))
-        begun = (
-            where(map(tuple.__ne__, values, map(before.get, keys, [()] * len(keys))))
-            if before
-            else list(range(len(keys)))
-        )
-        ended = {is_barcode: [key for key in picked(keys, begun) if key in before] if before else []}
-        risen = [keys[at] for at in begun if _may_rise(before.get(keys[at]), values[at])] if before else []
-        now = dict(zip(keys, values, strict=True))
-        if capture.full:
-            ended[is_barcode] += before.keys() - now.keys()
-            ended[not is_barcode] = list(self.held[not is_barcode])
-            self.held = {is_barcode: now, not is_barcode: {}}
-        else:
-            before.update(now)
-        return _Change(capture, prices, begun, ended, risen)
-
-
-def _may_rise(old: tuple[int | None, bool | None] | None, new: tuple[int | None, bool | None]) -> bool:
-    return bool(new[0]) and (old is None or bool(old[1]) or (new[0] or 0) > (old[0] or 0))
-
-
 def _replay(claim: jobs.Claim, series: dict[str, Any], since: datetime, selling_in: list[int]) -> None:
     """Go forward from the oldest new capture, so that a late file lands in its place."""
     captures = Capture.objects.filter(**series).defer("measures", "figures").newest_first()
@@ -100,31 +54,31 @@ def _replay(claim: jobs.Claim, series: dict[str, Any], since: datetime, selling_
                 return
             since = following.holds_from
     later = list(captures.filter(holds_from__gte=since))[::-1]
-    shown, earlier = _Shown(), captures.trusted().filter(holds_from__lt=since).back_to_full()
+    shown, earlier = Shown(), captures.trusted().filter(holds_from__lt=since).back_to_full()
     for capture in reversed(earlier):
-        shown.apply(capture)
+        shown.put(extracts.load(capture.extract), full=capture.full)
     rewinds = any(capture.in_history and not capture.suspect for capture in later)
 
     states = SurfaceState.objects.filter(**series)
-    changes = [shown.apply(capture) for capture in later if not capture.suspect]
+    changes = {c: shown.change_to(extracts.load(c.extract), full=c.full) for c in later if not c.suspect}
     with claim.publishing():
         if rewinds:
             states.filter(valid_from__gte=since).delete()
             states.filter(valid_to__gte=since).update(valid_to=None)
-        for change in changes:
-            _write(change, states, series)
+        for capture, change in changes.items():
+            _write(capture, change, states, series)
         # One that was accepted meanwhile is not marked, and is taken by the next run.
         for health in {capture.health for capture in later}:
             Capture.objects.filter(pk__in=bulk.among(c.pk for c in later if c.health == health), health=health).update(
                 in_history=True
             )
-        risen: Sequence[str] = sorted({key for change in changes for key in change.may_have_risen})
+        risen: Sequence[str] = sorted({key for change in changes.values() for key in change.may_have_risen})
         # A changed past, or a first capture after an imported one, can bear on any item.
         alerts.request_judging(selling_in, [""] if rewinds or not earlier else risen, wake=series["store_id"] is None)
 
 
-def _write(change: _Change, states: Any, series: dict[str, Any]) -> None:
-    capture, prices, begun = change.capture, change.prices, change.begun
+def _write(capture: Capture, change: Change, states: Any, series: dict[str, Any]) -> None:
+    prices, begun = change.prices, change.begun
     for is_barcode, keys in change.ended.items():
         for some in bulk.chunked(keys):
             states.filter(code__in=some, is_barcode=is_barcode, valid_to=None).update(valid_to=capture.holds_from)

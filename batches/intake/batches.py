@@ -13,6 +13,7 @@ from batches import bulk, clock
 from batches.join import Catalogue
 from batches.models import Batch, Check, Item, SourceFile, Store
 from batches.products import ensure_products
+from batches.readers.digests import digest_of_rows
 from batches.readers.lines import each_once
 from batches.readers.roles import Role
 from batches.readers.rosters import Roster
@@ -39,11 +40,10 @@ class BatchDraft:
     @cached_property
     def digest(self) -> str:
         """The same for the same items, prices and stated day, in any order."""
-        prices = (each_once(str, self.roster.column(name)) for name in ("previous_price", "batch_price"))
-        misread = each_once(lambda marks: "misread" * (Flag.MISREAD in marks), self.roster.column("marks"))
-        items = sorted(map("\t".join, zip(self.roster.column("item_ref"), *prices, misread, strict=True)))
+        misread = each_once(lambda marks: Flag.MISREAD in marks, self.roster.column("marks"))
+        items = digest_of_rows(*map(self.roster.column, ("item_ref", "previous_price", "batch_price")), misread)
         head = f"{self.roster.effective_from}\t{self.roster.unread_rows}\t{self.roster.key}"
-        return hashlib.sha256("\n".join([head, *items]).encode()).hexdigest()
+        return hashlib.sha256(f"{head}\t{items}".encode()).hexdigest()
 
     @property
     def reference(self) -> str:

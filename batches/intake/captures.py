@@ -7,6 +7,8 @@ from enum import Enum
 from typing import Self
 from zoneinfo import ZoneInfo
 
+from django.db.models import Q
+
 from batches import clock, extracts
 from batches.health.alerts import record_verdict
 from batches.health.judging import inherit_suspicion, judged
@@ -139,7 +141,11 @@ def save_capture(draft: CaptureDraft, siblings: Sequence[Capture]) -> Fate:
     earlier = Capture.objects.filter(store=capture.store, surface=capture.surface).defer("measures", "figures")
     if capture.store is None:
         earlier = earlier.filter(feed=capture.feed)
-    same_bytes = list(earlier.filter(file__sha256=capture.file.sha256, digest=capture.digest, full=capture.full))
+    # On most nights no capture has had these very prices, and nothing is asked about repeats.
+    owners = Q(store=capture.store_id) | Q(store=None)
+    known = Capture.objects.filter(owners, surface=capture.surface, digest=capture.digest).exists()
+    same = {"file__sha256": capture.file.sha256, "digest": capture.digest, "full": capture.full}
+    same_bytes = list(earlier.filter(**same)) if known else []
     newest = earlier.filter(full=capture.full).newest_first().first()
     # A suspect file that is read again from other columns is news, even if its prices are the same.
     if any(draft.taken.is_same_as(c.taken_at) and (c.columns == capture.columns or not c.suspect) for c in same_bytes):
@@ -147,14 +153,15 @@ def save_capture(draft: CaptureDraft, siblings: Sequence[Capture]) -> Fate:
 
     repeated = [each for each in same_bytes if each.taken_at < capture.taken_at]
     # One surface of a record may well stand still while the record as a whole is new.
-    if capture.file.role != Role.RECORD:
+    if known and capture.file.role != Role.RECORD:
         last = earlier.filter(feed=capture.feed, taken_at__lt=capture.taken_at).newest_first().first()
         repeated += [last] if last and last.digest == capture.digest else []
     if draft.snapshot:
         judgement = judged(capture, draft.snapshot, capture.stores(), siblings)
         capture.health, capture.repeats = judgement.verdict, judgement.repeats
         capture.figures, capture.measures = judgement.figures.to_json(), [m.to_json() for m in judgement.measures]
-    inherit_suspicion(capture)
+    if known:
+        inherit_suspicion(capture)
     if repeated:
         capture.news_at = min(each.news_at for each in repeated)
         capture.health = Verdict.SUSPECT if capture.suspect else Verdict.REPEAT

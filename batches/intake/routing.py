@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -19,15 +20,21 @@ class StoreIndex:
 
     def __init__(self, stores: Iterable[Store]) -> None:
         self.exact = {store.code.lower(): store for store in stores}
-        self.unpadded = defaultdict(list)
-        # Every store counts as a rival, so that the rows of store 007 never go to store 7.
+
+    @cached_property
+    def unpadded(self) -> dict[str, list[str]]:
+        """Every store counts as a rival, so that the rows of store 007 never go to store 7."""
+        codes = defaultdict(list)
         for code in Store.objects.values_list("code", flat=True):
-            self.unpadded[code.lower().lstrip("0")].append(code.lower())
+            codes[code.lower().lstrip("0")].append(code.lower())
+        return codes
 
     def get(self, code: str) -> Store | None:
         code = code.removesuffix(".0")  # As a program prints a column of numbers.
+        if store := self.exact.get(code.lower()):
+            return store
         rivals = self.unpadded[code.lower().lstrip("0")]
-        return self.exact.get(rivals[0] if len(rivals) == 1 else code.lower())
+        return self.exact.get(rivals[0]) if len(rivals) == 1 else None
 
 
 class Share(NamedTuple):

@@ -422,6 +422,7 @@ class Migration(migrations.Migration):
                 ("watched_until", models.DateTimeField(null=True)),
                 ("waiting_for", batches.models.fields.SurfacesField(blank=True, default=())),
                 ("late", batches.models.fields.SurfacesField(blank=True, default=())),
+                ("results_digest", models.CharField(blank=True, max_length=32)),
                 (
                     "last_route",
                     models.CharField(choices=rulebooks.terms.Route.choices, default="unknown", max_length=8),
@@ -481,6 +482,62 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["-pk"],
             },
+        ),
+        migrations.CreateModel(
+            name="AlignedBlock",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("created_at", models.DateTimeField()),
+                ("replaced_at", models.DateTimeField(null=True)),
+                ("compared", batches.models.fields.SurfacesField(default=())),
+                ("tags_confirmed", models.BooleanField()),
+                ("size", models.PositiveIntegerField()),
+                ("first_item", models.BigIntegerField()),
+                ("last_item", models.BigIntegerField()),
+                ("packed", models.BinaryField()),
+                (
+                    "digital_capture",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="batches.capture",
+                    ),
+                ),
+                (
+                    "pos_capture",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="batches.capture",
+                    ),
+                ),
+                (
+                    "shelf_capture",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="batches.capture",
+                    ),
+                ),
+                (
+                    "batch_check",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="aligned_blocks",
+                        to="batches.check",
+                    ),
+                ),
+            ],
         ),
         migrations.AddField(
             model_name="capture",

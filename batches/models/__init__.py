@@ -1,4 +1,5 @@
 from .batches import Batch, Item, Promotion, PromotionList
+from .blocks import AlignedBlock
 from .captures import Capture, Observation, SurfaceState
 from .catalogue import Alias, Placement, Product
 from .checks import Check, Result
@@ -13,9 +14,9 @@ from .stores import Access, Membership, Store
 from .uploads import FileProblem, SourceFile, Upload
 
 __all__ = [
-    "Access", "Action", "AffectedStore", "Alias", "Batch", "Capture", "Check", "CyclingMark", "Feed", "FeedAlert",
-    "FeedEvent", "FileProblem", "Finding", "Incident", "Item", "Job", "Membership", "ModelCall", "ModelReading",
-    "ModelTerms", "Observation", "PastPrice", "Placement", "Product", "Promotion", "PromotionList", "Repair", "Result",
-    "Rise", "SavedProfile", "SeriesToJudge", "Setup", "SourceFile", "Store", "SurfaceState", "Tally", "Upload",
-    "Worker",
+    "Access", "Action", "AffectedStore", "Alias", "AlignedBlock", "Batch", "Capture", "Check", "CyclingMark", "Feed",
+    "FeedAlert", "FeedEvent", "FileProblem", "Finding", "Incident", "Item", "Job", "Membership", "ModelCall",
+    "ModelReading", "ModelTerms", "Observation", "PastPrice", "Placement", "Product", "Promotion", "PromotionList",
+    "Repair", "Result", "Rise", "SavedProfile", "SeriesToJudge", "Setup", "SourceFile", "Store", "SurfaceState",
+    "Tally", "Upload", "Worker",
 ]  # fmt: skip

@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 class CaptureQuerySet(models.QuerySet["Capture"]):
     def of_store(self, store: Store) -> Self:
         """The store's own captures, and the chain-wide ones that serve it."""
-        return self.filter(Q(store=store) | Q(store=None, feed__in=Feed.objects.serving([store])))
+        serving = Feed.objects.filter(Q(stores=store) | Q(stores=None))
+        return self.filter(Q(store=store) | Q(store=None, feed__in=serving))
 
     def newest_first(self) -> Self:
         return self.order_by("-holds_from", "-taken_at", "-pk")

@@ -5,7 +5,7 @@ from django.db import models
 from django.db.models import Q
 
 from batches import clock
-from rulebooks.gates import Facts
+from rulebooks.gates import Facts, Verdict
 from rulebooks.models import RulebookVersion
 from rulebooks.promotions import Offer
 from rulebooks.routing import needs_price_decision
@@ -19,6 +19,12 @@ from .uploads import SourceFile
 
 if TYPE_CHECKING:
     from pricedesk.accounts.models import User
+
+STAMP_FIELDS = {
+    Surface.SHELF: "shelf_confirmed_on",
+    Surface.POS: "pos_activated_on",
+    Surface.DIGITAL: "digital_published_on",
+}
 
 
 class CheckQuerySet(models.QuerySet["Check"]):
@@ -67,6 +73,8 @@ class Check(models.Model):
     waiting_for = SurfacesField(blank=True)
     late = SurfacesField(blank=True)
 
+    # The same for as long as its results need no change.
+    results_digest = models.CharField(max_length=32, blank=True)
     last_route = models.CharField(max_length=8, choices=Route.choices, default=Route.UNKNOWN.value)
     counts = models.JSONField(default=dict)
     advisories = models.PositiveIntegerField(default=0)
@@ -126,7 +134,10 @@ class ResultQuerySet(models.QuerySet["Result"]):
 
 
 class Result(models.Model):
-    """One item's verdict in one check. A change adds a row and marks the last as replaced."""
+    """One item's verdict in one check. A change adds a row and marks the last as replaced.
+
+    A plainly aligned item usually has none: see AlignedBlock.
+    """
 
     class Stage(models.TextChoices):
         JUDGED = "judged"
@@ -196,6 +207,16 @@ class Result(models.Model):
 
     def __str__(self) -> str:
         return f"{self.item}: {self.status or self.stage}"
+
+    @classmethod
+    def fields_for(cls, verdict: Verdict) -> dict[str, Any]:
+        named = ("status", "reason", "worst_gap_minor", "overcharge_minor", "surfaces_at_issue", "advisory", "flags")
+        return {name: getattr(verdict, name) for name in named} | {
+            "stage": cls.Stage.JUDGED,
+            "promotion_scope": verdict.promotion.scope if verdict.promotion else Scope.NONE,
+            "promotion_price": verdict.promotion.price if verdict.promotion else None,
+            "propagation": verdict.propagation or "",
+        }
 
     @property
     def facts(self) -> Facts:

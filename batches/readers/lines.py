@@ -1,10 +1,11 @@
 """A table's rows, kept by column: most work on a large file is then one call for each column, not one for each row."""
 
 from array import array
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import compress, count, repeat
-from typing import Any, NamedTuple, Self, TypeVar
+from operator import itemgetter
+from typing import Any, NamedTuple, Self, TypeVar, overload
 
 from .codes import unusual_codes
 
@@ -77,8 +78,17 @@ class Lines:
         return sorted({*unusual_codes(self.column(0)), *faulty})
 
 
-def picked(column: Sequence[T], positions: Iterable[int]) -> list[T]:
-    return list(map(column.__getitem__, positions))
+@overload
+def picked(values: Sequence[T], keys: Sequence[int]) -> list[T]: ...
+@overload
+def picked(values: Mapping[K, T], keys: Sequence[K]) -> list[T]: ...
+def picked(values: Any, keys: Sequence[Any]) -> list[Any]:
+    """`[values[key] for key in keys]`, in half the time."""
+    return list(itemgetter(*keys)(values)) if len(keys) > 1 else [values[key] for key in keys]
+
+
+def is_uniform(column: Sequence[object]) -> bool:
+    return bool(column) and column[-1] == column[0] and column.count(column[0]) == len(column)
 
 
 def where(truths: Iterable[Any]) -> list[int]:
@@ -87,5 +97,4 @@ def where(truths: Iterable[Any]) -> list[int]:
 
 def each_once(work: Callable[[K], T], column: Sequence[K]) -> list[T]:
     """Like map, but working each distinct value out once."""
-    answers = {value: work(value) for value in set(column)}
-    return list(map(answers.__getitem__, column))
+    return picked({value: work(value) for value in set(column)}, column)

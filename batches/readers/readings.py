@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator, Mapping, MutableSequence, Sequen
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
-from itertools import count
+from itertools import count, repeat
+from operator import eq
 from typing import NamedTuple, Self
 
 from rulebooks.money import Money
 
 from .codes import as_gtin
-from .lines import picked, where
+from .lines import is_uniform, picked, where
 from .source import Problem, quoted
 
 Conflict = tuple[tuple[int, str], ...]
@@ -33,6 +34,9 @@ class Reading(NamedTuple):
     conflict: Conflict = ()
     # Whether the price is from the sale column. None where the file has no such column.
     on_sale: bool | None = None
+
+
+_NONE = Reading("", None, 0, "")
 
 
 @dataclass
@@ -66,7 +70,7 @@ class Readings:
         return Reading(code, *values, at in self.spoiled, self.spoiled.get(at, ()), self.on_sale[at])
 
     def __setitem__(self, at: int, reading: Reading | None) -> None:
-        new = reading or Reading("", None, 0, "")
+        new = reading or _NONE
         self.codes[at], self.prices[at], self.lines[at], self.printed[at] = new.code, new.price, new.line, new.printed
         self.stamps[at], self.on_sale[at] = new.stamped_on, new.on_sale
         if new.spoiled:
@@ -75,18 +79,23 @@ class Readings:
             self.spoiled.pop(at, None)
 
     def take(self, positions: Sequence[int]) -> Self:
-        """ABSENT, being the last position, takes the blank that is put there."""
+        """A position of ABSENT takes none."""
+        if not self.codes:
+            return self.of([None] * len(positions))
         spoiled = where(map(self.spoiled.__contains__, positions)) if self.spoiled else []
         size = len(positions)
-        return type(self)(
-            picked([*self.codes, ""], positions),
-            picked([*self.prices, None], positions),
-            array("I", picked(array("I", self.lines) + array("I", [0]), positions)),
-            picked([*self.printed, ""], positions),
-            picked([*self.stamps, None], positions) if any(self.stamps) else [None] * size,
-            picked([*self.on_sale, None], positions) if self.on_sale.count(None) < len(self) else [None] * size,
+        taken = type(self)(
+            picked(self.codes, positions),
+            picked(self.prices, positions),
+            array("I", picked(self.lines, positions)),
+            picked(self.printed, positions),
+            self.stamps[:1] * size if is_uniform(self.stamps) else picked(self.stamps, positions),
+            self.on_sale[:1] * size if is_uniform(self.on_sale) else picked(self.on_sale, positions),
             {at: self.spoiled[positions[at]] for at in spoiled},
         )
+        for at in where(map(eq, positions, repeat(ABSENT))):
+            taken[at] = None
+        return taken
 
 
 class PriceList(Mapping[str, Reading]):

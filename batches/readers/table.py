@@ -14,7 +14,7 @@ from .body import has_too_many_rows, read_body
 from .codes import NotACode, check_code, tidy_code
 from .dates import NotADate, UnclearDate, date_order, interval_ends, parse_date
 from .layout import Layout, find_layout
-from .lines import Line, Lines, each_once, where
+from .lines import Line, Lines, each_once, picked, where
 from .prices import NotAPrice, decimal_mark, has_unclear_comma, parse_price
 from .profiles import Profile
 from .roles import FIELDS, Kind, Role
@@ -124,7 +124,7 @@ def read_all(read: Callable[[Any], Any], column: Sequence[Any], blank: Any, care
             unusable.add(value)
     if unusable:
         careful.update(where(map(unusable.__contains__, column)))
-    return list(map(answers.__getitem__, column))
+    return picked(answers, column)
 
 
 def read_table(source: Source, role: Role, profile: Profile) -> Table:

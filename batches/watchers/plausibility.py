@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import compress, islice, repeat
+from operator import eq
 from typing import NamedTuple
 
 from rulebooks.money import Currency
@@ -90,5 +91,6 @@ def _against_peers(snapshot: Snapshot, thresholds: Thresholds, context: Context)
 
 def _one_price(snapshot: Snapshot, moves: Moves, context: Context) -> _Count:
     [(commonest, _)] = Counter(filter(None, snapshot.prices.values())).most_common(1)
-    items = sum(price == commonest and not context.explains(key, commonest) for key, price in snapshot.prices.items())
+    priced_so = compress(snapshot.prices, map(eq, snapshot.prices.values(), repeat(commonest)))
+    items = sum(not context.explains(key, commonest) for key in priced_so)
     return _Count(items, moves.priced, NEARLY_ALL, f"are the same price, {Currency().format(commonest)}")

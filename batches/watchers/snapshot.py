@@ -1,10 +1,10 @@
 """One capture, as the watchers see it."""
 
-import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
+from batches.readers.digests import digest_of_rows
 from rulebooks.money import Money
 
 Prices = Mapping[str, Money | None]
@@ -29,4 +29,4 @@ class Snapshot:
 
 def digest_of(prices: Prices) -> str:
     """The same for the same items and prices, in any order."""
-    return hashlib.sha256("\n".join(sorted(f"{key}\t{price}" for key, price in prices.items())).encode()).hexdigest()
+    return digest_of_rows(prices, list(prices.values()))

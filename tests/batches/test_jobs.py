@@ -9,8 +9,8 @@ from batches import jobs
 from batches.checking import run as checking
 from batches.checking.requests import request_checks
 from batches.intake import reading
-from batches.models import Batch, Finding, Job, Result
-from tests.world import RECORD, batch
+from batches.models import Batch, Finding, Job
+from tests.world import RECORD, batch, prices
 
 
 @pytest.fixture
@@ -48,12 +48,12 @@ def test_a_request_rolls_back_with_its_transaction(clear):
 
 
 def test_a_check_that_keeps_failing_says_so_and_stores_nothing(clear, monkeypatch):
-    monkeypatch.setattr(checking, "save_check", broken)
+    monkeypatch.setattr(checking, "save_checks", broken)
     clear.at(0, "06:00").show(pos="X=1")
     check = clear.check()
     assert (check.state, check.route, clear.status().readiness) == ("failed", "unknown", "not_ready")
     assert "(RuntimeError) stopped it on each of 3 tries" in check.error
-    assert (Result.objects.count(), Finding.objects.count()) == (1, 0)
+    assert (clear.verdicts(), Finding.objects.count()) == (["aligned"], 0)
     monkeypatch.undo()
     clear.at(0, "06:10").show(pos="X=1")
     assert clear.check().route == "retry"
@@ -103,3 +103,25 @@ def test_a_lost_wake_up_is_replaced(clear):
     Job.objects.filter(pk=check_job(clear).pk).update(wanted=True)
     jobs.sweep()
     assert OrmQ.objects.count() == 1
+
+
+def test_files_that_have_come_and_are_not_yet_read_are_never_late(world):
+    world.at(0, "12:00").send(batch=batch("X=1>2"), run=False)
+    assert jobs.run_next()
+    upload = world.send(run=False, **dict.fromkeys(("shelf", "pos", "digital"), prices("X=2")))
+    reading_job = Job.objects.filter(kind=Job.Kind.READ_UPLOAD, target=upload.pk)
+    reading_job.update(wanted=False)  # As if another worker had it.
+    world.send("B", batch=batch("X=1>2"))
+    assert (world.check("A").state, world.check("B").state) == ("queued", "done")
+    reading_job.update(wanted=True)
+    jobs.run_pending()
+    assert (world.check().route, Finding.objects.filter(store__code="A").count()) == ("clear", 0)
+
+
+def test_a_check_does_not_wait_for_a_file_for_ever(clear):
+    upload = clear.send(pos=prices("X=1"), run=False)
+    Job.objects.filter(kind=Job.Kind.READ_UPLOAD, target=upload.pk).update(wanted=False)
+    request_checks([clear.stores["A"].pk])
+    assert jobs.run_pending() == 0
+    Job.objects.update(turn_at=timezone.now() - jobs.CHECK_WAITS_FOR_FILES)
+    assert (jobs.run_pending(), clear.status().readiness) == (1, "unknown")

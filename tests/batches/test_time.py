@@ -2,7 +2,7 @@ from datetime import time
 
 import pytest
 
-from batches.models import Check, Incident, Result, Store
+from batches.models import Check, Incident, Store
 from batches.readiness import waiting_overcharges
 from tests.world import RECORD, batch, day, prices
 
@@ -132,7 +132,8 @@ def test_a_result_is_written_only_when_it_changes(world):
     world.show(everywhere="X=1 Y=2")
     updated_at = world.finding().updated_at
     world.at(1, "05:00").show(everywhere="X=1 Y=2")
-    assert (Result.objects.count(), world.finding().updated_at, world.history()) == (2, updated_at, ["opened"])
+    assert (world.verdicts("X"), world.verdicts("Y")) == (["not_propagated"], ["aligned"])
+    assert (world.finding().updated_at, world.history()) == (updated_at, ["opened"])
     assert {capture.taken_at.day for capture in world.check().captures.all()} == {8}
 
 

@@ -12,14 +12,12 @@ from batches.summaries import batch_summaries, worst_first
 from pricedesk.accounts.access import SignedInRequest, head_office_only
 from pricedesk.exports import export_batches, export_items, export_problems
 from pricedesk.filters import BatchFilter, item_search
-from rulebooks.terms import CLEARED, Flag
 
 from .common import page_of, query_text
 
 SHOWN_PROBLEMS = 10
 _VIEWS = {
     **{kind.value: verdict for kind, verdict in rows.ON_LIST.items()},
-    "unconfirmed": Q(flags__contains=Flag.TAG_UNCONFIRMED, status__in=sorted(CLEARED)),
     "overcharging": Q(overcharge_minor__gt=0),
     "superseded": Q(stage__in=(Result.Stage.SUPERSEDED, Result.Stage.WITHDRAWN)),
 }
@@ -58,7 +56,8 @@ def batch(request: SignedInRequest, pk: int) -> HttpResponse:
 @require_safe
 def check(request: SignedInRequest, pk: int, file_format: str = "") -> HttpResponseBase:
     found = _visible_check(request, pk)
-    items = rows.items_of(found, _VIEWS.get(query_text(request, "show")))
+    show = query_text(request, "show")
+    items = rows.cleared_on_unconfirmed_tags(found) if show == "unconfirmed" else rows.items_of(found, _VIEWS.get(show))
     if text := query_text(request, "q"):
         items = items.filter(item_search(text))
     if file_format:

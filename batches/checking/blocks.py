@@ -1,0 +1,58 @@
+"""Keep a check's plainly aligned items in blocks."""
+
+from collections.abc import Iterator, Sequence
+from collections.abc import Set as AbstractSet
+from datetime import datetime
+from itertools import compress, repeat
+from operator import is_
+from typing import Any
+
+from batches import bulk
+from batches.models import AlignedBlock, Check
+from batches.models.checks import STAMP_FIELDS
+from batches.readers.lines import each_once, picked
+
+from .aligned import Aligned
+
+
+def save_blocks(check: Check, aligned: Aligned, with_rows: AbstractSet[int], now: datetime) -> None:
+    """`with_rows` are the items that no block may speak for any longer. Items that were not looked at stay."""
+    compared = tuple(aligned.found)
+    unplaced = dict(zip(aligned.ids, aligned.tags_confirmed, strict=True))
+    for item in with_rows:
+        unplaced.pop(item, None)
+    emptied, written = [], []
+    for block in check.aligned_blocks.current():
+        alike = block.tags_confirmed if block.compared == compared else None
+        ended = {item for item in block.item_ids if item in with_rows or unplaced.get(item, alike) != alike}
+        staying = set(block.item_ids) - ended
+        for item in staying:
+            unplaced.pop(item, None)
+        if ended:
+            emptied.append(block.pk)
+            written += [block.only(staying)] if staying else []
+            written.append(block.only(ended))
+            written[-1].replaced_at = now
+    if emptied:
+        AlignedBlock.objects.filter(pk__in=bulk.among(emptied)).delete()
+    bulk.insert_objects(AlignedBlock, [*written, *_new_blocks(check, aligned, unplaced, now)])
+
+
+def _new_blocks(check: Check, aligned: Aligned, confirmed: dict[int, bool], now: datetime) -> Iterator[AlignedBlock]:
+    captures = {f"{surface}_capture": capture for surface, capture in aligned.captures.items()}
+    states = list(map(confirmed.get, aligned.ids))
+    for state in set(confirmed.values()):
+        like = AlignedBlock(
+            batch_check=check, created_at=now, compared=tuple(aligned.found), tags_confirmed=state, **captures
+        )
+        for positions in bulk.chunked(compress(aligned.positions, map(is_, states, repeat(state))), like.MOST_ITEMS):
+            yield like.holding(_columns(aligned, positions))
+
+
+def _columns(aligned: Aligned, positions: list[int]) -> dict[str, Sequence[Any]]:
+    columns: dict[str, Sequence[Any]] = {"item_id": picked(aligned.lines.ids, positions)}
+    for surface, found in aligned.found.items():
+        columns[f"{surface}_line"] = picked(found.lines, positions)
+        columns[f"{surface}_printed"] = picked(found.printed, positions)
+        columns[STAMP_FIELDS[surface]] = each_once(lambda day: day and day.isoformat(), picked(found.stamps, positions))
+    return columns
