@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from datetime import date
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import repeat
-from operator import is_, ne
+from operator import is_, ne, not_
 from uuid import UUID
 
 from rulebooks.gates import Facts, Verdict, aligned
@@ -135,11 +135,15 @@ def off_batch(batch_prices: list[Money | None], surfaces: Iterable[Readings]) ->
 
 
 def aligned_verdicts(
-    batch_prices: list[Money | None], tags_confirmed: Iterable[bool], compared: tuple[Surface, ...], currency: Currency
+    batch_prices: list[Money | None], found: Mapping[Surface, Readings], currency: Currency
 ) -> list[Verdict]:
     """Each item's verdict if it is plainly aligned."""
-    cases = list(zip(batch_prices, tags_confirmed, strict=False))
-    return each_once(lambda case: aligned(case[0] or 0, compared, case[1], currency), cases)
+    compared, stamps = tuple(found), found[Surface.SHELF].stamps if Surface.SHELF in found else ()
+    verdicts = each_once(lambda price: aligned(price or 0, compared, True, currency), batch_prices)
+    unconfirmed = cache(lambda price: aligned(price or 0, compared, False, currency))
+    for at in where(map(not_, stamps)):
+        verdicts[at] = unconfirmed(batch_prices[at])
+    return verdicts
 
 
 def facts_of(

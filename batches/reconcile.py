@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
-from itertools import repeat
 from typing import NamedTuple
 
 from rulebooks.definition import PIR_1, PIR_1_ID
@@ -179,8 +178,7 @@ def _check(
         if facts[at].conflicting:
             problems += [p for s, reading in readings.items() if reading for p in conflict_problems(files[s], reading)]
 
-    confirmed = map(bool, found[Surface.SHELF].stamps) if Surface.SHELF in found else repeat(False)
-    verdicts = aligned_verdicts(batch_prices, confirmed, tuple(found), setting.currency)
+    verdicts = aligned_verdicts(batch_prices, found, setting.currency)
     for at, known in facts.items():
         verdicts[at] = judge(known, PIR_1, setting.currency)
     summary = summarise(verdicts, PIR_1, unread_rows=roster.unread_rows)

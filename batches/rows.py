@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from rulebooks.terms import CLEARED, EXCEPTIONS, SURFACES, Flag, Status, Surface, Term
+from rulebooks.terms import CLEARED, EXCEPTIONS, STAMP_FIELDS, SURFACES, Flag, Status, Surface, Term
 
 from .bulk import among
 from .models import AffectedStore, Capture, Check, Finding, Item, Observation, Result, Store
-from .models.checks import STAMP_FIELDS
 
 ON_LIST = {
     Finding.Kind.EXCEPTION: Q(status__in=sorted(EXCEPTIONS)),

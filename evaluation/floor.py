@@ -9,9 +9,9 @@ from batches.readers.record import Record, read_record
 from batches.readers.rosters import RosterItem
 from batches.readers.source import Source
 from rulebooks.money import Currency, Money
-from rulebooks.terms import Route, Status, Surface
+from rulebooks.terms import STAMP_FIELDS, Route, Status, Surface
 
-from .labels import PRICE_FIELDS, STAMP_FIELDS, Answer, iso
+from .labels import PRICE_FIELDS, Answer, iso
 
 _SYSTEMS = (Surface.POS, Surface.DIGITAL)
 

@@ -16,17 +16,12 @@ from typing import Any, NamedTuple
 from batches.readers.source import Number, Refusal, Source, quoted
 from batches.reconcile import CheckedItem, Report
 from rulebooks.money import Currency
-from rulebooks.terms import SURFACES, Route, Scope, Status, Surface
+from rulebooks.terms import STAMP_FIELDS, SURFACES, Route, Scope, Status
 
 Answer = dict[str, Any]
 Labels = dict[str, Any]
 
 PRICE_FIELDS = {surface: f"{surface}_price" for surface in SURFACES}
-STAMP_FIELDS = {
-    Surface.SHELF: "shelf_confirmed_on",
-    Surface.POS: "pos_activated_on",
-    Surface.DIGITAL: "digital_published_on",
-}
 # Cells are what a reader copies out. `item_ref` is none: it is how an item is found.
 BATCH_CELLS = ("batch_ref", "effective_from", "rulebook_id", "batch_note")
 ITEM_CELLS = (

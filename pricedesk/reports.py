@@ -3,31 +3,26 @@
 import csv
 import io
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import date
-from functools import cache
+from itertools import chain, repeat
 from json.encoder import encode_basestring_ascii
 from operator import add, not_
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
-from batches.readers.lines import each_once, where
+from batches.readers.lines import picked, where
 from batches.readers.source import Problem
 from batches.reconcile import CheckedItem, Report
 from rulebooks.definition import DISCLAIMER
 from rulebooks.gates import Verdict
-from rulebooks.money import Currency
+from rulebooks.money import Currency, Money
 from rulebooks.routing import needs_price_decision
-from rulebooks.terms import EXCEPTIONS, Route, Scope, Status, Surface
+from rulebooks.terms import EXCEPTIONS, STAMP_FIELDS, Route, Scope, Status, Surface
 
 from .printing import aligned, inert, inert_all, printable, problem_lines
 
-STAMP_FIELDS = {
-    Surface.SHELF: "shelf_confirmed_on",
-    Surface.POS: "pos_activated_on",
-    Surface.DIGITAL: "digital_published_on",
-}
 T = TypeVar("T")
-_AT_ONCE = 20_000
+_AT_ONCE = 1000
 _TEXTS = ("item_ref", "description", *(f"{surface}_printed" for surface in Surface))
 _FIGURES = ("Was", "Batch", "Shelf", "Till", "Web", "Gap", "Overcharge")
 
@@ -43,23 +38,30 @@ def report_json(report: Report) -> dict[str, Any]:
 def json_text(report: Report, **more: object) -> Iterator[str]:
     """In pieces, since a large batch's JSON is several times the size of all that it is made from."""
     yield json.dumps(_head(report) | more).removesuffix("}") + ', "items": ['
+    spellings = _Remembered(lambda value: json.dumps(_plain(value, report.currency)))
+    judged = _ByVerdict(lambda verdict: f", {json.dumps(_judged(verdict, report.currency))[1:]}")
     for number, (own, verdicts) in enumerate(_slices(report)):
-        template = "{" + "".join(f'"{name}": %s, ' for name in own) + "%s}"
-        columns = [_json_column(name, column) for name, column in own.items()]
-        judged = _by_verdict(lambda verdict: json.dumps(_judged(verdict, report.currency))[1:-1], verdicts)
-        yield ", " * bool(number) + ", ".join(map(template.__mod__, zip(*columns, judged, strict=True)))
+        columns: list[Iterable[str]] = []
+        for name, column in own.items():
+            columns += repeat(f', "{name}": ' if columns else f', {{"{name}": '), _json(name, column, spellings)
+        text = "".join(chain.from_iterable(zip(*columns, judged.of(verdicts), strict=False)))
+        yield text if number else text.removeprefix(", ")
     yield "]}"
 
 
 def csv_text(report: Report) -> Iterator[str]:
+    spellings = _Remembered(lambda value: _plain(value, report.currency))
+    judged = _ByVerdict(lambda verdict: tuple(map(inert, _judged(verdict, report.currency).values())))
     for number, (own, verdicts) in enumerate(_slices(report)):
         buffer = io.StringIO()
         writer = csv.writer(buffer)
         if not number:
             writer.writerow([*own, *_judged(verdicts[0], report.currency)])
-        columns = [inert_all(column) if name in _TEXTS else column for name, column in own.items()]
-        judged = _by_verdict(lambda verdict: tuple(map(inert, _judged(verdict, report.currency).values())), verdicts)
-        writer.writerows(map(add, zip(*columns, strict=True), judged))
+        columns = [
+            inert_all(column) if name in _TEXTS else column if name.endswith("_line") else picked(spellings, column)
+            for name, column in own.items()
+        ]
+        writer.writerows(map(add, zip(*columns, strict=True), judged.of(verdicts)))
         yield buffer.getvalue()
 
 
@@ -86,15 +88,14 @@ def _head(report: Report) -> dict[str, Any]:
 
 def _slices(report: Report) -> Iterator[tuple[dict[str, list[Any]], list[Verdict]]]:
     """For some items at a time: the fields that are each item's own, by column, and their verdicts."""
-    as_text = cache(report.currency.format)
     for start in range(0, len(report.verdicts), _AT_ONCE):
         part = slice(start, start + _AT_ONCE)
         refs, descriptions, previous, batch, lines, *_ = zip(*report.roster.items[part], strict=True)
         own: dict[str, list[Any]] = {
             "item_ref": list(refs),
             "description": [description or None for description in descriptions],
-            "previous_price": list(map(as_text, previous)),
-            "batch_price": list(map(as_text, batch)),
+            "previous_price": list(previous),
+            "batch_price": list(batch),
             "batch_line": list(lines),
         }
         for surface, stamp_field in STAMP_FIELDS.items():
@@ -107,23 +108,47 @@ def _slices(report: Report) -> Iterator[tuple[dict[str, list[Any]], list[Verdict
             printed: list[str | None] = list(found.printed[part])
             for at in where(map(not_, numbers)):
                 numbers[at] = printed[at] = None
-            columns = list(map(as_text, found.prices[part])), each_once(_iso, found.stamps[part]), numbers, printed
-            own |= dict(zip(names, columns, strict=True))
+            own |= dict(zip(names, (found.prices[part], found.stamps[part], numbers, printed), strict=True))
         yield own, report.verdicts[part]
 
 
-def _json_column(name: str, column: list[Any]) -> list[Any]:
+def _plain(value: Money | date | str | None, currency: Currency) -> str | None:
+    if isinstance(value, int):
+        return currency.format(value)
+    return value.isoformat() if isinstance(value, date) else value
+
+
+def _json(name: str, column: list[Any], spellings: Mapping[Any, str]) -> list[str]:
     if name.endswith("_line"):
-        return [line or "null" for line in column]
+        return [str(line) if line else "null" for line in column]
     if name in ("item_ref", "description"):
         return [encode_basestring_ascii(text) if text else "null" for text in column]
-    return each_once(lambda text: "null" if text is None else encode_basestring_ascii(text), column)
+    return picked(spellings, column)
 
 
-def _by_verdict(work: Callable[[Verdict], T], verdicts: list[Verdict]) -> list[T]:
+class _Remembered(dict[Any, T]):
+    """For the fields that have few values: each is spelled when it is first looked up."""
+
+    def __init__(self, spell: Callable[[Any], T]) -> None:
+        self.spell = spell
+
+    def __missing__(self, value: Any) -> T:
+        return self.setdefault(value, self.spell(value))
+
+
+class _ByVerdict(Generic[T]):
     """Many items share one verdict, and its identity is quicker to look up than its fields."""
-    answers = {key: work(verdict) for key, verdict in dict(zip(map(id, verdicts), verdicts, strict=True)).items()}
-    return list(map(answers.__getitem__, map(id, verdicts)))
+
+    def __init__(self, work: Callable[[Verdict], T]) -> None:
+        self.work = work
+        self.answers: dict[int, T] = {}
+
+    def of(self, verdicts: list[Verdict]) -> list[T]:
+        keys = list(map(id, verdicts))
+        for at in where(map(not_, map(self.answers.__contains__, keys))):
+            if keys[at] not in self.answers:
+                self.answers[keys[at]] = self.work(verdicts[at])
+        return picked(self.answers, keys)
 
 
 def _judged(verdict: Verdict, currency: Currency) -> dict[str, Any]:

@@ -75,6 +75,12 @@ class Route(Term):
 
 
 SURFACES = tuple(Surface)
+# What each surface's date is called, in records, results and reports.
+STAMP_FIELDS = {
+    Surface.SHELF: "shelf_confirmed_on",
+    Surface.POS: "pos_activated_on",
+    Surface.DIGITAL: "digital_published_on",
+}
 EXCEPTIONS = frozenset({Status.NOT_PROPAGATED, Status.DIVERGED})
 CLEARED = frozenset({Status.ALIGNED, Status.ROUNDING_DIFFERENCE, Status.AUTHORISED_CHANNEL_PRICE})
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from batches import bulk
 from batches.models import AlignedBlock, Check
-from batches.models.checks import STAMP_FIELDS
 from batches.readers.lines import each_once, picked
+from rulebooks.terms import STAMP_FIELDS
 
 from .aligned import Aligned
 

@@ -9,10 +9,9 @@ from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
 from batches import bulk
 from batches.models import Result, Store
-from batches.models.checks import STAMP_FIELDS
 from batches.readers.lines import where
 from rulebooks import gates
-from rulebooks.terms import Surface
+from rulebooks.terms import STAMP_FIELDS, Surface
 
 from .aligned import Aligned
 from .assess import Assessment, Outcome

@@ -12,11 +12,11 @@ from batches import packing
 from batches.readers.lines import picked, where
 from rulebooks import gates
 from rulebooks.money import Currency, Money
-from rulebooks.terms import SURFACES, Flag, Status, Surface
+from rulebooks.terms import STAMP_FIELDS, SURFACES, Flag, Status, Surface
 
 from .batches import Item
 from .captures import Capture
-from .checks import STAMP_FIELDS, Check, Result
+from .checks import Check, Result
 from .fields import SurfacesField, busy_key
 
 

@@ -20,12 +20,6 @@ from .uploads import SourceFile
 if TYPE_CHECKING:
     from pricedesk.accounts.models import User
 
-STAMP_FIELDS = {
-    Surface.SHELF: "shelf_confirmed_on",
-    Surface.POS: "pos_activated_on",
-    Surface.DIGITAL: "digital_published_on",
-}
-
 
 class CheckQuerySet(models.QuerySet["Check"]):
     def of_stores(self, stores: models.QuerySet[Store]) -> Self:

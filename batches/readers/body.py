@@ -1,14 +1,14 @@
 """The rows under a table's header: which are data, and which have slipped out of their columns."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from operator import itemgetter
 
 from . import limits
 from .grid import Block, Row
 from .layout import Layout
-from .lines import Line, Lines
+from .lines import Line, Lines, is_uniform
 from .prices import is_blank
 from .roles import FIELDS, Kind, Role
 
@@ -40,10 +40,16 @@ def read_body(layout: Layout, role: Role) -> Lines | None:
             for wanted, column in zip(fields, lines.columns, strict=True):
                 if column is not None:
                     cells = part.columns[positions[wanted.name]]
-                    column.extend(cells if wanted.name in _MOSTLY_UNIQUE else map(pool.setdefault, cells, cells))
+                    column.extend(cells if wanted.name in _MOSTLY_UNIQUE else _pooled(cells, pool))
         if len(lines) > limits.ROWS:
             return None
     return _without_footer(lines, role)
+
+
+def _pooled(cells: list[str], pool: dict[str, str]) -> Iterable[str]:
+    if is_uniform(cells):
+        return [pool.setdefault(cells[0], cells[0])] * len(cells)
+    return map(pool.setdefault, cells, cells)
 
 
 def has_too_many_rows(layout: Layout, role: Role) -> bool:

@@ -97,4 +97,6 @@ def where(truths: Iterable[Any]) -> list[int]:
 
 def each_once(work: Callable[[K], T], column: Sequence[K]) -> list[T]:
     """Like map, but working each distinct value out once."""
+    if is_uniform(column):
+        return [work(column[0])] * len(column)
     return picked({value: work(value) for value in set(column)}, column)

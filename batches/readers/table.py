@@ -14,7 +14,7 @@ from .body import has_too_many_rows, read_body
 from .codes import NotACode, check_code, tidy_code
 from .dates import NotADate, UnclearDate, date_order, interval_ends, parse_date
 from .layout import Layout, find_layout
-from .lines import Line, Lines, each_once, picked, where
+from .lines import Line, Lines, each_once, where
 from .prices import NotAPrice, decimal_mark, has_unclear_comma, parse_price
 from .profiles import Profile
 from .roles import FIELDS, Kind, Role
@@ -115,16 +115,19 @@ def descriptions_in(texts: list[str]) -> list[str]:
 
 def read_all(read: Callable[[Any], Any], column: Sequence[Any], blank: Any, careful: set[int]) -> list[Any]:
     """Positions that cannot be read get `blank`, and are added to `careful`."""
-    answers, unusable = {}, set()
-    for value in set(column):
+    unusable = set()
+
+    def answer(value: Any) -> Any:
         try:
-            answers[value] = read(value)
+            return read(value)
         except Unusable:
-            answers[value] = blank
             unusable.add(value)
+            return blank
+
+    answers = each_once(answer, column)
     if unusable:
         careful.update(where(map(unusable.__contains__, column)))
-    return picked(answers, column)
+    return answers
 
 
 def read_table(source: Source, role: Role, profile: Profile) -> Table:

@@ -1,6 +1,7 @@
 """How prices differ between two captures. One pass finds the changes, and all other work is on those alone."""
 
-from operator import countOf
+from itertools import compress, repeat
+from operator import countOf, ne
 from typing import NamedTuple
 
 from rulebooks.money import Money
@@ -29,11 +30,11 @@ class Moves(NamedTuple):
 
 def moves_between(old: Prices, new: Prices) -> Moves:
     """A move to zero is a move. A move from zero, or to or from a blank, is not."""
-    priced = sum(map(bool, new.values()))
+    priced = len(list(filter(None, new.values())))
     if not old:
         return Moves([], 0, priced, 0)
-    before = old.get
-    different = [(key, was, price) for key, price in new.items() if (was := before(key, _ABSENT)) != price]
+    differ = map(ne, map(old.get, new, repeat(_ABSENT)), new.values())
+    different = [(key, old.get(key, _ABSENT), new[key]) for key in compress(new, differ)]
     changed = [Move(key, was, price) for key, was, price in different if was and was != _ABSENT and price is not None]
     unchanged = priced - sum(bool(price) for _, _, price in different)
     return Moves(

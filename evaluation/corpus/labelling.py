@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from evaluation.labels import PRICE_FIELDS, STAMP_FIELDS, Case, Labels, iso
+from evaluation.labels import PRICE_FIELDS, Case, Labels, iso
 from rulebooks.money import Currency
-from rulebooks.terms import SURFACES, Route, Scope, Status
+from rulebooks.terms import STAMP_FIELDS, SURFACES, Route, Scope, Status
 
 from .built import BuiltItem, BuiltRecord, Shown
 from .layouts import UNPRINTED, render

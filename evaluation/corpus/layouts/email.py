@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from evaluation.corpus.built import BuiltItem, BuiltRecord
 from evaluation.corpus.chance import Chance
-from evaluation.labels import STAMP_FIELDS
-from rulebooks.terms import Scope, Surface
+from rulebooks.terms import STAMP_FIELDS, Scope, Surface
 
 from .parts import price_text
 

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from evaluation.corpus.built import BuiltItem, BuiltRecord
 from evaluation.corpus.chance import Chance
-from evaluation.labels import STAMP_FIELDS
-from rulebooks.terms import SURFACES, Scope
+from rulebooks.terms import STAMP_FIELDS, SURFACES, Scope
 
 from .parts import columns, price_text, promotions
 
