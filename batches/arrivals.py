@@ -1,14 +1,17 @@
 """The age of each store's newest data, held against its feeds' hours."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import NullIf
 
 from rulebooks.terms import SURFACES, Surface, Term
 
 from . import clock
+from .bulk import among
 from .checking.surfaces import expected_by, zone_for
 from .models import Capture, Feed, FeedAlert, Store, Upload
 from .readers.roles import Role
@@ -35,6 +38,22 @@ class FeedAge(NamedTuple):
     taken_at: datetime | None = None
 
 
+class _Brief(NamedTuple):
+    """A capture, without the cost of a model instance."""
+
+    pk: int
+    surface: str
+    health: str
+    full: bool
+    items: int
+    taken_at: datetime
+    holds_from: datetime
+
+    @property
+    def suspect(self) -> bool:
+        return self.health == Verdict.SUSPECT
+
+
 class Arrivals:
     def __init__(self, stores: QuerySet[Store], now: datetime) -> None:
         self.now = now
@@ -49,15 +68,18 @@ class Arrivals:
         self.feeds: list[Feed] = list(feeds)
         self.serving_all = {feed.pk for feed in feeds if feed.serves_all}
         self.served = set(served.filter(store__in=stores).values_list("feed", "store"))
-        self.chain_newest = {feed.pk: (feed.newest, feed.newest_full) for feed in feeds}
+        self.chain_newest = {feed.pk: (feed.newest, feed.newest_full) for feed in feeds if feed.newest}
 
-        newest = {}
-        for surface in SURFACES:
-            own = applicable.filter(store=OuterRef("pk"), surface=surface)
-            newest[f"{surface}_record"] = Subquery(own.filter(file__role=Role.RECORD).values("pk")[:1])
-            newest[f"{surface}_whole"] = Subquery(own.filter(Q(full=True) | Q(feed__isnull=False)).values("pk")[:1])
-            newest[f"{surface}_full"] = Subquery(own.filter(full=True).values("pk")[:1])
-        self.own_newest = {row.pop("pk"): row for row in stores.annotate(**newest).values("pk", *newest)}
+        # By store and surface, the newest capture that is full or a feed's, that is full, and that is a record's.
+        self.whole = _newest_ids(stores, applicable.filter(Q(full=True) | Q(feed__isnull=False)))
+        self.captures = _briefs(self.whole.values())
+        self.full = {key: pk for key, pk in self.whole.items() if self.captures[pk].full}
+        self.records: dict[tuple[int, Surface], int] = {}
+        # Mostly the first is full, and then nothing older matters.
+        if lacking := [each.pk for each in stores if any((each.pk, s) not in self.full for s in each.surfaces)]:
+            rest = Store.objects.filter(pk__in=among(lacking))
+            self.full |= _newest_ids(rest, applicable.filter(full=True))
+            self.records = _newest_ids(rest, applicable.filter(file__role=Role.RECORD))
 
         alerts = FeedAlert.objects.standing().filter(Q(store__in=stores) | Q(store=None, feed__chain_wide=True))
         # By store, or by feed where that is chain-wide.
@@ -69,8 +91,8 @@ class Arrivals:
                 self.suspects[store_id, None if store_id else feed_id].append(capture_id)
             else:
                 self.unreadable.add((store_id, feed_id))
-        rows = (*self.chain_newest.values(), *self.suspects.values(), *(r.values() for r in self.own_newest.values()))
-        self.captures = Capture.objects.defer("measures", "figures").in_bulk({pk for row in rows for pk in row if pk})
+        others = (*self.chain_newest.values(), *self.suspects.values(), self.full.values(), self.records.values())
+        self.captures |= _briefs({pk for ids in others for pk in ids} - self.captures.keys())
 
         recent = Upload.objects.filter(state=Upload.State.DONE, received_at__gt=now - timedelta(days=3))
         daily = recent.filter(stores__in=stores, feed__role__in=DAILY_ROLES, feed__expected_by__isnull=False)
@@ -78,7 +100,8 @@ class Arrivals:
         self.received = {(feed, store): at for feed, store, at in last}
 
     def of_surfaces(self, store: Store) -> list[FeedAge]:
-        return [self._age(store, surface) for surface in SURFACES]
+        feeds = self._serving(store)
+        return [self._age(store, surface, [feed for feed in feeds if feed.role == surface]) for surface in SURFACES]
 
     def of_other_feeds(self, store: Store) -> list[tuple[Feed, Arrival]]:
         daily = [feed for feed in self._serving(store) if feed.role in DAILY_ROLES and feed.expected_by]
@@ -93,15 +116,15 @@ class Arrivals:
     def _serving(self, store: Store) -> list[Feed]:
         return [feed for feed in self.feeds if feed.pk in self.serving_all or (feed.pk, store.pk) in self.served]
 
-    def _age(self, store: Store, surface: Surface) -> FeedAge:
+    def _age(self, store: Store, surface: Surface, feeds: list[Feed]) -> FeedAge:
         if surface not in store.surfaces:
             return FeedAge(surface, Arrival.UNUSED)
-        feeds = [feed for feed in self._serving(store) if feed.role == surface]
         # A record's few lines stand for a surface only in a store that has never had more.
-        known = self.own_newest[store.pk]
-        own = known[f"{surface}_whole"] or (None if feeds else known[f"{surface}_record"])
-        newest = self._newest(own, *(self.chain_newest[feed.pk][0] for feed in feeds))
-        full = self._newest(known[f"{surface}_full"], *(self.chain_newest[feed.pk][1] for feed in feeds))
+        key = store.pk, surface
+        own = self.whole.get(key) or (None if feeds else self.records.get(key))
+        newest, full = self.captures.get(own or 0), self.captures.get(self.full.get(key, 0))
+        for of_chain, full_of_chain in (self.chain_newest[feed.pk] for feed in feeds if feed.pk in self.chain_newest):
+            newest, full = self._newer(newest, of_chain), self._newer(full, full_of_chain)
         if suspect := self._suspect_in_use(store, surface, feeds, newest, full):
             return FeedAge(surface, Arrival.SUSPECT if suspect.items else Arrival.EMPTY, suspect.taken_at)
         # A few rows are not the day's file of a feed that sends full ones.
@@ -112,12 +135,12 @@ class Arrivals:
         repeats = arrival is Arrival.FRESH and newest.health == Verdict.REPEAT
         return FeedAge(surface, Arrival.REPEAT if repeats else arrival, newest.taken_at)
 
-    def _newest(self, *ids: int | None) -> Capture | None:
-        return max((self.captures[pk] for pk in ids if pk), key=_recency, default=None)
+    def _newer(self, capture: _Brief | None, other: int | None) -> _Brief | None:
+        return max(filter(None, (capture, self.captures.get(other or 0))), key=_recency, default=None)
 
     def _suspect_in_use(
-        self, store: Store, surface: Surface, feeds: list[Feed], newest: Capture | None, full: Capture | None
-    ) -> Capture | None:
+        self, store: Store, surface: Surface, feeds: list[Feed], newest: _Brief | None, full: _Brief | None
+    ) -> _Brief | None:
         """Only a full file replaces all that came before it."""
         keys = [(store.pk, None), *((None, feed.pk) for feed in feeds)]
         alerted = (self.captures[pk] for key in keys for pk in self.suspects.get(key, ()))
@@ -126,7 +149,20 @@ class Arrivals:
         return next((each for each in (newest, full, *above) if each and each.suspect), None)
 
 
-def _recency(capture: Capture) -> tuple[datetime, datetime, int]:
+def _newest_ids(stores: QuerySet[Store], captures: QuerySet[Capture]) -> dict[tuple[int, Surface], int]:
+    own = (captures.filter(store=OuterRef("pk"), surface=surface).values("pk")[:1] for surface in SURFACES)
+    rows = stores.order_by().values_list("pk", *(Subquery(newest) for newest in own))
+    return {(store, surface): pk for store, *ids in rows for surface, pk in zip(SURFACES, ids, strict=True) if pk}
+
+
+def _briefs(ids: Iterable[int | None]) -> dict[int, _Brief]:
+    # Times are slow to load, and these two are mostly equal.
+    captures = Capture.objects.filter(pk__in=among(filter(None, ids))).annotate(later=NullIf("holds_from", "taken_at"))
+    rows = captures.values_list("pk", "surface", "health", "full", "items", "taken_at", "later")
+    return {row[0]: _Brief._make((*row[:-1], row[-1] or row[-2])) for row in rows}
+
+
+def _recency(capture: _Brief) -> tuple[datetime, datetime, int]:
     return capture.holds_from, capture.taken_at, capture.pk
 
 

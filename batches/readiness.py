@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from rulebooks.terms import Term
 
@@ -13,7 +13,7 @@ from . import clock
 from .arrivals import Arrival, Arrivals, FeedAge
 from .models import Check, Job, Result, Store, Upload
 from .readers.roles import SURFACE_ROLES
-from .tallies import Totals, totals_of
+from .tallies import totals_of
 
 
 class Readiness(Term):
@@ -23,6 +23,25 @@ class Readiness(Term):
     UNKNOWN = "unknown", "Not known yet"
     UNCONFIRMED = "unconfirmed", "Fixes unconfirmed"
     READY = "ready", "Ready"
+
+
+RANKS = {readiness: rank for rank, readiness in enumerate(Readiness)}
+
+
+_OBJECTIONS = {
+    Arrival.LATE: (Readiness.NOT_READY, "is late"),
+    Arrival.MISSING: (Readiness.NOT_READY, "has never come"),
+    Arrival.EMPTY: (Readiness.NOT_READY, "is empty"),
+    Arrival.SUSPECT: (Readiness.NOT_READY, "is suspect"),
+    Arrival.AWAITED: (Readiness.UNKNOWN, "is awaited"),
+    Arrival.REPEAT: (Readiness.READY, "repeats an earlier one"),
+}
+_UNFINISHED = {
+    Check.State.QUEUED: "running",
+    Check.State.RUNNING: "running",
+    Check.State.WAITING: "waiting",
+    Check.State.FAILED: "failed",
+}
 
 
 class Reason(NamedTuple):
@@ -36,13 +55,12 @@ class Reason(NamedTuple):
 class StoreStatus:
     store: Store
     counts: Counter[str] = field(default_factory=Counter)
-    totals: Totals = field(default_factory=Totals)
     feeds: list[FeedAge] = field(default_factory=list)
     reasons: list[Reason] = field(default_factory=list)
 
     @property
     def readiness(self) -> Readiness:
-        return next((r for r in Readiness if any(reason.readiness is r for reason in self.reasons)), Readiness.READY)
+        return min((reason.readiness for reason in self.reasons), key=RANKS.__getitem__, default=Readiness.READY)
 
     def add_reason(self, readiness: Readiness, topic: str, count: int, one: str, many: str = "") -> None:
         if count:
@@ -51,7 +69,7 @@ class StoreStatus:
 
 def store_statuses(stores: QuerySet[Store]) -> list[StoreStatus]:
     now = clock.now()
-    statuses = {store.pk: StoreStatus(store) for store in stores.all()}
+    statuses = {store.pk: StoreStatus(store) for store in stores}
     _count_findings(statuses, stores, now)
     _count_checks(statuses, stores, now)
     _count_uploads(statuses, stores)
@@ -60,42 +78,38 @@ def store_statuses(stores: QuerySet[Store]) -> list[StoreStatus]:
         _judge_counts(status)
         status.feeds = arrivals.of_surfaces(status.store)
         for age in status.feeds:
-            _object_to(status, f"The {age.surface.label} file", age.arrival)
+            if age.arrival in _OBJECTIONS:
+                _object_to(status, f"The {age.surface.label} file", age.arrival)
         for surface in arrivals.refused(status.store):
             status.add_reason(Readiness.NOT_READY, "feeds", 1, f"The {surface.label} file could not be read")
         for feed, arrival in arrivals.of_other_feeds(status.store):
-            _object_to(status, f"The file of {feed}", arrival)
+            if arrival in _OBJECTIONS:
+                _object_to(status, f"The file of {feed}", arrival)
     return list(statuses.values())
 
 
 def waiting_overcharges(stores: "QuerySet[Store] | list[Store]") -> QuerySet[Result]:
     """Overcharges already known on items that still wait for another surface, and so have no finding yet."""
-    unfinished = Check.objects.standing().filter(store__in=stores).exclude(state=Check.State.DONE)
+    unfinished = Check.objects.standing().filter(store__in=stores, state__in=_UNFINISHED)
     return Result.objects.filter(batch_check__in=unfinished, stage=Result.Stage.WAITING, replaced_at=None)
 
 
 def _count_findings(statuses: dict[int, StoreStatus], stores: QuerySet[Store], now: datetime) -> None:
     for store, totals in totals_of(stores).items():
-        statuses[store].totals = totals
-        statuses[store].counts.update(totals.counts(now))
+        statuses[store].counts = totals.counts(now)
     early = waiting_overcharges(stores).values("batch_check__store").annotate(waiting_overcharges=Count("pk"))
     _add(statuses, early, "batch_check__store")
 
 
 def _count_checks(statuses: dict[int, StoreStatus], stores: QuerySet[Store], now: datetime) -> None:
-    totals = Check.objects.filter(store__in=stores, replaced_at=None).order_by().values("store")
-    watched = Q(watched_until=None) | Q(watched_until__gt=now)
-    _add(
-        statuses,
-        totals.annotate(
-            checks=Count("pk"),
-            running=Count("pk", filter=Q(state__in=(Check.State.QUEUED, Check.State.RUNNING))),
-            waiting=Count("pk", filter=Q(state=Check.State.WAITING)),
-            failed=Count("pk", filter=Q(state=Check.State.FAILED)),
-            unread=Count("pk", filter=watched & Q(batch__unread_rows__gt=0) & ~Q(state=Check.State.SUPERSEDED)),
-        ),
-        "store",
-    )
+    """Each query has an index, since checks that are long done would soon outnumber all else."""
+    for store in stores.filter(Exists(Check.objects.filter(store=OuterRef("pk")))).values_list("pk", flat=True):
+        statuses[store].counts["any_check"] = 1
+    checks = Check.objects.standing().filter(store__in=stores).order_by()
+    for store, state, count in checks.filter(state__in=_UNFINISHED).values_list("store", "state").annotate(Count("pk")):
+        statuses[store].counts[_UNFINISHED[Check.State(state)]] += count
+    unread = checks.filter(Q(watched_until=None) | Q(watched_until__gt=now), batch__unread_rows__gt=0)
+    _add(statuses, unread.values("store").annotate(unread=Count("pk")), "store")
     # With no worker, a batch can fall due and still be stored as not yet due.
     behind = Job.objects.filter(kind=Job.Kind.CHECK_STORE, target__in=stores.values("pk"), run_at__lte=now)
     _add(statuses, behind.values("target").annotate(running=Count("pk")), "target")
@@ -139,7 +153,7 @@ def _judge_counts(status: StoreStatus) -> None:
     status.add_reason(unknown, "uploads", counts["reading"], "An upload is not read yet", "{} uploads are not read yet")
     status.add_reason(unknown, "batches", bool(counts["running"]), "Checks have not finished")
     status.add_reason(unknown, "batches", counts["waiting"], "A batch waits for files", "{} batches wait for files")
-    status.add_reason(unknown, "batches", not counts["checks"], "No batch has come yet")
+    status.add_reason(unknown, "batches", not counts["any_check"], "No batch has come yet")
     status.add_reason(
         Readiness.UNCONFIRMED,
         "queue",
@@ -151,12 +165,5 @@ def _judge_counts(status: StoreStatus) -> None:
 
 
 def _object_to(status: StoreStatus, file: str, arrival: Arrival) -> None:
-    complaints = {
-        Arrival.LATE: "is late",
-        Arrival.MISSING: "has never come",
-        Arrival.EMPTY: "is empty",
-        Arrival.SUSPECT: "is suspect",
-    }
-    status.add_reason(Readiness.NOT_READY, "feeds", arrival in complaints, f"{file} {complaints.get(arrival)}")
-    status.add_reason(Readiness.UNKNOWN, "feeds", arrival is Arrival.AWAITED, f"{file} is awaited")
-    status.add_reason(Readiness.READY, "feeds", arrival is Arrival.REPEAT, f"{file} repeats an earlier one")
+    readiness, complaint = _OBJECTIONS[arrival]
+    status.add_reason(readiness, "feeds", 1, f"{file} {complaint}")

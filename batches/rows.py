@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
 
 from rulebooks.terms import CLEARED, EXCEPTIONS, STAMP_FIELDS, SURFACES, Flag, Status, Surface, Term
 
@@ -135,7 +135,9 @@ class FindingRow(ItemRow):
 
 
 def with_item_parts(results: QuerySet[Result]) -> QuerySet[Result]:
-    return results.select_related("item__product", "batch_check__store", "batch_check__batch", "batch_check__rulebook")
+    """Rows share their checks, batches and rulebooks, so each of those is loaded once."""
+    checks = Check.objects.select_related("store").prefetch_related("batch", "rulebook")
+    return results.select_related("item__product").prefetch_related(Prefetch("batch_check", checks))
 
 
 def current_results(checks: "QuerySet[Check] | list[Check]") -> QuerySet[Result]:

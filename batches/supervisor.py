@@ -12,10 +12,11 @@ from django.db import close_old_connections, connections, transaction
 from django.utils import timezone
 from django_q.cluster import Cluster
 
-from . import jobs, summaries, tallies
+from . import jobs, tallies
 from .health import lateness
 from .intake.inbox import Inbox
 from .models import Job, Worker
+from .summaries.incidents import refresh_incidents
 
 logger = logging.getLogger(__name__)
 
@@ -62,7 +63,7 @@ def _recount() -> None:
     tallies.refresh(limit=RECOUNTS_A_TICK)
     # While checks run, the next would make an incident's totals stale again at once.
     if not jobs.waiting().filter(kind=Job.Kind.CHECK_STORE).exists():
-        summaries.refresh_incidents()
+        refresh_incidents()
 
 
 def _is_running(pid: int | None) -> bool:

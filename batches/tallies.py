@@ -7,36 +7,36 @@ its store is counted afresh. So a page is always right, and is quick while the w
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import date, datetime
 from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import BooleanField, Count, ExpressionWrapper, Q, QuerySet
 
-from . import clock
 from .bulk import among
+from .fix_times import first_day, fix_times
 from .lifecycle import CLAIMED, UNSETTLED, State
 from .models import AffectedStore, Finding, Incident, Store, Tally
-
-FIXES_FOR = timedelta(days=14)
 
 
 @dataclass
 class Totals:
     # By name: see _names. Its own findings, and the chain-wide ones that affect it.
-    own: Counter[str] = field(default_factory=Counter)
-    shared: Counter[str] = field(default_factory=Counter)
+    own: dict[str, int] = field(default_factory=dict)
+    shared: dict[str, int] = field(default_factory=dict)
     # For unsettled findings: when they are due, as a timestamp, and how many.
     due: list[tuple[float, int]] = field(default_factory=list)
-    # For its own recent exceptions: when they opened, their state, the seconds to their close, and how many.
-    fixes: list[tuple[float, str, float | None, int]] = field(default_factory=list)
-
+    # Its own unsettled findings: their batch, and how many.
+    by_batch: list[tuple[int, int]] = field(default_factory=list)
     # The checks that its live findings come from.
     checks: list[int] = field(default_factory=list)
 
     def counts(self, now: datetime) -> Counter[str]:
-        moment = now.timestamp()
-        return self.own + self.shared + Counter(overdue=sum(count for at, count in self.due if at < moment))
+        moment, counts = now.timestamp(), Counter(self.own)
+        counts["overdue"] = sum(count for at, count in self.due if at < moment)
+        for name, count in self.shared.items():
+            counts[name] += count
+        return counts
 
 
 class _Group(NamedTuple):
@@ -51,7 +51,7 @@ class _Group(NamedTuple):
 
 def totals_of(stores: QuerySet[Store]) -> dict[int, Totals]:
     kept = stores.order_by().values_list("pk", "tally__stale", "tally__totals")
-    fresh = {pk: _from_json(totals) for pk, stale, totals in kept if stale is False}
+    fresh = {pk: Totals(**totals) for pk, stale, totals in kept if stale is False}
     return fresh | _counted([pk for pk, _, _ in kept if pk not in fresh])
 
 
@@ -80,20 +80,24 @@ def _stores_of(findings: Collection[Finding]) -> set[int]:
 
 
 def refresh(limit: int | None = None, **only: Any) -> None:
-    for store in Tally.objects.filter(stale=True, **only).values_list("store", flat=True)[:limit]:
+    since = first_day()
+    outdated = Tally.objects.filter(Q(stale=True) | ~Q(fixes_since=since), **only)
+    for store in outdated.values_list("store", flat=True)[:limit]:
         with transaction.atomic():
             # Counted under the lock, so that a change is either in this count or marks it stale afterwards.
-            if tally := Tally.objects.select_for_update(skip_locked=True).filter(store=store, stale=True).first():
+            if tally := outdated.select_for_update(skip_locked=True).filter(store=store).first():
                 tally.totals, tally.stale = vars(_counted([store])[store]), False
+                tally.fix_times, tally.fixes_since = fix_times(Finding.objects.filter(store=store), since), since
                 tally.save()
 
 
-def recent_fixes(findings: QuerySet[Finding]) -> Iterable[tuple[int, tuple[float, str, float | None, int]]]:
-    recent = findings.filter(kind=Finding.Kind.EXCEPTION, opened_at__gte=clock.now() - FIXES_FOR).order_by()
-    for store, state, opened, closed, count in recent.values_list("store", "state", "opened_at", "closed_at").annotate(
-        Count("pk")
-    ):
-        yield store, (opened.timestamp(), state, closed and (closed - opened).total_seconds(), count)
+def fix_times_of(stores: QuerySet[Store], since: date) -> list[list[int]]:
+    """Those of the stores' own findings, in parts."""
+    kept = dict(
+        Tally.objects.filter(store__in=stores, stale=False, fixes_since=since).values_list("store", "fix_times")
+    )
+    uncounted = [store.pk for store in stores if store.pk not in kept]
+    return [*kept.values(), fix_times(Finding.objects.filter(store__in=among(uncounted)), since)]
 
 
 def _counted(store_ids: list[int]) -> dict[int, Totals]:
@@ -109,15 +113,15 @@ def _counted(store_ids: list[int]) -> dict[int, Totals]:
         columns = "store", f"{via}state", f"{via}kind", f"{via}overcharging", doubted, f"{via}due_at"
         for group in map(_Group._make, rows.order_by().values_list(*columns).annotate(Count("pk"))):
             counts = totals[group.store].shared if via else totals[group.store].own
-            counts.update(dict.fromkeys(_names(group), group.findings))
+            counts.update({name: counts.get(name, 0) + group.findings for name in _names(group)})
             if group.state in UNSETTLED:
                 due[group.store][group.due_at.timestamp()] += group.findings
         for store, check in rows.order_by().values_list("store", "result__batch_check").distinct():
             totals[store].checks.append(check)
     for store, times in due.items():
         totals[store].due = sorted(times.items())
-    for store, fix in recent_fixes(Finding.objects.filter(store__in=stores)):
-        totals[store].fixes.append(fix)
+    for store, batch, count in own.unsettled().order_by().values_list("store", "batch").annotate(Count("pk")):
+        totals[store].by_batch.append((batch, count))
     return totals
 
 
@@ -135,7 +139,3 @@ def _names(group: _Group) -> list[str]:
         f"unsettled_{group.kind}": unsettled,
     }
     return [name for name, holds in counted_as.items() if holds]
-
-
-def _from_json(totals: dict[str, Any]) -> Totals:
-    return Totals(Counter(totals["own"]), Counter(totals["shared"]), totals["due"], totals["fixes"], totals["checks"])

@@ -1,9 +1,6 @@
 """The last two weeks in figures, each with its denominator."""
 
-from collections import Counter
-from collections.abc import Iterable
 from datetime import date, timedelta
-from itertools import chain, pairwise
 from typing import NamedTuple
 
 from django.db.models import QuerySet, Sum
@@ -11,13 +8,10 @@ from django.db.models import QuerySet, Sum
 from rulebooks.terms import SURFACES, Surface
 
 from . import clock
+from .fix_times import BUCKETS, DAYS, first_day, fix_times
 from .intake.routing import zone_of
-from .lifecycle import UNSETTLED, State
 from .models import Check, Finding, Store
-from .tallies import FIXES_FOR, Totals, recent_fixes, totals_of
-
-DAYS = FIXES_FOR.days
-_HOURS = (1, 4, 12, 24, 48)
+from .tallies import fix_times_of
 
 
 class Day(NamedTuple):
@@ -45,19 +39,8 @@ def exceptions_by_day(stores: QuerySet[Store]) -> list[Day]:
     return [known.get(day) or Day(day, 0, dict.fromkeys(SURFACES, 0)) for day in days]
 
 
-def time_to_fix(stores: QuerySet[Store], totals: Iterable[Totals] | None = None) -> list[Bucket]:
-    """Every exception opened in the period is in one bucket, so that slow and missing fixes cannot hide."""
-    own = (fix for each in totals or totals_of(stores).values() for fix in each.fixes)
-    shared = (fix for _, fix in recent_fixes(Finding.objects.filter(store=None).of_stores(stores)))
-    within = {most: f"{least}–{most} h" for least, most in pairwise((0, *_HOURS))}
-    slow, unsettled, other = f"Over {_HOURS[-1]} h", "Not verified yet", "Ended with no fix"
-    since = (clock.now() - FIXES_FOR).timestamp()
-    counts: Counter[str] = Counter()
-    for opened, state, seconds, count in chain(own, shared):
-        if opened < since:
-            continue
-        if state == State.VERIFIED and seconds is not None:
-            counts[next((within[hours] for hours in _HOURS if seconds <= 3600 * hours), slow)] += count
-        else:
-            counts[unsettled if state in UNSETTLED else other] += count
-    return [Bucket(label, counts[label], counts.total()) for label in (*within.values(), slow, unsettled, other)]
+def time_to_fix(stores: QuerySet[Store]) -> list[Bucket]:
+    since = first_day()
+    parts = [fix_times(Finding.objects.chain_wide_in(stores), since), *fix_times_of(stores, since)]
+    counts = list(map(sum, zip(*parts, strict=True)))
+    return [Bucket(label, count, sum(counts)) for label, count in zip(BUCKETS, counts, strict=True)]

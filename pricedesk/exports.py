@@ -19,7 +19,7 @@ from batches.bulk import chunked
 from batches.history.items import ItemHistory
 from batches.models import Batch, Check, FileProblem, Finding, Item, Store
 from batches.rows import FindingRow, ItemRow, finding_rows, item_rows, with_parts
-from batches.summaries import batch_summaries
+from batches.summaries.batches import batch_summaries
 
 from .printing import csv_lines, inert
 
@@ -71,7 +71,7 @@ _BATCH: Columns = {
     "batch_ref": attrgetter("batch.reference"),
     "effective_from": lambda summary: summary.batch.effective_on.isoformat(),
     "items": attrgetter("batch.item_count"),
-    "stores": lambda summary: len(summary.checks),
+    "stores": attrgetter("stores"),
     **{
         name: attrgetter(name)
         for name in ("route", "exceptions", "records_to_open", "unsettled_findings", "cleared_on_unconfirmed_tags")

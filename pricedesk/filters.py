@@ -65,6 +65,13 @@ def item_search(text: str, item: str = "") -> Q:
 class StrictFilterSet(filters.FilterSet):
     """A filter that is not understood is an error. An empty or a wider list would pass for an answer."""
 
+    filters: dict[str, Any]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # Working out which ids a person may name takes queries of its own.
+        self.filters = {name: f for name, f in self.filters.items() if name in self.data or not isinstance(f, _Id)}
+
     def is_valid(self) -> bool:
         if not super().is_valid():
             return False

@@ -1,5 +1,6 @@
 """The web server and a worker, started and stopped together."""
 
+import gc
 import os
 import signal
 import subprocess
@@ -63,6 +64,9 @@ def serve(host: str, port: int, announce: Callable[[str], None]) -> None:
     except (OSError, ValueError) as error:
         raise CommandError(f"Cannot listen on {host}:{port}: {error}. Choose another --port.", returncode=2) from error
 
+    # Collecting as seldom as the commands do would stall one request in ten.
+    gc.set_threshold(10_000)
+    gc.freeze()
     stopping = threading.Event()
     keeper = threading.Thread(target=_keep_worker, args=[stopping])
     for stop_signal in (signal.SIGINT, signal.SIGTERM):

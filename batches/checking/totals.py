@@ -10,15 +10,15 @@ from django.db.models import Count, Q
 from batches import bulk
 from batches.models import Check, Result
 from rulebooks.routing import summarise_tally
-from rulebooks.terms import EXCEPTIONS, SURFACES
+from rulebooks.terms import EXCEPTIONS, SURFACES, Status
 
 from .assess import Assessment
 
 WATCHED_FOR = timedelta(days=7)
 _WRITTEN = (
     "state", "error", "checked_at", "watched_until", "waiting_for", "late", "results_digest", "last_route", "counts",
-    "advisories", "superseded_items", "unconfirmed_tags", "cleared_on_unconfirmed_tags",
-    *(f"{surface}_faults" for surface in SURFACES),
+    "exceptions", "records_to_open", "advisories", "superseded_items", "unconfirmed_tags",
+    "cleared_on_unconfirmed_tags", *(f"{surface}_faults" for surface in SURFACES),
 )  # fmt: skip
 
 
@@ -29,10 +29,10 @@ def count_results(assessment: Assessment) -> None:
     tally = Counter({group[:3]: group[3] for group in groups}) + check.aligned_blocks.current().tally()
     summary = summarise_tally(tally, assessment.rules, check.batch.unread_rows)
     check.last_route, check.counts, check.advisories = summary.route, summary.counts, summary.advisories
-    check.unconfirmed_tags, check.cleared_on_unconfirmed_tags = (
-        summary.unconfirmed_tags,
-        summary.cleared_on_unconfirmed_tags,
-    )
+    check.exceptions = sum(summary.counts[status] for status in EXCEPTIONS)
+    check.records_to_open = summary.counts[Status.NOT_DETERMINABLE]
+    check.unconfirmed_tags = summary.unconfirmed_tags
+    check.cleared_on_unconfirmed_tags = summary.cleared_on_unconfirmed_tags
     if not any(outcome.verdict.status in EXCEPTIONS for outcome in assessment.outcomes):
         return
     ever = Result.objects.ever(batch_check=check).filter(status__in=sorted(EXCEPTIONS))

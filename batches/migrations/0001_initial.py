@@ -413,6 +413,7 @@ class Migration(migrations.Migration):
                             ("failed", "Failed"),
                             ("superseded", "Superseded"),
                         ],
+                        db_index=True,
                         default="queued",
                         max_length=10,
                     ),
@@ -428,6 +429,8 @@ class Migration(migrations.Migration):
                     models.CharField(choices=rulebooks.terms.Route.choices, default="unknown", max_length=8),
                 ),
                 ("counts", models.JSONField(default=dict)),
+                ("exceptions", models.PositiveIntegerField(default=0)),
+                ("records_to_open", models.PositiveIntegerField(default=0)),
                 ("advisories", models.PositiveIntegerField(default=0)),
                 ("superseded_items", models.PositiveIntegerField(default=0)),
                 ("unconfirmed_tags", models.PositiveIntegerField(default=0)),
@@ -661,6 +664,7 @@ class Migration(migrations.Migration):
                 ("overcharges", models.PositiveIntegerField(default=0)),
                 ("store_count", models.PositiveIntegerField(default=0)),
                 ("first_store", models.CharField(blank=True, max_length=30)),
+                ("whole", models.JSONField(default=dict)),
             ],
             options={
                 "indexes": [
@@ -1383,6 +1387,8 @@ class Migration(migrations.Migration):
                 ),
                 ("stale", models.BooleanField(default=True)),
                 ("totals", models.JSONField(default=dict)),
+                ("fix_times", models.JSONField(default=list)),
+                ("fixes_since", models.DateField(null=True)),
             ],
         ),
         migrations.AddConstraint(

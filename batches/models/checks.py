@@ -9,7 +9,7 @@ from rulebooks.gates import Facts, Verdict
 from rulebooks.models import RulebookVersion
 from rulebooks.promotions import Offer
 from rulebooks.routing import needs_price_decision
-from rulebooks.terms import EXCEPTIONS, READING_MARKS, Flag, Propagation, Route, Scope, Status, Surface
+from rulebooks.terms import READING_MARKS, Flag, Propagation, Route, Scope, Status, Surface
 
 from .batches import Batch, Item
 from .captures import Capture, Observation
@@ -58,7 +58,7 @@ class Check(models.Model):
     requested_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     replaced_at = models.DateTimeField(null=True)
 
-    state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
     error = models.TextField(blank=True)
     checked_at = models.DateTimeField(null=True)
     # Null until every item has been judged once.
@@ -71,6 +71,8 @@ class Check(models.Model):
     results_digest = models.CharField(max_length=32, blank=True)
     last_route = models.CharField(max_length=8, choices=Route.choices, default=Route.UNKNOWN.value)
     counts = models.JSONField(default=dict)
+    exceptions = models.PositiveIntegerField(default=0)
+    records_to_open = models.PositiveIntegerField(default=0)
     advisories = models.PositiveIntegerField(default=0)
     superseded_items = models.PositiveIntegerField(default=0)
     unconfirmed_tags = models.PositiveIntegerField(default=0)
@@ -107,14 +109,6 @@ class Check(models.Model):
     @property
     def in_progress(self) -> bool:
         return self.state in (self.State.QUEUED, self.State.RUNNING)
-
-    @property
-    def exceptions(self) -> int:
-        return sum(self.counts.get(status, 0) for status in EXCEPTIONS)
-
-    @property
-    def records_to_open(self) -> int:
-        return int(self.counts.get(Status.NOT_DETERMINABLE, 0))
 
     @property
     def judged(self) -> int:

@@ -46,6 +46,8 @@ class Incident(models.Model):
     overcharges = models.PositiveIntegerField(default=0)
     store_count = models.PositiveIntegerField(default=0)
     first_store = models.CharField(max_length=30, blank=True)
+    # The figures of an IncidentSummary over its settled findings too.
+    whole = models.JSONField(default=dict)
 
     class Meta:
         constraints = [
@@ -72,13 +74,20 @@ class Incident(models.Model):
         return f"No {Surface(self.subject).label} prices came for batch {self.batch_ref}"
 
 
+def _affecting(stores: "models.QuerySet[Store] | list[int]") -> Q:
+    affected = AffectedStore.objects.filter(Q(ended_at=None) | Q(finding__closed_at__isnull=False), store__in=stores)
+    return Q(store=None, pk__in=affected.values("finding"))
+
+
 class FindingQuerySet(models.QuerySet["Finding"]):
     def of_stores(self, stores: "models.QuerySet[Store] | list[Store]") -> Self:
         """Their own findings, and the chain-wide ones that affect them or did so to the end."""
         # Beside an OR, a subquery would keep PostgreSQL from using the index by store.
         ids = [store.pk for store in stores] if isinstance(stores, list) else list(stores.values_list("pk", flat=True))
-        affected = AffectedStore.objects.filter(Q(ended_at=None) | Q(finding__closed_at__isnull=False), store__in=ids)
-        return self.filter(Q(store__in=ids) | Q(store=None, pk__in=affected.values("finding")))
+        return self.filter(Q(store__in=ids) | _affecting(ids))
+
+    def chain_wide_in(self, stores: models.QuerySet[Store]) -> Self:
+        return self.filter(_affecting(stores))
 
     def for_user(self, user: "User") -> Self:
         return self.all() if user.is_head_office else self.of_stores(Store.objects.for_user(user))
@@ -187,6 +196,8 @@ class Tally(models.Model):
     store = models.OneToOneField(Store, models.CASCADE, primary_key=True, related_name="tally")
     stale = models.BooleanField(default=True)
     totals = models.JSONField(default=dict)
+    fix_times = models.JSONField(default=list)
+    fixes_since = models.DateField(null=True)
 
     def __str__(self) -> str:
         return f"The findings of {self.store}"

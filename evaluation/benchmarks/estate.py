@@ -10,9 +10,24 @@ from django.contrib.auth import get_user_model
 from django.db import connection, transaction
 from django.test import Client
 
-from batches import bulk, clock, summaries, tallies
+from batches import bulk, clock, tallies
 from batches.lifecycle import LIVE, State
-from batches.models import Batch, Check, Finding, Incident, Item, Membership, Product, Result, Store
+from batches.models import (
+    Batch,
+    Capture,
+    Check,
+    Feed,
+    Finding,
+    Incident,
+    Item,
+    Membership,
+    Product,
+    Result,
+    SourceFile,
+    Store,
+    Upload,
+)
+from batches.summaries.incidents import refresh_incidents
 from rulebooks.models import RulebookVersion
 from rulebooks.money import SCALE
 from rulebooks.terms import SURFACES, Status
@@ -28,13 +43,14 @@ def fill(total: str, seed: str) -> dict[str, Any]:
     stores, chance = list(Store.objects.all()), Random(int(seed))
     for back in reversed(range(DAYS)):
         with transaction.atomic():
+            _send_files(stores, back)
             _fill_day(stores, back, int(total) // len(stores) // DAYS, chance)
     with transaction.atomic():
         tallies.mark_changed([], [store.pk for store in stores])
     with connection.cursor() as cursor:
         cursor.execute("VACUUM ANALYZE" if connection.vendor == "postgresql" else "ANALYZE")
     tallies.refresh()
-    summaries.refresh_incidents()
+    refresh_incidents()
     users: Any = get_user_model().objects
     people = {"office": users.create_superuser("office"), "desk": users.create_user("desk")}
     Membership.objects.create(user=people["desk"], store=stores[-1])
@@ -51,6 +67,18 @@ def _session(user: Any) -> str:
     client = Client()
     client.force_login(user)
     return client.cookies[settings.SESSION_COOKIE_NAME].value
+
+
+def _send_files(stores: list[Store], back: int) -> None:
+    """Each store's three captures. Pages never open their readings, so there are none."""
+    at = clock.now() - timedelta(days=back, minutes=31)
+    upload = Upload.objects.create(state=Upload.State.DONE, received_at=at, finished_at=at)
+    times = dict.fromkeys(("received_at", "taken_at", "holds_from", "news_at"), at)
+    for surface in SURFACES:
+        feed, _ = Feed.objects.get_or_create(code=surface, name=surface.label, role=surface)
+        file = SourceFile.objects.create(upload=upload, role=surface, name=f"{surface}.csv", size=0)
+        alike = {"file_id": file.pk, "feed_id": feed.pk, "surface": surface, "full": True, "items": 12_000}
+        bulk.insert(Capture, ({"store_id": store.pk} for store in stores), in_history=True, **alike, **times)
 
 
 def _fill_day(stores: list[Store], back: int, each: int, chance: Random) -> None:

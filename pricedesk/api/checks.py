@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from batches import rows
 from batches.checking.requests import recheck, recheck_batch
 from batches.models import Batch, Capture, Check, Finding
-from batches.summaries import BatchSummary, batch_summaries
+from batches.summaries.batches import BatchSummary, batch_summaries
 from pricedesk.exports import export_batches, export_items
 from pricedesk.filters import BatchFilter, CheckFilter
 from rulebooks.terms import Route, Surface
@@ -124,7 +124,7 @@ class BatchViewSet(ScopedViewSet):
         [summary] = batch_summaries(
             [batch], self.stores.filter(code=query["store"]) if "store" in query else self.stores
         )
-        if not summary.checks:
+        if not summary.stores:
             raise Http404
         return _exception_list(self, summary, query["list"])
 
@@ -161,7 +161,7 @@ class CheckViewSet(ScopedViewSet):
         """The check's exception list, or its records to open, or its advisories."""
         check = self.get_object()
         return _exception_list(
-            self, BatchSummary(check.batch, [check]), self.validated(ListQuery, request.query_params)["list"]
+            self, BatchSummary.of_check(check), self.validated(ListQuery, request.query_params)["list"]
         )
 
     @extend_schema(responses=ItemSerializer(many=True), filters=False)

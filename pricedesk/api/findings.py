@@ -12,7 +12,7 @@ from batches import actions
 from batches.lifecycle import State
 from batches.models import Action, Finding, Incident
 from batches.rows import FindingRow, finding_rows, with_parts
-from batches.summaries import IncidentSummary, incident_summaries
+from batches.summaries.incidents import IncidentSummary, whole_incidents
 from pricedesk.accounts.models import User
 from pricedesk.exports import export_findings
 from pricedesk.filters import FindingFilter, visible_incidents
@@ -206,5 +206,4 @@ class IncidentViewSet(ScopedViewSet):
         return visible_incidents(self.request)
 
     def shaped(self, objects: list[Incident]) -> list[IncidentSummary]:
-        summaries = incident_summaries(Finding.objects.for_user(self.user).filter(incident__in=objects), self.stores)
-        return sorted(summaries, key=lambda summary: summary.incident.pk)
+        return whole_incidents(objects, self.user)

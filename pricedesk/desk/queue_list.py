@@ -9,7 +9,7 @@ from batches.checking.requests import watched_checks_by
 from batches.models import Finding
 from batches.models.checks import CheckQuerySet
 from batches.models.findings import FindingQuerySet
-from batches.summaries import IncidentSummary, chain_incidents, largest_incidents
+from batches.summaries.incidents import IncidentSummary, chain_incidents, largest_incidents
 from batches.tallies import totals_of
 from pricedesk.filters import FindingFilter
 
@@ -40,9 +40,8 @@ def queue_list(filters: FindingFilter, every_list: FindingFilter, *, fold: bool)
     usual = asked <= _BROAD and filters.data.getlist("state") == ["unsettled"]
     counts: Counter[str] = Counter()
     by_store = totals_of(stores)
-    if usual:
-        for totals in by_store.values():
-            counts.update({kind: totals.own[f"unsettled_{kind}"] for kind in Finding.Kind.values})
+    for kind in Finding.Kind.values if usual else ():
+        counts[kind] = sum(totals.own.get(f"unsettled_{kind}", 0) for totals in by_store.values())
     counted = every_list.qs.filter(store=None) if usual else every_list.qs
     counts.update(counted.aggregate(**{kind: Count("pk", filter=Q(kind=kind)) for kind in Finding.Kind.values}))
     counts["all"] = counts.total()

@@ -9,7 +9,7 @@ from batches.dry_run import dry_run
 from batches.models import Access, Action, Finding, Incident, Result, Store
 from batches.models.fields import AppendOnlyError
 from batches.observations import InvalidObservation, observe
-from batches.summaries import incident_summaries
+from batches.summaries.incidents import incident_summaries
 from batches.trends import exceptions_by_day, time_to_fix
 from rulebooks.forms import RulebookForm
 from rulebooks.services import publish

@@ -1,16 +1,19 @@
 """Filters and tags that every template has."""
 
 from datetime import datetime
+from html import escape
 from typing import Any
 
 from django import template
 from django.urls import reverse
 from django.utils import dateformat, timezone
 from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 
 from batches import clock
+from batches.lifecycle import State
 from batches.models import Store
-from batches.rows import ItemRow
+from batches.rows import Cell, ItemRow
 from batches.watchers.measure import percent
 from batches.watchers.terms import Verdict
 from pricedesk.exports import FORMATS
@@ -68,6 +71,16 @@ def price(row: ItemRow, name: str) -> str:
 
 
 @register.filter
+def shown(cell: Cell) -> str:
+    if not cell.compared:
+        return SafeString('<span class="muted">not here</span>')
+    if not cell.at_fault:
+        return cell.price or "–"
+    marks = '<span aria-hidden="true">✕</span><span class="unseen">At fault:</span>'
+    return format_html('<span class="fault">' + marks + " {}</span>", cell.price or "none")
+
+
+@register.filter
 def amount(value: Money | None, store: Store | None = None) -> str:
     return (store.money if store else Currency()).format(value) or "no price"
 
@@ -80,6 +93,11 @@ def minor(units: int | None, store: Store) -> str:
 @register.filter
 def status(value: str) -> Status:
     return Status(value)
+
+
+@register.filter
+def state(value: str) -> State:
+    return State(value)
 
 
 @register.filter
@@ -109,6 +127,17 @@ def nav_link(context: template.RequestContext, label: object, route: str, *args:
 def filter_select(filters: Any, name: str, label: str, blank: str = "") -> dict[str, Any]:
     choices = [(value, text) for value, text in filters.form.fields[name].choices if value]
     return {"name": name, "label": label, "blank": blank, "choices": choices, "chosen": filters.data.get(name)}
+
+
+@register.simple_tag
+def store_select(filters: Any) -> str:
+    """A template would take as long over 500 options as over the rest of the page."""
+    stores, chosen = filters.form.fields["store"].queryset.values_list("code", "name"), filters.data.get("store")
+    rows = ((code, " selected" * (code == chosen), f"{code} {name}".strip()) for code, name in stores)
+    options = "".join(f'<option value="{escape(code)}"{on}>{escape(text)}</option>' for code, on, text in rows)
+    return format_html(
+        '<select name="store" aria-label="Store"><option value="">All stores</option>{}</select>', SafeString(options)
+    )
 
 
 @register.simple_tag(takes_context=True)

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST, require_safe
 from batches import rows
 from batches.checking import requests
 from batches.models import Batch, Check, FileProblem, Finding, Result, Store
-from batches.summaries import batch_summaries, worst_first
+from batches.summaries.batches import batch_summaries, worst_first
 from pricedesk.accounts.access import SignedInRequest, head_office_only
 from pricedesk.exports import export_batches, export_items, export_problems
 from pricedesk.filters import BatchFilter, item_search
@@ -41,14 +41,15 @@ def batches(request: SignedInRequest, file_format: str = "") -> HttpResponseBase
 def batch(request: SignedInRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Batch.objects.for_user(request.user), pk=pk)
     [summary] = batch_summaries([found], Store.objects.for_user(request.user))
-    if len(summary.checks) == 1:
-        return redirect("check", summary.checks[0].pk)
+    checks = list(summary.checks.select_related("store", "rulebook").order_by("store__code"))
+    if len(checks) == 1:
+        return redirect("check", checks[0].pk)
     context = {
         "batch": found,
         "summary": summary,
-        "page": page_of(request, sorted(summary.checks, key=worst_first), size=100),
-        "in_progress": any(check.in_progress for check in summary.checks),
-        "outdated": request.user.is_head_office and len(requests.outdated(summary.standing)),
+        "page": page_of(request, sorted(checks, key=worst_first), size=100),
+        "in_progress": any(check.in_progress for check in checks),
+        "outdated": request.user.is_head_office and len(requests.outdated(checks)),
     }
     return render(request, "desk/batch.html", context)
 

@@ -7,8 +7,8 @@ from django.views.decorators.http import require_safe
 
 from batches import trends
 from batches.models import Feed, FeedAlert, Finding, Store, Upload
-from batches.readiness import Readiness, StoreStatus, store_statuses
-from batches.summaries import chain_incidents, largest_incidents
+from batches.readiness import RANKS, Readiness, StoreStatus, store_statuses
+from batches.summaries.incidents import chain_incidents, largest_incidents
 from pricedesk import exports
 from pricedesk.accounts.access import SignedInRequest, head_office_only
 from pricedesk.desk import charts
@@ -48,19 +48,19 @@ def estate(request: SignedInRequest, file_format: str = "") -> HttpResponseBase:
         )
     days = trends.exceptions_by_day(stores)
     context = {
-        "page": page_of(request, statuses, size=100),
+        "page": page_of(request, statuses),
         "tally": [(readiness, counts[readiness]) for readiness in Readiness],
         "incidents": incidents,
         "more_incidents": max(0, incident_count - SHOWN_INCIDENTS),
         "days": days,
         "series": charts.series(days),
-        "fixes": trends.time_to_fix(stores, [status.totals for status in statuses]),
+        "fixes": trends.time_to_fix(stores),
         "regions": mine.exclude(region="").order_by("region").values_list("region", flat=True).distinct(),
         "rejected": Upload.objects.for_user(request.user).rejected_lately().count(),
         "alerts": FeedAlert.objects.for_user(request.user).standing().count(),
         "has_store": mine.exists(),
         "has_feed": Feed.objects.exists(),
-        "has_batch": any(status.counts["checks"] for status in statuses),
+        "has_batch": any(status.counts["any_check"] for status in statuses),
     }
     return render(request, "desk/estate.html", context)
 
@@ -75,4 +75,4 @@ def add_store(request: SignedInRequest) -> HttpResponse:
 
 
 def _worst_first(status: StoreStatus) -> tuple[int, int, int]:
-    return list(Readiness).index(status.readiness), -status.counts["overcharges"], -status.counts["exceptions"]
+    return RANKS[status.readiness], -status.counts["overcharges"], -status.counts["exceptions"]

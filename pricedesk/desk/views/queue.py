@@ -11,7 +11,7 @@ from batches import actions, clock
 from batches.models import Access, Action, Check, Finding, Store
 from batches.readiness import store_statuses, waiting_overcharges
 from batches.rows import finding_rows, result_rows, with_item_parts
-from batches.summaries import incident_summaries
+from batches.summaries.incidents import whole_incidents
 from pricedesk.accounts.access import SignedInRequest
 from pricedesk.desk.forms import ActionForm
 from pricedesk.desk.queue_list import queue_list
@@ -41,9 +41,7 @@ def queue(request: SignedInRequest) -> HttpResponse:
 @require_safe
 def incident(request: SignedInRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(visible_incidents(request), pk=pk)
-    [summary] = incident_summaries(
-        Finding.objects.for_user(request.user).filter(incident=found), Store.objects.for_user(request.user)
-    )
+    [summary] = whole_incidents([found], request.user)
     return _queue(request, {"incident": str(pk)}, {"incident": summary})
 
 
@@ -108,16 +106,21 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
     if not filters.is_valid():
         return render(request, "desk/bad_filter.html", {"errors": filters.errors}, status=400)
     stores = filters.stores
-    listing = queue_list(filters, _filters(request, fixed | {"list": ""}), fold=not request.GET.get("flat"))
+    every_list = _filters(request, fixed | {"list": ""}) if "list" in filters.data else filters
+    listing = queue_list(filters, every_list, fold=not request.GET.get("flat"))
     page = PrecountedPage(request, listing.unfolded.worst_first().prefetch_related("owner"), listing.unfolded_count)
     comments = Action.objects.filter(kind=Action.Kind.COMMENT)
+    currencies = list(stores.order_by().values_list("currency", flat=True).distinct())
     waiting = waiting_overcharges(stores)
+    waiting_count = waiting.count()
     context |= {
+        "store": context.get("store"),
         "filters": filters,
         "query": filters.data.urlencode(),
         "narrowed": set(filters.data) - {"state", *fixed},
         "kept_filters": _KEPT,
-        "currencies": list(stores.order_by().values_list("currency", flat=True).distinct()),
+        "currencies": currencies,
+        "show_currency": len(currencies) > 1,
         "page": page,
         "rows": finding_rows(page, stores),
         "commented": set(
@@ -126,8 +129,10 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
         "incidents": listing.incidents,
         "total": listing.total,
         "lists": listing.counts,
-        "waiting": result_rows(with_item_parts(waiting).order_by("-overcharge_minor")[:SHOWN_WAITING]),
-        "waiting_count": waiting.count(),
+        "waiting": result_rows(with_item_parts(waiting).order_by("-overcharge_minor")[:SHOWN_WAITING])
+        if waiting_count
+        else [],
+        "waiting_count": waiting_count,
         "checks": listing.checks.aggregate(
             unconfirmed=Sum("cleared_on_unconfirmed_tags", default=0),
             unfinished=Count("pk", filter=~Q(state__in=(Check.State.DONE, Check.State.NOT_DUE))),

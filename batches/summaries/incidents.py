@@ -1,19 +1,20 @@
-"""Totals over many stores. Each covers only the findings or checks that it is given."""
+"""How large each incident is."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import defaultdict
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Any, Self
 
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 
-from rulebooks.routing import needs_price_decision
-from rulebooks.terms import Route
+from batches.bulk import among, chunked, update
+from batches.lifecycle import UNSETTLED, State
+from batches.models import AffectedStore, Finding, Incident, Store
 
-from .bulk import among, chunked, update
-from .lifecycle import UNSETTLED, State
-from .models import AffectedStore, Batch, Check, Finding, Incident, Store
+if TYPE_CHECKING:
+    from pricedesk.accounts.models import User
+
+_KEPT = ("unsettled", "still_open", "overcharges", "store_count", "first_store", "whole", "stale")
 
 
 @dataclass
@@ -30,56 +31,14 @@ class IncidentSummary:
     def __str__(self) -> str:
         return f"{self.incident} in " + (f"store {self.first_store}" if self.stores == 1 else f"{self.stores:,} stores")
 
+    @property
+    def figures(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "incident"}
+
     @classmethod
     def as_kept(cls, incident: Incident) -> Self:
         figures = incident.unsettled, incident.unsettled, incident.still_open, incident.overcharges
         return cls(incident, *figures, incident.store_count, incident.first_store)
-
-
-@dataclass
-class BatchSummary:
-    batch: Batch
-    checks: list[Check]
-    # These can outlast the exceptions: a fix awaits proof, or the finding is an advisory.
-    unsettled_findings: int = 0
-
-    @property
-    def standing(self) -> list[Check]:
-        return [check for check in self.checks if check.state != Check.State.SUPERSEDED]
-
-    @property
-    def least_known(self) -> Check:
-        """The check that speaks for the batch: unknown in one store is unknown for all."""
-        return min(self.standing or self.checks, key=worst_first)
-
-    @property
-    def route(self) -> Route:
-        return self.least_known.route
-
-    @property
-    def needs_price_decision(self) -> bool | None:
-        return needs_price_decision(self.route)
-
-    @property
-    def states(self) -> dict[str, int]:
-        return dict(Counter(check.state for check in self.checks))
-
-    @property
-    def exceptions(self) -> int:
-        return sum(check.exceptions for check in self.checks)
-
-    @property
-    def records_to_open(self) -> int:
-        return sum(check.records_to_open for check in self.checks)
-
-    @property
-    def cleared_on_unconfirmed_tags(self) -> int:
-        return sum(check.cleared_on_unconfirmed_tags for check in self.checks)
-
-
-def worst_first(check: Check) -> tuple[int, bool]:
-    routes = (Route.UNKNOWN, Route.DECIDE, Route.RETRY, Route.CLEAR)
-    return routes.index(check.route), check.state != Check.State.FAILED
 
 
 def incident_summaries(findings: QuerySet[Finding], stores: QuerySet[Store]) -> list[IncidentSummary]:
@@ -130,11 +89,22 @@ def chain_incidents(limit: int, least_findings: int = 1) -> tuple[list[IncidentS
     return sorted([*counted, *worst], key=_largest_first)[:limit], len(counted) + kept.count()
 
 
+def whole_incidents(incidents: list[Incident], user: "User") -> list[IncidentSummary]:
+    """With their settled findings too, as far as this person sees them. In the order given."""
+    kept = {i.pk: IncidentSummary(i, **i.whole) for i in incidents if user.is_head_office and not i.stale}
+    if others := [incident for incident in incidents if incident.pk not in kept]:
+        findings = Finding.objects.for_user(user).filter(incident__in=others)
+        kept |= {each.incident.pk: each for each in incident_summaries(findings, Store.objects.for_user(user))}
+    return [kept[incident.pk] for incident in incidents if incident.pk in kept]
+
+
 def refresh_incidents() -> None:
     for ids in chunked(Incident.objects.filter(stale=True).values_list("pk", flat=True), 200):
         with transaction.atomic():
             held = list(Incident.objects.select_for_update(skip_locked=True, no_key=True).filter(pk__in=ids))
             counted = {summary.incident.pk: summary for summary in _recounted([incident.pk for incident in held])}
+            every = incident_summaries(Finding.objects.filter(incident__in=held), Store.objects.all())
+            whole = {summary.incident.pk: summary.figures for summary in every}
             for incident in held:
                 summary = counted.get(incident.pk) or IncidentSummary(incident)
                 incident.unsettled, incident.still_open, incident.overcharges = (
@@ -143,7 +113,8 @@ def refresh_incidents() -> None:
                     summary.overcharges,
                 )
                 incident.store_count, incident.first_store, incident.stale = summary.stores, summary.first_store, False
-            update(Incident, held, ["unsettled", "still_open", "overcharges", "store_count", "first_store", "stale"])
+                incident.whole = whole.get(incident.pk, {})
+            update(Incident, held, _KEPT)
 
 
 def _recounted(incidents: list[int]) -> list[IncidentSummary]:
@@ -153,14 +124,3 @@ def _recounted(incidents: list[int]) -> list[IncidentSummary]:
 
 def _largest_first(summary: IncidentSummary) -> tuple[int, int, int]:
     return -summary.overcharges, -summary.findings, summary.incident.pk
-
-
-def batch_summaries(batches: Iterable[Batch], stores: QuerySet[Store]) -> list[BatchSummary]:
-    batches = list(batches)
-    checks = defaultdict(list)
-    found = Check.objects.filter(batch__in=batches, store__in=stores, replaced_at=None)
-    for check in found.select_related("store", "rulebook").order_by("store__code"):
-        checks[check.batch_id].append(check)
-    findings = Finding.objects.of_stores(stores).unsettled().filter(batch__in=batches)
-    unsettled = dict(findings.values_list("batch").annotate(Count("pk")))
-    return [BatchSummary(batch, checks[batch.pk], unsettled.get(batch.pk, 0)) for batch in batches]

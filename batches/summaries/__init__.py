@@ -1,0 +1,1 @@
+"""Totals over many stores. Each covers only the findings or checks that it is given."""
