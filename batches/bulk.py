@@ -17,8 +17,7 @@ Columns = list[Sequence[Any]]
 
 # Under every database's limit on a statement's parameters.
 CHUNK = 900
-_ROWS_AT_ONCE = 5_000
-_ANALYZE_FROM = 10_000
+_ROWS_AT_ONCE = _ANALYZE_FROM = 5000
 _NUMBERS = (models.IntegerField, models.BooleanField, models.ForeignKey)
 _TEXTS = (models.CharField, models.TextField)
 _COPY_ESCAPES = str.maketrans({"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"})

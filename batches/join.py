@@ -110,9 +110,8 @@ class Finder:
         """What `find` gives for each code."""
         by_barcode = "gtin" in (key, self.prices.key)
         prices = self._as_barcodes if by_barcode else self.prices
-        found = prices.rows.take(
-            list(map(prices.positions.get, map(as_gtin, codes) if by_barcode else codes, repeat(ABSENT)))
-        )
+        positions = list(map(prices.positions.get, map(as_gtin, codes) if by_barcode else codes, repeat(ABSENT)))
+        found = prices.rows.take(positions, None if by_barcode else codes)
         if by_barcode and self.catalogue.entries:
             several: Sequence[int] = range(len(codes))
         else:

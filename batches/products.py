@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from itertools import filterfalse
 from uuid import UUID
 
 from django.db import transaction
@@ -12,6 +13,7 @@ from .join import Catalogue
 from .models import Alias, Placement, Product, Setup, Store
 from .readers.catalogue import Entry
 from .readers.codes import GTIN_DIGITS, as_gtin, tidy_code
+from .readers.lines import picked
 
 
 def load_catalogue(store: Store | None = None) -> Catalogue:
@@ -32,24 +34,33 @@ def _whole_catalogue(version: UUID) -> Catalogue:
     return Catalogue(entries, version)
 
 
-def ensure_products(descriptions: Mapping[str, str], catalogue: Catalogue, key: str = "text") -> list[int]:
-    """The product that each of a file's codes means, in their order, making those that are new."""
-    codes = catalogue.item_codes(list(descriptions), key)
-    if key == "gtin":
-        stored = _stored_in_other_lengths([code for code in codes if code not in catalogue.entries])
-        codes = [stored.get(code, code) for code in codes]
-    described = dict(zip(codes, descriptions.values(), strict=True))
-    ids = _ids(described)
+def codes_meant(refs: list[str], catalogue: Catalogue, key: str) -> list[str]:
+    """The code of the product that each of a file's codes means, whether it is stored yet or not."""
+    codes = catalogue.item_codes(refs, key)
+    if key != "gtin":
+        return codes
+    stored = _stored_in_other_lengths([code for code in codes if code not in catalogue.entries])
+    return [stored.get(code, code) for code in codes]
+
+
+def ensure_products(described: Mapping[str, str]) -> dict[str, int]:
+    """The products' ids by their own codes, making those that are new."""
+    newest = _newest_id()
+    ids = _ids(described) if newest else {}
     if len(ids) < len(described):
         with transaction.atomic(savepoint=False):
             # Two stores' files may name a new product at once.
             take_turns("products")
-            newest = Product.objects.aggregate(pk=Max("pk", default=0))["pk"]
-            ids |= _ids(described.keys() - ids.keys()) if newest else {}
-            new = sorted(described.keys() - ids.keys())
-            insert_columns(Product, {"code": new, "description": list(map(described.__getitem__, new))})
-            ids.update(Product.objects.filter(pk__gt=newest).values_list("code", "pk"))
-    return list(map(ids.__getitem__, codes))
+            added = Product.objects.filter(pk__gt=newest).order_by("pk")
+            ids.update(added.values_list("code", "pk"))
+            new, newest = list(filterfalse(ids.__contains__, described)), _newest_id()
+            insert_columns(Product, {"code": new, "description": picked(described, new)})
+            ids.update(zip(new, added.filter(pk__gt=newest).values_list("pk", flat=True), strict=True))
+    return ids
+
+
+def _newest_id() -> int:
+    return int(Product.objects.aggregate(pk=Max("pk", default=0))["pk"])
 
 
 def _ids(codes: Iterable[str]) -> dict[str, int]:

@@ -9,7 +9,6 @@ from itertools import chain
 from operator import attrgetter
 from typing import Any
 
-import xlsxwriter
 from django.db.models import QuerySet
 from django.http import FileResponse, HttpResponseBase, StreamingHttpResponse
 from django.utils.http import content_disposition_header
@@ -184,6 +183,8 @@ def _csv_cell(cell: object) -> object:
 
 def _workbook(headers: Sequence[str], rows: Iterator[list[object]]) -> Any:
     """A ZIP cannot be sent before it ends, so rows go to disk one at a time and the file streams from there."""
+    import xlsxwriter  # noqa: PLC0415 - slow to load, and every command would load it
+
     file = tempfile.TemporaryFile()  # noqa: SIM115 - the response closes it
     with xlsxwriter.Workbook(file, {"constant_memory": True, "remove_timezone": True}) as book:
         bold, text, moment = map(

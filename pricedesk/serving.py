@@ -65,7 +65,7 @@ def serve(host: str, port: int, announce: Callable[[str], None]) -> None:
         raise CommandError(f"Cannot listen on {host}:{port}: {error}. Choose another --port.", returncode=2) from error
 
     # Collecting as seldom as the commands do would stall one request in ten.
-    gc.set_threshold(10_000)
+    gc.set_threshold(50_000)
     gc.freeze()
     stopping = threading.Event()
     keeper = threading.Thread(target=_keep_worker, args=[stopping])

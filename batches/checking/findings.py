@@ -205,7 +205,7 @@ class _Ledger:
 
     def _describe(self, finding: Finding, part: Part, item: Judged) -> None:
         batch, incident = item.assessment.check.batch, finding.incident if finding.incident_id else None
-        finding.batch, finding.result_id = batch, item.result_id if self.store else None
+        finding.batch_id, finding.result_id = batch.pk, item.result_id if self.store else None
         finding.kind, finding.status, finding.surfaces = part.kind, part.status, part.surfaces
         finding.gap_minor, finding.overcharging = part.gap_minor, part.overcharging
         # The last few items of a missed batch stay under it, though by then they are no longer most of the batch.
@@ -215,7 +215,9 @@ class _Ledger:
             and (incident.kind == Incident.Kind.ITEM or incident.subject in part.surfaces)
             and (incident.kind != Incident.Kind.NO_PRICES or part.kind == Finding.Kind.RECORD)
         )
-        finding.incident = item.causes.incident_for(item.outcome, part.surfaces) or (incident if still_fits else None)
+        cause = item.causes.incident_for(item.outcome, part.surfaces) or (incident if still_fits else None)
+        if cause != incident:
+            finding.incident = cause
 
 
 def _values(finding: Finding) -> dict[str, Any]:

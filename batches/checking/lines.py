@@ -1,9 +1,10 @@
 """A batch's items as a check reads them: by column, and once for all the stores that a worker checks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from threading import Lock
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 from uuid import UUID
 
 from cachetools import LRUCache, cached
@@ -11,7 +12,7 @@ from django.db.models import Q
 
 from batches.bulk import chunked
 from batches.models import Batch
-from batches.readers.lines import picked
+from batches.readers.lines import picked, where
 from rulebooks.money import Money
 from rulebooks.terms import Flag
 
@@ -55,12 +56,26 @@ class BatchLines:
         return type(self)(ids, products, codes, previous, prices, self.doubts)
 
 
-@cached(
-    LRUCache(_CACHED_ITEMS, getsizeof=lambda lines: len(lines) + 100),
+_cache: LRUCache[Hashable, BatchLines] = LRUCache(_CACHED_ITEMS, getsizeof=lambda lines: len(lines) + 100)
+_cache_lock = Lock()
+
+
+def _key(batch: Batch, catalogue_version: UUID | None) -> Hashable:
     # An id alone can be used again after a rollback or a restore.
-    key=lambda batch, catalogue_version: (batch.pk, batch.received_at, batch.digest, catalogue_version),
-    lock=Lock(),
-)
+    return batch.pk, batch.received_at, batch.digest, catalogue_version
+
+
+def remember(batch: Batch, catalogue_version: UUID | None, codes: list[str], stored: Mapping[str, list[Any]]) -> None:
+    """A batch that has just been stored from these columns need not be read back. `codes` are its products'."""
+    ids = list(batch.items.values_list("pk", flat=True))
+    doubted = {*where(stored["conflicting"]), *where(stored["marks"])}
+    doubts = {ids[at]: (stored["conflicting"][at], stored["marks"][at]) for at in doubted}
+    lines = BatchLines(ids, stored["product_id"], codes, stored["previous_price"], stored["batch_price"], doubts)
+    with _cache_lock, suppress(ValueError):  # It is larger than the whole cache.
+        _cache[_key(batch, catalogue_version)] = lines
+
+
+@cached(_cache, key=_key, lock=_cache_lock)
 def lines_of(batch: Batch, catalogue_version: UUID | None) -> BatchLines:
     """They are shared, and must not be changed. Only a new catalogue can move an item to another product."""
     doubted = batch.items.filter(Q(conflicting=True) | ~Q(marks=())).values_list("pk", "conflicting", "marks")

@@ -50,23 +50,24 @@ def result_rows(assessment: Assessment, store: Store) -> dict[int, dict[str, Any
 def save_results(
     assessment: Assessment, rows: dict[int, dict[str, Any] | None], store: Store, now: datetime
 ) -> dict[int, int]:
-    """Return the id of the current result of each item that has an outcome."""
+    """Return the ids of the current results by item, if any item has an outcome."""
     check, aligned = assessment.check, assessment.aligned
     current = check.results.filter(replaced_at=None)
     wanted = {item: row["fingerprint"] if row else None for item, row in rows.items()}
     if (digest := _digest(aligned, wanted)) != check.results_digest:
-        stored = dict(current.values_list("item", "fingerprint"))
+        held = list(current.values_list("pk", "item", "fingerprint"))
+        stored = {item: fingerprint for _, item, fingerprint in held}
         wanted |= _aligned_fingerprints(aligned, stored, store)
         changed = [item for item, fingerprint in wanted.items() if stored.get(item) != fingerprint]
         if replaced := stored.keys() & changed:
-            current.filter(item__in=bulk.among(replaced)).update(replaced_at=now)
+            ids = (pk for pk, item, _ in held if item in replaced)
+            Result.objects.filter(pk__in=bulk.among(ids)).update(replaced_at=now)
         new = (row | {"item_id": item} for item in changed if (row := rows.get(item)))
         bulk.insert(Result, new, batch_check_id=check.pk, created_at=now)
         save_blocks(check, aligned, rows.keys() | (stored.keys() - replaced), now)
         count_results(assessment)
         check.results_digest = digest
-    gated = bulk.among(outcome.line.pk for outcome in assessment.outcomes)
-    return dict(current.filter(item__in=gated).values_list("item", "pk")) if assessment.outcomes else {}
+    return dict(current.values_list("item", "pk")) if assessment.outcomes else {}
 
 
 def _digest(aligned: Aligned, fingerprints: dict[int, int | None]) -> str:

@@ -37,7 +37,8 @@ def run(claim: jobs.Claim) -> None:
     assessments = view.assess(watched)
     rows = [result_rows(assessment, store) for assessment in assessments]
     arrived = [each.check.batch.effective_on for each in assessments if not each.check.checked_at]
-    next_run = view.next_run(assessments)
+    next_run, chain_surfaces = view.next_run(assessments), view.chain_surfaces
+    del view  # It holds every row of the store's files.
 
     with claim.publishing() as job:
         # The moment of writing, so that a client asking what has changed since a time misses nothing.
@@ -48,7 +49,7 @@ def run(claim: jobs.Claim) -> None:
         checked = [
             (each, save_results(each, new, store, written_at)) for each, new in zip(assessments, rows, strict=True)
         ]
-        ungrouped = update_findings(store, view.chain_surfaces, checked, written_at)
+        ungrouped = update_findings(store, chain_surfaces, checked, written_at)
         if again := any(assessment.run_again for assessment in assessments):
             jobs.request(Job.Kind.CHECK_STORE, [store.pk])
         save_checks(assessments, written_at, queued_again=job.wanted or again)

@@ -10,11 +10,12 @@ from pathlib import PurePath
 from django.db.models import Max, Q
 
 from batches import bulk, clock
+from batches.checking import lines
 from batches.join import Catalogue
 from batches.models import Batch, Check, Item, SourceFile, Store
-from batches.products import ensure_products
+from batches.products import codes_meant, ensure_products
 from batches.readers.digests import digest_of_rows
-from batches.readers.lines import each_once
+from batches.readers.lines import each_once, picked
 from batches.readers.roles import Role
 from batches.readers.rosters import Roster
 from rulebooks.models import RulebookVersion
@@ -108,10 +109,11 @@ def _create(draft: BatchDraft, catalogue: Catalogue) -> Batch:
     shared = sender is None or sender.is_head_office
     names = ("item_ref", "description", "previous_price", "batch_price", "previous_printed", "batch_printed")
     columns = {name: roster.column(name) for name in (*names, "conflicting", "marks")}
-    refs = columns["item_ref"]
-    described = dict(zip(refs, columns["description"], strict=True)) if shared else dict.fromkeys(refs, "")
-    columns["product_id"] = ensure_products(described, catalogue, roster.key)
+    codes = codes_meant(columns["item_ref"], catalogue, roster.key)
+    described = dict(zip(codes, columns["description"], strict=True)) if shared else dict.fromkeys(codes, "")
+    columns["product_id"] = picked(ensure_products(described), codes)
     if draft.file:
         columns["line"] = roster.column("line")
     bulk.insert_columns(Item, columns, batch_id=batch.pk)
+    lines.remember(batch, catalogue.version, codes, columns)
     return batch

@@ -6,7 +6,6 @@ from collections.abc import Collection
 from django.db.models import Q
 
 from batches import bulk, clock, tallies
-from batches.join import Catalogue
 from batches.lifecycle import State
 from batches.models import Action, Alias, Finding, Item, Placement, Product, Promotion, Setup, Store
 from batches.products import ensure_products
@@ -19,7 +18,7 @@ from batches.readers.stores import StoreRow
 def save_catalogue(rows: CatalogueRows, columns: Collection[str]) -> list[Problem]:
     """`columns` are those that the file has. Returns the conflicts with what was stored before."""
     described = {code: entry.description for code, entry in rows.entries.items()}
-    ids = dict(zip(described, ensure_products(described, Catalogue()), strict=True))
+    ids = ensure_products(described)
     stated = [name for name in ("description", "surfaces", "aisle") if name in columns]
     products = (
         Product(
@@ -33,7 +32,7 @@ def save_catalogue(rows: CatalogueRows, columns: Collection[str]) -> list[Proble
 
 
 def save_placements(rows: CatalogueRows, store: Store) -> None:
-    ids = dict(zip(rows.entries, ensure_products(dict.fromkeys(rows.entries, ""), Catalogue()), strict=True))
+    ids = ensure_products(dict.fromkeys(rows.entries, ""))
     Placement.objects.bulk_create(
         (
             Placement(store=store, product_id=ids[code], surfaces=entry.surfaces or (), aisle=entry.aisle)

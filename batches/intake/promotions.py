@@ -8,7 +8,7 @@ from datetime import datetime
 from batches import bulk
 from batches.join import Catalogue
 from batches.models import Promotion, PromotionList, SourceFile, Store
-from batches.products import ensure_products
+from batches.products import codes_meant, ensure_products
 from batches.readers.promotions import PromotionRows
 from batches.readers.roles import Role
 
@@ -41,11 +41,11 @@ def save_promotions(draft: PromotionsDraft, batch_ref: str, catalogue: Catalogue
         digest=digest,
     )
     listed.stores.set(stores)
-    refs = {row.item_ref: "" for row in rows}
-    products = dict(zip(refs, ensure_products(refs, catalogue, draft.promotions.key), strict=True))
+    codes = codes_meant([row.item_ref for row in rows], catalogue, draft.promotions.key)
+    products = ensure_products(dict.fromkeys(codes, ""))
     values = (
-        {"product_id": products[row.item_ref], "line": row.line, "printed": row.printed, **row.terms._asdict()}
-        for row in rows
+        {"product_id": products[code], "line": row.line, "printed": row.printed, **row.terms._asdict()}
+        for row, code in zip(rows, codes, strict=True)
     )
     bulk.insert(Promotion, values, promotion_list_id=listed.pk)
     return stores

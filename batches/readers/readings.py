@@ -78,14 +78,14 @@ class Readings:
         else:
             self.spoiled.pop(at, None)
 
-    def take(self, positions: Sequence[int]) -> Self:
-        """A position of ABSENT takes none."""
+    def take(self, positions: Sequence[int], codes: Sequence[str] | None = None) -> Self:
+        """A position of ABSENT takes none. Giving the `codes` that are there saves looking them up."""
         if not self.codes:
             return self.of([None] * len(positions))
         spoiled = where(map(self.spoiled.__contains__, positions)) if self.spoiled else []
         size = len(positions)
         taken = type(self)(
-            picked(self.codes, positions),
+            picked(self.codes, positions) if codes is None else list(codes),
             picked(self.prices, positions),
             array("I", picked(self.lines, positions)),
             picked(self.printed, positions),

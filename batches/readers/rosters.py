@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import partial
 from itertools import chain, repeat
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 from rulebooks.money import Money
@@ -48,7 +48,7 @@ class Roster:
         self.problems.append(Problem(self.file, line, message))
 
     def column(self, name: str) -> list[Any]:
-        return list(map(attrgetter(name), self.items))
+        return list(map(itemgetter(RosterItem._fields.index(name)), self.items))
 
     def merge_repeats(self, identities: Callable[[list[str], str], list[str]]) -> None:
         """Leave one item for each identity that its codes and key have. Where its lines disagree, no line wins."""
