@@ -164,7 +164,10 @@ def _page_times(bench: Bench, database: str, findings: int) -> dict[str, list[fl
     estate = timed(step("fill", findings, bench.seed), environment).json()
     store = estate["store"]
     paths = {
-        "office": ["/estate/", "/queue/", "/api/v1/findings/?state=unsettled", "/api/v1/stores/"],
+        "office": [
+            *("/estate/", "/queue/", "/queue/?region=9", "/queue/?q=item+12", "/batches/"),
+            *("/api/v1/findings/?state=unsettled", "/api/v1/stores/", "/api/v1/batches/", "/api/v1/incidents/"),
+        ],
         "desk": [f"/stores/{store}/", "/api/v1/findings/?state=unsettled"],
     }
     with socket.socket() as probe:

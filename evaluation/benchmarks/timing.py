@@ -45,7 +45,7 @@ def timed(command: Sequence[object], environment: Mapping[str, str] | None = Non
         subprocess.run(measured, stdout=output, env=environment, check=True)
         seconds, peak = figures.read().split()
         output.seek(0)
-        return Timed(float(seconds), int(peak) / (2**20 if sys.platform == "darwin" else 2**10), output.read())
+        return Timed(float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024) / 10**6, output.read())
 
 
 def peer(tool: str, folder: Path, labels: Sequence[Labels], prefixes: Sequence[str] = ()) -> Timed:

@@ -1,4 +1,4 @@
-"""What the commands that read files share."""
+"""What the commands share."""
 
 import os
 import sys
@@ -7,7 +7,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from django.core.management.base import BaseCommand
+from django.core.management.base import BaseCommand, CommandError
 
 from batches.llm.config import NotConfigured
 from batches.readers import limits
@@ -25,7 +25,7 @@ class Misuse(Exception):
     """Arguments that cannot work together."""
 
 
-class FileCommand(BaseCommand):
+class PlainCommand(BaseCommand):
     """Ends a refusal with one plain message and exit status 2."""
 
     refusals: tuple[type[Exception], ...] = (Refusal, Misuse, NotConfigured)
@@ -41,8 +41,17 @@ class FileCommand(BaseCommand):
             # The reader, such as `head`, has seen enough. Python would fail again flushing at exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        try:
+            return super().execute(*args, **options)
+        except CommandError as error:
+            if not self._called_from_command_line:  # type: ignore[attr-defined]
+                raise
+            sys.stderr.write(f"{printable(str(error))}\n")  # Django would put the name of the class in front.
+            sys.exit(error.returncode)
 
-class StandaloneCommand(FileCommand):
+
+class StandaloneCommand(PlainCommand):
     requires_system_checks = ()
     suppressed_base_arguments = {"--version", "--verbosity", "--settings", "--pythonpath", "--traceback"}
 

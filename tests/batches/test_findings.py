@@ -256,6 +256,7 @@ def test_charts_keep_their_denominators(world):
         ("0–1 h", 1, 2),
         ("Not verified yet", 1, 2),
     ]
+    assert [world.at(n, "05:00") and time_to_fix(Store.objects.all())[0].out_of for n in (13, 14)] == [2, 0]
 
 
 def test_a_new_price_reprinted_later_on_the_day_of_a_look_outranks_it(stale_tag):

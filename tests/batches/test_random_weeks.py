@@ -9,9 +9,25 @@ from django.db import connection
 
 from batches import actions, clock, jobs, tallies
 from batches.checking.requests import watched_checks
-from batches.models import Action, Capture, Check, Finding, Job, Result, Store, SurfaceState, Tally, Upload
+from batches.models import (
+    Action,
+    Batch,
+    Capture,
+    Check,
+    Finding,
+    Incident,
+    Job,
+    Result,
+    Store,
+    SurfaceState,
+    Tally,
+    Upload,
+)
 from batches.observations import InvalidObservation, observe
 from batches.rows import finding_rows
+from batches.summaries.batches import batch_summaries
+from batches.summaries.incidents import refresh_incidents, whole_incidents
+from batches.trends import time_to_fix
 from rulebooks.terms import CLEARED
 from tests.world import batch, day, prices
 
@@ -92,14 +108,23 @@ def assert_nothing_is_hidden(world):
     assert not Finding.objects.live().filter(store=None).exclude(affected__ended_at=None)
 
 
-def assert_kept_totals_are_the_counted_ones():
+def assert_kept_totals_are_the_counted_ones(world):
     def totals():
-        return {pk: each.counts(clock.now()) for pk, each in tallies.totals_of(Store.objects.all()).items()}
+        stores = Store.objects.all()
+        return (
+            {pk: each.counts(clock.now()) for pk, each in tallies.totals_of(stores).items()},
+            time_to_fix(stores),
+            whole_incidents(list(Incident.objects.order_by("pk")), world.head_office),
+        )
 
     kept = totals()
+    for summary in batch_summaries(Batch.objects.all(), Store.objects.all()):
+        assert summary.unsettled_findings == Finding.objects.unsettled().filter(batch=summary.batch).count()
     Tally.objects.update(stale=True)
+    Incident.objects.update(stale=True)
     assert kept == totals()
     tallies.refresh()
+    refresh_incidents()
 
 
 def price_history():
@@ -113,7 +138,7 @@ def test_a_random_week(world, seed):
     for _ in range(45):
         week.chance.choice(steps)()
         assert_nothing_is_hidden(world)
-        assert_kept_totals_are_the_counted_ones()
+        assert_kept_totals_are_the_counted_ones(world)
 
     written_as_it_came = price_history()
     SurfaceState.objects.all().delete()

@@ -8,7 +8,7 @@ from pricedesk.progress import showing
 from pricedesk.serving import require_migrated
 
 
-class Command(base.FileCommand):
+class Command(base.PlainCommand):
     help = "Write the database and every stored file to one new file. The server and workers may go on running."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

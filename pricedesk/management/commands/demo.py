@@ -5,18 +5,19 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import call_command
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import CommandError
 
 from batches.models import Access, Membership, Store
 from evaluation.demo import nights
 from pricedesk.accounts.models import User
 from pricedesk.home import kept_secret
+from pricedesk.management.base import PlainCommand
 from pricedesk.serving import add_address_arguments, serve
 
 HEAD_OFFICE = "headoffice"
 
 
-class Command(BaseCommand):
+class Command(PlainCommand):
     help = "Serve an invented estate, kept in a data folder of its own. Its files go through the real pipeline."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

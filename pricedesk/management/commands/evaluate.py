@@ -24,7 +24,7 @@ OUTSIDE_BANDS = 1
 SHOWN = 10
 
 
-class Command(base.FileCommand):
+class Command(base.PlainCommand):
     help = "Grade a reader on the seeded corpus, or on your own records and labels, and save the run."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -24,11 +24,11 @@ POLL_SECONDS = 0.2
 _FIGURES = ("Exceptions", "To open", "Advisories", "Cleared on unconfirmed tags")
 
 
-class Command(base.FileCommand):
+class Command(base.PlainCommand):
     help = "Store files and have them checked, as an upload would."
     # They load every page, which takes longer than most files.
     requires_system_checks = ()
-    refusals = (*base.FileCommand.refusals, NotAccepted)
+    refusals = (*base.PlainCommand.refusals, NotAccepted)
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         base.add_file_arguments(parser)

@@ -10,7 +10,7 @@ from pricedesk.progress import showing
 from pricedesk.serving import require_migrated
 
 
-class Command(base.FileCommand):
+class Command(base.PlainCommand):
     help = "Remove old cleared results, and old files that are nothing's evidence. Findings and actions always stay."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

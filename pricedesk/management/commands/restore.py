@@ -8,7 +8,7 @@ from pricedesk.progress import showing
 from pricedesk.serving import require_database
 
 
-class Command(base.FileCommand):
+class Command(base.PlainCommand):
     help = "Load a backup into an empty installation, on either database, and migrate it to this release."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -3,14 +3,14 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import call_command
-from django.core.management.base import BaseCommand
 
 from pricedesk.accounts.models import User
 from pricedesk.accounts.views import first_account_path
+from pricedesk.management.base import PlainCommand
 from pricedesk.serving import add_address_arguments, require_database, serve
 
 
-class Command(BaseCommand):
+class Command(PlainCommand):
     help = "Bring the database up to date, then run the web server and a worker until stopped."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

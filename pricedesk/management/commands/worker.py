@@ -2,13 +2,12 @@ import os
 from argparse import SUPPRESS, ArgumentParser
 from typing import Any
 
-from django.core.management.base import BaseCommand
-
 from batches.supervisor import supervise
+from pricedesk.management.base import PlainCommand
 from pricedesk.serving import require_migrated
 
 
-class Command(BaseCommand):
+class Command(PlainCommand):
     help = "Read uploads, run checks and watch the inbox folder, until stopped."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

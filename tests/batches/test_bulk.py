@@ -1,0 +1,43 @@
+import pytest
+
+from batches import bulk
+from batches.models import Product
+from batches.products import ensure_products
+from batches.readers.digests import digest_of_rows
+
+AWKWARD = ["tab\there", "line\nend\r", "back\\slash \\N", "100%s ?", "it's", "ščř 🛒", ""]
+
+
+@pytest.mark.parametrize("size", [1, 2, 449, 450, 5001])
+def test_any_number_of_rows_is_stored_as_given(db, size):
+    columns = {
+        "code": [f"P{number}" for number in range(size)],
+        "description": [AWKWARD[number % len(AWKWARD)] for number in range(size)],
+        "surfaces": [("shelf", "pos")] * size,
+    }
+    bulk.insert_columns(Product, columns, aisle=AWKWARD[3])
+    stored = Product.objects.order_by("pk").values_list(*columns, "aisle", "listed")
+    assert list(stored) == [(*row, AWKWARD[3], False) for row in zip(*columns.values(), strict=True)]
+
+
+def test_each_code_gets_its_own_product_whether_it_is_new_or_not(db):
+    ensure_products({"M": "Milk", "B": "Bread"})
+    ids = ensure_products({"Z": "Zest", "B": "Other bread", "A": "Apple"})
+    assert {code: str(Product.objects.get(pk=pk)) for code, pk in ids.items()} == {
+        "Z": "Z Zest",
+        "B": "B Bread",
+        "A": "A Apple",
+    }
+
+
+def test_a_digest_ignores_the_order_of_rows_and_nothing_else():
+    digest = digest_of_rows(["A", "B"], [1, 2], [None, 0])
+    assert digest == digest_of_rows(["B", "A"], [2, 1], [0, None])
+    others = [
+        digest_of_rows(["A", "B"], [2, 1], [None, 0]),
+        digest_of_rows(["A", "B"], [1, 2], [0, 0]),
+        digest_of_rows(["A", "C"], [1, 2], [None, 0]),
+        digest_of_rows(["A", "B"], [None, 0], [1, 2]),
+        digest_of_rows(["A"], [1], [None]),
+    ]
+    assert len({digest, *others}) == 6
