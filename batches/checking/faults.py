@@ -50,7 +50,9 @@ def chain_part(outcome: Outcome, assessment: Assessment, store: Store, chain: Ab
     )
     alone = outcome._replace(verdict=verdict, late=tuple(surface for surface in outcome.late if surface in chain))
     # A promotion that is live in the store and not online makes an exception, though the web alone looks aligned.
-    hidden = outcome.verdict.status in EXCEPTIONS and verdict.status not in EXCEPTIONS
+    # A fault of the store's own does not: it would count against every other store.
+    only_chain = chain >= set(outcome.verdict.surfaces_at_issue)
+    hidden = only_chain and outcome.verdict.status in EXCEPTIONS and verdict.status not in EXCEPTIONS
     status, gap = (outcome.verdict if hidden else verdict).status, store.money.minor_units(max(gaps, default=0))
     return Part(look, _kind(status), status, _at_fault(look), gap, False, reason_for(alone, assessment, store))
 

@@ -1,32 +1,21 @@
 """Bring a store's findings into line with its newest results. Runs inside the publishing transaction."""
 
 from collections.abc import Set as AbstractSet
-from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from datetime import datetime
+
+from django.db.models import QuerySet
 
 from batches import bulk, tallies
-from batches.lifecycle import LIVE, Memory, State, advance
-from batches.models import Action, AffectedStore, Feed, Finding, Incident, Store
-from rulebooks.terms import Surface
+from batches.lifecycle import State
+from batches.models import AffectedStore, Feed, Finding, Store
+from rulebooks.terms import EXCEPTIONS, Status, Surface
 
-from .assess import Assessment, Outcome
+from .assess import Assessment
 from .faults import Part, chain_part, own_part
 from .incidents import Causes
+from .ledger import Judged, Ledger
 
-_FIELDS = (
-    "batch", "result", "incident", "kind", "status", "surfaces", "gap_minor", "overcharging", "memory", "awaiting",
-    "looks_right", "state", "version", "times_reopened", "claimed_at", "closed_at",
-)  # fmt: skip
-_ATTRIBUTES = [field.attname for field in Finding._meta.fields if field.name in _FIELDS]
-_COUNTED = ("state", "kind", "overcharging", "awaiting", "looks_right", "incident_id")
 _DROPPED = "No batch in force holds this item any more."
-
-
-class Judged(NamedTuple):
-    outcome: Outcome
-    assessment: Assessment
-    causes: Causes
-    result_id: int
 
 
 def update_findings(
@@ -44,7 +33,7 @@ def update_findings(
         for outcome in assessment.outcomes:
             if not outcome.waiting:
                 judged[outcome.line.product_id] = Judged(outcome, assessment, causes, result_ids[outcome.line.pk])
-    own, shared = _Ledger(store, now), _Ledger(None, now)
+    own, shared = Ledger(store, now), Ledger(None, now)
     _update_own(own, store, chain, judged, governed)
     _update_chain_wide(shared, store, chain, judged, governed)
     tallies.mark_changed(own.recounted + shared.recounted, [store.pk], own.incidents | shared.incidents)
@@ -52,7 +41,7 @@ def update_findings(
 
 
 def _update_own(
-    ledger: "_Ledger", store: Store, chain: AbstractSet[Surface], judged: dict[int, Judged], governed: set[int]
+    ledger: Ledger, store: Store, chain: AbstractSet[Surface], judged: dict[int, Judged], governed: set[int]
 ) -> None:
     live = {f.product_id: f for f in ledger.hold(Finding.objects.live().filter(store=store))}
     for product_id, item in judged.items():
@@ -69,7 +58,7 @@ def _update_own(
 
 
 def _update_chain_wide(
-    ledger: "_Ledger", store: Store, chain: AbstractSet[Surface], judged: dict[int, Judged], governed: set[int]
+    ledger: Ledger, store: Store, chain: AbstractSet[Surface], judged: dict[int, Judged], governed: set[int]
 ) -> None:
     """One finding serves all stores. It closes when the last affected store has seen it right."""
     links = AffectedStore.objects.filter(store=store, finding__closed_at=None)
@@ -90,6 +79,14 @@ def _update_chain_wide(
     before = {link.pk: (link.result_id, link.ended_at) for link in mine.values()}
     elsewhere = AffectedStore.objects.filter(ended_at=None).exclude(store=store)
     shared = set(elsewhere.filter(finding__in=links.values("finding")).values_list("finding", flat=True).distinct())
+
+    graver = _exceptions_among(
+        elsewhere, [live[p] for p in parts.keys() & live.keys() if _lowers(parts[p], live[p])], chain
+    )
+    for kept in graver:
+        parts[kept.product_id] = parts[kept.product_id]._replace(
+            kind=Finding.Kind.EXCEPTION, status=Status(kept.status)
+        )
 
     joined = []
     for product_id, part in parts.items():
@@ -118,107 +115,14 @@ def _update_chain_wide(
     bulk.insert(AffectedStore, ({"finding_id": f.pk, "result_id": result} for f, result in joined), store_id=store.pk)
 
 
-class _Ledger:
-    """Collects changes to findings with their log rows, and writes both in bulk."""
-
-    def __init__(self, store: Store | None, now: datetime) -> None:
-        self.store, self.now = store, now
-        self.held: list[tuple[Finding, dict[str, Any]]] = []
-        self.new: list[Finding] = []
-        # Those whose change bears on a total, and the incidents that they were or are under.
-        self.recounted: list[Finding] = []
-        self.incidents: set[int | None] = set()
-        self.log: list[tuple[Finding, Action.Kind, str]] = []
-
-    def hold(self, findings: Any) -> list[Finding]:
-        """Lock the rows, so that a person's action comes wholly before this check or wholly after."""
-        locked = findings.select_related("batch", "incident").select_for_update(no_key=True, of=["self"]).order_by("pk")
-        self.held = [(finding, _values(finding)) for finding in locked]
-        return [finding for finding, _ in self.held]
-
-    def open(self, part: Part, item: Judged) -> Finding:
-        finding = Finding(
-            store_id=self.store.pk if self.store else None,
-            product_id=item.outcome.line.product_id,
-            memory=Memory().after(part.look).to_json(),
-            opened_at=self.now,
-            due_at=self.now + timedelta(hours=item.assessment.rules.hours_to_fix),
-            updated_at=self.now,
-        )
-        self._describe(finding, part, item)
-        self.new.append(finding)
-        self.log.append((finding, Action.Kind.OPENED, part.reason))
-        return finding
-
-    def advance(self, finding: Finding, part: Part, item: Judged, *, may_close: bool = True) -> bool:
-        """Return whether, for this store, the finding is over."""
-        state, batch = State(finding.state), item.assessment.check.batch
-        step = advance(state, finding.claimed_at, Memory.from_json(finding.memory), part.look)
-        if step.state not in LIVE and not may_close:
-            return True
-        was = finding.batch.reference, finding.status, finding.surfaces, finding.memory["prices"]
-        finding.memory = step.memory.to_json()
-        if step.state is state and step.note not in ("", finding.awaiting):
-            self.log.append((finding, Action.Kind.INCONCLUSIVE, step.note))
-        finding.awaiting, finding.looks_right = step.note if step.state is state else "", not part.look.faulty
-        if part.look.faulty:
-            self._describe(finding, part, item)
-        else:
-            finding.batch, finding.result_id = batch, item.result_id if self.store else None
-            if step.state is state:  # It now awaits only proof, so it ranks below prices known to be wrong.
-                finding.overcharging, finding.gap_minor = False, 0
-
-        if step.state is not state:
-            self.move(finding, step.state, f"{step.note} {part.reason}")
-        elif part.look.faulty and was != (batch.reference, part.status, part.surfaces, finding.memory["prices"]):
-            moved = f"Now under batch {batch.reference}. " if was[0] != batch.reference else ""
-            self.log.append((finding, Action.Kind.CHANGED, moved + part.reason))
-        return step.state not in LIVE
-
-    def move(self, finding: Finding, state: State, note: str) -> None:
-        finding.state, finding.version, finding.awaiting = state, finding.version + 1, ""
-        if state is State.OPEN:
-            finding.times_reopened, finding.claimed_at = finding.times_reopened + 1, None
-        else:
-            finding.closed_at = self.now
-        self.log.append((finding, Action.Kind.REOPENED if state is State.OPEN else Action.Kind(state), note))
-
-    def save(self, touched: AbstractSet[int] = frozenset()) -> None:
-        changed = [finding for finding, before in self.held if _values(finding) != before or finding.pk in touched]
-        for finding in changed:
-            finding.updated_at = self.now
-        bulk.update(Finding, changed, [*_FIELDS, "updated_at"])
-        bulk.insert_objects(Finding, self.new)
-        if self.new:
-            ids = dict(Finding.objects.live().filter(store=self.store).values_list("product", "pk"))
-            for finding in self.new:
-                finding.pk = ids[finding.product_id]
-        for finding, before in self.held:
-            if any(before[name] != getattr(finding, name) for name in _COUNTED):
-                self.recounted.append(finding)
-                self.incidents.add(before["incident_id"])
-        self.incidents.update(finding.incident_id for finding in (*self.new, *changed))
-        rows = (
-            {"finding_id": f.pk, "kind": kind, "note": note, "result_id": f.result_id} for f, kind, note in self.log
-        )
-        bulk.insert(Action, rows, at=self.now)
-
-    def _describe(self, finding: Finding, part: Part, item: Judged) -> None:
-        batch, incident = item.assessment.check.batch, finding.incident if finding.incident_id else None
-        finding.batch_id, finding.result_id = batch.pk, item.result_id if self.store else None
-        finding.kind, finding.status, finding.surfaces = part.kind, part.status, part.surfaces
-        finding.gap_minor, finding.overcharging = part.gap_minor, part.overcharging
-        # The last few items of a missed batch stay under it, though by then they are no longer most of the batch.
-        still_fits = (
-            incident is not None
-            and incident.batch_ref == batch.reference
-            and (incident.kind == Incident.Kind.ITEM or incident.subject in part.surfaces)
-            and (incident.kind != Incident.Kind.NO_PRICES or part.kind == Finding.Kind.RECORD)
-        )
-        cause = item.causes.incident_for(item.outcome, part.surfaces) or (incident if still_fits else None)
-        if cause != incident:
-            finding.incident = cause
+def _lowers(part: Part, finding: Finding) -> bool:
+    return part.look.faulty and (finding.kind, part.kind) == (Finding.Kind.EXCEPTION, Finding.Kind.ADVISORY)
 
 
-def _values(finding: Finding) -> dict[str, Any]:
-    return {name: getattr(finding, name) for name in _ATTRIBUTES}
+def _exceptions_among(
+    links: QuerySet[AffectedStore], findings: list[Finding], chain: AbstractSet[Surface]
+) -> list[Finding]:
+    """Those that are an exception for some store. One where it is only an advisory must not clear that store."""
+    grave = links.filter(finding__in=[finding.pk for finding in findings], result__status__in=sorted(EXCEPTIONS))
+    ids = {pk for pk, at_issue in grave.values_list("finding", "result__surfaces_at_issue") if chain >= set(at_issue)}
+    return [finding for finding in findings if finding.pk in ids]

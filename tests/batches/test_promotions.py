@@ -1,5 +1,7 @@
-from batches.models import Check
-from tests.world import batch, day
+import pytest
+
+from batches.models import Check, Finding
+from tests.world import batch, day, prices
 
 
 def promotions(*rows):
@@ -114,3 +116,28 @@ def test_an_end_does_not_aim_at_a_price_that_a_revision_withdrew(world):
     world.send(promotions=promotions(("X", "all", 1, day(0), day(0))))
     world.at(1, "05:00").show(everywhere="X=3 Y=2")
     assert world.queue() == []
+
+
+def lacking_online(world, scope):
+    world.send("AB", batch=batch("X=4>5"), promotions=promotions(("X", scope, 3, "", "")))
+    world.send_on(world.feed("digital", chain_wide=True), prices("X=5"))
+
+
+@pytest.mark.parametrize("order", ["AB", "BA"])
+def test_one_stores_own_fault_makes_no_exception_for_the_others(world, order):
+    lacking_online(world, "digital")
+    for store in order:
+        world.show(store, shelf="X=5", pos="X=500" if store == "A" else "X=5")
+    assert [world.status(store).readiness for store in "AB"] == ["not_ready", "ready"]
+    assert Finding.objects.get(store=None).kind == "advisory"
+
+
+@pytest.mark.parametrize("order", ["AB", "BA"])
+def test_a_store_that_has_only_an_advisory_does_not_clear_one_that_has_an_exception(world, order):
+    lacking_online(world, "all")
+    for store in order:
+        world.show(store, **dict.fromkeys(("shelf", "pos"), "X=3" if store == "A" else "X=5"))
+    assert (world.check("A").exceptions, world.check("B").exceptions) == (1, 0)
+    assert (Finding.objects.get(store=None).kind, world.status("A").readiness) == ("exception", "not_ready")
+    world.at(0, "06:00").show("A", shelf="X=5", pos="X=5")
+    assert Finding.objects.get(store=None).kind == "advisory"

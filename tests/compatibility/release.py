@@ -15,8 +15,8 @@ HERE = Path(__file__).parent
 DAY, HOUR = 2, "09:00"
 ROUTES = (
     "uploads", "batches", "checks", "findings", "incidents", "stores", "captures", "feed-alerts", "rises", "rulebooks",
-    "feeds", "thresholds", "findings/1", "findings/1/actions", "checks/1/items", "batches/1/exceptions",
-    "uploads/1/problems", "stores/A/walk",
+    "feeds", "thresholds", "findings/1", "findings/1/actions", "checks/1/items", "checks/2/items",
+    "batches/1/exceptions", "uploads/1/problems", "stores/A/walk",
 )  # fmt: skip
 COMMAND_LINES = (
     "reconcile record.txt --as-of 2026-03-07 --format json",
@@ -50,12 +50,12 @@ def live_three_days(files):
     desk, tills = world.person(), world.feed("pos", "C")
     world.send("B", record=files["record.txt"])
     world.send(history=files["history.csv"], catalogue="item_ref,alias,aisle\nX,0017,4\n")
-    world.send("AC", batch=batch("X=1>2 Y=1>2 Z=1>2 Č=3>4"), promotions="item_ref,scope,price\nZ,digital,1.50\n")
-    world.show("A", "X=2 Y=2 Z=2 Č=4", pos="X=1 Y=1 Z=2 Č=4", shelf="X=2 Y=2 Z=2 Č=3")
+    world.send("AC", batch=batch("X=1>2 Y=1>2 Z=1>2 Č=3>4 W=1>2"), promotions="item_ref,scope,price\nZ,digital,1.50\n")
+    world.show("A", "W=2 X=2 Y=2 Z=2 Č=4", pos="W=2 X=1 Y=1 Z=2 Č=4", shelf="W=2 X=2 Y=2 Z=2 Č=3")
     world.send_on(tills, files["till_2026-03-06.csv"])
     for kind, code in (("resolve", "X"), ("retry", "Y"), ("comment", "Č")):
         world.act(kind, code, user=desk)
-    world.at(1, "05:00").show("A", pos="X=2 Y=1.10 Z=2 Č=4")
+    world.at(1, "05:00").show("A", pos="W=2 X=2 Y=1.10 Z=2 Č=4")
     world.send_on(tills, files["till_2026-03-07.csv"])
     observe(desk, world.stores["A"], "Č", "4.00")
     world.send("B", pos="no,such,columns\n1,2,3\n")
@@ -67,7 +67,9 @@ def observed():
     from django.core.management import find_commands, load_command_class
     from django.test import Client
 
-    from batches import clock
+    from batches import clock, jobs
+    from batches.checking.requests import request_checks
+    from batches.models import Store
     from pricedesk.accounts.models import User
     from tests.world import moment
 
@@ -75,6 +77,10 @@ def observed():
     client.force_login(User.objects.get(username="headoffice"))
     with clock.stopped_at(moment(DAY, HOUR)):
         answers = {route: client.get(f"/api/v1/{route}/") for route in ("schema", *ROUTES)}
+        # Only a check opens the stored readings.
+        request_checks(Store.objects.values_list("pk", flat=True))
+        jobs.run_pending()
+        answers |= {f"{route}, checked again": client.get(f"/api/v1/{route}/") for route in ("checks", "findings")}
     assert {route for route, answer in answers.items() if answer.status_code != 200} == set()
     parsers = {
         name: load_command_class("pricedesk", name).create_parser("pricedesk", name)
