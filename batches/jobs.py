@@ -25,8 +25,8 @@ from django_q.models import OrmQ
 
 from . import clock
 from .bulk import among
-from .models import Job, Upload
-from .readers.record import Reader
+from .models import Job
+from .models.uploads import has_unread_files
 from .storage import is_disk_full
 
 logger = logging.getLogger(__name__)
@@ -123,11 +123,8 @@ def waiting() -> QuerySet[Job]:
 
 def _runnable() -> QuerySet[Job]:
     """A store's check waits for its unread files, or it would find them late and then have to run again."""
-    unread = Upload.stores.through.objects.filter(
-        upload__state__in=(Upload.State.QUEUED, Upload.State.RUNNING), upload__reader=Reader.PLAIN
-    )
     patient = Q(kind=Job.Kind.CHECK_STORE, turn_at__gt=timezone.now() - CHECK_WAITS_FOR_FILES)
-    return waiting().exclude(patient & Q(target__in=unread.values("store")))
+    return waiting().exclude(patient & has_unread_files("target"))
 
 
 def run(job_id: int) -> bool:

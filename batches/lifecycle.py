@@ -127,10 +127,11 @@ def _settle(state: State, memory: Memory, look: Look) -> Step:
         if seen is None or seen.price == fault.price:
             continue
         confirmed = seen.confirmed_on is not None and seen.confirmed_on >= fault.effective_on
+        newer = bool(seen.news_at and (fault.news_at is None or seen.news_at > fault.news_at))
         if fault.price is None:
             # Nothing was ever seen wrong here, so the price that was missing is enough to close it.
-            fixed += [surface] * (confirmed or surface is not Surface.SHELF)
-        elif not (seen.news_at and fault.news_at and seen.news_at > fault.news_at):
+            fixed += [surface] * (newer and (confirmed or surface is not Surface.SHELF))
+        elif not (newer and fault.news_at):
             return Step(state, memory, f"The right {surface.label} price is from a file that repeats an earlier one.")
         elif surface is Surface.SHELF and not confirmed:
             return Step(state, memory, "The right price was sent to the printer, but has not been seen on the shelf.")

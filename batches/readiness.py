@@ -11,7 +11,7 @@ from rulebooks.terms import Term
 
 from . import clock
 from .arrivals import Arrival, Arrivals, FeedAge
-from .models import Check, Job, Result, Store, Upload
+from .models import Check, Job, Landing, Result, Store, Upload
 from .readers.roles import SURFACE_ROLES
 from .tallies import totals_of
 
@@ -36,7 +36,7 @@ _OBJECTIONS = {
     Arrival.AWAITED: (Readiness.UNKNOWN, "is awaited"),
     Arrival.REPEAT: (Readiness.READY, "repeats an earlier one"),
 }
-_UNFINISHED = {
+UNFINISHED = {
     Check.State.QUEUED: "running",
     Check.State.RUNNING: "running",
     Check.State.WAITING: "waiting",
@@ -70,9 +70,10 @@ class StoreStatus:
 def store_statuses(stores: QuerySet[Store]) -> list[StoreStatus]:
     now = clock.now()
     statuses = {store.pk: StoreStatus(store) for store in stores}
-    _count_findings(statuses, stores, now)
-    _count_checks(statuses, stores, now)
+    # In the order that work moves in. Otherwise a file could move on between two queries, and be in neither.
     _count_uploads(statuses, stores)
+    _count_checks(statuses, stores, now)
+    _count_findings(statuses, stores, now)
     arrivals = Arrivals(stores, now)
     for status in statuses.values():
         _judge_counts(status)
@@ -90,15 +91,15 @@ def store_statuses(stores: QuerySet[Store]) -> list[StoreStatus]:
 
 def waiting_overcharges(stores: "QuerySet[Store] | list[Store]") -> QuerySet[Result]:
     """Overcharges already known on items that still wait for another surface, and so have no finding yet."""
-    unfinished = Check.objects.standing().filter(store__in=stores, state__in=_UNFINISHED)
+    unfinished = Check.objects.standing().filter(store__in=stores, state__in=UNFINISHED)
     return Result.objects.filter(batch_check__in=unfinished, stage=Result.Stage.WAITING, replaced_at=None)
 
 
 def _count_findings(statuses: dict[int, StoreStatus], stores: QuerySet[Store], now: datetime) -> None:
-    for store, totals in totals_of(stores).items():
-        statuses[store].counts = totals.counts(now)
     early = waiting_overcharges(stores).values("batch_check__store").annotate(waiting_overcharges=Count("pk"))
     _add(statuses, early, "batch_check__store")
+    for store, totals in totals_of(stores).items():
+        statuses[store].counts = Counter({**statuses[store].counts, **totals.counts(now)})
 
 
 def _count_checks(statuses: dict[int, StoreStatus], stores: QuerySet[Store], now: datetime) -> None:
@@ -106,8 +107,8 @@ def _count_checks(statuses: dict[int, StoreStatus], stores: QuerySet[Store], now
     for store in stores.filter(Exists(Check.objects.filter(store=OuterRef("pk")))).values_list("pk", flat=True):
         statuses[store].counts["any_check"] = 1
     checks = Check.objects.standing().filter(store__in=stores).order_by()
-    for store, state, count in checks.filter(state__in=_UNFINISHED).values_list("store", "state").annotate(Count("pk")):
-        statuses[store].counts[_UNFINISHED[Check.State(state)]] += count
+    for store, state, count in checks.filter(state__in=UNFINISHED).values_list("store", "state").annotate(Count("pk")):
+        statuses[store].counts[UNFINISHED[Check.State(state)]] += count
     unread = checks.filter(Q(watched_until=None) | Q(watched_until__gt=now), batch__unread_rows__gt=0)
     _add(statuses, unread.values("store").annotate(unread=Count("pk")), "store")
     # With no worker, a batch can fall due and still be stored as not yet due.
@@ -116,6 +117,11 @@ def _count_checks(statuses: dict[int, StoreStatus], stores: QuerySet[Store], now
 
 
 def _count_uploads(statuses: dict[int, StoreStatus], stores: QuerySet[Store]) -> None:
+    _add(
+        statuses,
+        Landing.objects.current().filter(store__in=stores).values("store").annotate(landing=Count("pk")),
+        "store",
+    )
     unread = Q(upload__state__in=(Upload.State.QUEUED, Upload.State.RUNNING))
     unconfirmed = Q(upload__state=Upload.State.UNCONFIRMED)
     # A surface feed's file for several stores counts through its alerts, which end store by store.
@@ -150,6 +156,7 @@ def _judge_counts(status: StoreStatus) -> None:
     status.add_reason(
         bad, "uploads", counts["unconfirmed"], "A model's reading awaits a person", "{} model readings await a person"
     )
+    status.add_reason(unknown, "feeds", counts["landing"], "A file is coming in", "{} feeds' files are coming in")
     status.add_reason(unknown, "uploads", counts["reading"], "An upload is not read yet", "{} uploads are not read yet")
     status.add_reason(unknown, "batches", bool(counts["running"]), "Checks have not finished")
     status.add_reason(unknown, "batches", counts["waiting"], "A batch waits for files", "{} batches wait for files")

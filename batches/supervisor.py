@@ -28,22 +28,27 @@ def supervise(should_stop: Callable[[], bool]) -> None:
     """Run a cluster until SIGINT or SIGTERM, which let the task in hand finish."""
     name = os.environ[jobs.WORKER_NAME_VARIABLE] = f"{socket.gethostname()[:80]}-{uuid.uuid4().hex[:8]}"
     inbox = Inbox(settings.INBOX, settings.INBOX_SETTLE_SECONDS)
+    _attempt(inbox.scan)  # Files that came while no worker ran must be known before anything is called late.
     lateness.start()
     connections.close_all()  # The cluster forks, and must not share a connection.
     cluster = Cluster()
     cluster.start()
     try:
         while cluster.sentinel.is_alive() and not should_stop():
-            for chore in (lambda: _beat(name), jobs.sweep, inbox.scan, _recount):
-                try:
-                    close_old_connections()
-                    chore()
-                except Exception:
-                    logger.exception("The supervisor could not finish a round, and will try again")
+            for chore in (lambda: _beat(name), inbox.scan, jobs.sweep, _recount):
+                _attempt(chore)
             time.sleep(TICK_SECONDS)
     finally:
         cluster.stop()
         Worker.objects.filter(name=name).delete()
+
+
+def _attempt(chore: Callable[[], None]) -> None:
+    try:
+        close_old_connections()
+        chore()
+    except Exception:
+        logger.exception("The supervisor could not finish a round, and will try again")
 
 
 def _beat(name: str) -> None:

@@ -34,7 +34,7 @@ from . import __version__
 FORMAT = 1
 MANIFEST = "backup.json"
 # Sign-ins, wake-ups and heartbeats mean nothing on another day.
-_PASSING = ("sessions.", "django_q.", "axes.", "batches.worker")
+_PASSING = ("sessions.", "django_q.", "axes.", "batches.worker", "batches.landing")
 _IN_USE = ("accounts_user", "batches_store", "batches_upload")
 _ROWS_AT_ONCE = 2000
 

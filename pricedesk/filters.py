@@ -8,9 +8,10 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 
 from batches import clock
+from batches.bulk import CHUNK, among
 from batches.history.rises import Severity
 from batches.lifecycle import LIVE, UNSETTLED, State
-from batches.models import Access, Alias, Batch, Check, Feed, FeedAlert, Finding, Incident, Product, Store
+from batches.models import Access, Alias, Batch, Check, Feed, FeedAlert, Finding, Incident, Item, Product, Store
 from batches.models.findings import FindingQuerySet
 from batches.models.rises import RiseQuerySet
 from batches.products import spellings
@@ -57,9 +58,8 @@ def products_matching(text: str) -> QuerySet[Product]:
     return Product.objects.filter(coded | _named(text, "description"))
 
 
-def item_search(text: str, item: str = "") -> Q:
-    """`item` is the path from the filtered model to a batch's item."""
-    return Q(product__in=products_matching(text)) | _named(text, f"{item}description")
+def item_search(text: str) -> Q:
+    return Q(product__in=products_matching(text)) | _named(text, "description")
 
 
 class StrictFilterSet(filters.FilterSet):
@@ -109,7 +109,6 @@ def _store_filter(**options: Any) -> filters.ModelChoiceFilter:
 
 
 class FindingFilter(StrictFilterSet):
-    q = filters.CharFilter(method="search", label="Search", max_length=200, help_text="A code, barcode or name.")
     store = _store_filter(method="in_store")
     region = filters.CharFilter(method="in_region")
     batch = _Id(queryset=visible_batches, help_text="A batch's id.")
@@ -132,6 +131,8 @@ class FindingFilter(StrictFilterSet):
     overdue = filters.BooleanFilter(method="is_overdue")
     incident = _Id(queryset=visible_incidents, help_text="An incident's id.")
     changed_since = filters.IsoDateTimeFilter(field_name="updated_at", lookup_expr="gte")
+    # Last, so that it looks only in the batches of the findings that the others leave.
+    q = filters.CharFilter(method="search", label="Search", max_length=200, help_text="A code, barcode or name.")
 
     @property
     def stores(self) -> QuerySet[Store]:
@@ -142,7 +143,11 @@ class FindingFilter(StrictFilterSet):
         return stores.filter(region__iexact=region) if (region := chosen.get("region")) else stores
 
     def search(self, findings: FindingQuerySet, _: str, text: str) -> FindingQuerySet:
-        return findings.filter(item_search(text, "result__item__"))
+        batches = among(findings.order_by().values_list("batch", flat=True).distinct())
+        named = Item.objects.filter(_named(text, "description"), batch__in=batches).values_list("product", flat=True)
+        products = {*products_matching(text).values_list("pk", flat=True), *named}
+        # The OR adds nothing. It keeps PostgreSQL from looking thousands of products up one by one.
+        return findings.filter(Q(product__in=among(products)) | (Q(pk=0) if len(products) > CHUNK else Q()))
 
     def in_store(self, findings: FindingQuerySet, _: str, store: Store) -> FindingQuerySet:
         return findings.of_stores([store])
@@ -169,11 +174,11 @@ class CheckFilter(StrictFilterSet):
     store = _store_filter()
     batch = _Id(queryset=visible_batches, help_text="A batch's id.")
     batch_ref = filters.CharFilter(field_name="batch__reference")
-    state = filters.ChoiceFilter(choices=Check.State.choices)
+    state = filters.ChoiceFilter(field_name="state_now", choices=Check.State.choices)
     route = filters.ChoiceFilter(method="on_route", choices=Route.choices())
 
     def on_route(self, checks: QuerySet[Check], _: str, route: str) -> QuerySet[Check]:
-        done = Q(state=Check.State.DONE)
+        done = Q(state_now=Check.State.DONE)
         return checks.filter(~done if route == Route.UNKNOWN else done & Q(last_route=route))
 
 

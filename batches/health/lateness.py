@@ -9,7 +9,7 @@ from django.db.models import Exists, Max, OuterRef
 from batches import bulk, clock, jobs
 from batches.arrivals import DAILY_ROLES, Arrival, arrival_of
 from batches.checking.surfaces import expected_by
-from batches.models import Capture, Feed, FeedAlert, FeedEvent, Job, Store, Upload
+from batches.models import Capture, Feed, FeedAlert, FeedEvent, Job, Landing, Store, Upload
 
 from .alerts import close_unserved
 
@@ -54,6 +54,11 @@ def fail(job: Job, message: str) -> None:
 
 
 def _late(feed: Feed, now: datetime) -> Iterator[tuple[int | None, str]]:
+    # A file that waits to be read has come. Asked in the order that files move in, so that none slips past.
+    unread = set(Landing.objects.current().filter(feed=feed).values_list("store", flat=True))
+    unread |= set(
+        feed.uploads.filter(state__in=(Upload.State.QUEUED, Upload.State.RUNNING)).values_list("stores", flat=True)
+    )
     if feed.is_surface and (feed.expected_by or not feed.partial):
         captures = Capture.objects.filter(feed=feed, holds_from__range=(now - _RECENT, now)).order_by()
         captures = captures if feed.partial else captures.filter(full=True)
@@ -64,10 +69,6 @@ def _late(feed: Feed, now: datetime) -> Iterator[tuple[int | None, str]]:
         newest, stores = dict(uploads.values_list("stores").annotate(Max("received_at"))), list(feed.served_stores())
     else:
         return
-    # A file that waits for a worker has come.
-    unread = set(
-        feed.uploads.filter(state__in=(Upload.State.QUEUED, Upload.State.RUNNING)).values_list("stores", flat=True)
-    )
     for store in sorted(stores, key=lambda store: store.opens_at):
         key = None if feed.chain_wide else store.pk
         if store.pk not in unread and arrival_of(store, [feed], newest.get(key), now) is Arrival.LATE:

@@ -7,11 +7,14 @@ import uuid
 from pathlib import Path
 
 from django.core.files import File
+from django.db import transaction
+from django.utils import timezone
 
-from batches import clock
-from batches.models import Feed, FileProblem, Upload
+from batches import bulk, clock
+from batches.models import Feed, FileProblem, Landing, Upload
 from batches.readers.roles import Role
 
+from .routing import StoreIndex, store_code_in
 from .submit import CannotStore, Incoming, NotAccepted, Submission, submit
 
 logger = logging.getLogger(__name__)
@@ -31,17 +34,27 @@ class Inbox:
         self.root, self.settle_seconds = root, settle_seconds
         # Each file's size and time of change, and since when they have stood still. Copying can keep an old mtime.
         self._still_since: dict[tuple[Path, int, int], float] = {}
+        # By feed and name, the stores of the files that have not stood still for long enough.
+        self._landing: dict[tuple[int, str], list[int]] = {}
 
     def scan(self) -> None:
         before, self._still_since = self._still_since, {}
+        landing = {}
         for feed in Feed.objects.filter(active=True).select_related("profile"):
             try:
-                self._scan_feed(feed, before)
+                for name in self._scan_feed(feed, before):
+                    known = self._landing.get((feed.pk, name))
+                    landing[feed.pk, name] = _stores_of(name, feed) if known is None else known
             except (OSError, CannotStore) as error:
                 logger.error("The watched folder of feed %s cannot be worked: %s", feed.code, error)
+        # After the uploads are made, so that no file is for a moment neither one thing nor the other.
+        if landing or self._landing:
+            _record(landing)
+        self._landing = landing
 
-    def _scan_feed(self, feed: Feed, before: dict[tuple[Path, int, int], float]) -> None:
-        folder = self.root / feed.code
+    def _scan_feed(self, feed: Feed, before: dict[tuple[Path, int, int], float]) -> list[str]:
+        """Returns the names of the files that must wait."""
+        folder, waiting = self.root / feed.code, []
         (folder / "reading").mkdir(parents=True, exist_ok=True)
         for path in sorted(folder.iterdir()):
             if path.is_symlink() or not path.is_file() or _IGNORED.search(path.name):
@@ -54,9 +67,29 @@ class Inbox:
                 slot = folder / "reading" / f"{time.time_ns()}-{uuid.uuid4().hex[:6]}"
                 slot.mkdir()
                 path.rename(slot / path.name)
+            else:
+                waiting.append(path.name)
         for slot in sorted((folder / "reading").iterdir()):
             if slot.is_dir():
                 _advance(feed, slot, folder)
+        return waiting
+
+
+def _stores_of(name: str, feed: Feed) -> list[int]:
+    stores = feed.served_stores()
+    if feed.file_pattern:
+        code = store_code_in(name, feed) or ""
+        store = stores.filter(code=code).first() or StoreIndex(stores).get(code)
+        return [store.pk] if store else []
+    return list(stores.values_list("pk", flat=True))
+
+
+@transaction.atomic
+def _record(landing: dict[tuple[int, str], list[int]]) -> None:
+    pairs = {(feed, store) for (feed, _), stores in landing.items() for store in stores}
+    bulk.take_turns("landings")
+    Landing.objects.all().delete()
+    bulk.insert(Landing, ({"feed_id": feed, "store_id": store} for feed, store in pairs), seen_at=timezone.now())
 
 
 def _advance(feed: Feed, slot: Path, folder: Path) -> None:

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 CLOCK_SKEW = timedelta(minutes=10)
 SENT_BEFORE = "These very files were sent before, so nothing has changed. If they are a new export, state its time."
 HEAD_OFFICE_ROLES = (Role.CATALOGUE, Role.STORES)
+_YEARS = range(1970, 2200)
 
 
 class NotAccepted(Exception):
@@ -138,6 +139,8 @@ def _check_files(submission: Submission, user: "User | None") -> None:
         _check_model_reader(roles)
     if len(submission.batch_ref) > limits.CODE_CHARACTERS:
         raise NotAccepted(f"A batch reference has at most {limits.CODE_CHARACTERS} characters.")
+    if submission.effective_on and submission.effective_on.year not in _YEARS:
+        raise NotAccepted(f"The effective day is in the year {submission.effective_on.year}. Check how it is written.")
     if submission.taken_at and submission.taken_at > clock.now() + CLOCK_SKEW:
         raise NotAccepted("The time that the files were taken is in the future. Check it and its time zone.")
     for incoming in submission.files:

@@ -718,6 +718,19 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Landing",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("seen_at", models.DateTimeField()),
+                (
+                    "feed",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="landings", to="batches.feed"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Membership",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -1458,6 +1471,11 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="landing",
+            name="store",
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="batches.store"),
+        ),
+        migrations.AddField(
             model_name="finding",
             name="store",
             field=models.ForeignKey(
@@ -1654,6 +1672,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="membership",
             constraint=models.UniqueConstraint(fields=("user", "store"), name="one_role_per_user_and_store"),
+        ),
+        migrations.AddConstraint(
+            model_name="landing",
+            constraint=models.UniqueConstraint(fields=("feed", "store"), name="one_landing_per_feed_and_store"),
         ),
         migrations.AddIndex(
             model_name="finding",

@@ -11,11 +11,11 @@ from .readings import ModelCall, ModelReading, ModelTerms
 from .rises import CyclingMark, PastPrice, Rise, SeriesToJudge
 from .setup import Setup
 from .stores import Access, Membership, Store
-from .uploads import FileProblem, SourceFile, Upload
+from .uploads import FileProblem, Landing, SourceFile, Upload
 
 __all__ = [
     "Access", "Action", "AffectedStore", "Alias", "AlignedBlock", "Batch", "Capture", "Check", "CyclingMark", "Feed",
-    "FeedAlert", "FeedEvent", "FileProblem", "Finding", "Incident", "Item", "Job", "Membership", "ModelCall",
+    "FeedAlert", "FeedEvent", "FileProblem", "Finding", "Incident", "Item", "Job", "Landing", "Membership", "ModelCall",
     "ModelReading", "ModelTerms", "Observation", "PastPrice", "Placement", "Product", "Promotion", "PromotionList",
     "Repair", "Result", "Rise", "SavedProfile", "SeriesToJudge", "Setup", "SourceFile", "Store", "SurfaceState",
     "Tally", "Upload", "Worker",

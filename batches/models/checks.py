@@ -15,7 +15,7 @@ from .batches import Batch, Item
 from .captures import Capture, Observation
 from .fields import FlagsField, MoneyField, SurfacesField, busy_key
 from .stores import Store
-from .uploads import SourceFile
+from .uploads import SourceFile, has_unread_files
 
 if TYPE_CHECKING:
     from pricedesk.accounts.models import User
@@ -26,7 +26,13 @@ class CheckQuerySet(models.QuerySet["Check"]):
         return self.filter(store__in=stores)
 
     def for_user(self, user: "User") -> Self:
-        return self.of_stores(Store.objects.for_user(user))
+        return self.of_stores(Store.objects.for_user(user)).as_of_now()
+
+    def as_of_now(self) -> Self:
+        """A check counts as queued from when a file comes for its store, and not only once that is read."""
+        done = Q(state=Check.State.DONE, replaced_at=None, watched_until__gt=clock.now())
+        queued = models.When(done & has_unread_files("store"), models.Value(Check.State.QUEUED))
+        return self.annotate(state_now=models.Case(queued, default="state", output_field=models.CharField()))
 
     def standing(self) -> Self:
         """Those that no re-check under another rulebook, and no later batch, has wholly replaced."""
@@ -96,6 +102,15 @@ class Check(models.Model):
 
     def __str__(self) -> str:
         return f"{self.batch} at {self.store}"
+
+    @property
+    def state_now(self) -> str:
+        return self.state
+
+    @state_now.setter
+    def state_now(self, state: str) -> None:
+        """See `as_of_now`. Such an instance is for showing, not for saving."""
+        self.state = state
 
     @property
     def route(self) -> Route:

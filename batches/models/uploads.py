@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING, Self
 
 from django.conf import settings
 from django.db import models
+from django.utils import timezone
 
 from batches import clock, storage
 from batches.readers import limits
@@ -12,6 +13,7 @@ from batches.readers.roles import Role
 from batches.readers.source import Source
 
 from .feeds import Feed
+from .jobs import SILENCE_MEANS_DEAD
 from .stores import Store
 
 if TYPE_CHECKING:
@@ -83,6 +85,36 @@ class Upload(models.Model):
     def in_progress(self) -> bool:
         """Whether it waits for a worker, not for a person."""
         return self.state in (self.State.QUEUED, self.State.RUNNING)
+
+
+class LandingQuerySet(models.QuerySet["Landing"]):
+    def current(self) -> Self:
+        return self.filter(seen_at__gte=timezone.now() - SILENCE_MEANS_DEAD)
+
+
+class Landing(models.Model):
+    """A file for this store is in a feed's watched folder, and becomes an upload once it has stood still."""
+
+    feed = models.ForeignKey(Feed, models.CASCADE, related_name="landings")
+    store = models.ForeignKey(Store, models.CASCADE, related_name="+")
+    seen_at = models.DateTimeField()
+
+    objects = LandingQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["feed", "store"], name="one_landing_per_feed_and_store")]
+
+    def __str__(self) -> str:
+        return f"A file of {self.feed} for {self.store}"
+
+
+def has_unread_files(store_field: str) -> models.Q:
+    """Files that will be read in a moment, which a model's records need not be."""
+    sent = Upload.stores.through.objects.filter(
+        upload__state__in=(Upload.State.QUEUED, Upload.State.RUNNING), upload__reader=Reader.PLAIN
+    )
+    lookup = f"{store_field}__in"
+    return models.Q((lookup, sent.values("store"))) | models.Q((lookup, Landing.objects.current().values("store")))
 
 
 class SourceFile(models.Model):

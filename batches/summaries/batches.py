@@ -12,7 +12,7 @@ from batches.tallies import totals_of
 from rulebooks.routing import needs_price_decision
 from rulebooks.terms import Route
 
-_ALIKE = ("state", "last_route", "revision")
+_ALIKE = ("state_now", "last_route", "revision")
 _ADDED = ("exceptions", "records_to_open", "cleared_on_unconfirmed_tags")
 
 
@@ -80,7 +80,7 @@ def worst_first(check: Check) -> tuple[int, bool]:
 
 
 def batch_summaries(batches: Iterable[Batch], stores: QuerySet[Store]) -> list[BatchSummary]:
-    batches, checks = list(batches), Check.objects.filter(store__in=stores, replaced_at=None)
+    batches, checks = list(batches), Check.objects.filter(store__in=stores, replaced_at=None).as_of_now()
     groups = defaultdict(list)
     alike = checks.filter(batch__in=batches).order_by().values_list("batch", *_ALIKE)
     for batch_id, *values, first, count in alike.annotate(*(Sum(name) for name in _ADDED), Min("pk"), Count("pk")):

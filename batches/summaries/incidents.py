@@ -91,7 +91,7 @@ def chain_incidents(limit: int, least_findings: int = 1) -> tuple[list[IncidentS
 
 def whole_incidents(incidents: list[Incident], user: "User") -> list[IncidentSummary]:
     """With their settled findings too, as far as this person sees them. In the order given."""
-    kept = {i.pk: IncidentSummary(i, **i.whole) for i in incidents if user.is_head_office and not i.stale}
+    kept = {i.pk: IncidentSummary(i, **i.whole) for i in incidents if user.is_head_office and i.whole and not i.stale}
     if others := [incident for incident in incidents if incident.pk not in kept]:
         findings = Finding.objects.for_user(user).filter(incident__in=others)
         kept |= {each.incident.pk: each for each in incident_summaries(findings, Store.objects.for_user(user))}

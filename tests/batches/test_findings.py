@@ -286,3 +286,10 @@ def test_a_missing_tag_makes_no_fault_of_a_web_price_that_passes(world):
     world.send(batch=batch("X=1>2"), promotions="item_ref,scope,price\nX,digital,1.50\n")
     world.show(shelf="", pos="X=2")
     assert world.queue() == ["X not_determinable shelf open"]
+
+
+def test_a_catalogue_that_finds_a_missing_price_in_the_same_file_verifies_nothing(world):
+    world.send(batch=batch("X=1>2"))
+    world.show(everywhere="X=2", pos="0017=2")
+    world.at(0, "06:00").send(catalogue="item_ref,alias\nX,0017\n")
+    assert world.history() == ["opened", "reclassified"]

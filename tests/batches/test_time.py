@@ -1,7 +1,8 @@
-from datetime import time
+from datetime import date, time
 
 import pytest
 
+from batches.intake.submit import NotAccepted
 from batches.models import Check, Incident, Store
 from batches.readiness import waiting_overcharges
 from tests.world import RECORD, batch, day, prices
@@ -206,3 +207,13 @@ def test_one_web_shop_has_one_midnight(world):
     world.send("C", batch=batch("X=1>2"))
     world.at(0, "14:00").show("C", shelf="X=2", pos="X=2")
     assert (world.check("C").route, world.status("C").readiness) == ("clear", "ready")
+
+
+def test_a_wild_effective_day_harms_no_later_check(world):
+    world.show(everywhere="X=2")
+    with pytest.raises(NotAccepted, match=r"in the year 1\."):
+        world.send(batch=batch("X=2>3", "B2"), options={"effective_on": date.min})
+    for number, wild in enumerate(("0100-01-01", "9999-12-31")):
+        world.send(batch=batch("Y=2>3", f"W{number}", wild))
+    world.send(batch=batch("X=1>2", "B3", day(0)))
+    assert world.check(reference="B3").route == "clear"

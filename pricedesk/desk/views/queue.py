@@ -1,7 +1,7 @@
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models import QuerySet, Sum
 from django.http import Http404, HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -9,7 +9,8 @@ from django.views.decorators.http import require_POST, require_safe
 
 from batches import actions, clock
 from batches.models import Access, Action, Check, Finding, Store
-from batches.readiness import store_statuses, waiting_overcharges
+from batches.models.uploads import has_unread_files
+from batches.readiness import UNFINISHED, store_statuses, waiting_overcharges
 from batches.rows import finding_rows, result_rows, with_item_parts
 from batches.summaries.incidents import whole_incidents
 from pricedesk.accounts.access import SignedInRequest
@@ -106,6 +107,9 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
     if not filters.is_valid():
         return render(request, "desk/bad_filter.html", {"errors": filters.errors}, status=400)
     stores = filters.stores
+    # Before the list, so that a check which ends meanwhile cannot leave an old list looking complete.
+    unread = stores.filter(has_unread_files("pk")).exists()
+    unfinished = Check.objects.standing().filter(store__in=stores, state__in=UNFINISHED).count()
     every_list = _filters(request, fixed | {"list": ""}) if "list" in filters.data else filters
     listing = queue_list(filters, every_list, fold=not request.GET.get("flat"))
     page = PrecountedPage(request, listing.unfolded.worst_first().prefetch_related("owner"), listing.unfolded_count)
@@ -133,11 +137,9 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
         if waiting_count
         else [],
         "waiting_count": waiting_count,
-        "checks": listing.checks.aggregate(
-            unconfirmed=Sum("cleared_on_unconfirmed_tags", default=0),
-            unfinished=Count("pk", filter=~Q(state__in=(Check.State.DONE, Check.State.NOT_DUE))),
-            running=Count("pk", filter=Q(state__in=(Check.State.QUEUED, Check.State.RUNNING))),
-        ),
+        "unread": unread,
+        "unfinished": unfinished,
+        "unconfirmed": listing.checks.aggregate(tags=Sum("cleared_on_unconfirmed_tags", default=0))["tags"],
         "owners": actions.possible_owners(stores),
         "shown_at": shown_at.isoformat(),
         "may_act": _may(request, Access.DESK, context.get("store")),
