@@ -184,7 +184,8 @@ def _load_files(path: Path, archive: zipfile.ZipFile, names: list[str], say: Say
 def _load_tables(archive: zipfile.ZipFile, tables: dict[str, Any], registry: Any, say: Say) -> None:
     restored = [model for model in _kept_models(registry) if model._meta.label_lower in tables]
     # Migrations add rows of their own, such as the first rulebook.
-    connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), [model._meta.db_table for model in restored]))
+    names = [model._meta.db_table for model in restored]
+    connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), names, allow_cascade=True))
     for model in restored:
         say(f"Loading {model._meta.verbose_name_plural}")
         table, fields = tables[model._meta.label_lower], {field.attname: field for field in model._meta.fields}

@@ -31,7 +31,7 @@ def run(claim: jobs.Claim) -> None:
     with claim.publishing():
         if [begun for draft in system_batches for begun in save_batch(draft, catalogue)[0]]:
             watched = _watched(store)
-        Check.objects.filter(pk__in=[check.pk for check in watched]).update(state=Check.State.RUNNING)
+        Check.objects.standing().filter(pk__in=[check.pk for check in watched]).update(state=Check.State.RUNNING)
 
     view = StoreView(store, catalogue, book, now)
     assessments = view.assess(watched)
