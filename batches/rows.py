@@ -13,6 +13,7 @@ from rulebooks.terms import CLEARED, EXCEPTIONS, STAMP_FIELDS, SURFACES, Flag, S
 from .bulk import among
 from .models import AffectedStore, Capture, Check, Finding, Item, Observation, Result, Store
 
+_ITEM_PRICES = ("previous_price", "batch_price")
 ON_LIST = {
     Finding.Kind.EXCEPTION: Q(status__in=sorted(EXCEPTIONS)),
     Finding.Kind.RECORD: Q(status=Status.NOT_DETERMINABLE),
@@ -73,7 +74,7 @@ class ItemRow:
 
     def price(self, name: str) -> str | None:
         """A price of the item or its result, by field name, as text."""
-        return self.store.money.format(getattr(self.item if hasattr(self.item, name) else self.result, name, None))
+        return self.store.money.format(getattr(self.item if name in _ITEM_PRICES else self.result, name, None))
 
     @property
     def cells(self) -> list[Cell]:

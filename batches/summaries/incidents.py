@@ -44,28 +44,32 @@ class IncidentSummary:
 def incident_summaries(findings: QuerySet[Finding], stores: QuerySet[Store]) -> list[IncidentSummary]:
     """Those with overcharges first, then the largest."""
     grouped = findings.filter(incident__isnull=False).order_by()
-    incidents = Incident.objects.filter(pk__in=grouped.values("incident"))
-    summaries = {incident.pk: IncidentSummary(incident) for incident in incidents}
-    codes: dict[int, set[str]] = defaultdict(set)
     unsettled = Q(state__in=sorted(UNSETTLED))
-    counts = grouped.values_list("incident", "store__code").annotate(
+    counts = grouped.values_list("incident", "store").annotate(
         findings=Count("pk"),
         still_unsettled=Count("pk", filter=unsettled),
         still_open=Count("pk", filter=Q(state=State.OPEN)),
         overcharges=Count("pk", filter=unsettled & Q(overcharging=True)),
     )
+    incidents = Incident.objects.filter(pk__in=among({row[0] for row in counts}))
+    summaries = {incident.pk: IncidentSummary(incident) for incident in incidents}
+    reached: dict[int, set[int]] = defaultdict(set)
     for incident, store, total, still_unsettled, still_open, overcharges in counts:
-        if summary := summaries.get(incident):
-            summary.findings += total
-            summary.unsettled += still_unsettled
-            summary.open += still_open
-            summary.overcharges += overcharges
-            codes[incident] |= {store} if store else set()
-    shared = AffectedStore.objects.filter(finding__in=grouped.filter(store=None), store__in=stores)
-    for incident, store in shared.values_list("finding__incident", "store__code").distinct():
-        codes[incident].add(store)
+        summary = summaries[incident]
+        summary.findings += total
+        summary.unsettled += still_unsettled
+        summary.open += still_open
+        summary.overcharges += overcharges
+        reached[incident] |= {store} if store else set()
+    if any(row[1] is None for row in counts):
+        shared = AffectedStore.objects.filter(finding__in=grouped.filter(store=None), store__in=stores)
+        for incident, store in (
+            shared.filter(finding__incident__in=incidents).values_list("finding__incident", "store").distinct()
+        ):
+            reached[incident].add(store)
+    codes = dict(Store.objects.filter(pk__in=among(set().union(*reached.values()))).values_list("pk", "code"))
     for pk, summary in summaries.items():
-        summary.stores, summary.first_store = len(codes[pk]), min(codes[pk], default="")
+        summary.stores, summary.first_store = len(reached[pk]), min(map(codes.__getitem__, reached[pk]), default="")
     return sorted(summaries.values(), key=_largest_first)
 
 

@@ -6,11 +6,11 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from . import suites
+from . import pages, suites
 from .postgres import scratch_server
 from .timing import WrongAnswer
 
-SUITES = {"store": suites.one_store, "night": suites.night, "pages": suites.pages}
+SUITES = {"store": suites.one_store, "night": suites.night, "pages": pages.pages}
 
 
 def main() -> None:

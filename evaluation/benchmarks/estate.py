@@ -48,7 +48,8 @@ def fill(total: str, seed: str) -> dict[str, Any]:
     with transaction.atomic():
         tallies.mark_changed([], [store.pk for store in stores])
     with connection.cursor() as cursor:
-        cursor.execute("VACUUM ANALYZE" if connection.vendor == "postgresql" else "ANALYZE")
+        for statement in ("VACUUM ANALYZE", "CHECKPOINT") if connection.vendor == "postgresql" else ("ANALYZE",):
+            cursor.execute(statement)
     tallies.refresh()
     refresh_incidents()
     users: Any = get_user_model().objects
@@ -57,7 +58,6 @@ def fill(total: str, seed: str) -> dict[str, Any]:
     tokens: Any = apps.get_model(settings.KNOX_TOKEN_MODEL).objects
     return {
         "unsettled": Finding.objects.unsettled().count(),
-        "store": stores[-1].code,
         "sessions": {name: _session(user) for name, user in people.items()},
         "tokens": {name: tokens.create(user=user, name="bench")[1] for name, user in people.items()},
     }

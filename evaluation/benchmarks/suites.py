@@ -1,18 +1,13 @@
 """The benchmarks. Each yields the rows of its table, and raises WrongAnswer unless every answer equals the labels."""
 
 import shutil
-import socket
-import time
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from random import Random
-from statistics import median, quantiles
-
-import httpx
-import tenacity
+from statistics import median
 
 from rulebooks.terms import SURFACES, Status
 
@@ -24,7 +19,6 @@ Row = tuple[str, ...]
 DATABASES = ("SQLite", "PostgreSQL")
 TIMES = ("Work", "Seconds", "Peak MB", *(f"× {name}" for name in PEERS.values()))
 WARM_NIGHTS = 3
-REQUESTS = 40
 
 
 @dataclass
@@ -39,8 +33,10 @@ class Bench:
     def sized(self, count: int) -> int:
         return max(1, round(count * self.scale))
 
-    def install(self, database: str, stores: int, **settings: str) -> tuple[dict[str, str], list[str]]:
-        home = self.folder / "home"
+    def install(
+        self, database: str, stores: int, name: str = "home", **settings: str
+    ) -> tuple[dict[str, str], list[str]]:
+        home = self.folder / name
         shutil.rmtree(home, ignore_errors=True)
         environment = installation(home, self.postgres.new_database() if database == "PostgreSQL" else "", **settings)
         codes = data.write_stores(home / "stores.csv", stores)
@@ -142,55 +138,6 @@ def night(bench: Bench) -> Iterator[Row]:
         "",
         "",
     )
-
-
-def pages(bench: Bench) -> Iterator[Row]:
-    """500 stores with 10,000 findings, and with 1,000,000. A fifth are not settled. One request at a time."""
-    sizes = 10_000, max(10_000, bench.sized(1_000_000))
-    yield "Page", *(f"{size:,}: {figure} ms" for size in sizes for figure in ("median", "p95")), "× the smaller"
-    for database in DATABASES:
-        small, large = (_page_times(bench, database, size) for size in sizes)
-        for page in small:
-            figures = (
-                f"{figure:.0f}"
-                for times in (small[page], large[page])
-                for figure in (median(times), quantiles(times, n=20)[-1])
-            )
-            yield f"{database}: {page}", *figures, f"{median(large[page]) / median(small[page]):.2f}"
-
-
-def _page_times(bench: Bench, database: str, findings: int) -> dict[str, list[float]]:
-    environment, _ = bench.install(database, 500, PRICEDESK_API_RATE="100000/minute")
-    estate = timed(step("fill", findings, bench.seed), environment).json()
-    store = estate["store"]
-    paths = {
-        "office": [
-            *("/estate/", "/queue/", "/queue/?region=9", "/queue/?q=item+12", "/batches/"),
-            *("/api/v1/findings/?state=unsettled", "/api/v1/stores/", "/api/v1/batches/", "/api/v1/incidents/"),
-        ],
-        "desk": [f"/stores/{store}/", "/api/v1/findings/?state=unsettled"],
-    }
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    times: dict[str, list[float]] = defaultdict(list)
-    with (
-        running(["serve", "--port", str(port)], environment),
-        httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=120) as client,
-    ):
-        tenacity.Retrying(wait=tenacity.wait_fixed(0.5), stop=tenacity.stop_after_delay(60))(client.get, "/sign-in/")
-        time.sleep(5)  # Until the worker has started too.
-        for who, path in ((who, path) for who, own in paths.items() for path in own):
-            proof = (
-                {"Authorization": f"Bearer {estate['tokens'][who]}"}
-                if "/api/" in path
-                else {"Cookie": f"sessionid={estate['sessions'][who]}"}
-            )
-            answers = [client.get(path, headers=proof).raise_for_status() for _ in range(REQUESTS + 2)]
-            times[f"{who} {path}"] = [1000 * answer.elapsed.total_seconds() for answer in answers[2:]]
-            if path == "/queue/":
-                require_equal("the queue", f'data-total="{estate["unsettled"]}"' in answers[-1].text, True)
-    return times
 
 
 def _today() -> date:

@@ -1,3 +1,5 @@
+from datetime import UTC
+from functools import partial
 from typing import Any
 
 from django.db.models import QuerySet
@@ -11,7 +13,7 @@ from rest_framework.response import Response
 from batches import actions
 from batches.lifecycle import State
 from batches.models import Action, Finding, Incident
-from batches.rows import FindingRow, finding_rows, with_parts
+from batches.rows import FindingRow, finding_rows
 from batches.summaries.incidents import IncidentSummary, whole_incidents
 from pricedesk.accounts.models import User
 from pricedesk.exports import export_findings
@@ -22,6 +24,9 @@ from .base import EXPORT_PATH, ScopedViewSet, exports_a_file
 from .checks import CaptureSerializer
 from .errors import Conflict
 from .items import ItemSerializer, terms
+
+# Looking the current zone up for each value takes longer than printing it.
+UtcField = partial(serializers.DateTimeField, default_timezone=UTC)
 
 
 class FindingSerializer(ItemSerializer):
@@ -42,10 +47,10 @@ class FindingSerializer(ItemSerializer):
     owner = serializers.CharField(source="finding.owner.username", allow_null=True)
     incident = serializers.IntegerField(source="finding.incident_id", allow_null=True)
     overdue = serializers.BooleanField(source="finding.overdue")
-    opened_at = serializers.DateTimeField(source="finding.opened_at")
-    due_at = serializers.DateTimeField(source="finding.due_at")
-    closed_at = serializers.DateTimeField(source="finding.closed_at", allow_null=True)
-    updated_at = serializers.DateTimeField(source="finding.updated_at")
+    opened_at = UtcField(source="finding.opened_at")
+    due_at = UtcField(source="finding.due_at")
+    closed_at = UtcField(source="finding.closed_at", allow_null=True)
+    updated_at = UtcField(source="finding.updated_at")
 
     def get_chain_wide(self, row: FindingRow) -> bool:
         return row.finding.store_id is None
@@ -142,7 +147,7 @@ class FindingViewSet(ScopedViewSet):
     filterset_class = FindingFilter
 
     def visible(self) -> QuerySet[Finding]:
-        return with_parts(Finding.objects.for_user(self.user))
+        return Finding.objects.for_user(self.user).select_related("owner").defer("memory")
 
     def get_serializer_class(self) -> type[serializers.Serializer]:
         return FindingDetailSerializer if self.detail else FindingSerializer

@@ -112,7 +112,9 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
     unfinished = Check.objects.standing().filter(store__in=stores, state__in=UNFINISHED).count()
     every_list = _filters(request, fixed | {"list": ""}) if "list" in filters.data else filters
     listing = queue_list(filters, every_list, fold=not request.GET.get("flat"))
-    page = PrecountedPage(request, listing.unfolded.worst_first().prefetch_related("owner"), listing.unfolded_count)
+    page = PrecountedPage(
+        request, listing.unfolded.worst_first().defer("memory").prefetch_related("owner"), listing.unfolded_count
+    )
     comments = Action.objects.filter(kind=Action.Kind.COMMENT)
     currencies = list(stores.order_by().values_list("currency", flat=True).distinct())
     waiting = waiting_overcharges(stores)
