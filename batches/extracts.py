@@ -23,9 +23,14 @@ from .readers.readings import PriceList, Readings
 FORMAT = 1
 FOLDER = "extracts"
 _CODED = ("prices", "printed", "stamps", "on_sale")
-# Every store's check reads the same chain-wide capture, and a new capture is read by its check and its history.
-_CACHED_ROWS = 400_000
-_cache: LRUCache[str, PriceList] = LRUCache(_CACHED_ROWS, getsizeof=lambda prices: len(prices) + 1000)
+# No reader lets this into a code. One long text packs and unpacks in a fraction of the time.
+_APART = "\0"
+# Every store's check reads the same chain-wide capture, and a new capture is read by its watchers and its check.
+# Only a few lists are held: with more, the memory that is used next has gone cold, and all reading slows down.
+_CACHED_ROWS, _CACHED_LISTS = 400_000, 6
+_cache: LRUCache[str, PriceList] = LRUCache(
+    _CACHED_ROWS, lambda prices: max(len(prices), _CACHED_ROWS // _CACHED_LISTS)
+)
 _cache_lock = Lock()
 
 
@@ -34,7 +39,7 @@ def save(prices: PriceList) -> str:
     document = {
         "format": FORMAT,
         "key": prices.key,
-        "codes": rows.codes,
+        "codes": _APART.join(rows.codes),
         "lines": _packed(rows.lines),
         "spoiled": sorted(rows.spoiled.items()),
         **{name: _coded(getattr(rows, name)) for name in _CODED},
@@ -52,8 +57,14 @@ def load(sha256: str) -> PriceList:
     document["stamps"][0] = [stamp and date.fromisoformat(stamp) for stamp in document["stamps"][0]]
     amounts, printed, stamps, on_sale = (_decoded(*document[name]) for name in _CODED)
     spoiled = {at: tuple(map(tuple, conflict)) for at, conflict in document["spoiled"]}
-    rows = Readings(document["codes"], amounts, _unpacked(document["lines"]), printed, stamps, on_sale, spoiled)
+    codes = document["codes"].split(_APART) if amounts else []
+    rows = Readings(codes, amounts, _unpacked(document["lines"]), printed, stamps, on_sale, spoiled)
     return PriceList("", document["key"], rows)
+
+
+def in_memory(sha256: str) -> PriceList | None:
+    with _cache_lock:
+        return _cache.get(sha256)
 
 
 def digest(prices: PriceList, *, with_dates: bool) -> str:

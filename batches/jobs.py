@@ -95,6 +95,19 @@ def request(kind: Job.Kind, targets: Iterable[int]) -> None:
             _wake(len(idle))
 
 
+def request_first(kind: Job.Kind, target: int, lane: int | None) -> None:
+    """The same for a target that the caller's transaction has made, which nothing else can have asked for."""
+    Job.objects.create(kind=kind, target=target, lane=lane, wanted=True, turn_at=timezone.now() + _KINDS[kind][1])
+    _wake(1)
+
+
+def hand_turn_to_check(reading: Job) -> None:
+    """A check that has waited goes ahead of other stores' files, while its own are still in this worker's memory."""
+    if reading.lane and reading.turn_at:
+        check = Job.objects.filter(kind=Job.Kind.CHECK_STORE, target=reading.lane)
+        check.filter(turn_at__range=(reading.turn_at, timezone.now())).update(turn_at=reading.turn_at)
+
+
 def work() -> None:
     """The django-q2 task."""
     until = time.monotonic() + TASK_STARTS_JOBS_FOR
@@ -111,7 +124,7 @@ def run_pending() -> int:
 
 def run_next() -> bool:
     """Return whether any job was waiting."""
-    while candidates := list(_runnable().order_by("turn_at", "pk").values_list("pk", flat=True)[:8]):
+    while candidates := list(_runnable().order_by("turn_at", "pk").only("kind", "target")[:4]):
         if any(map(run, candidates)):
             return True
     return False
@@ -124,12 +137,13 @@ def waiting() -> QuerySet[Job]:
 def _runnable() -> QuerySet[Job]:
     """A store's check waits for its unread files, or it would find them late and then have to run again."""
     patient = Q(kind=Job.Kind.CHECK_STORE, turn_at__gt=timezone.now() - CHECK_WAITS_FOR_FILES)
-    return waiting().exclude(patient & has_unread_files("target"))
+    taken = Job.objects.filter(claim__isnull=False, lane__isnull=False).values("lane")
+    return waiting().exclude(Q(lane__in=taken) | (patient & has_unread_files("target")))
 
 
-def run(job_id: int) -> bool:
+def run(job: Job) -> bool:
     """Return whether it was ours to run."""
-    claim, now = uuid.uuid4(), timezone.now()
+    job_id, claim, now = job.pk, uuid.uuid4(), timezone.now()
     claimed = (
         waiting()
         .filter(pk=job_id)
@@ -145,14 +159,13 @@ def run(job_id: int) -> bool:
     )
     if not claimed:
         return False
-    failure, counted, job = "", True, None
+    failure, counted, job.claim = "", True, claim
     try:
-        job = Job.objects.get(pk=job_id, claim=claim)
         _handler(job).run(Claim(job))
-    except (ClaimLost, Job.DoesNotExist):
+    except ClaimLost:
         logger.warning("Job %s was taken over by another worker", job_id)
     except Exception as error:
-        logger.exception("Job %s failed", job or job_id)
+        logger.exception("Job %s failed", job)
         failure, counted = _cause(error), not _is_outage(error)
     # A claim that is never released would be renewed for as long as this process lives.
     for attempt in tenacity.Retrying(

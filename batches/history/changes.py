@@ -1,26 +1,28 @@
 """What each capture changes on a surface, worked out from the captures alone. Pure."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import repeat
 from operator import ne
-from typing import Self
+from typing import Any, Self
 
-from batches.readers.lines import picked, where
+from batches.readers.lines import differing, picked, where
 from batches.readers.readings import PriceList
 from rulebooks.money import Money
-
-_ABSENT = -1
 
 
 @dataclass
 class Change:
-    prices: PriceList
-    # Positions in `prices` of the states that begin, and by whether they are barcodes, the keys of those that end.
-    begun: list[int]
-    ended: dict[bool, list[str]]
+    is_barcode: bool
+    # The states that begin, in columns that are named as their fields are.
+    begun: dict[str, list[Any]]
+    # The keys of those that end.
+    ended_codes: list[str]
+    ended_barcodes: list[str]
     # Keys whose price went up, came off promotion or came back.
     may_have_risen: list[str]
+
+    def __len__(self) -> int:
+        return len(self.begun["code"]) + len(self.ended_codes) + len(self.ended_barcodes)
 
 
 @dataclass(frozen=True)
@@ -58,13 +60,22 @@ class Shown:
         is_barcode, keys, rows = prices.key == "gtin", prices.row_keys, prices.rows
         before, other = self._held[is_barcode], self._held[not is_barcode]
         self.put(prices, full=full)
-        moved = set(where(map(ne, rows.prices, map(before.prices.get, keys, repeat(_ABSENT)))))
-        if before.on_sale or self._held[is_barcode].on_sale:
-            moved.update(where(map(ne, rows.on_sale, map(before.on_sale.get, keys))))
-        begun = sorted(moved)
-        ended = {is_barcode: list(filter(before.prices.__contains__, picked(keys, begun)))}
-        if full:
-            ended[is_barcode] += before.prices.keys() - prices.prices.keys()
-            ended[not is_barcode] = list(other.prices)
-        risen = [keys[at] for at in begun if before.may_rise_to(keys[at], rows.prices[at])] if before.prices else []
-        return Change(prices, begun, ended, risen)
+        after = self._held[is_barcode]
+        moved = differing(before.prices, after.prices) if before.prices else set()
+        if before.prices and (before.on_sale or after.on_sale):
+            moved.update(picked(keys, where(map(ne, rows.on_sale, map(before.on_sale.get, keys)))))
+        begun: Sequence[int] = where(map(moved.__contains__, keys)) if before.prices else range(len(keys))
+        columns: dict[str, Sequence[Any]] = {
+            "code": keys,
+            "price": rows.prices,
+            "on_sale": rows.on_sale,
+            "line": rows.lines,
+        }
+        ended = {is_barcode: sorted(moved & before.prices.keys()), not is_barcode: list(other.prices) if full else []}
+        return Change(
+            is_barcode,
+            {name: picked(column, begun) for name, column in columns.items()},
+            ended[False],
+            ended[True],
+            [keys[at] for at in begun if before.may_rise_to(keys[at], rows.prices[at])] if before.prices else [],
+        )

@@ -10,9 +10,9 @@ from django.db.models import Min
 from batches import bulk, extracts, jobs
 from batches.checking.requests import request_checks
 from batches.models import Capture, Check, Feed, Job, Store, SurfaceState
-from batches.readers.lines import picked
 
 from . import alerts
+from .ahead import prepared_change
 from .changes import Change, Shown
 from .timelines import selling_surface
 
@@ -54,13 +54,11 @@ def _replay(claim: jobs.Claim, series: dict[str, Any], since: datetime, selling_
                 return
             since = following.holds_from
     later = list(captures.filter(holds_from__gte=since))[::-1]
-    shown, earlier = Shown(), captures.trusted().filter(holds_from__lt=since).back_to_full()
-    for capture in reversed(earlier):
-        shown.put(extracts.load(capture.extract), full=capture.full)
+    earlier = captures.trusted().filter(holds_from__lt=since).back_to_full()[::-1]
     rewinds = any(capture.in_history and not capture.suspect for capture in later)
 
     states = SurfaceState.objects.filter(**series)
-    changes = {c: shown.change_to(extracts.load(c.extract), full=c.full) for c in later if not c.suspect}
+    changes = _changes(earlier, [capture for capture in later if not capture.suspect])
     with claim.publishing():
         if rewinds:
             states.filter(valid_from__gte=since).delete()
@@ -70,29 +68,26 @@ def _replay(claim: jobs.Claim, series: dict[str, Any], since: datetime, selling_
         # One that was accepted meanwhile is not marked, and is taken by the next run.
         for health in {capture.health for capture in later}:
             Capture.objects.filter(pk__in=bulk.among(c.pk for c in later if c.health == health), health=health).update(
-                in_history=True
+                in_history=True, prepared_change=None
             )
         risen: Sequence[str] = sorted({key for change in changes.values() for key in change.may_have_risen})
         # A changed past, or a first capture after an imported one, can bear on any item.
         alerts.request_judging(selling_in, [""] if rewinds or not earlier else risen, wake=series["store_id"] is None)
 
 
+def _changes(earlier: list[Capture], later: list[Capture]) -> dict[Capture, Change]:
+    """Both are oldest first."""
+    if earlier and len(later) == 1 and (prepared := prepared_change(later[0], earlier[-1])) is not None:
+        return {later[0]: prepared}
+    shown = Shown()
+    for capture in earlier if later else ():
+        shown.put(extracts.load(capture.extract), full=capture.full)
+    return {capture: shown.change_to(extracts.load(capture.extract), full=capture.full) for capture in later}
+
+
 def _write(capture: Capture, change: Change, states: Any, series: dict[str, Any]) -> None:
-    prices, begun = change.prices, change.begun
-    for is_barcode, keys in change.ended.items():
+    for is_barcode, keys in ((False, change.ended_codes), (True, change.ended_barcodes)):
         for some in bulk.chunked(keys):
             states.filter(code__in=some, is_barcode=is_barcode, valid_to=None).update(valid_to=capture.holds_from)
-    columns: dict[str, Sequence[Any]] = {
-        "code": prices.row_keys,
-        "price": prices.rows.prices,
-        "on_sale": prices.rows.on_sale,
-        "line": prices.rows.lines,
-    }
-    bulk.insert_columns(
-        SurfaceState,
-        {name: picked(column, begun) for name, column in columns.items()},
-        is_barcode=prices.key == "gtin",
-        valid_from=capture.holds_from,
-        capture_id=capture.pk,
-        **series,
-    )
+    shared = {"is_barcode": change.is_barcode, "valid_from": capture.holds_from, "capture_id": capture.pk}
+    bulk.insert_columns(SurfaceState, change.begun, **shared, **series)

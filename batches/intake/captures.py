@@ -12,6 +12,7 @@ from django.db.models import Q
 from batches import clock, extracts
 from batches.health.alerts import record_verdict
 from batches.health.judging import inherit_suspicion, judged
+from batches.history.ahead import prepare_change
 from batches.models import Capture, Feed, SourceFile, Store
 from batches.readers.names import moments_in_name
 from batches.readers.readings import PriceList
@@ -165,6 +166,7 @@ def save_capture(draft: CaptureDraft, siblings: Sequence[Capture]) -> Fate:
     if repeated:
         capture.news_at = min(each.news_at for each in repeated)
         capture.health = Verdict.SUSPECT if capture.suspect else Verdict.REPEAT
+    prepare_change(capture, newest)
     capture.save()
     is_older = bool(newest and newest.full and newest.holds_from > capture.holds_from)
     record_verdict(capture)

@@ -48,8 +48,9 @@ def run(claim: jobs.Claim) -> None:
             contents.read(file)
         if sum(file.size for file in files) > _LONG_READ_BYTES:
             _say(claim, upload, "Storing what was read.")
-        with claim.publishing():
+        with claim.publishing() as job:
             _Saver(contents).save()
+            jobs.hand_turn_to_check(job)
     except Refusal as refusal:
         with claim.publishing():
             contents.report(at_fault, [refusal.problem])

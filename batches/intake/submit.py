@@ -97,7 +97,8 @@ def submit(submission: Submission, user: "User | None") -> tuple[Upload, bool]:
             )
             upload.stores.add(*stores)
             upload.files.add(*files, bulk=False)
-            jobs.request(Job.Kind.READ_UPLOAD, [upload.pk])
+            alone = len(stores) == 1 and upload.reader == Reader.PLAIN
+            jobs.request_first(Job.Kind.READ_UPLOAD, upload.pk, lane=stores[0].pk if alone else None)
     except IntegrityError:
         return Upload.objects.get(fingerprint=fingerprint), False
     except OperationalError as error:

@@ -97,6 +97,7 @@ class Migration(migrations.Migration):
                 ("extract", models.CharField(max_length=64)),
                 ("digest", models.CharField(max_length=64)),
                 ("in_history", models.BooleanField(default=False)),
+                ("prepared_change", models.BinaryField(null=True)),
             ],
         ),
         migrations.CreateModel(
@@ -700,6 +701,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("target", models.BigIntegerField()),
+                ("lane", models.BigIntegerField(null=True)),
                 ("wanted", models.BooleanField(default=False)),
                 ("run_at", models.DateTimeField(db_index=True, null=True)),
                 ("turn_at", models.DateTimeField(null=True)),
@@ -1684,6 +1686,28 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="finding",
             index=models.Index(condition=models.Q(("closed_at", None)), fields=["id"], name="live_findings"),
+        ),
+        migrations.AddIndex(
+            model_name="finding",
+            index=models.Index(
+                condition=models.Q(("closed_at", None), ("incident__isnull", False)),
+                fields=["store", "incident", "state", "overcharging", "kind", "closed_at"],
+                name="live_findings_by_incident",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="finding",
+            index=models.Index(
+                condition=models.Q(("closed_at", None)),
+                fields=["product", "state", "kind", "closed_at"],
+                name="live_findings_by_item",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="finding",
+            index=models.Index(
+                condition=models.Q(("closed_at", None)), fields=["batch"], name="live_findings_by_batch"
+            ),
         ),
         migrations.AddIndex(
             model_name="finding",

@@ -91,6 +91,8 @@ class Capture(models.Model):
     extract = models.CharField(max_length=64)
     digest = models.CharField(max_length=64)
     in_history = models.BooleanField(default=False)
+    # Until then. See batches.history.ahead.
+    prepared_change = models.BinaryField(null=True)
 
     objects = CaptureQuerySet.as_manager()
 

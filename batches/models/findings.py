@@ -154,6 +154,16 @@ class Finding(models.Model):
         indexes = [
             models.Index(fields=["store", "id"], name="findings_of_a_store"),
             models.Index(fields=["id"], condition=_LIVE, name="live_findings"),
+            # A region's incidents and a search are counted from these alone. SQLite needs `closed_at` in them for that.
+            models.Index(
+                fields=["store", "incident", "state", "overcharging", "kind", "closed_at"],
+                condition=_LIVE & Q(incident__isnull=False),
+                name="live_findings_by_incident",
+            ),
+            models.Index(
+                fields=["product", "state", "kind", "closed_at"], condition=_LIVE, name="live_findings_by_item"
+            ),
+            models.Index(fields=["batch"], condition=_LIVE, name="live_findings_by_batch"),
             models.Index(
                 fields=["-overcharging", "-gap_minor", "opened_at", "id"], condition=_LIVE, name="findings_worst_first"
             ),

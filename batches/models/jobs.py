@@ -20,6 +20,8 @@ class Job(models.Model):
     kind = models.CharField(max_length=16, choices=Kind)
     # The id of an upload, a store, or a chain-wide feed. 0 for the one job that watches the feeds' hours.
     target = models.BigIntegerField()
+    # Jobs of one lane run one at a time. It is the store, where plain code reads an upload for just one.
+    lane = models.BigIntegerField(null=True)
     # However often it is asked for before a worker starts, it runs once.
     wanted = models.BooleanField(default=False)
     # When time alone will change the answer: a batch falls due, or a file becomes late.

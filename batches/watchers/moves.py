@@ -1,9 +1,9 @@
 """How prices differ between two captures. One pass finds the changes, and all other work is on those alone."""
 
-from itertools import compress, repeat
-from operator import countOf, ne
+from operator import countOf
 from typing import NamedTuple
 
+from batches.readers.lines import differing
 from rulebooks.money import Money
 
 from .snapshot import Prices
@@ -33,8 +33,9 @@ def moves_between(old: Prices, new: Prices) -> Moves:
     priced = len(list(filter(None, new.values())))
     if not old:
         return Moves([], 0, priced, 0)
-    differ = map(ne, map(old.get, new, repeat(_ABSENT)), new.values())
-    different = [(key, old.get(key, _ABSENT), new[key]) for key in compress(new, differ)]
+    if len(old) > 2 * len(new):
+        old = {key: old[key] for key in new if key in old}
+    different = [(key, old.get(key, _ABSENT), new[key]) for key in sorted(differing(old, new)) if key in new]
     changed = [Move(key, was, price) for key, was, price in different if was and was != _ABSENT and price is not None]
     unchanged = priced - sum(bool(price) for _, _, price in different)
     return Moves(

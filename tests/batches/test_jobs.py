@@ -36,7 +36,7 @@ def test_requests_merge_and_a_task_delivered_twice_runs_once(clear):
     assert jobs.run_pending() == 1
     checked_at = clear.check().checked_at
     clear.at(0, "05:01")
-    jobs.run(check_job(clear).pk)
+    jobs.run(check_job(clear))
     assert (clear.check().route, clear.check().checked_at) == ("clear", checked_at)
 
 
@@ -95,7 +95,7 @@ def test_data_that_arrives_during_a_run_keeps_the_route_unknown(clear, monkeypat
     rows = checking.result_rows
     monkeypatch.setattr(checking, "result_rows", lambda *args: request_checks([clear.stores["A"].pk]) and rows(*args))
     request_checks([clear.stores["A"].pk])
-    jobs.run(check_job(clear).pk)
+    jobs.run(check_job(clear))
     assert (clear.check().route, check_job(clear).wanted) == ("unknown", True)
 
 
