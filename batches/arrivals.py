@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from django.db.models import Exists, Max, OuterRef, Q, QuerySet, Subquery
-from django.db.models.functions import NullIf
+from django.db.models import Exists, Max, OuterRef, Q, QuerySet, Subquery, TextField
+from django.db.models.expressions import RawSQL
+from django.db.models.functions import Cast
 
 from rulebooks.terms import SURFACES, Surface, Term
 
@@ -55,8 +56,8 @@ class _Brief(NamedTuple):
 
 
 class Arrivals:
-    def __init__(self, stores: QuerySet[Store], now: datetime) -> None:
-        self.now = now
+    def __init__(self, wanted: list[Store], now: datetime) -> None:
+        self.now, stores = now, among(store.pk for store in wanted)
         served = Feed.stores.through.objects
         applicable = Capture.objects.filter(holds_from__lte=now).newest_first()
         of_chain = applicable.filter(feed=OuterRef("pk"), store=None)
@@ -76,8 +77,8 @@ class Arrivals:
         self.full = {key: pk for key, pk in self.whole.items() if self.captures[pk].full}
         self.records: dict[tuple[int, Surface], int] = {}
         # Mostly the first is full, and then nothing older matters.
-        if lacking := [each.pk for each in stores if any((each.pk, s) not in self.full for s in each.surfaces)]:
-            rest = Store.objects.filter(pk__in=among(lacking))
+        if lacking := [each.pk for each in wanted if any((each.pk, s) not in self.full for s in each.surfaces)]:
+            rest = among(lacking)
             self.full |= _newest_ids(rest, applicable.filter(full=True))
             self.records = _newest_ids(rest, applicable.filter(file__role=Role.RECORD))
 
@@ -149,17 +150,22 @@ class Arrivals:
         return next((each for each in (newest, full, *above) if each and each.suspect), None)
 
 
-def _newest_ids(stores: QuerySet[Store], captures: QuerySet[Capture]) -> dict[tuple[int, Surface], int]:
+def _newest_ids(stores: RawSQL | list[int], captures: QuerySet[Capture]) -> dict[tuple[int, Surface], int]:
     own = (captures.filter(store=OuterRef("pk"), surface=surface).values("pk")[:1] for surface in SURFACES)
-    rows = stores.order_by().values_list("pk", *(Subquery(newest) for newest in own))
+    rows = Store.objects.filter(pk__in=stores).order_by().values_list("pk", *(Subquery(newest) for newest in own))
     return {(store, surface): pk for store, *ids in rows for surface, pk in zip(SURFACES, ids, strict=True) if pk}
 
 
 def _briefs(ids: Iterable[int | None]) -> dict[int, _Brief]:
-    # Times are slow to load, and these two are mostly equal.
-    captures = Capture.objects.filter(pk__in=among(filter(None, ids))).annotate(later=NullIf("holds_from", "taken_at"))
-    rows = captures.values_list("pk", "surface", "health", "full", "items", "taken_at", "later")
-    return {row[0]: _Brief._make((*row[:-1], row[-1] or row[-2])) for row in rows}
+    # As text, since Django takes ten times as long as Python to turn one into a time.
+    times = (Cast(name, TextField()) for name in ("taken_at", "holds_from"))
+    rows = Capture.objects.filter(pk__in=among(filter(None, ids))).values_list(*_Brief._fields[:-2], *times)
+    return {row[0]: _Brief._make((*row[:-2], _moment(row[-2]), _moment(row[-1]))) for row in rows}
+
+
+def _moment(text: str) -> datetime:
+    """PostgreSQL gives the offset. SQLite keeps UTC, and gives none."""
+    return datetime.fromisoformat(text if text[-3] in "+-" else f"{text}Z")
 
 
 def _recency(capture: _Brief) -> tuple[datetime, datetime, int]:

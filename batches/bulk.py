@@ -17,6 +17,7 @@ Columns = list[Sequence[Any]]
 
 # Under every database's limit on a statement's parameters.
 CHUNK = 900
+_FEW = 20
 _ROWS_AT_ONCE = _ANALYZE_FROM = 5000
 _NUMBERS = (models.IntegerField, models.BooleanField, models.ForeignKey)
 _TEXTS = (models.CharField, models.TextField)
@@ -35,11 +36,17 @@ def among(values: Iterable[int] | Iterable[str]) -> RawSQL | list[Any]:
     if connection.vendor != "postgresql":
         return RawSQL("SELECT value FROM json_each(%s)", [json.dumps(listed)])
     if len(listed) <= CHUNK:
-        return listed  # PostgreSQL takes these to an index whatever its statistics say.
+        return _spelled(listed)  # PostgreSQL takes these to an index whatever its statistics say.
     if isinstance(listed[0], int):
         return RawSQL("SELECT unnest(%s::bigint[])", ["{" + ",".join(map(str, listed)) + "}"])
     quoted = (str(text).replace("\\", "\\\\").replace('"', '\\"') for text in listed)
     return RawSQL("SELECT unnest(%s::text[])", ['{"' + '","'.join(quoted) + '"}'])
+
+
+def _spelled(values: list[Any]) -> RawSQL | list[Any]:
+    """Django and the driver take as long over some hundreds of parameters as the server does over the query."""
+    many_ids = len(values) > _FEW and set(map(type, values)) == {int}
+    return RawSQL(",".join(map(str, values)), []) if many_ids else values
 
 
 def take_turns(name: str) -> None:

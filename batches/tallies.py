@@ -31,12 +31,10 @@ class Totals:
     # The checks that its live findings come from.
     checks: list[int] = field(default_factory=list)
 
-    def counts(self, now: datetime) -> Counter[str]:
-        moment, counts = now.timestamp(), Counter(self.own)
-        counts["overdue"] = sum(count for at, count in self.due if at < moment)
-        for name, count in self.shared.items():
-            counts[name] += count
-        return counts
+    def counts(self, now: datetime) -> dict[str, int]:
+        moment = now.timestamp()
+        both = {name: count + self.own.get(name, 0) for name, count in self.shared.items()}
+        return self.own | both | {"overdue": sum(count for at, count in self.due if at < moment)}
 
 
 class _Group(NamedTuple):

@@ -1,9 +1,10 @@
 """One set of filters for the pages, the exports and the API."""
 
+from functools import cached_property
 from typing import Any
 
 import django_filters as filters
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 
@@ -60,6 +61,11 @@ def products_matching(text: str) -> QuerySet[Product]:
 
 def item_search(text: str) -> Q:
     return Q(product__in=products_matching(text)) | _named(text, "description")
+
+
+def _has_any(findings: FindingQuerySet) -> Q:
+    """With its limit, each batch is one look in an index. PostgreSQL would turn EXISTS into a pass over them all."""
+    return Q(pk=Subquery(findings.filter(batch=OuterRef("pk")).order_by().values("batch")[:1]))
 
 
 class StrictFilterSet(filters.FilterSet):
@@ -134,16 +140,25 @@ class FindingFilter(StrictFilterSet):
     # Last, so that it looks only in the batches of the findings that the others leave.
     q = filters.CharFilter(method="search", label="Search", max_length=200, help_text="A code, barcode or name.")
 
-    @property
+    @cached_property
     def stores(self) -> QuerySet[Store]:
         """The viewer's stores, narrowed by these filters."""
-        stores, chosen = visible_stores(self.request), self.form.cleaned_data if self.is_valid() else {}
-        if store := chosen.get("store"):
-            stores = stores.filter(pk=store.pk)
+        chosen = self.form.cleaned_data if self.is_valid() else {}
+        # The form accepts only a store that the viewer may see.
+        stores = Store.objects.filter(pk=store.pk) if (store := chosen.get("store")) else visible_stores(self.request)
         return stores.filter(region__iexact=region) if (region := chosen.get("region")) else stores
 
+    @property
+    def in_any_store(self) -> FindingQuerySet:
+        """What the other filters leave of everyone's findings. It must be narrowed to `stores` before it is shown."""
+        findings = Finding.objects.all()
+        for name, value in self.form.cleaned_data.items():
+            if name not in ("store", "region"):
+                findings = self.filters[name].filter(findings, value)
+        return findings
+
     def search(self, findings: FindingQuerySet, _: str, text: str) -> FindingQuerySet:
-        batches = among(findings.order_by().values_list("batch", flat=True).distinct())
+        batches = among(Batch.objects.filter(_has_any(findings)).order_by().values_list("pk", flat=True))
         named = Item.objects.filter(_named(text, "description"), batch__in=batches).values_list("product", flat=True)
         products = {*products_matching(text).values_list("pk", flat=True), *named}
         # The OR adds nothing. It keeps PostgreSQL from looking thousands of products up one by one.

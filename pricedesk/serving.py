@@ -9,6 +9,7 @@ import threading
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -71,6 +72,9 @@ def serve(host: str, port: int, announce: Callable[[str], None]) -> None:
     except (OSError, ValueError) as error:
         raise CommandError(f"Cannot listen on {host}:{port}: {error}. Choose another --port.", returncode=2) from error
 
+    # Loaded now, so that no request waits for them and no collection goes through them.
+    for module in (settings.ROOT_URLCONF, "pricedesk.desk.macros"):
+        import_module(module)
     # Collecting as seldom as the commands do would stall one request in ten.
     gc.set_threshold(50_000)
     gc.freeze()

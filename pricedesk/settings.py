@@ -109,11 +109,12 @@ STATIC_URL = "/static/"
 # Served straight from the installed packages, so that there is no collectstatic step.
 WHITENOISE_USE_FINDERS = True
 
+# The wheel carries the templates inside the package; a checkout has them beside it.
+TEMPLATE_FOLDER = PACKAGE / "templates" if (PACKAGE / "templates").is_dir() else PACKAGE.parent / "templates"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        # The wheel carries the templates inside the package; a checkout has them beside it.
-        "DIRS": [PACKAGE / "templates" if (PACKAGE / "templates").is_dir() else PACKAGE.parent / "templates"],
+        "DIRS": [TEMPLATE_FOLDER],
         "APP_DIRS": True,
         "OPTIONS": {
             "builtins": ["pricedesk.desk.templatetags.desk", "django.contrib.humanize.templatetags.humanize"],

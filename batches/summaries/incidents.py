@@ -1,15 +1,17 @@
 """How large each incident is."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from heapq import nsmallest
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from django.db import transaction
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, QuerySet
 
 from batches.bulk import among, chunked, update
 from batches.lifecycle import UNSETTLED, State
 from batches.models import AffectedStore, Finding, Incident, Store
+from batches.models.findings import FindingQuerySet
 
 if TYPE_CHECKING:
     from pricedesk.accounts.models import User
@@ -41,28 +43,62 @@ class IncidentSummary:
         return cls(incident, *figures, incident.store_count, incident.first_store)
 
 
+class _Group(NamedTuple):
+    store: int | None
+    incident: int
+    state: str
+    overcharging: bool
+    findings: int
+
+    @property
+    def overcharges(self) -> int:
+        return self.findings * (self.overcharging and self.state in UNSETTLED)
+
+
 def incident_summaries(findings: QuerySet[Finding], stores: QuerySet[Store]) -> list[IncidentSummary]:
     """Those with overcharges first, then the largest."""
-    grouped = findings.filter(incident__isnull=False).order_by()
-    unsettled = Q(state__in=sorted(UNSETTLED))
-    counts = grouped.values_list("incident", "store").annotate(
-        findings=Count("pk"),
-        still_unsettled=Count("pk", filter=unsettled),
-        still_open=Count("pk", filter=Q(state=State.OPEN)),
-        overcharges=Count("pk", filter=unsettled & Q(overcharging=True)),
-    )
-    incidents = Incident.objects.filter(pk__in=among({row[0] for row in counts}))
+    return _summaries(_groups(findings), findings, stores)
+
+
+def largest_incidents(
+    findings: FindingQuerySet, stores: QuerySet[Store], limit: int, least_findings: int = 1
+) -> tuple[list[IncidentSummary], int]:
+    """The worst incidents of those of these findings that are the stores', and how many there are."""
+    # Asked apart, since an OR of the two could not be answered from an index alone.
+    shared = findings.chain_wide_in(stores)
+    groups = [*_groups(findings.filter(store__in=among(stores.values_list("pk", flat=True)))), *_groups(shared)]
+    sizes: Counter[int] = Counter()
+    overcharges: Counter[int] = Counter()
+    for group in groups:
+        sizes[group.incident] += group.findings
+        overcharges[group.incident] += group.overcharges
+    ids = [pk for pk, size in sizes.items() if size >= least_findings]
+    worst = set(nsmallest(limit, ids, key=lambda pk: (-overcharges[pk], -sizes[pk], pk)))
+    return _summaries([group for group in groups if group.incident in worst], shared, stores), len(ids)
+
+
+def _groups(findings: QuerySet[Finding]) -> list[_Group]:
+    alike = findings.filter(incident__isnull=False).order_by().values_list("store", "incident", "state", "overcharging")
+    return list(map(_Group._make, alike.annotate(size=Count("*"))))
+
+
+def _summaries(groups: list[_Group], findings: QuerySet[Finding], stores: QuerySet[Store]) -> list[IncidentSummary]:
+    """`findings` must hold the chain-wide ones of the groups."""
+    if not groups:
+        return []
+    incidents = Incident.objects.filter(pk__in=among({group.incident for group in groups}))
     summaries = {incident.pk: IncidentSummary(incident) for incident in incidents}
     reached: dict[int, set[int]] = defaultdict(set)
-    for incident, store, total, still_unsettled, still_open, overcharges in counts:
-        summary = summaries[incident]
-        summary.findings += total
-        summary.unsettled += still_unsettled
-        summary.open += still_open
-        summary.overcharges += overcharges
-        reached[incident] |= {store} if store else set()
-    if any(row[1] is None for row in counts):
-        shared = AffectedStore.objects.filter(finding__in=grouped.filter(store=None), store__in=stores)
+    for group in groups:
+        summary = summaries[group.incident]
+        summary.findings += group.findings
+        summary.unsettled += group.findings * (group.state in UNSETTLED)
+        summary.open += group.findings * (group.state == State.OPEN)
+        summary.overcharges += group.overcharges
+        if group.store:
+            reached[group.incident].add(group.store)
+    if any(group.store is None for group in groups):
+        shared = AffectedStore.objects.filter(finding__in=findings.filter(store=None).order_by(), store__in=stores)
         for incident, store in (
             shared.filter(finding__incident__in=incidents).values_list("finding__incident", "store").distinct()
         ):
@@ -71,17 +107,6 @@ def incident_summaries(findings: QuerySet[Finding], stores: QuerySet[Store]) -> 
     for pk, summary in summaries.items():
         summary.stores, summary.first_store = len(reached[pk]), min(map(codes.__getitem__, reached[pk]), default="")
     return sorted(summaries.values(), key=_largest_first)
-
-
-def largest_incidents(
-    findings: QuerySet[Finding], stores: QuerySet[Store], limit: int, least_findings: int = 1
-) -> tuple[list[IncidentSummary], int]:
-    """The worst of these findings' incidents, and how many there are."""
-    overcharging = Q(state__in=sorted(UNSETTLED), overcharging=True)
-    sizes = findings.filter(incident__isnull=False).order_by().values_list("incident")
-    counted = sizes.annotate(over=Count("pk", filter=overcharging), size=Count("pk")).filter(size__gte=least_findings)
-    ids = [pk for pk, _, _ in counted.order_by("-over", "-size", "incident")]
-    return incident_summaries(findings.filter(incident__in=ids[:limit]), stores) if ids else [], len(ids)
 
 
 def chain_incidents(limit: int, least_findings: int = 1) -> tuple[list[IncidentSummary], int]:

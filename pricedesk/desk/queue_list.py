@@ -43,14 +43,14 @@ def queue_list(filters: FindingFilter, every_list: FindingFilter, *, fold: bool)
     for kind in Finding.Kind.values if usual else ():
         counts[kind] = sum(totals.own.get(f"unsettled_{kind}", 0) for totals in by_store.values())
     counted = every_list.qs.filter(store=None) if usual else every_list.qs
-    counts.update(counted.aggregate(**{kind: Count("pk", filter=Q(kind=kind)) for kind in Finding.Kind.values}))
+    counts.update(counted.aggregate(**{kind: Count("kind", filter=Q(kind=kind)) for kind in Finding.Kind.values}))
     counts["all"] = counts.total()
 
     incidents: list[IncidentSummary] = []
     if fold and usual and asked == {"state"} and filters.request.user.is_head_office:
         incidents, _ = chain_incidents(SHOWN_INCIDENTS, _FOLDS_FROM)
     elif fold and asked <= _BROAD:
-        incidents, _ = largest_incidents(findings, stores, SHOWN_INCIDENTS, _FOLDS_FROM)
+        incidents, _ = largest_incidents(filters.in_any_store, stores, SHOWN_INCIDENTS, _FOLDS_FROM)
     unfolded = findings.exclude(incident__in=[summary.incident.pk for summary in incidents])
     return QueueList(
         incidents, unfolded, counts, counts[filters.data.get("list") or "all"], watched_checks_by(by_store)

@@ -1,6 +1,7 @@
 """Filters and tags that every template has."""
 
 from datetime import datetime
+from functools import lru_cache
 from html import escape
 from typing import Any
 
@@ -34,6 +35,14 @@ _TONE_OF = {value: tone for tone, values in _TONES.items() for value in values.s
 
 
 @register.simple_tag
+def macro(name: str, *args: object) -> str:
+    from pricedesk.desk.macros import rows  # noqa: PLC0415 - commands and workers start without Jinja
+
+    return SafeString(getattr(rows, name)(*args))
+
+
+@register.simple_tag
+@lru_cache(maxsize=256, typed=True)
 def badge(value: Any, label: str = "", tone: str = "") -> str:
     tone = tone or _TONE_OF.get(value, "plain")
     text = label or getattr(value, "label", value)

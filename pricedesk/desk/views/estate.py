@@ -7,7 +7,7 @@ from django.views.decorators.http import require_safe
 
 from batches import trends
 from batches.models import Feed, FeedAlert, Finding, Store, Upload
-from batches.readiness import RANKS, Readiness, StoreStatus, store_statuses
+from batches.readiness import Readiness, worst_first
 from batches.summaries.incidents import chain_incidents, largest_incidents
 from pricedesk import exports
 from pricedesk.accounts.access import SignedInRequest, head_office_only
@@ -35,17 +35,15 @@ def estate(request: SignedInRequest, file_format: str = "") -> HttpResponseBase:
     if not filters.is_valid():
         return render(request, "desk/bad_filter.html", {"errors": filters.errors}, status=400)
     stores = filters.qs
-    statuses = sorted(store_statuses(stores), key=_worst_first)
     if file_format:
-        return exports.export("estate", exports.ESTATE, statuses, file_format)
+        return exports.export("estate", exports.ESTATE, worst_first(stores, len(stores)), file_format)
 
+    statuses = worst_first(stores, shown=page_of(request, list(stores)).end_index())
     counts = Counter(status.readiness for status in statuses)
     if request.user.is_head_office and not any(filters.form.cleaned_data.values()):
         incidents, incident_count = chain_incidents(SHOWN_INCIDENTS)
     else:
-        incidents, incident_count = largest_incidents(
-            Finding.objects.of_stores(stores).unsettled(), stores, SHOWN_INCIDENTS
-        )
+        incidents, incident_count = largest_incidents(Finding.objects.unsettled(), stores, SHOWN_INCIDENTS)
     days = trends.exceptions_by_day(stores)
     context = {
         "page": page_of(request, statuses),
@@ -72,7 +70,3 @@ def add_store(request: SignedInRequest) -> HttpResponse:
         messages.success(request, f"Store {form.save()} has been added.")
         return redirect("estate")
     return render(request, "form.html", {"form": form, "title": "Add a store", "button": "Add store"})
-
-
-def _worst_first(status: StoreStatus) -> tuple[int, int, int]:
-    return RANKS[status.readiness], -status.counts["overcharges"], -status.counts["exceptions"]
