@@ -9,7 +9,7 @@ from batches import jobs
 from batches.checking import run as checking
 from batches.checking.requests import request_checks
 from batches.intake import reading
-from batches.models import Batch, Finding, Job
+from batches.models import Batch, Finding, Job, Upload
 from tests.world import RECORD, batch, prices
 
 
@@ -125,3 +125,27 @@ def test_a_check_does_not_wait_for_a_file_for_ever(clear):
     assert jobs.run_pending() == 0
     Job.objects.update(turn_at=timezone.now() - jobs.CHECK_WAITS_FOR_FILES)
     assert (jobs.run_pending(), clear.status().readiness) == (1, "unknown")
+
+
+def test_one_stores_files_are_read_in_turn_and_hold_up_no_other_stores(world):
+    first, second, other = (
+        world.send(to, run=False, **{role: prices("X=2")}) for to, role in (("A", "pos"), ("A", "shelf"), ("B", "pos"))
+    )
+    held = Job.objects.filter(kind=Job.Kind.READ_UPLOAD, target=first.pk)
+    held.update(wanted=False, claim=uuid.uuid4())  # As if another worker had it.
+    jobs.run_pending()
+    assert list(Upload.objects.filter(state="done")) == [other]
+    held.update(wanted=True, claim=None)
+    jobs.run_pending()
+    assert list(Upload.objects.filter(state="done")) == [other, second, first]
+
+
+def test_a_store_that_has_waited_is_checked_before_other_stores_files_are_read(world):
+    world.send("AB", run=False, batch=batch("X=1>2"))
+    jobs.run_next()
+    for store in "AB":
+        world.send(store, run=False, **dict.fromkeys(("shelf", "pos", "digital"), prices("X=2")))
+    Job.objects.filter(kind=Job.Kind.CHECK_STORE).update(turn_at=timezone.now())
+    assert jobs.run_next()
+    assert jobs.run_next()
+    assert (world.check("A").route, Upload.objects.filter(state="queued").count()) == ("clear", 1)
