@@ -156,7 +156,7 @@ def _prepared(field: models.Field, column: Sequence[Any]) -> Sequence[Any]:
     if isinstance(field, _NUMBERS + _TEXTS):
         return column
     if isinstance(field, models.BinaryField):
-        return list(map(bytes, column))
+        return [None if value is None else bytes(value) for value in column]
     if isinstance(field, models.JSONField):
         return [json.dumps(value) if value or value != {} else "{}" for value in column]
     database = transaction.get_connection()

@@ -19,7 +19,7 @@ from rulebooks.terms import EXCEPTIONS, SURFACES, Flag, Surface
 from .aligned import Aligned, set_apart
 from .lines import BatchLines, Line, lines_of
 from .promotions import PromotionBook
-from .surfaces import Change, Layers, Seen, applicable_captures, expected_by, observed, zone_for
+from .surfaces import Change, Layers, Seen, applicable_captures, expected_by, observed, passed_over, zone_for
 
 LOOK_MATTERS_FOR = timedelta(days=7)
 
@@ -59,13 +59,24 @@ class Assessment:
 class StoreView:
     """All that is known about one store at one moment."""
 
-    def __init__(self, store: Store, catalogue: Catalogue, book: PromotionBook, now: datetime) -> None:
+    def __init__(
+        self, store: Store, catalogue: Catalogue, book: PromotionBook, now: datetime, checked_up_to: int
+    ) -> None:
         self.store, self.catalogue, self.book, self.now = store, catalogue, book, now
         self.today = clock.local_day(now, store.zone)
         feeds = list(Feed.objects.serving([store]).filter(active=True))
         self.feeds = {surface: [feed for feed in feeds if feed.role == surface] for surface in SURFACES}
         self.chain_surfaces = {surface for surface in SURFACES if any(feed.chain_wide for feed in self.feeds[surface])}
-        self.layers = {s: Layers(store, applicable_captures(store, s, now), catalogue, now) for s in store.surfaces}
+        captures = {surface: applicable_captures(store, surface, now) for surface in store.surfaces}
+        under = {
+            s: passed for s, own in captures.items() if own and (passed := passed_over(store, own[0], checked_up_to))
+        }
+        # This run stops at those, and the next takes the repeats: the findings are as if the files had come apart.
+        captures |= {s: applicable_captures(store, s, passed.holds_from) for s, passed in under.items()}
+        self.stops_short = bool(under)
+        used = [*under.values(), *(capture for own in captures.values() for capture in own)]
+        self.checked_up_to = max([checked_up_to, *(capture.pk for capture in used)])
+        self.layers = {surface: Layers(store, own, catalogue, now) for surface, own in captures.items()}
 
     @cached_property
     def trusted_layers(self) -> dict[Surface, Layers]:

@@ -28,16 +28,17 @@ def run(claim: jobs.Claim) -> None:
     earliest = min([today, *(check.batch.effective_on for check in watched)])
     catalogue, book = load_catalogue(store), PromotionBook(store, since=earliest)
     system_batches = draft_system_batches(store, book, catalogue, today)
-    with claim.publishing():
+    with claim.publishing() as job:
         if [begun for draft in system_batches for begun in save_batch(draft, catalogue)[0]]:
             watched = _watched(store)
         Check.objects.standing().filter(pk__in=[check.pk for check in watched]).update(state=Check.State.RUNNING)
 
-    view = StoreView(store, catalogue, book, now)
+    view = StoreView(store, catalogue, book, now, job.checked_up_to)
     assessments = view.assess(watched)
     rows = [result_rows(assessment, store) for assessment in assessments]
     arrived = [each.check.batch.effective_on for each in assessments if not each.check.checked_at]
     next_run, chain_surfaces = view.next_run(assessments), view.chain_surfaces
+    stops_short, checked_up_to = view.stops_short, view.checked_up_to
     del view  # It holds every row of the store's files.
 
     with claim.publishing() as job:
@@ -50,10 +51,10 @@ def run(claim: jobs.Claim) -> None:
             (each, save_results(each, new, store, written_at)) for each, new in zip(assessments, rows, strict=True)
         ]
         ungrouped = update_findings(store, chain_surfaces, checked, written_at)
-        if again := any(assessment.run_again for assessment in assessments):
+        if again := stops_short or any(assessment.run_again for assessment in assessments):
             jobs.request(Job.Kind.CHECK_STORE, [store.pk])
         save_checks(assessments, written_at, queued_again=job.wanted or again)
-        Job.objects.filter(pk=job.pk).update(run_at=next_run)
+        Job.objects.filter(pk=job.pk).update(run_at=next_run, checked_up_to=checked_up_to)
         if Capture.objects.filter(store=store, in_history=False).exists():
             jobs.request(Job.Kind.STORE_HISTORY, [store.pk])
     group_across_stores(ungrouped)

@@ -47,6 +47,17 @@ def applicable_captures(store: Store, surface: Surface, now: datetime, *, truste
     return (captures.trusted() if trusted else captures.readable()).back_to_full()
 
 
+def passed_over(store: Store, newest: Capture, checked_up_to: int) -> Capture | None:
+    """A file that no check has used, under a repeat of an older one. The repeat is no proof against it."""
+    if newest.news_at == newest.taken_at:
+        return None
+    zone = zone_for(store, [newest.feed] if newest.feed else [])
+    midnight = clock.local_moment(clock.local_day(newest.holds_from, zone), zone)
+    captures = Capture.objects.of_store(store).trusted().filter(surface=newest.surface, news_at__gt=newest.news_at)
+    under = captures.filter(holds_from__gte=midnight, holds_from__lt=newest.holds_from).newest_first().first()
+    return under if under and under.pk > checked_up_to else None
+
+
 class Layers:
     """One surface's captures, each opened only if an item has to be looked for in it."""
 

@@ -64,7 +64,9 @@ class Shown:
         moved = differing(before.prices, after.prices) if before.prices else set()
         if before.prices and (before.on_sale or after.on_sale):
             moved.update(picked(keys, where(map(ne, rows.on_sale, map(before.on_sale.get, keys)))))
-        begun: Sequence[int] = where(map(moved.__contains__, keys)) if before.prices else range(len(keys))
+        begun: Sequence[int] = range(len(keys))
+        if before.prices:
+            begun = sorted(prices.positions[key] for key in moved if key in prices.positions)
         columns: dict[str, Sequence[Any]] = {
             "code": keys,
             "price": rows.prices,

@@ -23,6 +23,7 @@ from batches.models import (
     Store,
     SurfaceState,
 )
+from batches.models.captures import CaptureQuerySet
 from batches.products import product_named
 from batches.readers.catalogue import Entry
 from batches.readers.codes import tidy_code
@@ -76,6 +77,18 @@ class ItemHistory:
 
     def findings(self) -> QuerySet[Finding]:
         return Finding.objects.of_stores([self.store]).filter(product=self.product).order_by("-pk")
+
+    def behind(self) -> set[str]:
+        """The surfaces with a sound file that is not in the history yet."""
+        return set(self._captures().trusted().filter(in_history=False).values_list("surface", flat=True))
+
+    def doubted(self) -> set[str]:
+        """The surfaces whose newest file is suspect, and so is left out."""
+        newest = (self._captures().filter(surface=surface).newest_first().first() for surface in self.store.surfaces)
+        return {capture.surface for capture in newest if capture and capture.suspect}
+
+    def _captures(self) -> CaptureQuerySet:
+        return Capture.objects.of_store(self.store).filter(holds_from__lte=clock.now())
 
     def held_on(self, day: date) -> list[SurfaceState]:
         """Each price that stood at some time on that local day."""

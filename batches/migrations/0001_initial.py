@@ -705,6 +705,7 @@ class Migration(migrations.Migration):
                 ("wanted", models.BooleanField(default=False)),
                 ("run_at", models.DateTimeField(db_index=True, null=True)),
                 ("turn_at", models.DateTimeField(null=True)),
+                ("checked_up_to", models.BigIntegerField(default=0)),
                 ("attempts", models.PositiveSmallIntegerField(default=0)),
                 ("claim", models.UUIDField(db_index=True, null=True)),
                 ("claimed_by", models.CharField(blank=True, max_length=100)),

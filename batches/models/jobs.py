@@ -28,6 +28,8 @@ class Job(models.Model):
     run_at = models.DateTimeField(null=True, db_index=True)
     # Waiting jobs are taken in this order.
     turn_at = models.DateTimeField(null=True)
+    # For a store's checks: the highest id of a capture that they have used.
+    checked_up_to = models.BigIntegerField(default=0)
     attempts = models.PositiveSmallIntegerField(default=0)
     claim = models.UUIDField(null=True, db_index=True)
     claimed_by = models.CharField(max_length=100, blank=True)

@@ -17,7 +17,7 @@ _WARM_UP = 2
 _FINDINGS = "/api/v1/findings/?state=unsettled"
 _PATHS = {
     "office": (
-        *("/estate/", "/queue/", "/queue/?region=9", "/queue/?q=item+12", "/batches/"),
+        *("/estate/", "/estate/?page=10", "/queue/", "/queue/?region=9", "/queue/?q=item+12", "/batches/"),
         *(_FINDINGS, "/api/v1/stores/", "/api/v1/batches/", "/api/v1/incidents/"),
     ),
     "desk": ("/stores/S499/", _FINDINGS),

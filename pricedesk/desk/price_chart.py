@@ -79,7 +79,8 @@ class _Drawing:
             f"From {money.format(min(self.amounts))} to {money.format(max(self.amounts))}, between {first} and {last}."
         )
         chart.prices = [Mark("0", self.y(tick), money.format(tick)) for tick in self.ticks]
-        days = (first + (last - first) * (2 * n + 1) / (2 * _DAY_LABELS) for n in range(_DAY_LABELS))
+        middles = (self.start + (self.end - self.start) * (n + 0.5) / _DAY_LABELS for n in range(_DAY_LABELS))
+        days = (clock.local_day(moment, zone) for moment in middles)
         pattern = "%b %Y" if (last - first).days > 200 else "%d %b"
         chart.days = [Mark(self.x(self.noon(day)), "", f"{day:{pattern}}".lstrip("0")) for day in days]
         chart.lines = [(surface, strokes) for surface in self.store.surfaces if (strokes := self.strokes(surface))]

@@ -293,3 +293,21 @@ def test_a_catalogue_that_finds_a_missing_price_in_the_same_file_verifies_nothin
     world.show(everywhere="X=2", pos="0017=2")
     world.at(0, "06:00").send(catalogue="item_ref,alias\nX,0017\n")
     assert world.history() == ["opened", "reclassified"]
+
+
+@pytest.mark.parametrize("together", [True, False])
+@pytest.mark.parametrize("hours", [("06:00", "06:30"), ("06:30", "06:00")])
+def test_a_repeat_of_a_right_file_does_not_hide_the_wrong_one_before_it(world, hours, together):
+    right, wrong = prices("X=2"), prices("X=1")
+    world.send(batch=batch("X=1>2"))
+    world.show(shelf="X=2", digital="X=2")
+    world.send(pos=right)
+    world.at(0, "06:45")
+    assert world.status().readiness == "ready"
+    for hour in hours:
+        world.send(pos=wrong if hour == "06:00" else right, options={"taken_at": moment(0, hour)}, run=not together)
+    world.at(0, "06:50")
+    assert (world.queue(), world.status().readiness) == (["X not_propagated pos open"], "not_ready")
+    assert world.finding().awaiting == "The right till price is from a file that repeats an earlier one."
+    world.show(pos="X=2")
+    assert (world.finding().state, world.status().readiness) == ("verified", "ready")

@@ -239,3 +239,23 @@ def test_a_batch_lists_its_worst_stores_first(world, as_user):
     world.show("B", "X=2", pos="X=1")
     page = as_user(world.head_office).get(f"/batches/{world.check().batch_id}/").context["page"]
     assert [check.store.code for check in page] == ["C", "B", "A"]
+
+
+def test_the_item_page_says_when_its_history_is_not_the_last_word(world, as_user):
+    def page():
+        return as_user(world.head_office).get("/stores/A/item/?code=P0").text
+
+    def many(count, price):
+        return prices(" ".join(f"P{n}={price + n}" for n in range(count)))
+
+    world.send(pos=many(40, 100))
+    assert "no file since saying otherwise" in page()
+    world.at(1, "05:00").send(pos=many(40, 101), run=False)
+    jobs.run_next()
+    assert ("not in this history yet" in page(), "no file since" in page()) == (True, False)
+    world.at(2, "05:00").send(pos=many(20, 102))
+    assert ("its prices are left out" in page(), "not in this" in page(), "no file since" in page()) == (
+        True,
+        False,
+        False,
+    )

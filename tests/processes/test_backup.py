@@ -1,12 +1,14 @@
 import json
 import zipfile
+from datetime import timedelta
 
 import pytest
 
-from batches.models import Finding
+from batches import clock, jobs
+from batches.models import Capture, Finding
 from evaluation.benchmarks.postgres import programs, scratch_server
 from tests.running import database_url, run
-from tests.world import RECORD
+from tests.world import RECORD, prices
 
 
 def contents(path):
@@ -29,6 +31,11 @@ def backup(live_world, tmp_path):
     live_world.send(record=RECORD, name="čeština\t.txt")
     code = Finding.objects.earliest("pk").product.code
     live_world.act("resolve", code, user=live_world.person())
+    # One capture is read and not yet in price history, as on any busy morning.
+    live_world.send("B", pos=prices("X=1"), options={"taken_at": clock.now() - timedelta(days=1)})
+    live_world.send("B", pos=prices("X=1.1"), run=False)
+    jobs.run_next()
+    assert Capture.objects.exclude(prepared_change=None).count() == 1
     succeeds("backup", tmp_path / "first.zip", DATABASE_URL=database_url())
     return tmp_path / "first.zip"
 

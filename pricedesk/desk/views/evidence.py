@@ -61,6 +61,8 @@ def item(request: SignedInRequest, code: str, file_format: str = "") -> HttpResp
         "history": history,
         "day": day,
         "on_day": [(surface, [state for state in held if state.surface == surface]) for surface in store.surfaces],
+        "behind": history.behind(),
+        "doubted": history.doubted(),
         "seen_on_day": [seen for seen in history.observations if clock.local_day(seen.seen_at, store.zone) == day],
         "charts": price_charts(history),
         "rises": history.rises(),
