@@ -12,6 +12,7 @@ from rulebooks.terms import Route, Status
 
 from . import clock
 from .models import Check, Result
+from .models.blocks import tally_of
 from .rows import ItemRow
 
 RECENT = timedelta(days=14)
@@ -54,7 +55,7 @@ def dry_run(rules: Rules) -> DryRun:
         results = check.results.filter(replaced_at=None, stage=Result.Stage.JUDGED).select_related("item__product")
         judged = [(result, judge(result.facts, rules, check.store.money)) for result in results.order_by("item")]
         # A plainly aligned item is so under any rules.
-        tally = check.aligned_blocks.current().tally()
+        tally = tally_of(check.aligned_blocks.current().defer("packed"))
         tally.update((verdict.status, verdict.flags, verdict.advisory) for _, verdict in judged)
         run.checks, run.items, tried = run.checks + 1, run.items + tally.total(), tried + len(judged) + _CHECK_COSTS
         run.changes += [

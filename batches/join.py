@@ -17,7 +17,8 @@ from rulebooks.terms import Flag, Surface
 from .readers.catalogue import Entry
 from .readers.codes import as_gtin
 from .readers.lines import each_once, where
-from .readers.readings import ABSENT, PriceList, Reading, Readings, merge
+from .readers.price_column import ABSENT
+from .readers.readings import PriceList, Reading, Readings, merge
 
 
 class Catalogue:

@@ -39,11 +39,13 @@ class Totals:
 
 class _Group(NamedTuple):
     store: int
+    check: int
+    batch: int
     state: str
     kind: str
     overcharging: bool
-    doubted: bool
     due_at: datetime
+    doubted: bool
     findings: int
 
 
@@ -62,10 +64,8 @@ def mark_changed(
         list(causes.select_for_update(no_key=True).order_by("pk").values_list("pk"))
         causes.update(stale=True)
     if wanted := sorted({*stores, *_stores_of(findings)}):
-        Tally.objects.bulk_create([Tally(store_id=store) for store in wanted], 200, ignore_conflicts=True)
-        held = Tally.objects.filter(store__in=among(wanted))
-        list(held.select_for_update().order_by("store_id").values_list("pk"))
-        held.update(stale=True)
+        marks = [Tally(store_id=store, stale=True) for store in wanted]
+        Tally.objects.bulk_create(marks, 200, update_conflicts=True, unique_fields=["store"], update_fields=["stale"])
 
 
 def _stores_of(findings: Collection[Finding]) -> set[int]:
@@ -104,22 +104,25 @@ def _counted(store_ids: list[int]) -> dict[int, Totals]:
         return totals
     stores = among(store_ids)
     due: dict[int, Counter[float]] = defaultdict(Counter)
+    by_batch: dict[int, Counter[int]] = defaultdict(Counter)
+    checks: dict[int, set[int]] = defaultdict(set)
     own = Finding.objects.live().filter(store__in=stores)
     shared = AffectedStore.objects.filter(store__in=stores, ended_at=None, finding__closed_at=None)
     for rows, via in ((own, ""), (shared, "finding__")):
         doubted = ExpressionWrapper(Q(**{f"{via}looks_right": False, f"{via}awaiting__gt": ""}), BooleanField())
-        columns = "store", f"{via}state", f"{via}kind", f"{via}overcharging", doubted, f"{via}due_at"
-        for group in map(_Group._make, rows.order_by().values_list(*columns).annotate(Count("pk"))):
+        of_finding = (f"{via}{name}" for name in ("batch", "state", "kind", "overcharging", "due_at"))
+        groups = rows.order_by().values_list("store", "result__batch_check", *of_finding, doubted)
+        for group in map(_Group._make, groups.annotate(Count("pk"))):
             counts = totals[group.store].shared if via else totals[group.store].own
             counts.update({name: counts.get(name, 0) + group.findings for name in _names(group)})
+            checks[group.store].add(group.check)
             if group.state in UNSETTLED:
                 due[group.store][group.due_at.timestamp()] += group.findings
-        for store, check in rows.order_by().values_list("store", "result__batch_check").distinct():
-            totals[store].checks.append(check)
-    for store, times in due.items():
-        totals[store].due = sorted(times.items())
-    for store, batch, count in own.unsettled().order_by().values_list("store", "batch").annotate(Count("pk")):
-        totals[store].by_batch.append((batch, count))
+                if not via:
+                    by_batch[group.store][group.batch] += group.findings
+    for store, each in totals.items():
+        each.due, each.by_batch = sorted(due[store].items()), sorted(by_batch[store].items())
+        each.checks = sorted(filter(None, checks[store]))
     return totals
 
 

@@ -19,7 +19,17 @@ from rulebooks.terms import EXCEPTIONS, SURFACES, Flag, Surface
 from .aligned import Aligned, set_apart
 from .lines import BatchLines, Line, lines_of
 from .promotions import PromotionBook
-from .surfaces import Change, Layers, Seen, applicable_captures, expected_by, observed, passed_over, zone_for
+from .surfaces import (
+    Change,
+    Layers,
+    Seen,
+    applicable_by_surface,
+    applicable_captures,
+    expected_by,
+    observed,
+    passed_over,
+    zone_for,
+)
 
 LOOK_MATTERS_FOR = timedelta(days=7)
 
@@ -67,7 +77,7 @@ class StoreView:
         feeds = list(Feed.objects.serving([store]).filter(active=True))
         self.feeds = {surface: [feed for feed in feeds if feed.role == surface] for surface in SURFACES}
         self.chain_surfaces = {surface for surface in SURFACES if any(feed.chain_wide for feed in self.feeds[surface])}
-        captures = {surface: applicable_captures(store, surface, now) for surface in store.surfaces}
+        captures = applicable_by_surface(store, now)
         under = {
             s: passed for s, own in captures.items() if own and (passed := passed_over(store, own[0], checked_up_to))
         }

@@ -15,13 +15,13 @@ from rulebooks.terms import STAMP_FIELDS
 from .aligned import Aligned
 
 
-def save_blocks(check: Check, aligned: Aligned, with_rows: AbstractSet[int], now: datetime) -> None:
-    """`with_rows` are the items that no block may speak for any longer. Items that were not looked at stay."""
+def save_blocks(check: Check, aligned: Aligned, with_rows: AbstractSet[int], now: datetime) -> list[AlignedBlock]:
+    """Return the current blocks. None may speak for `with_rows` any longer. Items that were not looked at stay."""
     compared = tuple(aligned.found)
     unplaced = dict(zip(aligned.ids, aligned.tags_confirmed, strict=True))
     for item in with_rows:
         unplaced.pop(item, None)
-    emptied, written = [], []
+    kept, emptied, written = [], [], []
     for block in check.aligned_blocks.current():
         alike = block.tags_confirmed if block.compared == compared else None
         ended = {item for item in block.item_ids if item in with_rows or unplaced.get(item, alike) != alike}
@@ -33,9 +33,13 @@ def save_blocks(check: Check, aligned: Aligned, with_rows: AbstractSet[int], now
             written += [block.only(staying)] if staying else []
             written.append(block.only(ended))
             written[-1].replaced_at = now
+        else:
+            kept.append(block)
     if emptied:
         AlignedBlock.objects.filter(pk__in=bulk.among(emptied)).delete()
-    bulk.insert_objects(AlignedBlock, [*written, *_new_blocks(check, aligned, unplaced, now)])
+    written += _new_blocks(check, aligned, unplaced, now)
+    bulk.insert_objects(AlignedBlock, written)
+    return [block for block in (*kept, *written) if not block.replaced_at]
 
 
 def _new_blocks(check: Check, aligned: Aligned, confirmed: dict[int, bool], now: datetime) -> Iterator[AlignedBlock]:

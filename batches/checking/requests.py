@@ -42,12 +42,12 @@ def _young_or(held: Q) -> CheckQuerySet:
 
 
 @transaction.atomic(savepoint=False)
-def request_checks(store_ids: Iterable[int]) -> list[Check]:
+def request_checks(store_ids: Iterable[int], held: Iterable[Job] = ()) -> list[Check]:
     """Queue each store once. Until it has run, its checks' routes are unknown. Returns those checks."""
     if not (stores := sorted(store_ids)):
         return []
-    jobs.request(Job.Kind.CHECK_STORE, stores)
-    watched = list(watched_checks(bulk.among(stores)).only("state"))
+    jobs.request(Job.Kind.CHECK_STORE, stores, held)
+    watched = list(watched_checks(bulk.among(stores)).only("state").order_by())
     if idle := [check.pk for check in watched if check.state != Check.State.QUEUED]:
         Check.objects.filter(pk__in=bulk.among(idle)).update(state=Check.State.QUEUED, error="")
     return watched

@@ -64,8 +64,8 @@ def save_results(
             Result.objects.filter(pk__in=bulk.among(ids)).update(replaced_at=now)
         new = (row | {"item_id": item} for item in changed if (row := rows.get(item)))
         bulk.insert(Result, new, batch_check_id=check.pk, created_at=now)
-        save_blocks(check, aligned, rows.keys() | (stored.keys() - replaced), now)
-        count_results(assessment)
+        blocks = save_blocks(check, aligned, rows.keys() | (stored.keys() - replaced), now)
+        count_results(assessment, blocks)
         check.results_digest = digest
     return dict(current.values_list("item", "pk")) if assessment.outcomes else {}
 

@@ -47,6 +47,16 @@ def applicable_captures(store: Store, surface: Surface, now: datetime, *, truste
     return (captures.trusted() if trusted else captures.readable()).back_to_full()
 
 
+def applicable_by_surface(store: Store, now: datetime) -> dict[Surface, list[Capture]]:
+    """The same for all of its surfaces. Mostly the newest of each is full, and one query finds them."""
+    captures = Capture.objects.of_store(store).readable().filter(holds_from__lte=now).defer("figures", "measures")
+    newest = {capture.surface: capture for capture in reversed(captures.newest_first()[: len(store.surfaces)])}
+    return {
+        surface: [top] if (top := newest.get(surface)) and top.full else applicable_captures(store, surface, now)
+        for surface in store.surfaces
+    }
+
+
 def passed_over(store: Store, newest: Capture, checked_up_to: int) -> Capture | None:
     """A file that no check has used, under a repeat of an older one. The repeat is no proof against it."""
     if newest.news_at == newest.taken_at:

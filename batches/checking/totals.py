@@ -1,14 +1,15 @@
 """Write what a run has made of each check: its state, its totals and the captures that it used."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
 from django.db.models import Count, Q
 
 from batches import bulk
-from batches.models import Check, Result
+from batches.models import AlignedBlock, Check, Result
+from batches.models.blocks import tally_of
 from rulebooks.routing import summarise_tally
 from rulebooks.terms import EXCEPTIONS, SURFACES, Status
 
@@ -22,11 +23,11 @@ _WRITTEN = (
 )  # fmt: skip
 
 
-def count_results(assessment: Assessment) -> None:
+def count_results(assessment: Assessment, blocks: Iterable[AlignedBlock]) -> None:
     check = assessment.check
     judged = check.results.filter(replaced_at=None, stage=Result.Stage.JUDGED).order_by()
     groups: Any = judged.values_list("status", "flags", "advisory").annotate(Count("pk"))
-    tally = Counter({group[:3]: group[3] for group in groups}) + check.aligned_blocks.current().tally()
+    tally = Counter({group[:3]: group[3] for group in groups}) + tally_of(blocks)
     summary = summarise_tally(tally, assessment.rules, check.batch.unread_rows)
     check.last_route, check.counts, check.advisories = summary.route, summary.counts, summary.advisories
     check.exceptions = sum(summary.counts[status] for status in EXCEPTIONS)

@@ -21,7 +21,7 @@ def review(capture: Capture) -> None:
     """Bring the suspect alerts of its surface up to date, once it has been stored or accepted."""
     standing = FeedAlert.objects.standing().filter(kind=FeedAlert.Kind.SUSPECT, surface=capture.surface)
     near = Q(store=capture.store_id) if capture.store_id else Q(feed=capture.feed_id) | Q(store__in=capture.stores())
-    alerts = list(standing.filter(near).select_related("feed", "store"))
+    alerts = list(standing.filter(near).order_by())
     if capture.suspect and not any((a.feed_id, a.store_id) == (capture.feed_id, capture.store_id) for a in alerts):
         alerts.append(FeedAlert(kind=FeedAlert.Kind.SUSPECT, **capture.series))
     for alert in alerts:

@@ -11,11 +11,12 @@ from django.db.models import Q
 from batches import clock, extracts
 from batches.models import Capture, Check, Item, Promotion, Setup, Store
 from batches.products import load_catalogue
+from batches.readers.price_column import Prices
 from batches.readers.roles import Role
 from batches.watchers.baseline import BASELINE_CAPTURES, Context, Figures, Past
 from batches.watchers.judge import Judgement, judge
 from batches.watchers.measure import Measure
-from batches.watchers.snapshot import Prices, Snapshot
+from batches.watchers.snapshot import Snapshot
 from batches.watchers.terms import HEALTHY, Signal, Verdict
 from batches.watchers.thresholds import Thresholds
 from rulebooks.money import Money

@@ -36,9 +36,12 @@ def record(upload: Upload) -> None:
 def answer(feed: Feed, stores: list[Store]) -> None:
     """Once a file for these stores has been read."""
     ids = bulk.among(store.pk for store in stores)
-    failed = feed.uploads.filter(state=Upload.State.FAILED, dismissed_at=None, stores__in=ids).distinct()
+    failed = Upload.objects.filter(feed=feed, state=Upload.State.FAILED, dismissed_at=None)
     waiting: set[int | None] = set()
-    for upload in failed.prefetch_related("files", "stores"):
+    # Mostly there is none, and that is far quicker to ask.
+    for upload in (
+        failed.filter(stores__in=ids).distinct().prefetch_related("files", "stores") if failed.exists() else ()
+    ):
         sent_to = list(upload.stores.all())
         waiting |= (unanswered := _unanswered(upload, feed, sent_to))
         # Another store's file shows that the feed works, and not what became of a stray's prices.

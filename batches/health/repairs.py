@@ -84,9 +84,10 @@ def decline(repair: Repair, user: "User") -> None:
 
 def outdate_if_well(feed: Feed) -> None:
     """Once all of its files read well again, a proposal would break it."""
-    broken = feed.alerts.filter(closed_at=None).exclude(kind=FeedAlert.Kind.LATE)
-    proposed = feed.repairs.filter(~Exists(broken), state=Repair.State.PROPOSED)
-    proposed.update(state=Repair.State.OUTDATED, decided_at=clock.now())
+    proposed = Repair.objects.filter(feed=feed, state=Repair.State.PROPOSED)
+    if proposed.exists():
+        broken = feed.alerts.filter(closed_at=None).exclude(kind=FeedAlert.Kind.LATE)
+        proposed.filter(~Exists(broken)).update(state=Repair.State.OUTDATED, decided_at=clock.now())
 
 
 def stores_left_behind(repair: Repair) -> int:

@@ -3,8 +3,13 @@
 Price history would otherwise spend most of its time loading them again.
 """
 
+from collections.abc import Mapping
+from datetime import datetime
+
 from batches import extracts, packing
 from batches.models import Capture
+from batches.models.captures import CaptureQuerySet
+from rulebooks.terms import SURFACES
 
 from .changes import Change, Shown
 
@@ -25,12 +30,18 @@ def prepare_change(capture: Capture, previous: Capture | None) -> None:
         capture.prepared_change = packing.pack([previous.extract, vars(change)])
 
 
-def prepared_change(capture: Capture, previous: Capture) -> Change | None:
-    """None unless it was worked out from these very prices. A late file can have come between."""
-    if not (capture.prepared_change and _replaces_all(previous)):
-        return None
-    from_extract, change = packing.unpack(capture.prepared_change)
-    return Change(**change) if from_extract == previous.extract else None
+def prepared_changes(captures: CaptureQuerySet, pending: Mapping[str, datetime]) -> dict[Capture, Change]:
+    """Those that can be written as they are. `pending` says by surface from when its history is behind."""
+    recent = list(captures.defer("measures", "figures").newest_first()[: 2 * len(SURFACES)])
+    changes = {}
+    for surface, since in pending.items():
+        match [capture for capture in recent if capture.surface == surface]:
+            case [newest, previous, *_] if previous.holds_from < since and newest.prepared_change:
+                from_extract, change = packing.unpack(newest.prepared_change)
+                # A late file can have come between.
+                if from_extract == previous.extract and _replaces_all(previous) and _replaces_all(newest):
+                    changes[newest] = Change(**change)
+    return changes
 
 
 def _replaces_all(capture: Capture) -> bool:

@@ -45,13 +45,14 @@ def judge_waiting(claim: jobs.Claim, store: Store) -> None:
         return
     catalogue, thresholds = load_catalogue(), Setup.current().for_rises
     refs = _every_item(store) if "" in waiting.values() else set(waiting.values())
-    for codes in bulk.chunked(sorted(set(product_code(refs, catalogue).values())), _ITEMS_AT_ONCE):
+    parts = list(bulk.chunked(sorted(set(product_code(refs, catalogue).values())), _ITEMS_AT_ONCE)) or [[]]
+    for codes in parts:
         rises, marks = _judged(store, catalogue, codes, thresholds)
         with claim.publishing():
             _keep(store, [known for code in codes for known in catalogue.codes(code)], catalogue, rises, marks)
-    with claim.publishing():
-        SeriesToJudge.objects.filter(pk__in=bulk.among(waiting)).delete()
-        explain(store)
+            if codes is parts[-1]:
+                SeriesToJudge.objects.filter(pk__in=bulk.among(waiting)).delete()
+                explain(store)
 
 
 def explain(store: Store, since: date = date.min) -> None:

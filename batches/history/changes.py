@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from operator import ne
 from typing import Any, Self
 
-from batches.readers.lines import differing, picked, where
+from batches.readers.lines import picked, where
+from batches.readers.price_column import ABSENT, Difference, Prices, differences
 from batches.readers.readings import PriceList
-from rulebooks.money import Money
 
 
 @dataclass
@@ -27,7 +28,7 @@ class Change:
 
 @dataclass(frozen=True)
 class _Held:
-    prices: Mapping[str, Money | None] = field(default_factory=dict)
+    prices: Prices = field(default_factory=dict)
     # An item that is left out has None, as in a file with no sale column.
     on_sale: Mapping[str, bool | None] = field(default_factory=dict)
 
@@ -36,9 +37,6 @@ class _Held:
         flags = prices.rows.on_sale
         unknown = flags.count(None) == len(flags)
         return cls(prices.prices, {} if unknown else dict(zip(prices.row_keys, flags, strict=True)))
-
-    def may_rise_to(self, key: str, price: Money | None) -> bool:
-        return bool(price) and (bool(self.on_sale.get(key)) or (price or 0) > (self.prices.get(key) or 0))
 
 
 class Shown:
@@ -54,16 +52,18 @@ class Shown:
             self._held = {is_barcode: _Held.of(prices), not is_barcode: _Held()}
         else:
             before, flags = self._held[is_barcode], zip(prices.row_keys, prices.rows.on_sale, strict=True)
-            self._held[is_barcode] = _Held({**before.prices, **prices.prices}, {**before.on_sale, **dict(flags)})
+            merged = dict(chain(before.prices.items(), prices.prices.items()))
+            self._held[is_barcode] = _Held(merged, {**before.on_sale, **dict(flags)})
 
     def change_to(self, prices: PriceList, *, full: bool) -> Change:
         is_barcode, keys, rows = prices.key == "gtin", prices.row_keys, prices.rows
         before, other = self._held[is_barcode], self._held[not is_barcode]
         self.put(prices, full=full)
         after = self._held[is_barcode]
-        moved = differing(before.prices, after.prices) if before.prices else set()
+        moved = dict(differences(before.prices, after.prices)) if before.prices else {}
         if before.prices and (before.on_sale or after.on_sale):
-            moved.update(picked(keys, where(map(ne, rows.on_sale, map(before.on_sale.get, keys)))))
+            for at in where(map(ne, rows.on_sale, map(before.on_sale.get, keys))):
+                moved.setdefault(keys[at], Difference(rows.prices[at], rows.prices[at]))
         begun: Sequence[int] = range(len(keys))
         if before.prices:
             begun = sorted(prices.positions[key] for key in moved if key in prices.positions)
@@ -73,11 +73,17 @@ class Shown:
             "on_sale": rows.on_sale,
             "line": rows.lines,
         }
-        ended = {is_barcode: sorted(moved & before.prices.keys()), not is_barcode: list(other.prices) if full else []}
+        replaced = sorted(key for key, (was, _) in moved.items() if was != ABSENT)
+        ended = {is_barcode: replaced, not is_barcode: list(other.prices) if full else []}
         return Change(
             is_barcode,
             {name: picked(column, begun) for name, column in columns.items()},
             ended[False],
             ended[True],
-            [keys[at] for at in begun if before.may_rise_to(keys[at], rows.prices[at])] if before.prices else [],
+            sorted(key for key, each in moved.items() if _may_be_a_rise(each, before.on_sale.get(key))),
         )
+
+
+def _may_be_a_rise(difference: Difference, was_on_sale: bool | None) -> bool:
+    was, now = difference.was or 0, difference.now or 0
+    return now > 0 and (bool(was_on_sale) or now > was)

@@ -1,7 +1,7 @@
 """The job that writes price history from captures, as changes, and then looks for rises."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection
 from datetime import datetime
 from typing import Any
 
@@ -12,7 +12,7 @@ from batches.checking.requests import request_checks
 from batches.models import Capture, Check, Feed, Job, Store, SurfaceState
 
 from . import alerts
-from .ahead import prepared_change
+from .ahead import prepared_changes
 from .changes import Change, Shown
 from .timelines import selling_surface
 
@@ -24,10 +24,17 @@ def run(claim: jobs.Claim) -> None:
     chain_wide = claim.job.kind == Job.Kind.CHAIN_HISTORY
     owner = {"store_id": None, "feed_id": target} if chain_wide else {"store_id": target}
     stores = list(Feed.objects.get(pk=target).served_stores() if chain_wide else Store.objects.filter(pk=target))
-    pending = Capture.objects.filter(**owner, in_history=False).order_by()
-    surfaces = dict(pending.values_list("surface").annotate(Min("holds_from")))
-    for surface, since in surfaces.items():
-        _replay(claim, owner | {"surface": surface}, since, [s.pk for s in stores if selling_surface(s) == surface])
+    captures = Capture.objects.filter(**owner)
+    surfaces = dict(captures.filter(in_history=False).values_list("surface").annotate(Min("holds_from")))
+    if prepared := prepared_changes(captures, surfaces) if surfaces else {}:
+        with claim.publishing():
+            for capture, change in prepared.items():
+                series = owner | {"surface": capture.surface}
+                _write(capture, change, series)
+                _request_judging(stores, series, change.may_have_risen)
+            _mark_as_written(prepared)
+    for surface in sorted(surfaces.keys() - {capture.surface for capture in prepared}):
+        _replay(claim, owner | {"surface": surface}, surfaces[surface], stores)
     if surfaces:
         # A promotion's batch may have lacked a regular price that history now holds.
         system = Check.objects.standing().filter(store__in=stores, batch__file=None)
@@ -42,7 +49,7 @@ def fail(job: Job, message: str) -> None:
     logger.error("Price history is behind for %s: %s", job, message)
 
 
-def _replay(claim: jobs.Claim, series: dict[str, Any], since: datetime, selling_in: list[int]) -> None:
+def _replay(claim: jobs.Claim, series: dict[str, Any], since: datetime, stores: list[Store]) -> None:
     """Go forward from the oldest new capture, so that a late file lands in its place."""
     captures = Capture.objects.filter(**series).defer("measures", "figures").newest_first()
     if pruned := captures.filter(extract="").first():
@@ -64,28 +71,35 @@ def _replay(claim: jobs.Claim, series: dict[str, Any], since: datetime, selling_
             states.filter(valid_from__gte=since).delete()
             states.filter(valid_to__gte=since).update(valid_to=None)
         for capture, change in changes.items():
-            _write(capture, change, states, series)
-        # One that was accepted meanwhile is not marked, and is taken by the next run.
-        for health in {capture.health for capture in later}:
-            Capture.objects.filter(pk__in=bulk.among(c.pk for c in later if c.health == health), health=health).update(
-                in_history=True, prepared_change=None
-            )
-        risen: Sequence[str] = sorted({key for change in changes.values() for key in change.may_have_risen})
+            _write(capture, change, series)
+        _mark_as_written(later)
+        risen = sorted({key for change in changes.values() for key in change.may_have_risen})
         # A changed past, or a first capture after an imported one, can bear on any item.
-        alerts.request_judging(selling_in, [""] if rewinds or not earlier else risen, wake=series["store_id"] is None)
+        _request_judging(stores, series, [""] if rewinds or not earlier else risen)
+
+
+def _mark_as_written(captures: Collection[Capture]) -> None:
+    """One that was accepted meanwhile is not marked, and is taken by the next run."""
+    for health in {capture.health for capture in captures}:
+        alike = bulk.among(capture.pk for capture in captures if capture.health == health)
+        Capture.objects.filter(pk__in=alike, health=health).update(in_history=True, prepared_change=None)
+
+
+def _request_judging(stores: list[Store], series: dict[str, Any], item_refs: list[str]) -> None:
+    selling_there = [store.pk for store in stores if selling_surface(store) == series["surface"]]
+    alerts.request_judging(selling_there, item_refs, wake=series["store_id"] is None)
 
 
 def _changes(earlier: list[Capture], later: list[Capture]) -> dict[Capture, Change]:
     """Both are oldest first."""
-    if earlier and len(later) == 1 and (prepared := prepared_change(later[0], earlier[-1])) is not None:
-        return {later[0]: prepared}
     shown = Shown()
     for capture in earlier if later else ():
         shown.put(extracts.load(capture.extract), full=capture.full)
     return {capture: shown.change_to(extracts.load(capture.extract), full=capture.full) for capture in later}
 
 
-def _write(capture: Capture, change: Change, states: Any, series: dict[str, Any]) -> None:
+def _write(capture: Capture, change: Change, series: dict[str, Any]) -> None:
+    states = SurfaceState.objects.filter(**series)
     for is_barcode, keys in ((False, change.ended_codes), (True, change.ended_barcodes)):
         for some in bulk.chunked(keys):
             states.filter(code__in=some, is_barcode=is_barcode, valid_to=None).update(valid_to=capture.holds_from)

@@ -77,7 +77,7 @@ def _finish(contents: Contents, state: Upload.State, error: str = "") -> None:
     upload.state, upload.error, upload.finished_at, upload.progress = state, error, clock.now(), ""
     if state == Upload.State.FAILED:
         upload.fingerprint, upload.outcome = None, []
-    upload.save()
+    upload.save(update_fields=["state", "error", "finished_at", "progress", "fingerprint", "outcome"])
     if state == Upload.State.FAILED:
         refusals.record(upload)
     problems = sorted(dict.fromkeys(contents.problems), key=lambda pair: (pair[0].pk, pair[1].line or 0))
@@ -96,7 +96,7 @@ class _Saver:
         everywhere = contents.catalogue or contents.store_rows
         stores = list(Store.objects.all()) if everywhere else contents.stores
         # Holding these keeps two uploads for one store, and that store's check, from interleaving.
-        jobs.lock(Job.Kind.CHECK_STORE, (store.pk for store in stores))
+        held = jobs.lock(Job.Kind.CHECK_STORE, (store.pk for store in stores))
         self.save_stores()
         self.save_catalogue(stores)
         catalogue = load_catalogue() if contents.batches or contents.promotions else Catalogue()
@@ -104,7 +104,7 @@ class _Saver:
         self.save_promotions(catalogue)
         self.save_captures()
         self.save_histories()
-        queued = request_checks(self.changed)
+        queued = request_checks(self.changed, held)
         self.upload.checks.add(*(self.checks or queued))
         _finish(contents, Upload.State.DONE)
         self.dismiss_earlier_failures()

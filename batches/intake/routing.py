@@ -49,7 +49,7 @@ class Share(NamedTuple):
 def store_code_in(name: str, feed: Feed | None) -> str | None:
     if not (feed and feed.file_pattern):
         return None
-    return store_in_name(name, feed.file_pattern, Store.objects.values_list("code", flat=True))
+    return store_in_name(name, feed.file_pattern, Store.objects.order_by().values_list("code", flat=True))
 
 
 def zone_of(stores: Sequence[Store]) -> ZoneInfo:

@@ -39,14 +39,6 @@ class AlignedBlockQuerySet(models.QuerySet["AlignedBlock"]):
     def item_ids(self) -> list[int]:
         return [item for block in self for item in block.item_ids]
 
-    def tally(self) -> Counter[tuple[Status, tuple[Flag, ...], bool]]:
-        """How many items have each status, flags and advisory."""
-        counts: Counter[tuple[Status, tuple[Flag, ...], bool]] = Counter()
-        for compared, tags_confirmed, size in self.values_list("compared", "tags_confirmed", "size"):
-            verdict = gates.aligned(0, compared, tags_confirmed, Currency())
-            counts[verdict.status, verdict.flags, verdict.advisory] += size
-        return counts
-
 
 class AlignedBlock(models.Model):
     """The results of items that plainly carried their batch price everywhere, packed into one row.
@@ -111,3 +103,12 @@ class AlignedBlock(models.Model):
                     own[STAMP_FIELDS[surface]] = stamp and date.fromisoformat(stamp)
                     own[f"{surface}_price"] = item.batch_price
                 yield Result(item=item, **alike, **own, **Result.fields_for(self.verdict(item.batch_price or 0)))
+
+
+def tally_of(blocks: Iterable[AlignedBlock]) -> Counter[tuple[Status, tuple[Flag, ...], bool]]:
+    """How many of their items have each status, flags and advisory."""
+    counts: Counter[tuple[Status, tuple[Flag, ...], bool]] = Counter()
+    for block in blocks:
+        verdict = gates.aligned(0, block.compared, block.tags_confirmed, Currency())
+        counts[verdict.status, verdict.flags, verdict.advisory] += block.size
+    return counts

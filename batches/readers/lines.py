@@ -95,11 +95,6 @@ def where(truths: Iterable[Any]) -> list[int]:
     return list(compress(count(), truths))
 
 
-def differing(old: Mapping[K, Hashable], new: Mapping[K, Hashable]) -> set[K]:
-    """The keys that only one of them has, or for which their values differ."""
-    return set(map(itemgetter(0), old.items() ^ new.items()))
-
-
 def each_once(work: Callable[[K], T], column: Sequence[K]) -> list[T]:
     """Like map, but working each distinct value out once."""
     if is_uniform(column):

@@ -5,8 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, MutableSequence, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from functools import cached_property
-from itertools import count, repeat
+from itertools import repeat
 from operator import eq
 from typing import NamedTuple, Self
 
@@ -14,10 +13,10 @@ from rulebooks.money import Money
 
 from .codes import as_gtin
 from .lines import is_uniform, picked, where
+from .price_column import ABSENT, PriceColumn
 from .source import Problem, quoted
 
 Conflict = tuple[tuple[int, str], ...]
-ABSENT = -1
 
 
 class Reading(NamedTuple):
@@ -105,6 +104,7 @@ class PriceList(Mapping[str, Reading]):
         """`rows` must be distinct. `merged` takes any."""
         self.file, self.key, self.rows, self.problems = file, key, rows, list(problems)
         self.row_keys = list(map(as_gtin, rows.codes)) if key == "gtin" else rows.codes
+        self.prices = PriceColumn(self.row_keys, rows.prices)
 
     @classmethod
     def merged(cls, file: str, key: str, rows: Readings, problems: Iterable[Problem] = ()) -> Self:
@@ -124,13 +124,9 @@ class PriceList(Mapping[str, Reading]):
         made.problems.sort(key=lambda problem: problem.line or 0)
         return made
 
-    @cached_property
+    @property
     def positions(self) -> dict[str, int]:
-        return dict(zip(self.row_keys, count()))
-
-    @cached_property
-    def prices(self) -> dict[str, Money | None]:
-        return dict(zip(self.row_keys, self.rows.prices, strict=True))
+        return self.prices.positions
 
     def __getitem__(self, key: str) -> Reading:
         if (reading := self.rows[self.positions[key]]) is None:

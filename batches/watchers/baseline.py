@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
+from batches.readers.price_column import Prices
 from rulebooks.money import Money
 
-from .snapshot import Prices
 from .terms import Verdict
 
 BASELINE_CAPTURES = 7

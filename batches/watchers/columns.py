@@ -8,14 +8,13 @@ from batches.readers.codes import as_gtin, tidy_code
 from batches.readers.dates import NotADate, UnclearDate, parse_date
 from batches.readers.headers import ColumnMatch, match_columns
 from batches.readers.layout import Layout
+from batches.readers.price_column import Prices
 from batches.readers.prices import NotAPrice, decimal_mark, is_blank, parse_price
 from batches.readers.profiles import Profile
 from batches.readers.proposal import propose
 from batches.readers.roles import FIELDS, Kind, Role
 from batches.readers.text import fold
 from rulebooks.money import Money, currency
-
-from .snapshot import Prices
 
 Rows = Sequence[list[str]]
 Positions = dict[str, int]

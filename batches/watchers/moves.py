@@ -3,12 +3,8 @@
 from operator import countOf
 from typing import NamedTuple
 
-from batches.readers.lines import differing
+from batches.readers.price_column import ABSENT, Prices, differences
 from rulebooks.money import Money
-
-from .snapshot import Prices
-
-_ABSENT = -1
 
 
 class Move(NamedTuple):
@@ -35,9 +31,9 @@ def moves_between(old: Prices, new: Prices) -> Moves:
         return Moves([], 0, priced, 0)
     if len(old) > 2 * len(new):
         old = {key: old[key] for key in new if key in old}
-    different = [(key, old.get(key, _ABSENT), new[key]) for key in sorted(differing(old, new)) if key in new]
-    changed = [Move(key, was, price) for key, was, price in different if was and was != _ABSENT and price is not None]
+    different = sorted((key, was, price) for key, (was, price) in differences(old, new).items() if price != ABSENT)
+    changed = [Move(key, was, price) for key, was, price in different if was and was != ABSENT and price is not None]
     unchanged = priced - sum(bool(price) for _, _, price in different)
     return Moves(
-        changed, len(new) - countOf((was for _, was, _ in different), _ABSENT), priced, unchanged + len(changed)
+        changed, len(new) - countOf((was for _, was, _ in different), ABSENT), priced, unchanged + len(changed)
     )

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from batches.readers.layout import Layout, best_layout
+from batches.readers.price_column import Prices
 from batches.readers.profiles import Profile
 from batches.readers.roles import FIELDS, Role
 from batches.readers.source import Refusal, Source
@@ -17,7 +18,6 @@ from batches.reconcile import rows_of_store
 
 from .columns import columns_by_value, other_columns, store_column
 from .reading import snapshot_of
-from .snapshot import Prices
 
 SAMPLE_ROWS = 3_000
 

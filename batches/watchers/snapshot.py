@@ -5,9 +5,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from batches.readers.digests import digest_of_rows
-from rulebooks.money import Money
-
-Prices = Mapping[str, Money | None]
+from batches.readers.price_column import Prices
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
+from batches.readers.price_column import Prices
 from batches.watchers.series import watch
-from batches.watchers.snapshot import Prices, Snapshot, digest_of
+from batches.watchers.snapshot import Snapshot, digest_of
 from batches.watchers.terms import HEALTHY
 from batches.watchers.thresholds import Thresholds
 from rulebooks.money import SCALE, Money
