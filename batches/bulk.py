@@ -96,12 +96,27 @@ def insert_columns(model: type[models.Model], columns: Mapping[str, Sequence[Any
 def update(model: type[models.Model], objects: Iterable[models.Model], names: Sequence[str]) -> None:
     """Like bulk_update, whose CASE expressions slow down with the square of the rows."""
     fields = [field for field in model._meta.fields if field.name in names]
-    assignments = ", ".join(f"{_quote(field.column)} = %s" for field in fields)
+    write = _update_at_once if connection.vendor == "postgresql" else _update_each
     for chunk in chunked(objects, _ROWS_AT_ONCE):
         columns = [_prepared(field, list(map(attrgetter(field.attname), chunk))) for field in fields]
         rows = list(zip(*columns, map(attrgetter("pk"), chunk), strict=True))
         with transaction.atomic(savepoint=False), connection.cursor() as cursor:
-            cursor.executemany(f"UPDATE {_quote(model._meta.db_table)} SET {assignments} WHERE id = %s", rows)
+            write(cursor, _quote(model._meta.db_table), fields, rows)
+
+
+def _update_each(cursor: Any, table: str, fields: list[models.Field], rows: list[tuple[Any, ...]]) -> None:
+    assignments = ", ".join(f"{_quote(field.column)} = %s" for field in fields)
+    cursor.executemany(f"UPDATE {table} SET {assignments} WHERE id = %s", rows)
+
+
+def _update_at_once(cursor: Any, table: str, fields: list[models.Field], rows: list[tuple[Any, ...]]) -> None:
+    """PostgreSQL would plan a statement for each row."""
+    # A cast to a text of limited length would cut it short, where an assignment refuses it.
+    kinds = ("text" if isinstance(field, _TEXTS) else field.cast_db_type(connection) for field in fields)
+    values = ", ".join(f"(cells ->> {at})::{kind}" for at, kind in enumerate(kinds))
+    names = ", ".join(_quote(field.column) for field in fields)
+    source = "FROM jsonb_array_elements(%s) AS cells WHERE id = (cells ->> -1)::bigint"
+    cursor.execute(f"UPDATE {table} SET ({names}) = ROW({values}) {source}", [json.dumps(rows, default=str)])
 
 
 def _copy(cursor: Any, target: str, parts: Iterable[Columns], constants: list[Any]) -> None:

@@ -103,11 +103,11 @@ def request_first(kind: Job.Kind, target: int, lane: int | None) -> None:
     _wake(1)
 
 
-def hand_turn_to_check(reading: Job) -> None:
+def hand_turn_to_check(reading: Job, checks: Iterable[Job]) -> None:
     """A check that has waited goes ahead of other stores' files, while its own are still in this worker's memory."""
-    if reading.lane and reading.turn_at:
-        check = Job.objects.filter(kind=Job.Kind.CHECK_STORE, target=reading.lane)
-        check.filter(turn_at__range=(reading.turn_at, timezone.now())).update(turn_at=reading.turn_at)
+    for check in (check for check in checks if check.target == reading.lane and check.wanted):
+        if reading.turn_at and check.turn_at and reading.turn_at < check.turn_at <= timezone.now():
+            Job.objects.filter(pk=check.pk).update(turn_at=reading.turn_at)
 
 
 def work() -> None:

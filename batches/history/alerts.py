@@ -6,13 +6,26 @@ from typing import TYPE_CHECKING, Any
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
-from django.db.models import Count, QuerySet
+from django.db.models import QuerySet
 
 from batches import bulk, clock, jobs
 from batches.actions import checked_text
 from batches.join import Catalogue
-from batches.models import Access, CyclingMark, Item, Job, PastPrice, Product, Rise, SeriesToJudge, Setup, Store
+from batches.models import (
+    Access,
+    Capture,
+    CyclingMark,
+    Item,
+    Job,
+    PastPrice,
+    Product,
+    Rise,
+    SeriesToJudge,
+    Setup,
+    Store,
+)
 from batches.products import load_catalogue, product_code
+from batches.watchers.terms import Verdict
 
 from .names import name_from_captures
 from .queries import states_of
@@ -91,13 +104,15 @@ def acknowledge(user: "User", rises: QuerySet[Rise], note: str = "") -> int:
 
 def _every_item(store: Store) -> set[str]:
     """That could have a rise, or has one."""
-    states = states_of(store).filter(surface=selling_surface(store) or "")
-    # Ended states are few, and an item with none has had just one price.
-    changed = states.filter(valid_to__isnull=False).values_list("code").annotate(Count("pk"))
+    surface = selling_surface(store) or ""
+    written = Capture.objects.of_store(store).filter(surface=surface, in_history=True).exclude(health=Verdict.SUSPECT)
+    # Nearly all rows are the first capture's, and an item with no other has had just one price.
+    second = written.order_by("holds_from").values_list("holds_from", flat=True)[1:2].first()
+    changed = states_of(store, surface=surface, valid_from__gte=second).values_list("code", flat=True) if second else ()
     listed = (
         model.objects.filter(store=store).values_list("item_ref", flat=True).distinct() for model in (PastPrice, Rise)
     )
-    return {code for code, _ in changed}.union(*listed)
+    return set(changed).union(*listed)
 
 
 def _judged(

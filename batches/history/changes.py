@@ -14,16 +14,15 @@ from batches.readers.readings import PriceList
 @dataclass
 class Change:
     is_barcode: bool
-    # The states that begin, in columns that are named as their fields are.
-    begun: dict[str, list[Any]]
-    # The keys of those that end.
-    ended_codes: list[str]
-    ended_barcodes: list[str]
+    # The new rows, in columns that are named as their fields are. A key that is no longer listed has only its code.
+    rows: dict[str, list[Any]]
+    # Where a file has gone over to barcodes or from them: the keys of the other kind, which all end.
+    others_gone: list[str]
     # Keys whose price went up, came off promotion or came back.
     may_have_risen: list[str]
 
     def __len__(self) -> int:
-        return len(self.begun["code"]) + len(self.ended_codes) + len(self.ended_barcodes)
+        return len(self.rows["code"]) + len(self.others_gone)
 
 
 @dataclass(frozen=True)
@@ -62,24 +61,18 @@ class Shown:
         after = self._held[is_barcode]
         moved = dict(differences(before.prices, after.prices)) if before.prices else {}
         if before.prices and (before.on_sale or after.on_sale):
-            for at in where(map(ne, rows.on_sale, map(before.on_sale.get, keys))):
-                moved.setdefault(keys[at], Difference(rows.prices[at], rows.prices[at]))
-        begun: Sequence[int] = range(len(keys))
-        if before.prices:
-            begun = sorted(prices.positions[key] for key in moved if key in prices.positions)
-        columns: dict[str, Sequence[Any]] = {
-            "code": keys,
-            "price": rows.prices,
-            "on_sale": rows.on_sale,
-            "line": rows.lines,
-        }
-        replaced = sorted(key for key, (was, _) in moved.items() if was != ABSENT)
-        ended = {is_barcode: replaced, not is_barcode: list(other.prices) if full else []}
+            for row in where(map(ne, rows.on_sale, map(before.on_sale.get, keys))):
+                moved.setdefault(keys[row], Difference(rows.prices[row], rows.prices[row]))
+        at = [prices.positions[key] for key in moved if key in prices.positions] if before.prices else range(len(keys))
+        # In the order of their index, which a large first file would otherwise fill at random.
+        begun = sorted(at, key=keys.__getitem__)
+        dropped = sorted(key for key, (_, now) in moved.items() if now == ABSENT)
+        stated: dict[str, Sequence[Any]] = {"price": rows.prices, "on_sale": rows.on_sale, "line": rows.lines}
+        columns = {name: picked(column, begun) + [None] * len(dropped) for name, column in stated.items()}
         return Change(
             is_barcode,
-            {name: picked(column, begun) for name, column in columns.items()},
-            ended[False],
-            ended[True],
+            columns | {"code": picked(keys, begun) + dropped},
+            list(other.prices) if full else [],
             sorted(key for key, each in moved.items() if _may_be_a_rise(each, before.on_sale.get(key))),
         )
 

@@ -1,7 +1,7 @@
 """Look up price history by item, under all of its codes."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from datetime import datetime
 from typing import Any
 
@@ -20,6 +20,16 @@ def states_of(store: Store, **lookups: Any) -> QuerySet[SurfaceState]:
     return SurfaceState.objects.filter(Q(store=store, **lookups) | Q(store=None, feed__in=chain, **lookups))
 
 
+def with_ends(rows: Iterable[SurfaceState]) -> list[SurfaceState]:
+    """The prices, oldest first, each with its end. `rows` must hold all of each code's rows on a surface."""
+    states = sorted(rows, key=lambda state: (state.valid_from, state.pk))
+    next_start: dict[Hashable, datetime] = {}
+    for state in reversed(states):
+        series = state.store_id, state.feed_id, state.surface, state.code, state.is_barcode
+        state.valid_to, next_start[series] = next_start.get(series), state.valid_from
+    return [state for state in states if state.line is not None]
+
+
 class PriceHistory:
     def __init__(
         self, store: Store, catalogue: Catalogue, codes: Iterable[str], surface: Surface | None = None
@@ -32,13 +42,13 @@ class PriceHistory:
                 meant[barcode, True].append(code)
         states = states_of(store, code__in=among({known for known, _ in meant}))
         self._states: dict[str, list[SurfaceState]] = defaultdict(list)
-        for state in states.filter(surface=surface) if surface else states:
+        for state in with_ends(states.filter(surface=surface) if surface else states):
             for code in meant.get((state.code, state.is_barcode), ()):
                 self._states[code].append(state)
 
     def states(self, code: str) -> list[SurfaceState]:
         """Oldest first."""
-        return sorted(self._states[code], key=lambda state: (state.valid_from, state.pk))
+        return self._states[code]
 
     def state_before(self, code: str, surface: Surface, moment: datetime) -> SurfaceState | None:
         held = (s for s in reversed(self.states(code)) if s.surface == surface and s.valid_from < moment)

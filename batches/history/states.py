@@ -64,12 +64,10 @@ def _replay(claim: jobs.Claim, series: dict[str, Any], since: datetime, stores: 
     earlier = captures.trusted().filter(holds_from__lt=since).back_to_full()[::-1]
     rewinds = any(capture.in_history and not capture.suspect for capture in later)
 
-    states = SurfaceState.objects.filter(**series)
     changes = _changes(earlier, [capture for capture in later if not capture.suspect])
     with claim.publishing():
         if rewinds:
-            states.filter(valid_from__gte=since).delete()
-            states.filter(valid_to__gte=since).update(valid_to=None)
+            SurfaceState.objects.filter(**series, valid_from__gte=since).delete()
         for capture, change in changes.items():
             _write(capture, change, series)
         _mark_as_written(later)
@@ -99,9 +97,6 @@ def _changes(earlier: list[Capture], later: list[Capture]) -> dict[Capture, Chan
 
 
 def _write(capture: Capture, change: Change, series: dict[str, Any]) -> None:
-    states = SurfaceState.objects.filter(**series)
-    for is_barcode, keys in ((False, change.ended_codes), (True, change.ended_barcodes)):
-        for some in bulk.chunked(keys):
-            states.filter(code__in=some, is_barcode=is_barcode, valid_to=None).update(valid_to=capture.holds_from)
-    shared = {"is_barcode": change.is_barcode, "valid_from": capture.holds_from, "capture_id": capture.pk}
-    bulk.insert_columns(SurfaceState, change.begun, **shared, **series)
+    shared = series | {"valid_from": capture.holds_from, "capture_id": capture.pk}
+    bulk.insert_columns(SurfaceState, {"code": change.others_gone}, is_barcode=not change.is_barcode, **shared)
+    bulk.insert_columns(SurfaceState, change.rows, is_barcode=change.is_barcode, **shared)

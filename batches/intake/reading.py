@@ -9,7 +9,7 @@ from batches import bulk, clock, jobs
 from batches.checking.requests import request_checks
 from batches.health import alerts, refusals, repairs
 from batches.join import Catalogue
-from batches.models import Check, FileProblem, Job, Store, Upload
+from batches.models import Check, FileProblem, Job, SourceFile, Store, Upload
 from batches.products import load_catalogue
 from batches.readers.record import Reader
 from batches.readers.roles import Role
@@ -26,13 +26,18 @@ _LONG_READ_BYTES = 2_000_000
 
 
 def run(claim: jobs.Claim) -> None:
-    upload = Upload.objects.select_related("feed").get(pk=claim.job.target)
+    sent = SourceFile.objects.filter(upload=claim.job.target).select_related("upload__feed")
+    # The batch goes last, because one with no date takes the day of the files sent with it.
+    files = sorted(sent, key=lambda file: file.role == Role.BATCH)
+    upload = files[0].upload
     if not upload.in_progress:
         return
-    Upload.objects.filter(pk=upload.pk, state=Upload.State.QUEUED).update(state=Upload.State.RUNNING)
-    contents = Contents(upload, list(upload.stores.all()))
-    # The batch goes last, because one with no date takes the day of the files sent with it.
-    files = sorted(upload.files.all(), key=lambda file: file.role == Role.BATCH)
+    for file in files:
+        file.upload = upload
+    contents, large = Contents(upload, list(upload.stores.all())), sum(file.size for file in files) > _LONG_READ_BYTES
+    # Anything else is done before a page could show it as running.
+    if large or len(contents.stores) != 1 or upload.reader == Reader.MODEL:
+        Upload.objects.filter(pk=upload.pk, state=Upload.State.QUEUED).update(state=Upload.State.RUNNING)
     at_fault = files[0]
     try:
         if upload.reader == Reader.MODEL:
@@ -46,11 +51,10 @@ def run(claim: jobs.Claim) -> None:
             if file.size > _LONG_READ_BYTES:
                 _say(claim, upload, f"Reading {file.name}, file {number} of {len(files)}.")
             contents.read(file)
-        if sum(file.size for file in files) > _LONG_READ_BYTES:
+        if large:
             _say(claim, upload, "Storing what was read.")
         with claim.publishing() as job:
-            _Saver(contents).save()
-            jobs.hand_turn_to_check(job)
+            _Saver(contents).save(job)
     except Refusal as refusal:
         with claim.publishing():
             contents.report(at_fault, [refusal.problem])
@@ -91,7 +95,7 @@ class _Saver:
         self.changed: set[int] = set()
         self.checks: list[Check] = []
 
-    def save(self) -> None:
+    def save(self, job: Job) -> None:
         contents = self.contents
         everywhere = contents.catalogue or contents.store_rows
         stores = list(Store.objects.all()) if everywhere else contents.stores
@@ -105,6 +109,7 @@ class _Saver:
         self.save_captures()
         self.save_histories()
         queued = request_checks(self.changed, held)
+        jobs.hand_turn_to_check(job, held)
         self.upload.checks.add(*(self.checks or queued))
         _finish(contents, Upload.State.DONE)
         self.dismiss_earlier_failures()

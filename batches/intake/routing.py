@@ -49,7 +49,9 @@ class Share(NamedTuple):
 def store_code_in(name: str, feed: Feed | None) -> str | None:
     if not (feed and feed.file_pattern):
         return None
-    return store_in_name(name, feed.file_pattern, Store.objects.order_by().values_list("code", flat=True))
+    # Only beside a * can a name be read in more ways than one.
+    known = Store.objects.order_by().values_list("code", flat=True) if "*" in feed.file_pattern else ()
+    return store_in_name(name, feed.file_pattern, known)
 
 
 def zone_of(stores: Sequence[Store]) -> ZoneInfo:

@@ -168,7 +168,7 @@ def _stores(submission: Submission, user: "User | None") -> list[Store]:
     if all(incoming.role in HEAD_OFFICE_ROLES for incoming in submission.files):
         return stores
     if feed:
-        in_reach, code = feed.served_stores().filter(pk__in=allowed), store_code_in(first.name, feed)
+        in_reach, code = feed.served_stores() & allowed, store_code_in(first.name, feed)
         # A night brings a file for each store, so none should load all the others.
         if code and not stores and (exactly := list(in_reach.filter(code=code))):
             return exactly

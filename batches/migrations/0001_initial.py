@@ -344,8 +344,7 @@ class Migration(migrations.Migration):
                 ("price", batches.models.fields.MoneyField(editable=False, null=True)),
                 ("on_sale", models.BooleanField(null=True)),
                 ("valid_from", models.DateTimeField()),
-                ("valid_to", models.DateTimeField(null=True)),
-                ("line", models.PositiveIntegerField()),
+                ("line", models.PositiveIntegerField(null=True)),
             ],
         ),
         migrations.CreateModel(
@@ -1770,6 +1769,6 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="surfacestate",
-            index=models.Index(fields=["store", "code"], name="states_by_store_and_code"),
+            index=models.Index(fields=["store", "code", "surface"], name="states_by_store_and_code"),
         ),
     ]

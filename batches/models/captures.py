@@ -1,3 +1,4 @@
+from datetime import datetime
 from typing import TYPE_CHECKING, Any, Self
 
 from django.conf import settings
@@ -134,7 +135,8 @@ class Capture(models.Model):
 class SurfaceState(models.Model):
     """A price, and when it held. Written from captures after their checks, and only where it changed.
 
-    It is kept by the file's own code, so that a catalogue loaded later joins the past as well.
+    It is kept by the file's own code, so that a catalogue loaded later joins the past as well. Its end is not stored:
+    that is the next row's start. Updating 1% of the rows would have the database rewrite half of their pages.
     """
 
     store = busy_key(Store, null=True)
@@ -146,12 +148,15 @@ class SurfaceState(models.Model):
     # Null where the file has no sale column.
     on_sale = models.BooleanField(null=True)
     valid_from = models.DateTimeField()
-    valid_to = models.DateTimeField(null=True)
     capture = busy_key(Capture)
-    line = models.PositiveIntegerField()
+    # Null where the file no longer lists the item. Such a row only ends the one before it.
+    line = models.PositiveIntegerField(null=True)
+
+    # Set by history.queries.with_ends.
+    valid_to: datetime | None
 
     class Meta:
-        indexes = [models.Index(fields=["store", "code"], name="states_by_store_and_code")]
+        indexes = [models.Index(fields=["store", "code", "surface"], name="states_by_store_and_code")]
 
     def __str__(self) -> str:
         return f"{self.code} on {self.surface} from {self.valid_from}"

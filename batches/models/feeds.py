@@ -130,8 +130,8 @@ class Feed(models.Model):
         return ZoneInfo(zones.most_common(1)[0][0] if zones else "UTC")
 
     def served_stores(self) -> models.QuerySet[Store]:
-        chosen = Store.objects.filter(feeds=self)
-        return chosen if chosen.exists() else Store.objects.all()
+        chosen = Feed.stores.through.objects.filter(feed=self)
+        return Store.objects.filter(feeds=self) if chosen.exists() else Store.objects.all()
 
 
 def seen_by(user: "User") -> Q:

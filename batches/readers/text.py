@@ -143,6 +143,8 @@ def _code_page(data: bytes, headers: Iterable[str]) -> str:
     start = max(0, first.start() - 20) if first else 0
     words = b" ".join(_FOREIGN_WORD.findall(data[start : start + 4 * _SAMPLE_BYTES]))
     guess = _latin_code_page(words) or chardet.detect(words, include_encodings=_WINDOWS)["encoding"] or "cp1252"
+    if _even_rows(data, guess) < _even_rows(data, "cp1252"):
+        guess = "cp1252"
     guess = codecs.lookup(guess).name
 
     wanted = [fold(header) for header in headers if not header.isascii()]
@@ -152,6 +154,12 @@ def _code_page(data: bytes, headers: Iterable[str]) -> str:
         return sum(header in head for header in wanted)
 
     return max((guess, *_WINDOWS, *_RARE), key=headers_found) if wanted else guess
+
+
+def _even_rows(data: bytes, encoding: str) -> int:
+    """How many lines have as many bars as the first. A wrong two-byte page takes a bar for half of a letter."""
+    bars = [line.count("|") for line in data[:_SAMPLE_BYTES].decode(encoding, "replace").splitlines()]
+    return bars.count(bars[0]) if bars and bars[0] else 0
 
 
 def _latin_code_page(words: bytes) -> str | None:

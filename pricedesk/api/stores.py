@@ -86,6 +86,8 @@ class ObservationSerializer(serializers.ModelSerializer):
 
 class StateSerializer(serializers.ModelSerializer):
     price = serializers.SerializerMethodField()
+    valid_to = serializers.DateTimeField(allow_null=True, required=False)
+    line = serializers.IntegerField()
     capture = CaptureSerializer()
 
     class Meta:

@@ -1,4 +1,6 @@
 from copy import copy
+from datetime import timedelta
+from operator import attrgetter
 
 import pytest
 
@@ -53,3 +55,15 @@ def test_bytes_that_only_some_rows_have_are_stored_as_given(world):
     bulk.insert_objects(Capture, copies)
     stored = Capture.objects.order_by("pk").values_list("prepared_change", flat=True)[1:]
     assert [None if value is None else bytes(value) for value in stored] == [b"\x00\\x\t", None, b""]
+
+
+def test_many_rows_are_updated_as_one_by_one(world):
+    world.send(pos="item_ref,price\nX,1\n")
+    world.at(1, "05:00").send(pos="item_ref,price\nX,2\n")
+    captures, names = list(Capture.objects.order_by("pk")), ["columns", "digest", "news_at", "full", "store", "items"]
+    for capture, text in zip(captures, ("null", "Č \"\\n' %s {1}\t😀"), strict=True):
+        capture.columns, capture.digest, capture.full, capture.items = {text: [None, text]}, text, False, 2**31 - 1
+        capture.news_at, capture.store = capture.news_at + timedelta(microseconds=1), None
+    bulk.update(Capture, captures, names)
+    stored = list(Capture.objects.order_by("pk"))
+    assert [attrgetter(*names)(each) for each in stored] == [attrgetter(*names)(each) for each in captures]

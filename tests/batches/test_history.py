@@ -4,17 +4,17 @@ from random import Random
 
 import pytest
 from django.db import connection
-from django.db.models import Q
 
 from batches import bulk, extracts
 from batches.history import states
+from batches.history.queries import with_ends
 from batches.models import Capture, SurfaceState
 from tests.world import moment, prices
 
 
 def shown_at(at):
-    held = SurfaceState.objects.filter(Q(valid_to=None) | Q(valid_to__gt=at), valid_from__lte=at)
-    return sorted(held.values_list("code", "price", "on_sale"))
+    begun = (state for state in with_ends(SurfaceState.objects.all()) if state.valid_from <= at)
+    return sorted((s.code, s.price, s.on_sale) for s in begun if not s.valid_to or s.valid_to > at)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -46,7 +46,7 @@ def test_an_ordinary_night_is_written_without_going_through_its_files_again(worl
     monkeypatch.setattr(states, "Shown", None)
     world.at(1, "05:00").send(pos=prices("W=4 X=1 Y=2.1"))
     assert shown_at(moment(1, "06:00")) == [("W", 4_000_000, None), ("X", 1_000_000, None), ("Y", 2_100_000, None)]
-    assert SurfaceState.objects.count() == 5
+    assert SurfaceState.objects.count() == 6
 
 
 def test_a_store_that_is_newer_than_the_statistics_is_not_read_through(world):

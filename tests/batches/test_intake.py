@@ -5,6 +5,7 @@ from django.apps import apps
 from django.core.files.base import ContentFile
 
 from batches import clock, storage
+from batches.history.queries import with_ends
 from batches.intake.submit import CannotStore, Incoming, NotAccepted, Submission, submit
 from batches.models import Alias, Batch, Capture, Check, FileProblem, Item, Product, Store, SurfaceState, Upload
 from batches.readers.roles import Role
@@ -155,7 +156,7 @@ def test_one_price_list_cannot_serve_two_currencies(world):
 
 def test_history_holds_only_changes_and_a_late_file_lands_in_its_place(world):
     def history():
-        states = SurfaceState.objects.order_by("code", "valid_from")
+        states = sorted(with_ends(SurfaceState.objects.all()), key=lambda state: state.code)
         return [(s.code, s.price // 10**6, s.valid_from.day, s.valid_to and s.valid_to.day) for s in states]
 
     world.at(4, "12:00")

@@ -128,7 +128,7 @@ def assert_kept_totals_are_the_counted_ones(world):
 
 
 def price_history():
-    return set(SurfaceState.objects.values_list("store", "surface", "code", "price", "valid_from", "valid_to"))
+    return set(SurfaceState.objects.values_list("store", "surface", "code", "price", "valid_from", "line"))
 
 
 @pytest.mark.parametrize("seed", (0, 1) if connection.vendor == "sqlite" else (2, 3))

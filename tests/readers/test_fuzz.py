@@ -7,7 +7,7 @@ from random import Random
 from unittest.mock import patch
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from batches.readers.dates import NotADate, parse_date
@@ -122,6 +122,7 @@ names = st.text(st.characters(codec="cp1252", exclude_categories=["Cc"]) | st.ju
         [str.maketrans({}), str.maketrans(",.", ".,"), str.maketrans(",.", " ,"), str.maketrans({",": ""})]
     ),
 )
+@example({"0": ("\xa0¡Â", 0)}, "|", "cp1252", {})
 def test_what_is_written_is_what_is_read(items, separator, encoding, marks):
     text = io.StringIO()
     rows = (
