@@ -68,7 +68,10 @@ class Arrivals:
         )
         self.feeds: list[Feed] = list(feeds)
         self.serving_all = {feed.pk for feed in feeds if feed.serves_all}
-        self.served = set(served.filter(store__in=stores).values_list("feed", "store"))
+        choosy = [feed.pk for feed in feeds if not feed.serves_all]
+        self.served = set(
+            served.filter(feed__in=choosy, store__in=stores).values_list("feed", "store") if choosy else ()
+        )
         self.chain_newest = {feed.pk: (feed.newest, feed.newest_full) for feed in feeds if feed.newest}
 
         # By store and surface, the newest capture that is full or a feed's, that is full, and that is a record's.
@@ -86,7 +89,7 @@ class Arrivals:
         # By store, or by feed where that is chain-wide.
         self.suspects: dict[tuple[int | None, int | None], list[int]] = defaultdict(list)
         self.unreadable: set[tuple[int | None, int | None]] = set()
-        faults = alerts.exclude(kind=FeedAlert.Kind.LATE).values_list("store", "feed", "capture")
+        faults = alerts.exclude(kind=FeedAlert.Kind.LATE).order_by().values_list("store", "feed", "capture")
         for store_id, feed_id, capture_id in faults:
             if capture_id:
                 self.suspects[store_id, None if store_id else feed_id].append(capture_id)
@@ -94,28 +97,29 @@ class Arrivals:
                 self.unreadable.add((store_id, feed_id))
         others = (*self.chain_newest.values(), *self.suspects.values(), self.full.values(), self.records.values())
         self.captures |= _briefs({pk for ids in others for pk in ids} - self.captures.keys())
+        self.any_suspect = any(capture.suspect for capture in self.captures.values())
 
-        recent = Upload.objects.filter(state=Upload.State.DONE, received_at__gt=now - timedelta(days=3))
-        daily = recent.filter(stores__in=stores, feed__role__in=DAILY_ROLES, feed__expected_by__isnull=False)
-        last = daily.order_by().values_list("feed", "stores").annotate(Max("received_at"))
-        self.received = {(feed, store): at for feed, store, at in last}
+        self.by_role = {surface: [feed for feed in self.feeds if feed.role == surface] for surface in SURFACES}
+        self.daily = [feed for feed in self.feeds if feed.role in DAILY_ROLES and feed.expected_by]
+        self.received = _last_received(self.daily, stores, now) if self.daily else {}
 
     def of_surfaces(self, store: Store) -> list[FeedAge]:
-        feeds = self._serving(store)
-        return [self._age(store, surface, [feed for feed in feeds if feed.role == surface]) for surface in SURFACES]
+        return [self._age(store, surface, self._serving(store, feeds)) for surface, feeds in self.by_role.items()]
 
     def of_other_feeds(self, store: Store) -> list[tuple[Feed, Arrival]]:
-        daily = [feed for feed in self._serving(store) if feed.role in DAILY_ROLES and feed.expected_by]
+        daily = self._serving(store, self.daily)
         return [(feed, arrival_of(store, [feed], self.received.get((feed.pk, store.pk)), self.now)) for feed in daily]
 
     def refused(self, store: Store) -> list[Surface]:
         """The surfaces whose feed's newest file could not be read."""
-        feeds = (f for f in self._serving(store) if (None if f.chain_wide else store.pk, f.pk) in self.unreadable)
-        roles = {feed.role for feed in feeds}
+        if not self.unreadable:
+            return []
+        feeds = self._serving(store, self.feeds)
+        roles = {feed.role for feed in feeds if (None if feed.chain_wide else store.pk, feed.pk) in self.unreadable}
         return [surface for surface in store.surfaces if surface in roles]
 
-    def _serving(self, store: Store) -> list[Feed]:
-        return [feed for feed in self.feeds if feed.pk in self.serving_all or (feed.pk, store.pk) in self.served]
+    def _serving(self, store: Store, feeds: list[Feed]) -> list[Feed]:
+        return [feed for feed in feeds if feed.pk in self.serving_all or (feed.pk, store.pk) in self.served]
 
     def _age(self, store: Store, surface: Surface, feeds: list[Feed]) -> FeedAge:
         if surface not in store.surfaces:
@@ -124,9 +128,10 @@ class Arrivals:
         key = store.pk, surface
         own = self.whole.get(key) or (None if feeds else self.records.get(key))
         newest, full = self.captures.get(own or 0), self.captures.get(self.full.get(key, 0))
-        for of_chain, full_of_chain in (self.chain_newest[feed.pk] for feed in feeds if feed.pk in self.chain_newest):
-            newest, full = self._newer(newest, of_chain), self._newer(full, full_of_chain)
-        if suspect := self._suspect_in_use(store, surface, feeds, newest, full):
+        for feed in feeds:
+            if of_chain := self.chain_newest.get(feed.pk):
+                newest, full = self._newer(newest, of_chain[0]), self._newer(full, of_chain[1])
+        if self.any_suspect and (suspect := self._suspect_in_use(store, surface, feeds, newest, full)):
             return FeedAge(surface, Arrival.SUSPECT if suspect.items else Arrival.EMPTY, suspect.taken_at)
         # A few rows are not the day's file of a feed that sends full ones.
         newest = newest if all(feed.partial for feed in feeds) else full
@@ -150,6 +155,12 @@ class Arrivals:
         return next((each for each in (newest, full, *above) if each and each.suspect), None)
 
 
+def _last_received(feeds: list[Feed], stores: RawSQL | list[int], now: datetime) -> dict[tuple[int, int], datetime]:
+    recent = Upload.objects.filter(state=Upload.State.DONE, received_at__gt=now - timedelta(days=3)).order_by()
+    last = recent.filter(stores__in=stores, feed__in=feeds).values_list("feed", "stores").annotate(Max("received_at"))
+    return {(feed, store): at for feed, store, at in last}
+
+
 def _newest_ids(stores: RawSQL | list[int], captures: QuerySet[Capture]) -> dict[tuple[int, Surface], int]:
     own = (captures.filter(store=OuterRef("pk"), surface=surface).values("pk")[:1] for surface in SURFACES)
     rows = Store.objects.filter(pk__in=stores).order_by().values_list("pk", *(Subquery(newest) for newest in own))
@@ -158,8 +169,10 @@ def _newest_ids(stores: RawSQL | list[int], captures: QuerySet[Capture]) -> dict
 
 def _briefs(ids: Iterable[int | None]) -> dict[int, _Brief]:
     # As text, since Django takes ten times as long as Python to turn one into a time.
+    if not (wanted := list(filter(None, ids))):
+        return {}
     times = (Cast(name, TextField()) for name in ("taken_at", "holds_from"))
-    rows = Capture.objects.filter(pk__in=among(filter(None, ids))).values_list(*_Brief._fields[:-2], *times)
+    rows = Capture.objects.filter(pk__in=among(wanted)).values_list(*_Brief._fields[:-2], *times)
     return {row[0]: _Brief._make((*row[:-2], _moment(row[-2]), _moment(row[-1]))) for row in rows}
 
 
@@ -173,11 +186,12 @@ def _recency(capture: _Brief) -> tuple[datetime, datetime, int]:
 
 
 def arrival_of(store: Store, feeds: list[Feed], newest: datetime | None, now: datetime) -> Arrival:
-    hour, zone = expected_by(store, feeds), zone_for(store, feeds)
+    zone = zone_for(store, feeds)
     today = clock.local_day(now, zone)
     days_old = (today - clock.local_day(newest, zone)).days if newest else None
     if days_old == 0:
         return Arrival.FRESH
+    hour = expected_by(store, feeds)
     if days_old != 1 or now >= clock.local_moment(today, zone, hour):
         return Arrival.LATE
     # Yesterday's file is the newest that there can be from a feed that exports after opening time.

@@ -125,8 +125,10 @@ def _judge_arrivals(statuses: list[StoreStatus], now: datetime) -> None:
 
 def _count_findings(statuses: dict[int, StoreStatus], now: datetime) -> None:
     stores = among(statuses)
-    early = waiting_overcharges(stores).values("batch_check__store").annotate(waiting_overcharges=Count("pk"))
-    _add(statuses, early, "batch_check__store")
+    names = set(UNFINISHED.values())
+    if any(not names.isdisjoint(status.counts) for status in statuses.values()):
+        early = waiting_overcharges(stores).values("batch_check__store").annotate(waiting_overcharges=Count("pk"))
+        _add(statuses, early, "batch_check__store")
     for store, totals in totals_of(Store.objects.filter(pk__in=stores)).items():
         statuses[store].counts |= totals.counts(now)
 

@@ -14,6 +14,7 @@ from .bulk import among
 from .models import AffectedStore, Capture, Check, Finding, Item, Observation, Result, Store
 
 _ITEM_PRICES = ("previous_price", "batch_price")
+_EVIDENCE = ("evidence", "created_at", *(f"{s}_{part}" for s in SURFACES for part in ("capture", "line", "printed")))
 ON_LIST = {
     Finding.Kind.EXCEPTION: Q(status__in=sorted(EXCEPTIONS)),
     Finding.Kind.RECORD: Q(status=Status.NOT_DETERMINABLE),
@@ -174,17 +175,22 @@ def with_parts(findings: QuerySet[Finding]) -> QuerySet[Finding]:
     return findings.select_related("owner", "incident")
 
 
-def finding_rows(findings: Iterable[Finding], stores: "QuerySet[Store] | list[Store]") -> list[FindingRow]:
-    """`stores` are the viewer's: a chain-wide finding must never show another store's prices."""
+def finding_rows(
+    findings: Iterable[Finding], stores: "QuerySet[Store] | list[Store]", *, brief: bool = False
+) -> list[FindingRow]:
+    """`stores` are the viewer's: a chain-wide finding must never show another store's prices.
+
+    A `brief` row loads its evidence only if asked for it.
+    """
     findings = list(findings)
-    links = AffectedStore.objects.filter(finding__in=[f.pk for f in findings if f.store_id is None], store__in=stores)
     affected = defaultdict(list)
-    for finding_id, code, result_id, ended_at in links.order_by("store__code").values_list(
-        "finding", "store__code", "result", "ended_at"
-    ):
-        affected[finding_id].append((ended_at is not None, code, result_id))
+    if shared := [finding.pk for finding in findings if finding.store_id is None]:
+        links = AffectedStore.objects.filter(finding__in=shared, store__in=stores).order_by("store__code")
+        for finding_id, code, result_id, ended_at in links.values_list("finding", "store__code", "result", "ended_at"):
+            affected[finding_id].append((ended_at is not None, code, result_id))
     shown = {f.pk: f.result_id or min(affected[f.pk])[2] for f in findings}
-    results = with_item_parts(Result.objects.all()).in_bulk(shown.values())
+    wanted = with_item_parts(Result.objects.filter(pk__in=among(shown.values())))
+    results = {each.pk: each for each in (wanted.defer(*_EVIDENCE) if brief else wanted)}
 
     rows = []
     for finding in findings:

@@ -75,8 +75,8 @@ def serve(host: str, port: int, announce: Callable[[str], None]) -> None:
     # Loaded now, so that no request waits for them and no collection goes through them.
     for module in (settings.ROOT_URLCONF, "pricedesk.desk.macros"):
         import_module(module)
-    # Collecting as seldom as the commands do would stall one request in ten.
-    gc.set_threshold(50_000)
+    # Often and a little. A request's garbage is mostly cycles, and many requests' worth would stall the next one.
+    gc.set_threshold(5000, 1, 100)
     gc.freeze()
     stopping = threading.Event()
     keeper = threading.Thread(target=_keep_worker, args=[stopping])

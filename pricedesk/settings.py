@@ -86,7 +86,8 @@ WSGI_APPLICATION = "pricedesk.wsgi.application"
 _SQLITE: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "pricedesk.sqlite3"}
 DATABASES = {"default": setting("DATABASE_URL", database, _SQLITE)}
 ON_SQLITE = DATABASES["default"]["ENGINE"].endswith("sqlite3")
-DATABASES["default"] |= {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
+# A new connection starts with empty caches, which slows its first pages.
+DATABASES["default"] |= {"CONN_MAX_AGE": 3600, "CONN_HEALTH_CHECKS": True}
 if ON_SQLITE:
     # Readers never wait, and writers queue from the start of a transaction instead of failing in the middle of one.
     DATABASES["default"]["OPTIONS"] = {

@@ -13,7 +13,8 @@ from .suites import DATABASES, Bench, Row
 from .timing import require_equal, running, step, timed
 
 REQUESTS = 40
-_WARM_UP = 2
+# Each of the server's threads has a connection of its own.
+_WARM_UP = 8
 _FINDINGS = "/api/v1/findings/?state=unsettled"
 _PATHS = {
     "office": (

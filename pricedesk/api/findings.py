@@ -153,7 +153,7 @@ class FindingViewSet(ScopedViewSet):
         return FindingDetailSerializer if self.detail else FindingSerializer
 
     def shaped(self, objects: list[Finding]) -> list[FindingRow]:
-        return finding_rows(objects, self.stores if self.detail else self.filtered_stores)
+        return finding_rows(objects, self.stores if self.detail else self.filtered_stores, brief=not self.detail)
 
     @property
     def filtered_stores(self) -> Any:

@@ -8,6 +8,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST, require_safe
 
 from batches import actions, clock
+from batches.bulk import among
 from batches.models import Access, Action, Check, Finding, Store
 from batches.models.uploads import has_unread_files
 from batches.readiness import UNFINISHED, store_statuses, waiting_overcharges
@@ -118,7 +119,7 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
     comments = Action.objects.filter(kind=Action.Kind.COMMENT)
     currencies = list(stores.order_by().values_list("currency", flat=True).distinct())
     waiting = waiting_overcharges(stores)
-    waiting_count = waiting.count()
+    waiting_count = waiting.count() if unfinished else 0
     context |= {
         "store": context.get("store"),
         "filters": filters,
@@ -128,9 +129,9 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
         "currencies": currencies,
         "show_currency": len(currencies) > 1,
         "page": page,
-        "rows": finding_rows(page, stores),
+        "rows": finding_rows(page, stores, brief=True),
         "commented": set(
-            comments.filter(finding__in=[finding.pk for finding in page]).values_list("finding", flat=True)
+            comments.filter(finding__in=among(finding.pk for finding in page)).values_list("finding", flat=True)
         ),
         "incidents": listing.incidents,
         "total": listing.total,
