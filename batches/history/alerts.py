@@ -13,7 +13,6 @@ from batches.actions import checked_text
 from batches.join import Catalogue
 from batches.models import (
     Access,
-    Capture,
     CyclingMark,
     Item,
     Job,
@@ -25,10 +24,9 @@ from batches.models import (
     Store,
 )
 from batches.products import load_catalogue, product_code
-from batches.watchers.terms import Verdict
 
 from .names import name_from_captures
-from .queries import states_of
+from .queries import in_history, states_of
 from .rises import Thresholds, find_rises
 from .timelines import Timelines, selling_surface
 
@@ -105,9 +103,8 @@ def acknowledge(user: "User", rises: QuerySet[Rise], note: str = "") -> int:
 def _every_item(store: Store) -> set[str]:
     """That could have a rise, or has one."""
     surface = selling_surface(store) or ""
-    written = Capture.objects.of_store(store).filter(surface=surface, in_history=True).exclude(health=Verdict.SUSPECT)
     # Nearly all rows are the first capture's, and an item with no other has had just one price.
-    second = written.order_by("holds_from").values_list("holds_from", flat=True)[1:2].first()
+    second = in_history(store, surface).values_list("holds_from", flat=True)[1:2].first()
     changed = states_of(store, surface=surface, valid_from__gte=second).values_list("code", flat=True) if second else ()
     listed = (
         model.objects.filter(store=store).values_list("item_ref", flat=True).distinct() for model in (PastPrice, Rise)

@@ -18,7 +18,7 @@ class Change:
     rows: dict[str, list[Any]]
     # Where a file has gone over to barcodes or from them: the keys of the other kind, which all end.
     others_gone: list[str]
-    # Keys whose price went up, came off promotion or came back.
+    # Keys whose price went up, came off promotion or came back. An empty one stands for every item.
     may_have_risen: list[str]
 
     def __len__(self) -> int:
@@ -54,7 +54,8 @@ class Shown:
             merged = dict(chain(before.prices.items(), prices.prices.items()))
             self._held[is_barcode] = _Held(merged, {**before.on_sale, **dict(flags)})
 
-    def change_to(self, prices: PriceList, *, full: bool) -> Change:
+    def change_to(self, prices: PriceList, *, full: bool, shared: bool = False) -> Change:
+        """`shared` says that files which are not held here price this surface too."""
         is_barcode, keys, rows = prices.key == "gtin", prices.row_keys, prices.rows
         before, other = self._held[is_barcode], self._held[not is_barcode]
         self.put(prices, full=full)
@@ -63,17 +64,21 @@ class Shown:
         if before.prices and (before.on_sale or after.on_sale):
             for row in where(map(ne, rows.on_sale, map(before.on_sale.get, keys))):
                 moved.setdefault(keys[row], Difference(rows.prices[row], rows.prices[row]))
+        if not full and (shared or other.prices):
+            # What it restates may be news, after a price from the other source.
+            moved |= {key: Difference(ABSENT, price) for key, price in prices.prices.items()}
         at = [prices.positions[key] for key in moved if key in prices.positions] if before.prices else range(len(keys))
         # In the order of their index, which a large first file would otherwise fill at random.
         begun = sorted(at, key=keys.__getitem__)
         dropped = sorted(key for key, (_, now) in moved.items() if now == ABSENT)
         stated: dict[str, Sequence[Any]] = {"price": rows.prices, "on_sale": rows.on_sale, "line": rows.lines}
         columns = {name: picked(column, begun) + [None] * len(dropped) for name, column in stated.items()}
+        risen = sorted(key for key, each in moved.items() if _may_be_a_rise(each, before.on_sale.get(key)))
         return Change(
             is_barcode,
             columns | {"code": picked(keys, begun) + dropped},
             list(other.prices) if full else [],
-            sorted(key for key, each in moved.items() if _may_be_a_rise(each, before.on_sale.get(key))),
+            [""] if full and other.prices else risen,
         )
 
 

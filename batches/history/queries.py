@@ -1,7 +1,8 @@
 """Look up price history by item, under all of its codes."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
+from copy import copy
 from datetime import datetime
 from typing import Any
 
@@ -9,9 +10,12 @@ from django.db.models import Q, QuerySet
 
 from batches.bulk import among
 from batches.join import Catalogue
-from batches.models import Feed, Store, SurfaceState
+from batches.models import Capture, Feed, Store, SurfaceState
+from batches.watchers.terms import Verdict
 from rulebooks.money import Money
 from rulebooks.terms import Surface
+
+from .ends import Written, across_sources, has_several_sources, with_ends
 
 
 def states_of(store: Store, **lookups: Any) -> QuerySet[SurfaceState]:
@@ -20,14 +24,10 @@ def states_of(store: Store, **lookups: Any) -> QuerySet[SurfaceState]:
     return SurfaceState.objects.filter(Q(store=store, **lookups) | Q(store=None, feed__in=chain, **lookups))
 
 
-def with_ends(rows: Iterable[SurfaceState]) -> list[SurfaceState]:
-    """The prices, oldest first, each with its end. `rows` must hold all of each code's rows on a surface."""
-    states = sorted(rows, key=lambda state: (state.valid_from, state.pk))
-    next_start: dict[Hashable, datetime] = {}
-    for state in reversed(states):
-        series = state.store_id, state.feed_id, state.surface, state.code, state.is_barcode
-        state.valid_to, next_start[series] = next_start.get(series), state.valid_from
-    return [state for state in states if state.line is not None]
+def in_history(store: Store, surface: str) -> QuerySet[Capture]:
+    """The captures that its states were written from, oldest first."""
+    captures = Capture.objects.of_store(store).filter(surface=surface, in_history=True)
+    return captures.exclude(health=Verdict.SUSPECT).newest_first().reverse()
 
 
 class PriceHistory:
@@ -41,14 +41,28 @@ class PriceHistory:
             for barcode in catalogue.barcodes(code):
                 meant[barcode, True].append(code)
         states = states_of(store, code__in=among({known for known, _ in meant}))
+        self._store = store
+        self._captures: dict[str, list[Written]] = {}
+        rows: dict[tuple[str, str], list[SurfaceState]] = defaultdict(list)
+        for row in states.filter(surface=surface) if surface else states:
+            # Each item gives its rows their ends, and two can share a code.
+            for number, code in enumerate(meant.get((row.code, row.is_barcode), ())):
+                rows[code, row.surface].append(copy(row) if number else row)
         self._states: dict[str, list[SurfaceState]] = defaultdict(list)
-        for state in with_ends(states.filter(surface=surface) if surface else states):
-            for code in meant.get((state.code, state.is_barcode), ()):
-                self._states[code].append(state)
+        for (code, on), own in rows.items():
+            self._states[code] += across_sources(own, self._written(on)) if has_several_sources(own) else with_ends(own)
+
+    def _written(self, surface: str) -> list[Written]:
+        if surface not in self._captures:
+            found = in_history(self._store, surface).values_list("pk", "store", "feed", "full", "holds_from")
+            self._captures[surface] = [
+                Written(pk, (store, None if store else feed), full, at) for pk, store, feed, full, at in found
+            ]
+        return self._captures[surface]
 
     def states(self, code: str) -> list[SurfaceState]:
         """Oldest first."""
-        return self._states[code]
+        return sorted(self._states[code], key=lambda state: (state.valid_from, state.pk))
 
     def state_before(self, code: str, surface: Surface, moment: datetime) -> SurfaceState | None:
         held = (s for s in reversed(self.states(code)) if s.surface == surface and s.valid_from < moment)

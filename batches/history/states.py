@@ -64,7 +64,9 @@ def _replay(claim: jobs.Claim, series: dict[str, Any], since: datetime, stores: 
     earlier = captures.trusted().filter(holds_from__lt=since).back_to_full()[::-1]
     rewinds = any(capture.in_history and not capture.suspect for capture in later)
 
-    changes = _changes(earlier, [capture for capture in later if not capture.suspect])
+    chain = Feed.objects.serving(stores).filter(chain_wide=True, role=series["surface"])
+    shared = bool(series["store_id"]) and not all(capture.full for capture in later) and chain.exists()
+    changes = _changes(earlier, [capture for capture in later if not capture.suspect], shared=shared)
     with claim.publishing():
         if rewinds:
             SurfaceState.objects.filter(**series, valid_from__gte=since).delete()
@@ -88,12 +90,12 @@ def _request_judging(stores: list[Store], series: dict[str, Any], item_refs: lis
     alerts.request_judging(selling_there, item_refs, wake=series["store_id"] is None)
 
 
-def _changes(earlier: list[Capture], later: list[Capture]) -> dict[Capture, Change]:
+def _changes(earlier: list[Capture], later: list[Capture], *, shared: bool) -> dict[Capture, Change]:
     """Both are oldest first."""
     shown = Shown()
     for capture in earlier if later else ():
         shown.put(extracts.load(capture.extract), full=capture.full)
-    return {capture: shown.change_to(extracts.load(capture.extract), full=capture.full) for capture in later}
+    return {each: shown.change_to(extracts.load(each.extract), full=each.full, shared=shared) for each in later}
 
 
 def _write(capture: Capture, change: Change, series: dict[str, Any]) -> None:

@@ -152,7 +152,7 @@ class SurfaceState(models.Model):
     # Null where the file no longer lists the item. Such a row only ends the one before it.
     line = models.PositiveIntegerField(null=True)
 
-    # Set by history.queries.with_ends.
+    # Set by history.ends.
     valid_to: datetime | None
 
     class Meta:

@@ -3,13 +3,18 @@
 from random import Random
 
 import pytest
+from django.core.files.base import ContentFile
 from django.db import connection
 
-from batches import bulk, extracts
+from batches import bulk, extracts, jobs
 from batches.history import states
-from batches.history.queries import with_ends
-from batches.models import Capture, SurfaceState
-from tests.world import moment, prices
+from batches.history.ends import with_ends
+from batches.history.items import item_history
+from batches.intake.submit import Incoming, Submission, submit
+from batches.models import Capture, Rise, Store, SurfaceState
+from batches.readers.profiles import Profile
+from batches.readers.roles import Role
+from tests.world import day, moment, prices
 
 
 def shown_at(at):
@@ -59,3 +64,54 @@ def test_a_store_that_is_newer_than_the_statistics_is_not_read_through(world):
         cursor.execute("ANALYZE batches_surfacestate")
     plan = SurfaceState.objects.filter(store=world.stores["B"], code__in=codes[:20]).explain()
     assert any("Index Cond" in line and "code" in line for line in plan.splitlines())
+
+
+def held(world, code):
+    states = item_history(world.stores["A"], code).states
+    return [(s.price / 10**6, (s.valid_from.date() - day(0)).days, s.valid_to and s.valid_to.date()) for s in states]
+
+
+BARCODE = "4006381333931"
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_one_price_stands_at_a_time_whichever_way_the_files_came(world, seed):
+    chance, feed = Random(seed), world.feed("digital", chain_wide=True)
+    world.at(12, "05:00")
+    for night in range(12):
+        text, taken_at = prices(f"{BARCODE}={chance.choice((2, 2.1))} N={5 + night / 100}"), moment(night, "04:00")
+        if chance.random() < 0.4:
+            world.send_on(feed, text, taken_at=taken_at)
+        else:
+            profile = Profile(key=chance.choice(("text", "gtin")))
+            file = Incoming(Role.DIGITAL, ContentFile(text.encode(), "web.csv"), profile)
+            submit(Submission([file], [world.stores["A"]], taken_at=taken_at, partial=chance.random() < 0.7), None)
+            jobs.run_pending()
+
+    history, captures = item_history(world.stores["A"], BARCODE), Capture.objects.trusted()
+    assert len(captures) > 8
+    for capture in captures:
+        at = capture.holds_from
+        standing = [s.price for s in history.states if s.valid_from <= at and (not s.valid_to or at < s.valid_to)]
+        assert standing == extracts.load(capture.extract).rows.prices[:1]
+
+
+def test_a_price_sent_by_hand_ends_with_the_chains_next_file_and_hides_no_rise(world):
+    Store.objects.update(surfaces=("digital",))
+    feed = world.feed("digital", chain_wide=True)
+    for week in range(20):
+        world.at(7 * week, "05:00").send_on(feed, prices(f"X={2.5 if week == 19 else 2} N={5 + week / 100}"))
+        if week == 4:
+            world.at(29, "05:00").send(digital=prices("X=2.6"), options={"partial": True})
+    assert held(world, "X") == [(2, 0, day(29)), (2.6, 29, day(35)), (2, 35, day(133)), (2.5, 133, None)]
+    assert Rise.objects.standing().filter(store__code="A", item_ref="X", day=day(133)).exists()
+
+
+def test_a_rise_in_the_file_that_goes_over_to_barcodes_is_raised(world):
+    for week in range(6):
+        text = prices(f"{BARCODE}={4 if week == 5 else 3} N={5 + week / 100}")
+        file = Incoming(Role.POS, ContentFile(text.encode(), "pos.csv"), Profile(key="gtin" if week == 5 else "text"))
+        world.at(7 * week, "05:00")
+        submit(Submission([file], [world.stores["A"]]), None)
+        jobs.run_pending()
+    assert list(Rise.objects.values_list("day", "price")) == [(day(35), 4_000_000)]

@@ -5,7 +5,7 @@ from django.apps import apps
 from django.core.files.base import ContentFile
 
 from batches import clock, storage
-from batches.history.queries import with_ends
+from batches.history.ends import with_ends
 from batches.intake.submit import CannotStore, Incoming, NotAccepted, Submission, submit
 from batches.models import Alias, Batch, Capture, Check, FileProblem, Item, Product, Store, SurfaceState, Upload
 from batches.readers.roles import Role
