@@ -53,6 +53,8 @@ def stops(store: Store) -> list[Stop]:
 
 def recent_sightings(store: Store, count: int = 5) -> list[Sighting]:
     seen = list(Observation.objects.filter(store=store).select_related("product", "seen_by").order_by("-pk")[:count])
+    # Before the results, or a check that ends in between would leave the old ones looking final.
+    pending = watched_checks([store.pk]).filter(state__in=(Check.State.QUEUED, Check.State.RUNNING)).exists()
     checks, products = Check.objects.standing().filter(store=store), [each.product_id for each in seen]
     results = [
         *current_results(checks).filter(stage=Result.Stage.JUDGED, item__product__in=products),
@@ -63,7 +65,6 @@ def recent_sightings(store: Store, count: int = 5) -> list[Sighting]:
         store=store, product__in=list(rows), surfaces__contains=Surface.SHELF
     )
     findings = dict(open_findings.values_list("product", "pk"))
-    pending = watched_checks([store.pk]).filter(state__in=(Check.State.QUEUED, Check.State.RUNNING)).exists()
     sightings = []
     for observation in seen:
         row = rows.get(observation.product_id)

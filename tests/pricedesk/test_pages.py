@@ -8,7 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from python_calamine import CalamineWorkbook
 
-from batches import jobs
+from batches import jobs, walk
 from batches.models import Access, Check, Feed, Finding, Incident, Observation, SavedProfile, Worker
 from batches.observations import observe
 from pricedesk.accounts.models import User
@@ -259,3 +259,15 @@ def test_the_item_page_says_when_its_history_is_not_the_last_word(world, as_user
         False,
         False,
     )
+
+
+def test_a_walk_that_was_listed_as_its_check_ended_loads_itself_again(world, client, monkeypatch):
+    world.send(batch=batch("X=1>2"))
+    world.show(everywhere="X=2", confirmed=False)
+    observe(world.head_office, world.stores["A"], "X", "1.00")
+    stops = walk.stops
+    monkeypatch.setattr(walk, "stops", lambda store: (stops(store), jobs.run_pending())[0])
+    client.force_login(world.head_office)
+    assert "hx-trigger" in client.get("/stores/A/walk/").text
+    settled = client.get("/stores/A/walk/").text
+    assert ("hx-trigger" in settled, "seen on shelf" in settled) == (False, True)

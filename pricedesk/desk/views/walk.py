@@ -27,11 +27,12 @@ def shelf_walk(request: SignedInRequest, code: str, file_format: str = "") -> Ht
             form.add_error(error.field, str(error))
             doubted = f"{code} {price}" if isinstance(error, UnlikelyPrice) else ""
 
+    # First, as they say whether the page loads itself again. A check can end while the stops are listed.
+    sightings = walk.recent_sightings(store)
     every_stop, aisle = walk.stops(store), query_text(request, "aisle")
     stops = [s for s in every_stop if aisle in ("", s.aisle) and (s.finding_id or not request.GET.get("faulty"))]
     if file_format:
         return exports.export(f"shelf walk {store.code}", exports.WALK, stops, file_format)
-    sightings = walk.recent_sightings(store)
     context = {
         "store": store,
         "form": form,
