@@ -34,10 +34,8 @@ def run(claim: jobs.Claim) -> None:
         return
     for file in files:
         file.upload = upload
-    contents, large = Contents(upload, list(upload.stores.all())), sum(file.size for file in files) > _LONG_READ_BYTES
-    # Anything else is done before a page could show it as running.
-    if large or len(contents.stores) != 1 or upload.reader == Reader.MODEL:
-        Upload.objects.filter(pk=upload.pk, state=Upload.State.QUEUED).update(state=Upload.State.RUNNING)
+    contents = Contents(upload, list(upload.stores.all()))
+    Upload.objects.filter(pk=upload.pk, state=Upload.State.QUEUED).update(state=Upload.State.RUNNING)
     at_fault = files[0]
     try:
         if upload.reader == Reader.MODEL:
@@ -51,7 +49,7 @@ def run(claim: jobs.Claim) -> None:
             if file.size > _LONG_READ_BYTES:
                 _say(claim, upload, f"Reading {file.name}, file {number} of {len(files)}.")
             contents.read(file)
-        if large:
+        if sum(file.size for file in files) > _LONG_READ_BYTES:
             _say(claim, upload, "Storing what was read.")
         with claim.publishing() as job:
             _Saver(contents).save(job)
