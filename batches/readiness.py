@@ -125,6 +125,7 @@ def _judge_arrivals(statuses: list[StoreStatus], now: datetime) -> None:
 
 def _count_findings(statuses: dict[int, StoreStatus], now: datetime) -> None:
     stores = among(statuses)
+    # Only a check that has not finished can have waiting overcharges.
     names = set(UNFINISHED.values())
     if any(not names.isdisjoint(status.counts) for status in statuses.values()):
         early = waiting_overcharges(stores).values("batch_check__store").annotate(waiting_overcharges=Count("pk"))

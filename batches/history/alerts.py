@@ -11,18 +11,7 @@ from django.db.models import QuerySet
 from batches import bulk, clock, jobs
 from batches.actions import checked_text
 from batches.join import Catalogue
-from batches.models import (
-    Access,
-    CyclingMark,
-    Item,
-    Job,
-    PastPrice,
-    Product,
-    Rise,
-    SeriesToJudge,
-    Setup,
-    Store,
-)
+from batches.models import Access, CyclingMark, Item, Job, PastPrice, Product, Rise, SeriesToJudge, Setup, Store
 from batches.products import load_catalogue, product_code
 
 from .names import name_from_captures
