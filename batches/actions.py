@@ -41,7 +41,7 @@ def may_act(user: "User", kind: Kind) -> Q:
     return Q(store__in=Store.objects.for_user(user, Access.MANAGER if kind == Kind.ACCEPT else Access.DESK))
 
 
-def possible_owners(stores: "QuerySet[Store] | list[Store]") -> "QuerySet[User]":
+def possible_owners(stores: "QuerySet[Store] | list[Store] | list[int]") -> "QuerySet[User]":
     working = Membership.objects.filter(store__in=stores, role__gte=Access.DESK).values("user")
     return get_user_model().objects.filter(Q(pk__in=working) | Q(is_head_office=True), is_active=True)
 

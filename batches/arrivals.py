@@ -1,20 +1,18 @@
 """The age of each store's newest data, held against its feeds' hours."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
-from django.db.models import Exists, Max, OuterRef, Q, QuerySet, Subquery, TextField
-from django.db.models.expressions import RawSQL
-from django.db.models.functions import Cast
+from django.db.models import Max, QuerySet
 
 from rulebooks.terms import SURFACES, Surface, Term
 
 from . import clock
-from .bulk import among
+from .briefs import Brief, active_feeds, newest_briefs, standing_faults
 from .checking.surfaces import expected_by, zone_for
-from .models import Capture, Feed, FeedAlert, Store, Upload
+from .models import Feed, Store, Upload
+from .prepared import prepared
 from .readers.roles import Role
 from .watchers.terms import Verdict
 
@@ -39,156 +37,129 @@ class FeedAge(NamedTuple):
     taken_at: datetime | None = None
 
 
-class _Brief(NamedTuple):
-    """A capture, without the cost of a model instance."""
+class _Supply(NamedTuple):
+    """The feeds that serve one surface of a store, and what the chain-wide ones last sent."""
 
-    pk: int
-    surface: str
-    health: str
-    full: bool
-    items: int
-    taken_at: datetime
-    holds_from: datetime
+    surface: Surface
+    feeds: list[Feed]
+    only_changes: bool
+    newest: Brief | None
+    newest_full: Brief | None
 
-    @property
-    def suspect(self) -> bool:
-        return self.health == Verdict.SUSPECT
+    @classmethod
+    def of(cls, surface: Surface, serving: list[Any]) -> Self:
+        feeds = [feed for feed in serving if feed.role == surface]
+        newest = max((Brief.read(feed.newest) for feed in feeds if feed.newest), default=None)
+        full = max((Brief.read(feed.newest_full) for feed in feeds if feed.newest_full), default=None)
+        return cls(surface, feeds, all(feed.partial for feed in feeds), newest, full)
+
+
+class _Service(NamedTuple):
+    """What some feeds give a store. Most stores have the same."""
+
+    supplies: list[_Supply]
+    daily: list[Feed]
 
 
 class Arrivals:
-    def __init__(self, wanted: list[Store], now: datetime) -> None:
-        self.now, stores = now, among(store.pk for store in wanted)
-        served = Feed.stores.through.objects
-        applicable = Capture.objects.filter(holds_from__lte=now).newest_first()
-        of_chain = applicable.filter(feed=OuterRef("pk"), store=None)
-        feeds = Feed.objects.filter(active=True).annotate(
-            newest=Subquery(of_chain.values("pk")[:1]),
-            newest_full=Subquery(of_chain.filter(full=True).values("pk")[:1]),
-            serves_all=~Exists(served.filter(feed=OuterRef("pk"))),
-        )
-        self.feeds: list[Feed] = list(feeds)
-        self.serving_all = {feed.pk for feed in feeds if feed.serves_all}
-        choosy = [feed.pk for feed in feeds if not feed.serves_all]
-        self.served = set(
-            served.filter(feed__in=choosy, store__in=stores).values_list("feed", "store") if choosy else ()
-        )
-        self.chain_newest = {feed.pk: (feed.newest, feed.newest_full) for feed in feeds if feed.newest}
+    def __init__(self, stores: list[Store], now: datetime) -> None:
+        self.now, ids = now, [store.id for store in stores]
+        feeds = active_feeds(now)
+        chosen: dict[int, frozenset[int]] = defaultdict(frozenset)
+        for store_id, feed_id in () if all(feed.serves_all for feed in feeds) else _chosen_feeds(ids):
+            chosen[store_id] |= {feed_id}
+        services = {}
+        for own in {chosen[store_id] for store_id in ids}:
+            serving = [feed for feed in feeds if feed.serves_all or feed.pk in own]
+            services[own] = _Service([_Supply.of(s, serving) for s in SURFACES], list(filter(_is_daily, serving)))
+        self.services = {store_id: services[chosen[store_id]] for store_id in ids}
 
         # By store and surface, the newest capture that is full or a feed's, that is full, and that is a record's.
-        self.whole = _newest_ids(stores, applicable.filter(Q(full=True) | Q(feed__isnull=False)))
-        self.captures = _briefs(self.whole.values())
-        self.full = {key: pk for key, pk in self.whole.items() if self.captures[pk].full}
-        self.records: dict[tuple[int, Surface], int] = {}
+        self.whole = newest_briefs(ids, now)
+        self.full = {key: brief for key, brief in self.whole.items() if brief.full}
+        self.records: dict[tuple[int, Surface], Brief] = {}
         # Mostly the first is full, and then nothing older matters.
-        if lacking := [each.pk for each in wanted if any((each.pk, s) not in self.full for s in each.surfaces)]:
-            rest = among(lacking)
-            self.full |= _newest_ids(rest, applicable.filter(full=True))
-            self.records = _newest_ids(rest, applicable.filter(file__role=Role.RECORD))
+        if lacking := {each.id for each in stores for s in each.surfaces if (each.id, s) not in self.full}:
+            self.full |= newest_briefs(lacking, now, full=True)
+            self.records = newest_briefs(lacking, now, of_records=True)
 
-        alerts = FeedAlert.objects.standing().filter(Q(store__in=stores) | Q(store=None, feed__chain_wide=True))
         # By store, or by feed where that is chain-wide.
-        self.suspects: dict[tuple[int | None, int | None], list[int]] = defaultdict(list)
+        self.suspects: dict[tuple[int | None, int | None], list[Brief]] = defaultdict(list)
         self.unreadable: set[tuple[int | None, int | None]] = set()
-        faults = alerts.exclude(kind=FeedAlert.Kind.LATE).order_by().values_list("store", "feed", "capture")
-        for store_id, feed_id, capture_id in faults:
+        for store_id, feed_id, capture_id, text in standing_faults(ids):
             if capture_id:
-                self.suspects[store_id, None if store_id else feed_id].append(capture_id)
+                self.suspects[store_id, None if store_id else feed_id].append(Brief.read(text))
             else:
                 self.unreadable.add((store_id, feed_id))
-        others = (*self.chain_newest.values(), *self.suspects.values(), self.full.values(), self.records.values())
-        self.captures |= _briefs({pk for ids in others for pk in ids} - self.captures.keys())
-        self.any_suspect = any(capture.suspect for capture in self.captures.values())
-
-        self.by_role = {surface: [feed for feed in self.feeds if feed.role == surface] for surface in SURFACES}
-        self.daily = [feed for feed in self.feeds if feed.role in DAILY_ROLES and feed.expected_by]
-        self.received = _last_received(self.daily, stores, now) if self.daily else {}
+        daily = list(filter(_is_daily, feeds))
+        received = _last_received(daily, ids, now - timedelta(days=3)) if daily else ()
+        self.received = {(feed_id, store_id): at for feed_id, store_id, at in received}
 
     def of_surfaces(self, store: Store) -> list[FeedAge]:
-        return [self._age(store, surface, self._serving(store, feeds)) for surface, feeds in self.by_role.items()]
+        return [self._age(store, supply) for supply in self.services[store.id].supplies]
 
     def of_other_feeds(self, store: Store) -> list[tuple[Feed, Arrival]]:
-        daily = self._serving(store, self.daily)
+        daily = self.services[store.id].daily
         return [(feed, arrival_of(store, [feed], self.received.get((feed.pk, store.pk)), self.now)) for feed in daily]
 
     def refused(self, store: Store) -> list[Surface]:
         """The surfaces whose feed's newest file could not be read."""
         if not self.unreadable:
             return []
-        feeds = self._serving(store, self.feeds)
+        feeds = (feed for supply in self.services[store.id].supplies for feed in supply.feeds)
         roles = {feed.role for feed in feeds if (None if feed.chain_wide else store.pk, feed.pk) in self.unreadable}
         return [surface for surface in store.surfaces if surface in roles]
 
-    def _serving(self, store: Store, feeds: list[Feed]) -> list[Feed]:
-        return [feed for feed in feeds if feed.pk in self.serving_all or (feed.pk, store.pk) in self.served]
-
-    def _age(self, store: Store, surface: Surface, feeds: list[Feed]) -> FeedAge:
+    def _age(self, store: Store, supply: _Supply) -> FeedAge:
+        surface, key = supply.surface, (store.id, supply.surface)
         if surface not in store.surfaces:
             return FeedAge(surface, Arrival.UNUSED)
         # A record's few lines stand for a surface only in a store that has never had more.
-        key = store.pk, surface
-        own = self.whole.get(key) or (None if feeds else self.records.get(key))
-        newest, full = self.captures.get(own or 0), self.captures.get(self.full.get(key, 0))
-        for feed in feeds:
-            if of_chain := self.chain_newest.get(feed.pk):
-                newest, full = self._newer(newest, of_chain[0]), self._newer(full, of_chain[1])
-        if self.any_suspect and (suspect := self._suspect_in_use(store, surface, feeds, newest, full)):
-            return FeedAge(surface, Arrival.SUSPECT if suspect.items else Arrival.EMPTY, suspect.taken_at)
+        own = self.whole.get(key) or (None if supply.feeds else self.records.get(key))
+        newest, full = _newer(own, supply.newest), _newer(self.full.get(key), supply.newest_full)
+        for capture in (newest, full, *(self._alerted(store, supply, full) if self.suspects else ())):
+            if capture and capture.suspect:
+                return FeedAge(surface, Arrival.SUSPECT if capture.items else Arrival.EMPTY, capture.taken_at)
         # A few rows are not the day's file of a feed that sends full ones.
-        newest = newest if all(feed.partial for feed in feeds) else full
+        newest = newest if supply.only_changes else full
         if not newest:
             return FeedAge(surface, Arrival.MISSING)
-        arrival = arrival_of(store, feeds, newest.holds_from, self.now)
-        repeats = arrival is Arrival.FRESH and newest.health == Verdict.REPEAT
+        arrival = arrival_of(store, supply.feeds, newest.holds_from, self.now)
+        repeats = newest.health == Verdict.REPEAT and arrival is Arrival.FRESH
         return FeedAge(surface, Arrival.REPEAT if repeats else arrival, newest.taken_at)
 
-    def _newer(self, capture: _Brief | None, other: int | None) -> _Brief | None:
-        return max(filter(None, (capture, self.captures.get(other or 0))), key=_recency, default=None)
-
-    def _suspect_in_use(
-        self, store: Store, surface: Surface, feeds: list[Feed], newest: _Brief | None, full: _Brief | None
-    ) -> _Brief | None:
-        """Only a full file replaces all that came before it."""
-        keys = [(store.pk, None), *((None, feed.pk) for feed in feeds)]
-        alerted = (self.captures[pk] for key in keys for pk in self.suspects.get(key, ()))
-        due = [each for each in alerted if each.surface == surface and each.holds_from <= self.now]
-        above = [each for each in due if not full or _recency(each) > _recency(full)]
-        return next((each for each in (newest, full, *above) if each and each.suspect), None)
+    def _alerted(self, store: Store, supply: _Supply, full: Brief | None) -> list[Brief]:
+        """Those still in use. Only a full file replaces all that came before it."""
+        keys = [(store.id, None), *((None, feed.id) for feed in supply.feeds)]
+        alerted = (each for key in keys for each in self.suspects.get(key, ()) if each.surface == supply.surface)
+        return [each for each in alerted if each.holds_from <= self.now and (not full or each > full)]
 
 
-def _last_received(feeds: list[Feed], stores: RawSQL | list[int], now: datetime) -> dict[tuple[int, int], datetime]:
-    recent = Upload.objects.filter(state=Upload.State.DONE, received_at__gt=now - timedelta(days=3)).order_by()
-    last = recent.filter(stores__in=stores, feed__in=feeds).values_list("feed", "stores").annotate(Max("received_at"))
-    return {(feed, store): at for feed, store, at in last}
+def _newer(one: Brief | None, other: Brief | None) -> Brief | None:
+    return max(one, other) if one and other else one or other
 
 
-def _newest_ids(stores: RawSQL | list[int], captures: QuerySet[Capture]) -> dict[tuple[int, Surface], int]:
-    own = (captures.filter(store=OuterRef("pk"), surface=surface).values("pk")[:1] for surface in SURFACES)
-    rows = Store.objects.filter(pk__in=stores).order_by().values_list("pk", *(Subquery(newest) for newest in own))
-    return {(store, surface): pk for store, *ids in rows for surface, pk in zip(SURFACES, ids, strict=True) if pk}
+def _is_daily(feed: Feed) -> bool:
+    return feed.role in DAILY_ROLES and feed.expected_by is not None
 
 
-def _briefs(ids: Iterable[int | None]) -> dict[int, _Brief]:
-    # As text, since Django takes ten times as long as Python to turn one into a time.
-    if not (wanted := list(filter(None, ids))):
-        return {}
-    times = (Cast(name, TextField()) for name in ("taken_at", "holds_from"))
-    rows = Capture.objects.filter(pk__in=among(wanted)).values_list(*_Brief._fields[:-2], *times)
-    return {row[0]: _Brief._make((*row[:-2], _moment(row[-2]), _moment(row[-1]))) for row in rows}
+@prepared
+def _chosen_feeds(store_ids: list[int]) -> QuerySet[Any, tuple[int, int]]:
+    return Feed.stores.through.objects.filter(store__in=store_ids).values_list("store", "feed")
 
 
-def _moment(text: str) -> datetime:
-    """PostgreSQL gives the offset. SQLite keeps UTC, and gives none."""
-    return datetime.fromisoformat(text if text[-3] in "+-" else f"{text}Z")
-
-
-def _recency(capture: _Brief) -> tuple[datetime, datetime, int]:
-    return capture.holds_from, capture.taken_at, capture.pk
+@prepared
+def _last_received(feeds: list[Feed], store_ids: list[int], since: datetime) -> QuerySet[Upload, Any]:
+    recent = Upload.objects.filter(state=Upload.State.DONE, received_at__gt=since).order_by()
+    return (
+        recent.filter(stores__in=store_ids, feed__in=feeds).values_list("feed", "stores").annotate(Max("received_at"))
+    )
 
 
 def arrival_of(store: Store, feeds: list[Feed], newest: datetime | None, now: datetime) -> Arrival:
     zone = zone_for(store, feeds)
-    today = clock.local_day(now, zone)
-    days_old = (today - clock.local_day(newest, zone)).days if newest else None
+    today = now.astimezone(zone).date()
+    days_old = (today - newest.astimezone(zone).date()).days if newest else None
     if days_old == 0:
         return Arrival.FRESH
     hour = expected_by(store, feeds)

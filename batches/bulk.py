@@ -34,13 +34,19 @@ def among(values: Iterable[int] | Iterable[str]) -> RawSQL | list[Any]:
     """For `__in`, with any number of values: many travel as one parameter."""
     listed = list(values)
     if connection.vendor != "postgresql":
-        return RawSQL("SELECT value FROM json_each(%s)", [json.dumps(listed)])
+        return RawSQL("SELECT value FROM json_each(%s)", [as_array(listed)])
     if len(listed) <= CHUNK:
         return _spelled(listed)  # PostgreSQL takes these to an index whatever its statistics say.
-    if isinstance(listed[0], int):
-        return RawSQL("SELECT unnest(%s::bigint[])", ["{" + ",".join(map(str, listed)) + "}"])
-    quoted = (str(text).replace("\\", "\\\\").replace('"', '\\"') for text in listed)
-    return RawSQL("SELECT unnest(%s::text[])", ['{"' + '","'.join(quoted) + '"}'])
+    return RawSQL(f"SELECT unnest(%s::{'bigint' if isinstance(listed[0], int) else 'text'}[])", [as_array(listed)])
+
+
+def as_array(values: list[Any]) -> str:
+    """Ids or texts, as the database reads many values from one."""
+    if connection.vendor != "postgresql":
+        return json.dumps(values)
+    if not values or isinstance(values[0], int):
+        return "{" + ",".join(map(str, values)) + "}"
+    return '{"' + '","'.join(str(text).replace("\\", "\\\\").replace('"', '\\"') for text in values) + '"}'
 
 
 def _spelled(values: list[Any]) -> RawSQL | list[Any]:

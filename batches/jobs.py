@@ -13,9 +13,9 @@ import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from importlib import import_module
-from typing import Protocol, cast
+from typing import Any, Protocol, cast
 
 import tenacity
 from django.db import InterfaceError, OperationalError, connection, transaction
@@ -26,7 +26,9 @@ from django_q.models import OrmQ
 from . import clock
 from .bulk import among
 from .models import Job
+from .models.jobs import alive_since
 from .models.uploads import has_unread_files
+from .prepared import prepared
 from .storage import is_disk_full
 
 logger = logging.getLogger(__name__)
@@ -64,11 +66,9 @@ class Claim:
     def publishing(self) -> Iterator[Job]:
         """A transaction in which the job is certainly ours. It yields the job as it stands now."""
         with transaction.atomic():
-            try:
-                job = Job.objects.select_for_update().get(pk=self.job.pk, claim=self.job.claim)
-            except Job.DoesNotExist:
-                raise ClaimLost from None
-            yield job
+            if not (held := _lock_claimed(self.job.pk, self.job.claim)):
+                raise ClaimLost
+            yield held[0]
 
 
 class Handler(Protocol):
@@ -79,10 +79,9 @@ class Handler(Protocol):
 def lock(kind: Job.Kind, targets: Iterable[int]) -> list[Job]:
     """Hold these jobs' rows until the transaction ends, always in one order, so that nothing deadlocks."""
     wanted = sorted(set(targets))
-    rows = Job.objects.filter(kind=kind, target__in=among(wanted)).order_by("target")
-    if len(wanted) > 1 or not (held := list(rows.select_for_update())):
+    if len(wanted) > 1 or not (held := _lock_targets(kind, wanted)):
         Job.objects.bulk_create([Job(kind=kind, target=target) for target in wanted], 100, ignore_conflicts=True)
-        held = list(rows.select_for_update())
+        held = _lock_targets(kind, wanted)
     return held
 
 
@@ -126,7 +125,7 @@ def run_pending() -> int:
 
 def run_next() -> bool:
     """Return whether any job was waiting."""
-    while candidates := list(_runnable().order_by("turn_at", "pk").only("kind", "target")[:4]):
+    while candidates := _next_jobs():
         if any(map(run, candidates)):
             return True
     return False
@@ -136,11 +135,17 @@ def waiting() -> QuerySet[Job]:
     return Job.objects.filter(wanted=True, claim=None)
 
 
-def _runnable() -> QuerySet[Job]:
+def _next_jobs() -> list[Job]:
+    return _runnable(timezone.now() - CHECK_WAITS_FOR_FILES, alive_since())
+
+
+@prepared
+def _runnable(patient_since: datetime, landing_since: datetime) -> QuerySet[Job]:
     """A store's check waits for its unread files, or it would find them late and then have to run again."""
-    patient = Q(kind=Job.Kind.CHECK_STORE, turn_at__gt=timezone.now() - CHECK_WAITS_FOR_FILES)
+    patient = Q(kind=Job.Kind.CHECK_STORE, turn_at__gt=patient_since)
     taken = Job.objects.filter(claim__isnull=False, lane__isnull=False).values("lane")
-    return waiting().exclude(Q(lane__in=taken) | (patient & has_unread_files("target")))
+    free = waiting().exclude(Q(lane__in=taken) | (patient & has_unread_files("target", landing_since)))
+    return free.order_by("turn_at", "pk").only("kind", "target")[:_WAKE_UPS]
 
 
 def run(job: Job) -> bool:
@@ -194,7 +199,7 @@ def sweep() -> None:
         "kind", "target"
     ):
         request(Job.Kind(kind), [target])
-    if count := _runnable()[:_WAKE_UPS].count():
+    if count := len(_next_jobs()):
         _wake(count)
 
 
@@ -203,9 +208,7 @@ def _handler(job: Job) -> Handler:
 
 
 def _wake(workers: int) -> None:
-    # A task that a cluster has fetched stays locked in django-q2's table, even long after its worker died.
-    unfetched = OrmQ.objects.filter(Q(lock=None) | Q(lock__lte=timezone.now()))[:_WAKE_UPS].count()
-    for _ in range(min(workers, _WAKE_UPS - unfetched)):
+    for _ in range(min(workers, _WAKE_UPS - len(_unfetched_tasks(timezone.now())))):
         import_module("django_q.tasks").async_task("batches.jobs.work", task_name="work")
 
 
@@ -248,3 +251,19 @@ def _retry_or_fail(job_id: int, claim: uuid.UUID | None, failure: str, *, counte
     job.save()
     if job.wanted:
         _wake(1)
+
+
+@prepared
+def _lock_claimed(job_id: int, claim: uuid.UUID | None) -> QuerySet[Job]:
+    return Job.objects.select_for_update().filter(pk=job_id, claim=claim)
+
+
+@prepared
+def _lock_targets(kind: Job.Kind, targets: list[int]) -> QuerySet[Job]:
+    return Job.objects.select_for_update().filter(kind=kind, target__in=targets).order_by("target")
+
+
+@prepared
+def _unfetched_tasks(now: datetime) -> QuerySet[Any, int]:
+    """One that a cluster has fetched stays locked in django-q2's table, even long after its worker died."""
+    return OrmQ.objects.filter(Q(lock=None) | Q(lock__lte=now)).values_list("pk", flat=True)[:_WAKE_UPS]

@@ -3,14 +3,16 @@
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from itertools import filterfalse
+from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Max, Q
+from django.db.models import Max, Q, QuerySet
 
 from .bulk import among, insert_columns, take_turns
 from .join import Catalogue
 from .models import Alias, Placement, Product, Setup, Store
+from .prepared import prepared
 from .readers.catalogue import Entry
 from .readers.codes import GTIN_DIGITS, as_gtin, tidy_code
 from .readers.lines import picked
@@ -21,8 +23,7 @@ def load_catalogue(store: Store | None = None) -> Catalogue:
     catalogue = _whole_catalogue(version) if version else Catalogue()
     if not store:
         return catalogue
-    placed = Placement.objects.filter(store=store).exclude(surfaces=()).values_list("product__code", "surfaces")
-    return catalogue.placed(dict(placed))
+    return catalogue.placed(dict(_placements(store)))
 
 
 @lru_cache(maxsize=1)
@@ -104,3 +105,8 @@ def product_named(text: str) -> Product | None:
 def aisles(store: Store, products: Iterable[Product]) -> dict[int, str]:
     own = dict(Placement.objects.filter(store=store).exclude(aisle="").values_list("product", "aisle"))
     return {product.pk: own.get(product.pk, product.aisle) for product in products}
+
+
+@prepared
+def _placements(store: Store) -> QuerySet[Placement, Any]:
+    return Placement.objects.filter(store=store).exclude(surfaces=()).values_list("product__code", "surfaces")

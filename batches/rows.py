@@ -1,17 +1,19 @@
 """Findings and items with their verdicts, in a fixed number of queries. Pages, exports and the API all read these."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from datetime import date
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
 
+from rulebooks.models import RulebookVersion
 from rulebooks.terms import CLEARED, EXCEPTIONS, STAMP_FIELDS, SURFACES, Flag, Status, Surface, Term
 
 from .bulk import among
-from .models import AffectedStore, Capture, Check, Finding, Item, Observation, Result, Store
+from .models import AffectedStore, Batch, Capture, Check, Finding, Item, Observation, Result, Store
+from .prepared import by_id, prepared
 
 _ITEM_PRICES = ("previous_price", "batch_price")
 _EVIDENCE = ("evidence", "created_at", *(f"{s}_{part}" for s in SURFACES for part in ("capture", "line", "printed")))
@@ -189,8 +191,10 @@ def finding_rows(
         for finding_id, code, result_id, ended_at in links.values_list("finding", "store__code", "result", "ended_at"):
             affected[finding_id].append((ended_at is not None, code, result_id))
     shown = {f.pk: f.result_id or min(affected[f.pk])[2] for f in findings}
-    wanted = with_item_parts(Result.objects.filter(pk__in=among(shown.values())))
-    results = {each.pk: each for each in (wanted.defer(*_EVIDENCE) if brief else wanted)}
+    results = {each.pk: each for each in _results(shown.values(), brief=brief)}
+    checks = _attach(results.values(), "batch_check", _checks)
+    for name, load in (("store", _stores), ("batch", _batches), ("rulebook", _rulebooks)):
+        _attach(checks, name, load)
 
     rows = []
     for finding in findings:
@@ -200,3 +204,20 @@ def finding_rows(
             FindingRow(result.item, result.batch_check, result, finding, codes or [result.batch_check.store.code])
         )
     return rows
+
+
+def _attach(rows: Collection[Any], name: str, load: Callable[[set[int]], list[Any]]) -> list[Any]:
+    """As prefetch_related does, with a prepared query."""
+    loaded = {each.pk: each for each in load({getattr(row, f"{name}_id") for row in rows})}
+    for row in rows:
+        setattr(row, name, loaded[getattr(row, f"{name}_id")])
+    return list(loaded.values())
+
+
+@prepared
+def _results(ids: Collection[int], *, brief: bool) -> QuerySet[Result]:
+    results = Result.objects.filter(pk__in=ids).select_related("item__product")
+    return results.defer(*_EVIDENCE) if brief else results
+
+
+_checks, _stores, _batches, _rulebooks = map(by_id, (Check, Store, Batch, RulebookVersion))

@@ -10,13 +10,15 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
+import msgpack
 from django.db import transaction
 from django.db.models import BooleanField, Count, ExpressionWrapper, Q, QuerySet
 
 from .bulk import among
 from .fix_times import first_day, fix_times
 from .lifecycle import CLAIMED, UNSETTLED, State
-from .models import AffectedStore, Finding, Incident, Store, Tally
+from .models import AffectedStore, Finding, Incident, Tally
+from .prepared import prepared
 
 
 @dataclass
@@ -30,6 +32,8 @@ class Totals:
     by_batch: list[tuple[int, int]] = field(default_factory=list)
     # The checks that its live findings come from.
     checks: list[int] = field(default_factory=list)
+    # Of its own findings, where these have been counted for today's period.
+    fix_times: list[int] | None = None
 
     def counts(self, now: datetime) -> dict[str, int]:
         moment = now.timestamp()
@@ -49,10 +53,18 @@ class _Group(NamedTuple):
     findings: int
 
 
-def totals_of(stores: QuerySet[Store]) -> dict[int, Totals]:
-    kept = stores.order_by().values_list("pk", "tally__stale", "tally__totals")
-    fresh = {pk: Totals(**totals) for pk, stale, totals in kept if stale is False}
-    return fresh | _counted([pk for pk, _, _ in kept if pk not in fresh])
+def totals_of(store_ids: Collection[int]) -> dict[int, Totals]:
+    fresh = {}
+    for store, packed, current in _kept(store_ids, first_day()):
+        totals = fresh[store] = Totals(**msgpack.unpackb(packed))
+        totals.fix_times = totals.fix_times if current else None
+    return fresh | _counted([store for store in store_ids if store not in fresh])
+
+
+@prepared
+def _kept(store_ids: Collection[int], since: date) -> QuerySet[Tally, Any]:
+    current = ExpressionWrapper(Q(fixes_since=since), BooleanField())
+    return Tally.objects.filter(store__in=store_ids, stale=False).values_list("store", "totals", current)
 
 
 def mark_changed(
@@ -77,53 +89,60 @@ def _stores_of(findings: Collection[Finding]) -> set[int]:
     return stores
 
 
-def refresh(limit: int | None = None, **only: Any) -> None:
+def refresh(limit: int | None = None) -> None:
+    for store in _outdated(first_day()).values_list("store", flat=True)[:limit]:
+        refresh_store(store)
+
+
+@transaction.atomic
+def refresh_store(store_id: int) -> None:
     since = first_day()
-    outdated = Tally.objects.filter(Q(stale=True) | ~Q(fixes_since=since), **only)
-    for store in outdated.values_list("store", flat=True)[:limit]:
-        with transaction.atomic():
-            # Counted under the lock, so that a change is either in this count or marks it stale afterwards.
-            if tally := outdated.select_for_update(skip_locked=True).filter(store=store).first():
-                tally.totals, tally.stale = vars(_counted([store])[store]), False
-                tally.fix_times, tally.fixes_since = fix_times(Finding.objects.filter(store=store), since), since
-                tally.save()
+    # Counted under the lock, so that a change is either in this count or marks it stale afterwards.
+    if _lock_if_outdated(store_id, since):
+        totals = _counted([store_id])[store_id]
+        totals.fix_times = fix_times([store_id], since)
+        Tally.objects.filter(store=store_id).update(totals=msgpack.packb(vars(totals)), stale=False, fixes_since=since)
 
 
-def fix_times_of(stores: QuerySet[Store], since: date) -> list[list[int]]:
-    """Those of the stores' own findings, in parts."""
-    kept = dict(
-        Tally.objects.filter(store__in=stores, stale=False, fixes_since=since).values_list("store", "fix_times")
-    )
-    uncounted = [store.pk for store in stores if store.pk not in kept]
-    return [*kept.values(), fix_times(Finding.objects.filter(store__in=among(uncounted)), since)]
+def _outdated(since: date) -> QuerySet[Tally]:
+    return Tally.objects.filter(Q(stale=True) | Q(fixes_since=None) | ~Q(fixes_since=since))
+
+
+@prepared
+def _lock_if_outdated(store_id: int, since: date) -> QuerySet[Tally, Any]:
+    return _outdated(since).select_for_update(skip_locked=True).filter(store=store_id).values("store")
 
 
 def _counted(store_ids: list[int]) -> dict[int, Totals]:
     totals = {store: Totals() for store in store_ids}
     if not totals:
         return totals
-    stores = among(store_ids)
     due: dict[int, Counter[float]] = defaultdict(Counter)
     by_batch: dict[int, Counter[int]] = defaultdict(Counter)
     checks: dict[int, set[int]] = defaultdict(set)
-    own = Finding.objects.live().filter(store__in=stores)
-    shared = AffectedStore.objects.filter(store__in=stores, ended_at=None, finding__closed_at=None)
-    for rows, via in ((own, ""), (shared, "finding__")):
-        doubted = ExpressionWrapper(Q(**{f"{via}looks_right": False, f"{via}awaiting__gt": ""}), BooleanField())
-        of_finding = (f"{via}{name}" for name in ("batch", "state", "kind", "overcharging", "due_at"))
-        groups = rows.order_by().values_list("store", "result__batch_check", *of_finding, doubted)
-        for group in map(_Group._make, groups.annotate(Count("pk"))):
-            counts = totals[group.store].shared if via else totals[group.store].own
+    for shared in (False, True):
+        for group in map(_Group._make, _groups(store_ids, shared=shared)):
+            counts = totals[group.store].shared if shared else totals[group.store].own
             counts.update({name: counts.get(name, 0) + group.findings for name in _names(group)})
             checks[group.store].add(group.check)
             if group.state in UNSETTLED:
                 due[group.store][group.due_at.timestamp()] += group.findings
-                if not via:
+                if not shared:
                     by_batch[group.store][group.batch] += group.findings
     for store, each in totals.items():
         each.due, each.by_batch = sorted(due[store].items()), sorted(by_batch[store].items())
         each.checks = sorted(filter(None, checks[store]))
     return totals
+
+
+@prepared
+def _groups(store_ids: list[int], *, shared: bool) -> QuerySet[Any, Any]:
+    links = AffectedStore.objects.filter(ended_at=None, finding__closed_at=None)
+    rows, via = (links, "finding__") if shared else (Finding.objects.live(), "")
+    doubted = ExpressionWrapper(Q(**{f"{via}looks_right": False, f"{via}awaiting__gt": ""}), BooleanField())
+    of_finding = (f"{via}{name}" for name in ("batch", "state", "kind", "overcharging", "due_at"))
+    groups = rows.filter(store__in=store_ids).values_list("store", "result__batch_check", *of_finding, doubted)
+    return groups.annotate(Count("pk"))
 
 
 def _names(group: _Group) -> list[str]:

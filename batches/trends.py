@@ -1,7 +1,8 @@
 """The last two weeks in figures, each with its denominator."""
 
+from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import QuerySet, Sum
 
@@ -10,8 +11,9 @@ from rulebooks.terms import SURFACES, Surface
 from . import clock
 from .fix_times import BUCKETS, DAYS, first_day, fix_times
 from .intake.routing import zone_of
-from .models import Check, Finding, Store
-from .tallies import fix_times_of
+from .models import Check, Store
+from .prepared import prepared
+from .tallies import Totals
 
 
 class Day(NamedTuple):
@@ -26,21 +28,27 @@ class Bucket(NamedTuple):
     out_of: int
 
 
-def exceptions_by_day(stores: QuerySet[Store]) -> list[Day]:
+def exceptions_by_day(stores: Sequence[Store]) -> list[Day]:
     """By effective day, the items that were ever an exception on each surface, of the items judged in all stores."""
-    today = clock.local_day(clock.now(), zone_of(list(stores)))
+    today = clock.local_day(clock.now(), zone_of(stores))
     days = [today - timedelta(days=back) for back in reversed(range(DAYS))]
-    checks = Check.objects.filter(store__in=stores, replaced_at=None, batch__effective_on__range=(days[0], today))
-    checks = checks.filter(watched_until__isnull=False).order_by()
-    sums = checks.values_list("batch__effective_on").annotate(
-        Sum("batch__item_count"), *(Sum(f"{s}_faults") for s in SURFACES)
-    )
+    sums = _sums_by_day([store.id for store in stores], days[0], today)
     known = {day: Day(day, items, dict(zip(SURFACES, faults, strict=True))) for day, items, *faults in sums}
     return [known.get(day) or Day(day, 0, dict.fromkeys(SURFACES, 0)) for day in days]
 
 
-def time_to_fix(stores: QuerySet[Store]) -> list[Bucket]:
+def time_to_fix(totals: Mapping[int, Totals]) -> list[Bucket]:
     since = first_day()
-    parts = [fix_times(Finding.objects.chain_wide_in(stores), since), *fix_times_of(stores, since)]
-    counts = list(map(sum, zip(*parts, strict=True)))
+    parts = [each.fix_times for each in totals.values() if each.fix_times]
+    if uncounted := [store for store, each in totals.items() if not each.fix_times]:
+        parts.append(fix_times(uncounted, since))
+    counts = list(map(sum, zip(fix_times(list(totals), since, chain_wide=True), *parts, strict=True)))
     return [Bucket(label, count, sum(counts)) for label, count in zip(BUCKETS, counts, strict=True)]
+
+
+@prepared
+def _sums_by_day(store_ids: list[int], first: date, last: date) -> QuerySet[Check, Any]:
+    checks = Check.objects.filter(store__in=store_ids, replaced_at=None, watched_until__isnull=False).order_by()
+    checks = checks.filter(batch__effective_on__gte=first, batch__effective_on__lte=last)
+    sums = (Sum(name) for name in ("batch__item_count", *(f"{surface}_faults" for surface in SURFACES)))
+    return checks.values_list("batch__effective_on").annotate(*sums)

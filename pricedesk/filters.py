@@ -45,9 +45,8 @@ def _named(text: str, field: str) -> Q:
     """Every word, in any order. SQLite folds the case of ASCII letters only, so the usual spellings are all tried."""
     found = Q()
     for word in text.split()[:8]:
-        found &= Q(
-            *((f"{field}__icontains", each) for each in {word, word.upper(), word.capitalize()}), _connector=Q.OR
-        )
+        cases = {word} if word.isascii() else {word, word.upper(), word.capitalize()}
+        found &= Q(*((f"{field}__icontains", each) for each in cases), _connector=Q.OR)
     return found
 
 
@@ -79,6 +78,10 @@ class StrictFilterSet(filters.FilterSet):
         self.filters = {name: f for name, f in self.filters.items() if name in self.data or not isinstance(f, _Id)}
 
     def is_valid(self) -> bool:
+        return self._is_understood
+
+    @cached_property
+    def _is_understood(self) -> bool:
         if not super().is_valid():
             return False
         for name, chosen in self.filters.items():
@@ -148,6 +151,13 @@ class FindingFilter(StrictFilterSet):
         stores = Store.objects.filter(pk=store.pk) if (store := chosen.get("store")) else visible_stores(self.request)
         return stores.filter(region__iexact=region) if (region := chosen.get("region")) else stores
 
+    @cached_property
+    def currencies(self) -> dict[int, str]:
+        """Of each of those stores, by its id."""
+        if store := self.form.cleaned_data.get("store") if self.is_valid() else None:
+            return {store.pk: store.currency}
+        return dict(self.stores.order_by().values_list("pk", "currency"))
+
     @property
     def in_any_store(self) -> FindingQuerySet:
         """What the other filters leave of everyone's findings. It must be narrowed to `stores` before it is shown."""
@@ -168,7 +178,7 @@ class FindingFilter(StrictFilterSet):
         return findings.of_stores([store])
 
     def in_region(self, findings: FindingQuerySet, _: str, region: str) -> FindingQuerySet:
-        return findings.of_stores(self.stores)
+        return findings.of_store_ids(list(self.currencies))
 
     def in_states(self, findings: FindingQuerySet, _: str, states: Any) -> FindingQuerySet:
         if not states or "all" in states:

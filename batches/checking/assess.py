@@ -6,16 +6,16 @@ from datetime import date, datetime, timedelta
 from functools import cached_property
 from typing import NamedTuple
 
-from django.db.models import Max, Min
-
 from batches import clock
 from batches.join import Catalogue, facts_of
-from batches.models import AffectedStore, Batch, Capture, Check, Feed, Finding, Observation, Promotion, Store
+from batches.models import Batch, Capture, Check, Observation, Promotion, Store
+from batches.models.feeds import feeds_serving
 from batches.readers.lines import where
 from rulebooks.definition import Rules
 from rulebooks.gates import Facts, Verdict, judge
 from rulebooks.terms import EXCEPTIONS, SURFACES, Flag, Surface
 
+from . import queries
 from .aligned import Aligned, set_apart
 from .lines import BatchLines, Line, lines_of
 from .promotions import PromotionBook
@@ -74,7 +74,7 @@ class StoreView:
     ) -> None:
         self.store, self.catalogue, self.book, self.now = store, catalogue, book, now
         self.today = clock.local_day(now, store.zone)
-        feeds = list(Feed.objects.serving([store]).filter(active=True))
+        feeds = [feed for feed in feeds_serving([store]) if feed.active]
         self.feeds = {surface: [feed for feed in feeds if feed.role == surface] for surface in SURFACES}
         self.chain_surfaces = {surface for surface in SURFACES if any(feed.chain_wide for feed in self.feeds[surface])}
         captures = applicable_by_surface(store, now)
@@ -95,16 +95,11 @@ class StoreView:
 
     @cached_property
     def observations(self) -> dict[int, Observation]:
-        newest = Observation.objects.filter(store=self.store).values("product").annotate(newest=Max("pk"))
-        return {seen.product_id: seen for seen in Observation.objects.filter(pk__in=newest.values("newest"))}
+        return {seen.product_id: seen for seen in queries.newest_observations(self.store)}
 
     @cached_property
     def products_with_findings(self) -> set[int]:
-        own = Finding.objects.live().filter(store=self.store).values_list("product", flat=True)
-        shared = AffectedStore.objects.filter(store=self.store, ended_at=None).values_list(
-            "finding__product", flat=True
-        )
-        return {*own, *shared}
+        return set(queries.products_with_findings(self.store))
 
     def assess(self, watched: list[Check]) -> list[Assessment]:
         checks = sorted([*watched, *self._at_rest_since(watched)], key=_order)
@@ -135,25 +130,23 @@ class StoreView:
         moments += [clock.local_moment(each.check.batch.effective_on, self.store.zone) for each in assessments]
         if self.book.dated:
             moments.append(clock.local_moment(self.today + timedelta(days=1), self.store.zone))
-        ahead = Capture.objects.of_store(self.store).filter(holds_from__gt=self.now).aggregate(at=Min("holds_from"))
-        return min((moment for moment in [*moments, ahead["at"]] if moment and moment > self.now), default=None)
+        moments += queries.next_to_hold(self.store, self.now)
+        return min((moment for moment in moments if moment > self.now), default=None)
 
     def _at_rest_since(self, watched: list[Check]) -> list[Check]:
         """Checks that are no longer watched, but whose batches can take items over from those that are."""
         if not watched:
             return []
-        done = Check.objects.standing().filter(store=self.store, state=Check.State.DONE).select_related("batch")
         first = min(watched, key=_order)
-        since = done.filter(batch__effective_on__gte=first.batch.effective_on)
-        return [check for check in since if check not in watched and _order(check) > _order(first)]
+        since = queries.done_since(self.store, first.batch.effective_on, but=[check.pk for check in watched])
+        return [check for check in since if _order(check) > _order(first)]
 
     def _lines(self, check: Check) -> BatchLines:
         return lines_of(check.batch, self.catalogue.version)
 
     def _revisions(self) -> dict[str, list[Check]]:
         revisions = defaultdict(list)
-        revised = Check.objects.filter(store=self.store, replaced_at=None, revision__gt=1)
-        for check in revised.select_related("batch").order_by("-revision"):
+        for check in queries.later_revisions(self.store):
             revisions[check.batch.reference].append(check)
         return revisions
 

@@ -7,8 +7,11 @@ from itertools import compress, repeat
 from operator import is_
 from typing import Any
 
+from django.db.models import QuerySet
+
 from batches import bulk
 from batches.models import AlignedBlock, Check
+from batches.prepared import prepared
 from batches.readers.lines import each_once, picked
 from rulebooks.terms import STAMP_FIELDS
 
@@ -22,7 +25,7 @@ def save_blocks(check: Check, aligned: Aligned, with_rows: AbstractSet[int], now
     for item in with_rows:
         unplaced.pop(item, None)
     kept, emptied, written = [], [], []
-    for block in check.aligned_blocks.current():
+    for block in _current(check):
         alike = block.tags_confirmed if block.compared == compared else None
         ended = {item for item in block.item_ids if item in with_rows or unplaced.get(item, alike) != alike}
         staying = set(block.item_ids) - ended
@@ -60,3 +63,8 @@ def _columns(aligned: Aligned, positions: list[int]) -> dict[str, Sequence[Any]]
         columns[f"{surface}_printed"] = picked(found.printed, positions)
         columns[STAMP_FIELDS[surface]] = each_once(lambda day: day and day.isoformat(), picked(found.stamps, positions))
     return columns
+
+
+@prepared
+def _current(check: Check) -> QuerySet[AlignedBlock]:
+    return AlignedBlock.objects.current().filter(batch_check=check)

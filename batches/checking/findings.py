@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from batches import bulk, tallies
 from batches.lifecycle import State
 from batches.models import AffectedStore, Feed, Finding, Store
+from batches.prepared import prepared
 from rulebooks.terms import EXCEPTIONS, Status, Surface
 
 from .assess import Assessment
@@ -43,7 +44,7 @@ def update_findings(
 def _update_own(
     ledger: Ledger, store: Store, chain: AbstractSet[Surface], judged: dict[int, Judged], governed: set[int]
 ) -> None:
-    live = {f.product_id: f for f in ledger.hold(Finding.objects.live().filter(store=store))}
+    live = {f.product_id: f for f in ledger.hold()}
     for product_id, item in judged.items():
         finding = live.get(product_id)
         if finding or item.outcome.verdict.listed:
@@ -61,8 +62,7 @@ def _update_chain_wide(
     ledger: Ledger, store: Store, chain: AbstractSet[Surface], judged: dict[int, Judged], governed: set[int]
 ) -> None:
     """One finding serves all stores. It closes when the last affected store has seen it right."""
-    links = AffectedStore.objects.filter(store=store, finding__closed_at=None)
-    linked = set(links.filter(ended_at=None).values_list("finding__product", flat=True))
+    linked = set(_chain_wide_products(store))
     parts = {
         product_id: chain_part(item.outcome, item.assessment, store, chain)
         for product_id, item in judged.items()
@@ -73,8 +73,8 @@ def _update_chain_wide(
 
     # Stores take turns here, since they write the same rows.
     list(Feed.objects.select_for_update(no_key=True).filter(chain_wide=True).order_by("pk"))
-    now = ledger.now
-    live = {f.product_id: f for f in ledger.hold(Finding.objects.live().filter(store=None))}
+    now, links = ledger.now, AffectedStore.objects.filter(store=store, finding__closed_at=None)
+    live = {f.product_id: f for f in ledger.hold()}
     mine = {link.finding_id: link for link in links}
     before = {link.pk: (link.result_id, link.ended_at) for link in mine.values()}
     elsewhere = AffectedStore.objects.filter(ended_at=None).exclude(store=store)
@@ -126,3 +126,9 @@ def _exceptions_among(
     grave = links.filter(finding__in=[finding.pk for finding in findings], result__status__in=sorted(EXCEPTIONS))
     ids = {pk for pk, at_issue in grave.values_list("finding", "result__surfaces_at_issue") if chain >= set(at_issue)}
     return [finding for finding in findings if finding.pk in ids]
+
+
+@prepared
+def _chain_wide_products(store: Store) -> QuerySet[AffectedStore, int]:
+    links = AffectedStore.objects.filter(store=store, ended_at=None, finding__closed_at=None)
+    return links.values_list("finding__product", flat=True)

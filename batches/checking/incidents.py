@@ -6,10 +6,11 @@ from datetime import date, tzinfo
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet
 
 from batches import bulk, clock, tallies
 from batches.models import Finding, Incident, Product
+from batches.prepared import prepared
 from rulebooks.terms import EXCEPTIONS, Surface
 
 from .assess import Assessment, Outcome
@@ -70,12 +71,7 @@ def group_across_stores(products: Collection[int]) -> None:
 
     `products` are those of its findings that have no incident.
     """
-    if not products:
-        return
-    unsettled = Finding.objects.unsettled().filter(store__isnull=False, product__in=bulk.among(products))
-    groupable = unsettled.filter(Q(incident=None) | Q(incident__kind=Incident.Kind.ITEM))
-    spread = groupable.values_list("batch__reference", "batch__effective_on", "product").annotate(stores=Count("pk"))
-    if not (causes := [cause[:3] for cause in spread.filter(stores__gte=ACROSS_STORES)]):
+    if not products or not (causes := [cause[:3] for cause in _widespread(products)]):
         return
     codes = dict(
         Product.objects.filter(pk__in=bulk.among(product for _, _, product in causes)).values_list("pk", "code")
@@ -97,7 +93,7 @@ def group_across_stores(products: Collection[int]) -> None:
     }
     with transaction.atomic():
         # A row that is locked belongs to a store being checked, which will come here itself.
-        loose = unsettled.filter(incident=None).select_for_update(skip_locked=True, of=["self"])
+        loose = _unsettled(bulk.among(products)).filter(incident=None).select_for_update(skip_locked=True, of=["self"])
         members = [
             Finding(pk=pk, incident_id=incidents[tuple(cause)], updated_at=clock.now())
             for pk, *cause in loose.values_list("pk", "batch__reference", "batch__effective_on", "product")
@@ -105,3 +101,14 @@ def group_across_stores(products: Collection[int]) -> None:
         ]
         bulk.update(Finding, members, ["incident", "updated_at"])
         tallies.mark_changed([], incidents=[member.incident_id for member in members])
+
+
+def _unsettled(products: Any) -> QuerySet[Finding]:
+    return Finding.objects.unsettled().filter(store__isnull=False, product__in=products)
+
+
+@prepared
+def _widespread(products: Collection[int]) -> QuerySet[Finding, Any]:
+    groupable = _unsettled(products).filter(Q(incident=None) | Q(incident__kind=Incident.Kind.ITEM))
+    spread = groupable.values_list("batch__reference", "batch__effective_on", "product").annotate(stores=Count("pk"))
+    return spread.filter(stores__gte=ACROSS_STORES)

@@ -4,9 +4,12 @@ from collections.abc import Set as AbstractSet
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
+from django.db.models import QuerySet
+
 from batches import bulk
 from batches.lifecycle import LIVE, Memory, State, advance
 from batches.models import Action, Finding, Incident, Store
+from batches.prepared import prepared
 
 from .assess import Assessment, Outcome
 from .faults import Part
@@ -39,10 +42,9 @@ class Ledger:
         self.incidents: set[int | None] = set()
         self.log: list[tuple[Finding, Action.Kind, str]] = []
 
-    def hold(self, findings: Any) -> list[Finding]:
-        """Lock the rows, so that a person's action comes wholly before this check or wholly after."""
-        locked = findings.select_related("batch", "incident").select_for_update(no_key=True, of=["self"]).order_by("pk")
-        self.held = [(finding, _values(finding)) for finding in locked]
+    def hold(self) -> list[Finding]:
+        """Lock the live ones, so that a person's action comes wholly before this check or wholly after."""
+        self.held = [(finding, _values(finding)) for finding in _lock_live(self.store)]
         return [finding for finding, _ in self.held]
 
     def open(self, part: Part, item: Judged) -> Finding:
@@ -99,7 +101,7 @@ class Ledger:
         bulk.update(Finding, changed, [*_FIELDS, "updated_at"])
         bulk.insert_objects(Finding, self.new)
         if self.new:
-            ids = dict(Finding.objects.live().filter(store=self.store).values_list("product", "pk"))
+            ids = dict(_live_ids(self.store))
             for finding in self.new:
                 finding.pk = ids[finding.product_id]
         for finding, before in self.held:
@@ -131,3 +133,14 @@ class Ledger:
 
 def _values(finding: Finding) -> dict[str, Any]:
     return {name: getattr(finding, name) for name in _ATTRIBUTES}
+
+
+@prepared
+def _lock_live(store: Store | None) -> QuerySet[Finding]:
+    live = Finding.objects.live().filter(store=store).select_related("batch", "incident")
+    return live.select_for_update(no_key=True, of=["self"]).order_by("pk")
+
+
+@prepared
+def _live_ids(store: Store | None) -> QuerySet[Finding, tuple[int, int]]:
+    return Finding.objects.live().filter(store=store).values_list("product", "pk")

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 from itertools import pairwise
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from batches.models import Product, Promotion, PromotionList, Store
+from batches.prepared import prepared
 
 # How long after its end a promotion can still explain a wrong price.
 REMEMBERED = timedelta(days=60)
@@ -18,7 +19,7 @@ CATCH_UP = timedelta(days=7)
 class PromotionBook:
     def __init__(self, store: Store, since: date, product: Product | None = None) -> None:
         """`since` is the earliest day that will be judged. With a `product`, it holds that one's alone."""
-        lists = list(PromotionList.objects.filter(stores=store).order_by("taken_at", "pk"))
+        lists = _lists_of(store)
         self._rank = {each.pk: rank for rank, each in enumerate(lists)}
         self._lists = {each.pk: each for each in lists}
         self._newest_for_batch = {each.batch_ref: each.pk for each in lists}
@@ -99,3 +100,8 @@ class PromotionBook:
                     days[last[feed]] = self._first_day(each)
                 last[feed] = each.pk
         return days
+
+
+@prepared
+def _lists_of(store: Store) -> QuerySet[PromotionList]:
+    return PromotionList.objects.filter(stores=store).order_by("taken_at", "pk")

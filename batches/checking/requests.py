@@ -2,43 +2,59 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Q, QuerySet, Sum
 from django.db.models.expressions import RawSQL
 
 from batches import bulk, clock, jobs
 from batches.models import AffectedStore, Batch, Check, Finding, Job
 from batches.models.checks import CheckQuerySet
+from batches.prepared import prepared
 from batches.tallies import Totals
 from rulebooks.models import RulebookVersion
 
 if TYPE_CHECKING:
     from pricedesk.accounts.models import User
 
+# Spelled out, so that an index can find them.
+_NOT_DONE = sorted(set(Check.State) - {Check.State.DONE, Check.State.SUPERSEDED})
+
 
 class NothingToRecheck(Exception):
     pass
 
 
-def watched_checks(store_ids: "list[int] | QuerySet[Any, Any] | RawSQL") -> CheckQuerySet:
+def watched_checks(store_ids: "list[int] | QuerySet[Any, Any] | RawSQL", now: datetime | None = None) -> CheckQuerySet:
     """Checks in their first seven days, and older ones while they have a live finding."""
     own = Finding.objects.live().filter(store__in=store_ids).values("result__batch_check")
     shared = AffectedStore.objects.filter(store__in=store_ids, ended_at=None).values("result__batch_check")
-    return _young_or(Q(pk__in=own) | Q(pk__in=shared)).filter(store__in=store_ids)
+    return _young_or(Q(pk__in=own) | Q(pk__in=shared), now or clock.now()).filter(store__in=store_ids)
 
 
-def watched_checks_by(totals: Mapping[int, Totals]) -> CheckQuerySet:
-    """The same from stores' totals, which saves going through all their findings."""
-    held = bulk.among(check for each in totals.values() for check in each.checks)
-    return _young_or(Q(pk__in=held)).filter(store__in=bulk.among(totals))
+def cleared_on_unconfirmed_tags(totals: Mapping[int, Totals]) -> int:
+    """In the stores' watched checks. Their totals name the old ones, which saves going through all their findings."""
+    held = [check for each in totals.values() for check in each.checks]
+    return sum(_unconfirmed(list(totals), held, clock.now()))
 
 
-def _young_or(held: Q) -> CheckQuerySet:
-    recent = Q(watched_until=None) | Q(watched_until__gt=clock.now())
-    return Check.objects.standing().filter(recent | ~Q(state=Check.State.DONE) | held)
+@prepared
+def _unconfirmed(store_ids: list[int], held: list[int], now: datetime) -> QuerySet[Check, int]:
+    checks = _young_or(Q(pk__in=held), now).filter(store__in=store_ids, cleared_on_unconfirmed_tags__gt=0)
+    return (
+        checks.order_by()
+        .values("state")
+        .annotate(tags=Sum("cleared_on_unconfirmed_tags"))
+        .values_list("tags", flat=True)
+    )
+
+
+def _young_or(held: Q, now: datetime) -> CheckQuerySet:
+    recent = Q(watched_until=None) | Q(watched_until__gt=now)
+    return Check.objects.standing().filter(recent | Q(state__in=_NOT_DONE) | held)
 
 
 @transaction.atomic(savepoint=False)
@@ -47,7 +63,7 @@ def request_checks(store_ids: Iterable[int], held: Iterable[Job] = ()) -> list[C
     if not (stores := sorted(store_ids)):
         return []
     jobs.request(Job.Kind.CHECK_STORE, stores, held)
-    watched = list(watched_checks(bulk.among(stores)).only("state").order_by())
+    watched = _watched_states(stores, clock.now())
     if idle := [check.pk for check in watched if check.state != Check.State.QUEUED]:
         Check.objects.filter(pk__in=bulk.among(idle)).update(state=Check.State.QUEUED, error="")
     return watched
@@ -97,3 +113,8 @@ def recheck_batch(batch: Batch, user: "User") -> int:
             recheck(check, user)
             count += 1
     return count
+
+
+@prepared
+def _watched_states(store_ids: list[int], now: datetime) -> QuerySet[Check]:
+    return watched_checks(store_ids, now).only("state").order_by()

@@ -5,10 +5,12 @@ from operator import itemgetter
 from typing import Any
 
 import msgpack
+from django.db.models import QuerySet
 from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
 from batches import bulk
-from batches.models import Result, Store
+from batches.models import Check, Result, Store
+from batches.prepared import prepared
 from batches.readers.lines import where
 from rulebooks import gates
 from rulebooks.terms import STAMP_FIELDS, Surface
@@ -52,10 +54,9 @@ def save_results(
 ) -> dict[int, int]:
     """Return the ids of the current results by item, if any item has an outcome."""
     check, aligned = assessment.check, assessment.aligned
-    current = check.results.filter(replaced_at=None)
     wanted = {item: row["fingerprint"] if row else None for item, row in rows.items()}
     if (digest := _digest(aligned, wanted)) != check.results_digest:
-        held = list(current.values_list("pk", "item", "fingerprint"))
+        held = _current(check)
         stored = {item: fingerprint for _, item, fingerprint in held}
         wanted |= _aligned_fingerprints(aligned, stored, store)
         changed = [item for item, fingerprint in wanted.items() if stored.get(item) != fingerprint]
@@ -67,7 +68,7 @@ def save_results(
         blocks = save_blocks(check, aligned, rows.keys() | (stored.keys() - replaced), now)
         count_results(assessment, blocks)
         check.results_digest = digest
-    return dict(current.values_list("item", "pk")) if assessment.outcomes else {}
+    return {item: pk for pk, item, _ in _current(check)} if assessment.outcomes else {}
 
 
 def _digest(aligned: Aligned, fingerprints: dict[int, int | None]) -> str:
@@ -139,3 +140,8 @@ def _evidence(outcome: Outcome) -> dict[str, Any]:
     if outcome.suspect:
         evidence["suspect"] = list(outcome.suspect)
     return evidence
+
+
+@prepared
+def _current(check: Check) -> QuerySet[Result, tuple[int, int, int]]:
+    return Result.objects.filter(batch_check=check, replaced_at=None).values_list("pk", "item", "fingerprint")

@@ -1,12 +1,16 @@
 """The job that checks one store."""
 
 import logging
-from datetime import timedelta
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db.models import QuerySet
 
 from batches import clock, jobs, tallies
 from batches.history.alerts import explain
 from batches.intake.batches import save_batch
 from batches.models import Capture, Check, Job, Store
+from batches.prepared import prepared
 from batches.products import load_catalogue
 
 from .assess import StoreView
@@ -24,13 +28,13 @@ logger = logging.getLogger(__name__)
 def run(claim: jobs.Claim) -> None:
     store, now = Store.objects.get(pk=claim.job.target), clock.now()
     today = clock.local_day(now, store.zone)
-    watched = _watched(store)
+    watched = _watched([store.pk], now)
     earliest = min([today, *(check.batch.effective_on for check in watched)])
     catalogue, book = load_catalogue(store), PromotionBook(store, since=earliest)
     system_batches = draft_system_batches(store, book, catalogue, today)
     with claim.publishing() as job:
         if [begun for draft in system_batches for begun in save_batch(draft, catalogue)[0]]:
-            watched = _watched(store)
+            watched = _watched([store.pk], now)
         Check.objects.standing().filter(pk__in=[check.pk for check in watched]).update(state=Check.State.RUNNING)
 
     view = StoreView(store, catalogue, book, now, job.checked_up_to)
@@ -44,8 +48,7 @@ def run(claim: jobs.Claim) -> None:
     with claim.publishing() as job:
         # The moment of writing, so that a client asking what has changed since a time misses nothing.
         written_at = clock.now()
-        replaced = Check.objects.filter(pk__in=[each.check.pk for each in assessments], replaced_at__isnull=False)
-        if replaced.exists():
+        if _replaced([each.check.pk for each in assessments]):
             return  # Re-checked under another version meanwhile, which has asked for a new run.
         checked = [
             (each, save_results(each, new, store, written_at)) for each, new in zip(assessments, rows, strict=True)
@@ -55,21 +58,32 @@ def run(claim: jobs.Claim) -> None:
             jobs.request(Job.Kind.CHECK_STORE, [store.pk])
         save_checks(assessments, written_at, queued_again=job.wanted or again)
         Job.objects.filter(pk=job.pk).update(run_at=next_run, checked_up_to=checked_up_to)
-        if Capture.objects.filter(store=store, in_history=False).exists():
+        if _any_not_in_history(store):
             jobs.request(Job.Kind.STORE_HISTORY, [store.pk])
     group_across_stores(ungrouped)
-    tallies.refresh(store=store)
+    tallies.refresh_store(store.pk)
     if arrived:
         explain(store, since=min(arrived) - timedelta(days=1))
     for check in (assessment.check for assessment in assessments):
         logger.info("check=%s store=%s state=%s route=%s", check.pk, store.code, check.state, check.route)
 
 
-def _watched(store: Store) -> list[Check]:
-    return list(watched_checks([store.pk]).select_related("batch", "rulebook"))
-
-
 def fail(job: Job, message: str) -> None:
     for check in watched_checks([job.target]).values_list("pk", flat=True):
         logger.error("check=%s state=failed: %s", check, message)
     watched_checks([job.target]).update(state=Check.State.FAILED, error=message)
+
+
+@prepared
+def _watched(store_ids: list[int], now: datetime) -> QuerySet[Check]:
+    return watched_checks(store_ids, now).select_related("batch", "rulebook")
+
+
+@prepared
+def _replaced(check_ids: list[int]) -> QuerySet[Check, Any]:
+    return Check.objects.filter(pk__in=check_ids, replaced_at__isnull=False).values("pk")
+
+
+@prepared
+def _any_not_in_history(store: Store) -> QuerySet[Capture, Any]:
+    return Capture.objects.filter(store=store, in_history=False).values("pk")[:1]

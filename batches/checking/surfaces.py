@@ -6,11 +6,14 @@ from datetime import date, datetime, time
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+from django.db.models import QuerySet
+
 from batches import clock, extracts
 from batches.join import Catalogue, Finder
 from batches.models import Capture, Feed, Observation, Store
+from batches.prepared import prepared
 from batches.readers.readings import Reading, Readings
-from rulebooks.terms import Surface
+from rulebooks.terms import SURFACES, Surface
 
 
 class Seen(NamedTuple):
@@ -39,7 +42,10 @@ def expected_by(store: Store, feeds: Iterable[Feed]) -> time:
 
 def zone_for(store: Store, feeds: Iterable[Feed]) -> ZoneInfo:
     """One web shop changes its prices at one midnight, not at each store's."""
-    return next((feed.zone for feed in feeds if feed.chain_wide), store.zone)
+    for feed in feeds:
+        if feed.chain_wide:
+            return feed.zone
+    return store.zone
 
 
 def applicable_captures(store: Store, surface: Surface, now: datetime, *, trusted: bool = False) -> list[Capture]:
@@ -49,8 +55,7 @@ def applicable_captures(store: Store, surface: Surface, now: datetime, *, truste
 
 def applicable_by_surface(store: Store, now: datetime) -> dict[Surface, list[Capture]]:
     """The same for all of its surfaces. Mostly the newest of each is full, and one query finds them."""
-    captures = Capture.objects.of_store(store).readable().filter(holds_from__lte=now).defer("figures", "measures")
-    newest = {capture.surface: capture for capture in reversed(captures.newest_first()[: len(store.surfaces)])}
+    newest = {capture.surface: capture for capture in reversed(_newest(store, now))}
     return {
         surface: [top] if (top := newest.get(surface)) and top.full else applicable_captures(store, surface, now)
         for surface in store.surfaces
@@ -112,3 +117,9 @@ class Layers:
 def observed(observation: Observation, seen_on: date) -> Seen:
     reading = Reading("", observation.price, 0, observation.printed, seen_on)
     return Seen(reading, observation.seen_at, observation.seen_at, observation=observation)
+
+
+@prepared
+def _newest(store: Store, now: datetime) -> QuerySet[Capture]:
+    captures = Capture.objects.of_store(store).readable().filter(holds_from__lte=now).defer("figures", "measures")
+    return captures.newest_first()[: len(SURFACES)]

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from datetime import date, timedelta
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 
 from batches import clock
 from batches.bulk import among
@@ -11,6 +11,7 @@ from batches.history.queries import PriceHistory
 from batches.intake.batches import BatchDraft
 from batches.join import Catalogue
 from batches.models import Batch, Check, Item, Product, Promotion, Store
+from batches.prepared import prepared
 from batches.readers.rosters import Roster, RosterItem
 from rulebooks.models import RulebookVersion
 from rulebooks.money import Money
@@ -31,8 +32,7 @@ def draft_system_batches(store: Store, book: PromotionBook, catalogue: Catalogue
             if promotion.ends_on and today - CATCH_UP <= promotion.ends_on < today:
                 boundaries[Batch.Kind.PROMOTION_END, promotion.ends_on + timedelta(days=1)].append(promotion)
     # A day whose promotions were all moved or called off gets an empty revision, which withdraws its items.
-    made = Check.objects.standing().filter(store=store, batch__file=None, batch__effective_on__gt=today - CATCH_UP)
-    for kind, day in made.values_list("batch__kind", "batch__effective_on"):
+    for kind, day in _made_since(store, today - CATCH_UP):
         boundaries.setdefault((Batch.Kind(kind), day), [])
     if not boundaries:
         return []
@@ -103,3 +103,9 @@ class _Pricing:
         end_of_day = clock.local_moment(self.day + timedelta(days=1), zone)
         prices = (self.history.before(product.code, s, end_of_day) for s in reversed(self.unnamed(product, promotion)))
         return next((price for price in prices if price is not None), None)
+
+
+@prepared
+def _made_since(store: Store, day: date) -> QuerySet[Check, tuple[str, date]]:
+    made = Check.objects.standing().filter(store=store, batch__file=None, batch__effective_on__gt=day)
+    return made.values_list("batch__kind", "batch__effective_on")

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Count, Q
+from django.db.models import Count, Q, QuerySet, Value
 
 from batches import bulk
 from batches.models import AlignedBlock, Check, Result
 from batches.models.blocks import tally_of
+from batches.prepared import prepared
 from rulebooks.routing import summarise_tally
 from rulebooks.terms import EXCEPTIONS, SURFACES, Status
 
@@ -25,9 +26,7 @@ _WRITTEN = (
 
 def count_results(assessment: Assessment, blocks: Iterable[AlignedBlock]) -> None:
     check = assessment.check
-    judged = check.results.filter(replaced_at=None, stage=Result.Stage.JUDGED).order_by()
-    groups: Any = judged.values_list("status", "flags", "advisory").annotate(Count("pk"))
-    tally = Counter({group[:3]: group[3] for group in groups}) + tally_of(blocks)
+    tally = Counter({group[:3]: group[3] for group in _verdicts(check)}) + tally_of(blocks)
     summary = summarise_tally(tally, assessment.rules, check.batch.unread_rows)
     check.last_route, check.counts, check.advisories = summary.route, summary.counts, summary.advisories
     check.exceptions = sum(summary.counts[status] for status in EXCEPTIONS)
@@ -36,9 +35,7 @@ def count_results(assessment: Assessment, blocks: Iterable[AlignedBlock]) -> Non
     check.cleared_on_unconfirmed_tags = summary.cleared_on_unconfirmed_tags
     if not any(outcome.verdict.status in EXCEPTIONS for outcome in assessment.outcomes):
         return
-    ever = Result.objects.ever(batch_check=check).filter(status__in=sorted(EXCEPTIONS))
-    faults = {f"{s}_faults": Count("item", distinct=True, filter=Q(surfaces_at_issue__contains=s)) for s in SURFACES}
-    for name, count in ever.aggregate(**faults).items():
+    for name, count in _faults_ever(check)[0].items():
         setattr(check, name, count)
 
 
@@ -80,3 +77,17 @@ def _captures_used(assessment: Assessment) -> Iterator[int]:
     for outcome in assessment.outcomes:
         yield from (seen.capture.pk for seen in outcome.seen.values() if seen and seen.capture)
         yield from (capture.pk for capture in outcome.suspect.values())
+
+
+@prepared
+def _verdicts(check: Check) -> QuerySet[Result, Any]:
+    judged = Result.objects.filter(batch_check=check, replaced_at=None, stage=Result.Stage.JUDGED)
+    return judged.values_list("status", "flags", "advisory").annotate(Count("pk"))
+
+
+@prepared
+def _faults_ever(check: Check) -> QuerySet[Result, Any]:
+    ever = Result.objects.ever(batch_check=check).filter(status__in=sorted(EXCEPTIONS))
+    faults = {f"{s}_faults": Count("item", distinct=True, filter=Q(surfaces_at_issue__contains=s)) for s in SURFACES}
+    # With one constant to group by, there is one row even where there are no results.
+    return ever.annotate(whole=Value(1)).values("whole").annotate(**faults).values(*faults)

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from batches import bulk, clock, extracts
 from batches.models import Capture, Feed, FeedAlert, FeedEvent, Repair, Store, Upload
+from batches.prepared import prepared
 
 
 def record_verdict(capture: Capture) -> None:
@@ -19,9 +20,8 @@ def record_verdict(capture: Capture) -> None:
 
 def review(capture: Capture) -> None:
     """Bring the suspect alerts of its surface up to date, once it has been stored or accepted."""
-    standing = FeedAlert.objects.standing().filter(kind=FeedAlert.Kind.SUSPECT, surface=capture.surface)
-    near = Q(store=capture.store_id) if capture.store_id else Q(feed=capture.feed_id) | Q(store__in=capture.stores())
-    alerts = list(standing.filter(near).order_by())
+    chain_feed = None if capture.store_id else capture.feed_id
+    alerts = _suspect_alerts(capture.surface, [store.pk for store in capture.stores()], chain_feed)
     if capture.suspect and not any((a.feed_id, a.store_id) == (capture.feed_id, capture.store_id) for a in alerts):
         alerts.append(FeedAlert(kind=FeedAlert.Kind.SUSPECT, **capture.series))
     for alert in alerts:
@@ -29,7 +29,7 @@ def review(capture: Capture) -> None:
             alert.capture, alert.message = cause, cause.reason
             alert.save()
         elif alert.pk:
-            standing.filter(pk=alert.pk).update(closed_at=clock.now())
+            FeedAlert.objects.standing().filter(pk=alert.pk).update(closed_at=clock.now())
 
 
 def close_dismissed(upload: Upload) -> None:
@@ -84,3 +84,9 @@ def _shows_through(capture: Capture, newer: list[Capture]) -> bool:
     for each in newer:
         keys.difference_update(extracts.load(each.extract).row_keys)
     return bool(keys)
+
+
+@prepared
+def _suspect_alerts(surface: str, store_ids: list[int], feed_id: int | None) -> QuerySet[FeedAlert]:
+    near = Q(store__in=store_ids) | (Q() if feed_id is None else Q(feed=feed_id))
+    return FeedAlert.objects.standing().filter(near, kind=FeedAlert.Kind.SUSPECT, surface=surface).order_by()

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from batches import clock, extracts
 from batches.models import Capture, Check, Item, Promotion, Setup, Store
+from batches.prepared import prepared
 from batches.products import load_catalogue
 from batches.readers.price_column import Prices
 from batches.readers.roles import Role
@@ -61,24 +62,35 @@ def inherit_suspicion(draft: Capture) -> None:
 
 
 def past_of(capture: Capture) -> Past:
-    # A file that is read again under a repaired mapping is not its own past.
-    earlier = Capture.objects.readable().in_series_of(capture).filter(taken_at__lte=capture.taken_at).newest_first()
-    earlier = earlier.exclude(taken_at=capture.taken_at, file__sha256=capture.file.sha256).defer("measures")
-    recent = list(earlier[:BASELINE_CAPTURES])
-    if not recent:
+    before = capture.feed_id, capture.store_id, capture.surface, capture.taken_at, capture.file.sha256
+    if not (recent := _latest(*before)):
         return Past()
-    healthy = (
-        recent
-        if all(each.health in HEALTHY for each in recent)
-        else list(earlier.filter(_BASELINE)[:BASELINE_CAPTURES])
-    )
+    healthy = recent if all(each.health in HEALTHY for each in recent) else _latest(*before, healthy=True)
     accepted = next((at for at, each in enumerate(healthy) if each.accepted), len(healthy))
     healthy = healthy[: accepted + 1]
     if capture.full and not any(each.full for each in healthy):
         # No run of partial files may leave a full one with nothing to be compared with.
-        healthy += earlier.filter(_BASELINE, full=True)[:1]
+        healthy += _latest(*before, healthy=True, full=True)[:1]
     figures = [Figures.from_json(each.figures) for each in reversed(healthy)]
     return Past(figures, _prices(healthy), recent[0].digest, Verdict(recent[0].health), recent[0].repeats)
+
+
+@prepared
+def _latest(
+    feed: int | None,
+    store: int | None,
+    surface: str,
+    until: datetime,
+    sha256: str,
+    *,
+    healthy: bool = False,
+    full: bool = False,
+) -> QuerySet[Capture]:
+    """Of one series, up to a file. If that is being read again under a repaired mapping, it is not its own past."""
+    earlier = Capture.objects.readable().in_series(feed, store, surface).filter(taken_at__lte=until)
+    earlier = earlier.exclude(taken_at=until, file__sha256=sha256).defer("measures", "prepared_change")
+    earlier = earlier.filter(_BASELINE if healthy else Q(), Q(full=True) if full else Q())
+    return earlier.newest_first()[:BASELINE_CAPTURES]
 
 
 def last_healthy(series: Mapping[str, object]) -> Capture | None:

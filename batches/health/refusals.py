@@ -1,10 +1,11 @@
 """A feed's refused file counts against its stores until a file at least as new is read in its place."""
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from batches import bulk, clock
 from batches.intake.captures import Taken
 from batches.models import Feed, FeedAlert, FeedEvent, Store, Upload
+from batches.prepared import prepared
 from batches.watchers.terms import Verdict
 
 from .alerts import raise_unreadable
@@ -35,22 +36,16 @@ def record(upload: Upload) -> None:
 
 def answer(feed: Feed, stores: list[Store]) -> None:
     """Once a file for these stores has been read."""
-    ids = bulk.among(store.pk for store in stores)
-    failed = Upload.objects.filter(feed=feed, state=Upload.State.FAILED, dismissed_at=None)
+    ids = [store.pk for store in stores]
     waiting: set[int | None] = set()
-    # Mostly there is none, and that is far quicker to ask.
-    for upload in (
-        failed.filter(stores__in=ids).distinct().prefetch_related("files", "stores") if failed.exists() else ()
-    ):
+    for upload in _refused(feed, ids):
         sent_to = list(upload.stores.all())
         waiting |= (unanswered := _unanswered(upload, feed, sent_to))
         # Another store's file shows that the feed works, and not what became of a stray's prices.
         if not unanswered and not _is_stray(feed, sent_to):
             Upload.objects.filter(pk=upload.pk).update(dismissed_at=clock.now())
-    standing = FeedAlert.objects.standing().filter(Q(store__in=ids) | Q(store=None), feed=feed)
-    unreadable = standing.filter(kind=FeedAlert.Kind.UNREADABLE)
-    if ended := [pk for pk, store in unreadable.values_list("pk", "store") if store not in waiting]:
-        unreadable.filter(pk__in=bulk.among(ended)).update(closed_at=clock.now())
+    if ended := [pk for pk, store in _unreadable_alerts(feed, ids) if store not in waiting]:
+        FeedAlert.objects.standing().filter(pk__in=bulk.among(ended)).update(closed_at=clock.now())
 
 
 def _is_stray(feed: Feed, stores: list[Store]) -> bool:
@@ -74,3 +69,16 @@ def _unanswered(upload: Upload, feed: Feed, stores: list[Store]) -> set[int | No
     if feed.partial:
         return set()
     return {store for store in captures.values_list("store", flat=True).distinct() if store not in answered}
+
+
+@prepared
+def _refused(feed: Feed, store_ids: list[int]) -> QuerySet[Upload]:
+    sent = Upload.stores.through.objects.filter(upload=OuterRef("pk"), store__in=store_ids)
+    failed = Upload.objects.filter(Exists(sent), feed=feed, state=Upload.State.FAILED, dismissed_at=None)
+    return failed.prefetch_related("files", "stores")
+
+
+@prepared
+def _unreadable_alerts(feed: Feed, store_ids: list[int]) -> QuerySet[FeedAlert, tuple[int, int | None]]:
+    standing = FeedAlert.objects.standing().filter(Q(store__in=store_ids) | Q(store=None), feed=feed)
+    return standing.filter(kind=FeedAlert.Kind.UNREADABLE).values_list("pk", "store")

@@ -2,12 +2,12 @@
 
 from copy import copy
 from datetime import timedelta
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from django.core.exceptions import PermissionDenied
 from django.core.files.base import ContentFile
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from batches import clock, extracts
 from batches.intake.captures import Taken
@@ -15,6 +15,7 @@ from batches.intake.contents import Contents
 from batches.intake.mapping import save_profile
 from batches.intake.submit import Incoming, Submission, submit
 from batches.models import Feed, FeedAlert, FeedEvent, Repair, SourceFile, Store, Upload
+from batches.prepared import prepared
 from batches.readers.profiles import Profile
 from batches.readers.roles import Role
 from batches.readers.source import Refusal
@@ -84,8 +85,8 @@ def decline(repair: Repair, user: "User") -> None:
 
 def outdate_if_well(feed: Feed) -> None:
     """Once all of its files read well again, a proposal would break it."""
-    proposed = Repair.objects.filter(feed=feed, state=Repair.State.PROPOSED)
-    if proposed.exists():
+    if _proposals(feed):
+        proposed = Repair.objects.filter(feed=feed, state=Repair.State.PROPOSED)
         broken = feed.alerts.filter(closed_at=None).exclude(kind=FeedAlert.Kind.LATE)
         proposed.filter(~Exists(broken)).update(state=Repair.State.OUTDATED, decided_at=clock.now())
 
@@ -149,3 +150,8 @@ def _log(repair: Repair, kind: FeedEvent.Kind, user: "User | None", note: str) -
     FeedEvent.objects.create(
         kind=kind, feed=repair.feed, surface=repair.feed.role, actor=user, note=f"{moves}. {note}".strip()
     )
+
+
+@prepared
+def _proposals(feed: Feed) -> QuerySet[Repair, Any]:
+    return Repair.objects.filter(feed=feed, state=Repair.State.PROPOSED).values("pk")

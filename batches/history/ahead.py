@@ -6,9 +6,11 @@ Price history would otherwise spend most of its time loading them again.
 from collections.abc import Mapping
 from datetime import datetime
 
+from django.db.models import QuerySet
+
 from batches import extracts, packing
 from batches.models import Capture
-from batches.models.captures import CaptureQuerySet
+from batches.prepared import prepared
 from rulebooks.terms import SURFACES
 
 from .changes import Change, Shown
@@ -30,9 +32,9 @@ def prepare_change(capture: Capture, previous: Capture | None) -> None:
         capture.prepared_change = packing.pack([previous.extract, vars(change)])
 
 
-def prepared_changes(captures: CaptureQuerySet, pending: Mapping[str, datetime]) -> dict[Capture, Change]:
+def prepared_changes(owner: Mapping[str, int | None], pending: Mapping[str, datetime]) -> dict[Capture, Change]:
     """Those that can be written as they are. `pending` says by surface from when its history is behind."""
-    recent = list(captures.defer("measures", "figures").newest_first()[: 2 * len(SURFACES)])
+    recent = _recent(**owner)
     changes = {}
     for surface, since in pending.items():
         match [capture for capture in recent if capture.surface == surface]:
@@ -46,3 +48,8 @@ def prepared_changes(captures: CaptureQuerySet, pending: Mapping[str, datetime])
 
 def _replaces_all(capture: Capture) -> bool:
     return capture.full and not capture.suspect and bool(capture.extract)
+
+
+@prepared
+def _recent(**owner: int | None) -> QuerySet[Capture]:
+    return Capture.objects.filter(**owner).defer("measures", "figures").newest_first()[: 2 * len(SURFACES)]

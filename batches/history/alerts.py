@@ -12,6 +12,7 @@ from batches import bulk, clock, jobs
 from batches.actions import checked_text
 from batches.join import Catalogue
 from batches.models import Access, CyclingMark, Item, Job, PastPrice, Product, Rise, SeriesToJudge, Setup, Store
+from batches.prepared import prepared
 from batches.products import load_catalogue, product_code
 
 from .names import name_from_captures
@@ -40,7 +41,7 @@ def request_judging(store_ids: Iterable[int], item_refs: Collection[str], *, wak
 
 
 def judge_waiting(claim: jobs.Claim, store: Store) -> None:
-    waiting = dict(SeriesToJudge.objects.filter(store=store).values_list("pk", "item_ref"))
+    waiting = dict(_waiting(store))
     if not waiting:
         return
     catalogue, thresholds = load_catalogue(), Setup.current().for_rises
@@ -57,7 +58,7 @@ def judge_waiting(claim: jobs.Claim, store: Store) -> None:
 
 def explain(store: Store, since: date = date.min) -> None:
     """A batch may come before the price that it asks for, or after."""
-    unexplained = list(Rise.objects.filter(store=store, batch=None, day__gte=since))
+    unexplained = _unexplained(store, since)
     if not unexplained:
         return
     items = Item.objects.filter(
@@ -140,7 +141,7 @@ def _keep(store: Store, refs: list[str], catalogue: Catalogue, rises: list[Rise]
     new = {(rise.item_ref, rise.unit, rise.day): rise for rise in rises}
     changed, gone, revived = [], [], []
     compared = (*_FIGURES, "withdrawn_at", "description")
-    for old in Rise.objects.filter(store=store, item_ref__in=bulk.among(refs)).order_by("pk"):
+    for old in _rises_of(store, refs):
         before = [getattr(old, name) for name in compared]
         now = new.pop((catalogue.item_code(old.item_ref), old.unit, old.day), None)
         if now and old.withdrawn_at:
@@ -176,3 +177,18 @@ def _carry_over(gone: list[Rise], come: list[Rise], catalogue: Catalogue) -> lis
             for name in _ACKNOWLEDGEMENT:
                 setattr(heirs[-1], name, getattr(old, name))
     return heirs
+
+
+@prepared
+def _waiting(store: Store) -> QuerySet[SeriesToJudge, tuple[int, str]]:
+    return SeriesToJudge.objects.filter(store=store).values_list("pk", "item_ref")
+
+
+@prepared
+def _unexplained(store: Store, since: date) -> QuerySet[Rise]:
+    return Rise.objects.filter(store=store, batch=None, day__gte=since)
+
+
+@prepared
+def _rises_of(store: Store, refs: list[str]) -> QuerySet[Rise]:
+    return Rise.objects.filter(store=store, item_ref__in=refs).order_by("pk")

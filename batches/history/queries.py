@@ -10,7 +10,8 @@ from django.db.models import Q, QuerySet
 
 from batches.bulk import among
 from batches.join import Catalogue
-from batches.models import Capture, Feed, Store, SurfaceState
+from batches.models import Capture, Store, SurfaceState
+from batches.models.feeds import feeds_serving
 from batches.watchers.terms import Verdict
 from rulebooks.money import Money
 from rulebooks.terms import Surface
@@ -20,7 +21,7 @@ from .ends import Written, across_sources, has_several_sources, with_ends
 
 def states_of(store: Store, **lookups: Any) -> QuerySet[SurfaceState]:
     """The store's own, and those of the chain-wide feeds that serve it."""
-    chain = list(Feed.objects.serving([store]).filter(chain_wide=True).values_list("pk", flat=True))
+    chain = [feed.pk for feed in feeds_serving([store]) if feed.chain_wide]
     return SurfaceState.objects.filter(Q(store=store, **lookups) | Q(store=None, feed__in=chain, **lookups))
 
 

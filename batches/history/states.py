@@ -5,11 +5,12 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Min
+from django.db.models import Min, QuerySet
 
 from batches import bulk, extracts, jobs
 from batches.checking.requests import request_checks
 from batches.models import Capture, Check, Feed, Job, Store, SurfaceState
+from batches.prepared import prepared
 
 from . import alerts
 from .ahead import prepared_changes
@@ -24,22 +25,19 @@ def run(claim: jobs.Claim) -> None:
     chain_wide = claim.job.kind == Job.Kind.CHAIN_HISTORY
     owner = {"store_id": None, "feed_id": target} if chain_wide else {"store_id": target}
     stores = list(Feed.objects.get(pk=target).served_stores() if chain_wide else Store.objects.filter(pk=target))
-    captures = Capture.objects.filter(**owner)
-    surfaces = dict(captures.filter(in_history=False).values_list("surface").annotate(Min("holds_from")))
-    if prepared := prepared_changes(captures, surfaces) if surfaces else {}:
+    surfaces = dict(_behind_since(**owner))
+    if ready := prepared_changes(owner, surfaces) if surfaces else {}:
         with claim.publishing():
-            for capture, change in prepared.items():
+            for capture, change in ready.items():
                 series = owner | {"surface": capture.surface}
                 _write(capture, change, series)
                 _request_judging(stores, series, change.may_have_risen)
-            _mark_as_written(prepared)
-    for surface in sorted(surfaces.keys() - {capture.surface for capture in prepared}):
+            _mark_as_written(ready)
+    for surface in sorted(surfaces.keys() - {capture.surface for capture in ready}):
         _replay(claim, owner | {"surface": surface}, surfaces[surface], stores)
     if surfaces:
         # A promotion's batch may have lacked a regular price that history now holds.
-        system = Check.objects.standing().filter(store__in=stores, batch__file=None)
-        lacking = system.filter(batch__items__isnull=False, batch__items__batch_price=None)
-        request_checks(set(lacking.values_list("store", flat=True)))
+        request_checks(set(_lacking_regular_prices([store.pk for store in stores])))
     if not chain_wide:
         alerts.judge_waiting(claim, stores[0])
 
@@ -102,3 +100,14 @@ def _write(capture: Capture, change: Change, series: dict[str, Any]) -> None:
     shared = series | {"valid_from": capture.holds_from, "capture_id": capture.pk}
     bulk.insert_columns(SurfaceState, {"code": change.others_gone}, is_barcode=not change.is_barcode, **shared)
     bulk.insert_columns(SurfaceState, change.rows, is_barcode=change.is_barcode, **shared)
+
+
+@prepared
+def _behind_since(**owner: int | None) -> QuerySet[Capture, Any]:
+    return Capture.objects.filter(**owner, in_history=False).values_list("surface").annotate(Min("holds_from"))
+
+
+@prepared
+def _lacking_regular_prices(store_ids: list[int]) -> QuerySet[Check, int]:
+    system = Check.objects.standing().filter(store__in=store_ids, batch__file=None)
+    return system.filter(batch__items__isnull=False, batch__items__batch_price=None).values_list("store", flat=True)

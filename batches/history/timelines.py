@@ -5,10 +5,12 @@ from collections.abc import Collection, Iterator
 from datetime import date, timedelta
 from typing import Any
 
+from django.db.models import QuerySet
+
 from batches import clock
-from batches.bulk import among
 from batches.join import Catalogue
 from batches.models import PastPrice, Promotion, Store, SurfaceState
+from batches.prepared import prepared
 from batches.readers.history import EACH
 from rulebooks.definition import PIR_1
 from rulebooks.terms import Scope, Surface
@@ -30,16 +32,11 @@ class Timelines:
         owners = {known: code for code in codes for known in catalogue.codes(code)}
         self.imported: dict[str, dict[str, list[Point]]] = defaultdict(lambda: defaultdict(list))
         self.descriptions: dict[str, str] = {}
-        past = PastPrice.objects.filter(store=store, item_ref__in=among(owners)).order_by("day")
-        columns = "item_ref", "unit", "description", "day", "price", "on_promotion"
-        for ref, unit, description, day, price, promoted in past.values_list(*columns):
+        for ref, unit, description, day, price, promoted in _imported(store, owners.keys()):
             self.imported[owners[ref]][unit].append(Point(day, price, promoted))
             self.descriptions[owners[ref]] = description
         self.promotions: dict[str, list[Any]] = defaultdict(list)
-        on_file = Promotion.objects.filter(promotion_list__stores=store, product__code__in=among(codes))
-        for code, scope, *terms in on_file.values_list(
-            "product__code", "scope", "price", "starts_on", "ends_on"
-        ).distinct():
+        for code, scope, *terms in _promotions(store, codes):
             if self.surface in PIR_1.surfaces_named_by(Scope(scope)):
                 self.promotions[code].append(terms)
 
@@ -67,3 +64,15 @@ class Timelines:
             price == state.price and (starts_on or last) <= last and first <= (ends_on or first)
             for price, starts_on, ends_on in self.promotions.get(code, ())
         )
+
+
+@prepared
+def _imported(store: Store, refs: Collection[str]) -> QuerySet[PastPrice, Any]:
+    past = PastPrice.objects.filter(store=store, item_ref__in=refs).order_by("day")
+    return past.values_list("item_ref", "unit", "description", "day", "price", "on_promotion")
+
+
+@prepared
+def _promotions(store: Store, codes: Collection[str]) -> QuerySet[Promotion, Any]:
+    on_file = Promotion.objects.filter(promotion_list__stores=store, product__code__in=codes)
+    return on_file.values_list("product__code", "scope", "price", "starts_on", "ends_on").distinct()

@@ -4,16 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from enum import Enum
-from typing import Self
+from typing import Any, Self
 from zoneinfo import ZoneInfo
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from batches import clock, extracts
 from batches.health.alerts import record_verdict
 from batches.health.judging import inherit_suspicion, judged
 from batches.history.ahead import prepare_change
 from batches.models import Capture, Feed, SourceFile, Store
+from batches.models.captures import CaptureQuerySet
+from batches.prepared import prepared
 from batches.readers.names import moments_in_name
 from batches.readers.readings import PriceList
 from batches.readers.record import Reader
@@ -139,15 +141,12 @@ class Fate(Enum):
 def save_capture(draft: CaptureDraft, siblings: Sequence[Capture]) -> Fate:
     """Judge it and store it, unless this very capture is there already. `siblings` came in the same upload."""
     capture = draft.capture
-    earlier = Capture.objects.filter(store=capture.store, surface=capture.surface).defer("measures", "figures")
-    if capture.store is None:
-        earlier = earlier.filter(feed=capture.feed)
+    place = capture.store_id, capture.feed_id, capture.surface
     # On most nights no capture has had these very prices, and nothing is asked about repeats.
-    owners = Q(store=capture.store_id) | Q(store=None)
-    known = Capture.objects.filter(owners, surface=capture.surface, digest=capture.digest).exists()
+    known = bool(_any_with_digest(capture.store_id, capture.surface, capture.digest))
     same = {"file__sha256": capture.file.sha256, "digest": capture.digest, "full": capture.full}
-    same_bytes = list(earlier.filter(**same)) if known else []
-    newest = earlier.filter(full=capture.full).newest_first().first()
+    same_bytes = list(_earlier(*place).filter(**same)) if known else []
+    newest = next(iter(_newest(*place, full=capture.full)), None)
     # A suspect file that is read again from other columns is news, even if its prices are the same.
     if any(draft.taken.is_same_as(c.taken_at) and (c.columns == capture.columns or not c.suspect) for c in same_bytes):
         return Fate.SET_ASIDE if newest and capture.full and newest.digest != capture.digest else Fate.KNOWN
@@ -155,7 +154,7 @@ def save_capture(draft: CaptureDraft, siblings: Sequence[Capture]) -> Fate:
     repeated = [each for each in same_bytes if each.taken_at < capture.taken_at]
     # One surface of a record may well stand still while the record as a whole is new.
     if known and capture.file.role != Role.RECORD:
-        last = earlier.filter(feed=capture.feed, taken_at__lt=capture.taken_at).newest_first().first()
+        last = _earlier(*place).filter(feed=capture.feed, taken_at__lt=capture.taken_at).first()
         repeated += [last] if last and last.digest == capture.digest else []
     if draft.snapshot:
         judgement = judged(capture, draft.snapshot, capture.stores(), siblings)
@@ -173,3 +172,18 @@ def save_capture(draft: CaptureDraft, siblings: Sequence[Capture]) -> Fate:
     if capture.suspect:
         return Fate.SUSPECT
     return Fate.OLDER if is_older else Fate.REPEAT if repeated else Fate.STORED
+
+
+def _earlier(store_id: int | None, feed_id: int | None, surface: str) -> CaptureQuerySet:
+    captures = Capture.objects.filter(store=store_id, surface=surface).defer("measures", "figures").newest_first()
+    return captures.filter(feed=feed_id) if store_id is None else captures
+
+
+@prepared
+def _newest(store_id: int | None, feed_id: int | None, surface: str, *, full: bool) -> QuerySet[Capture]:
+    return _earlier(store_id, feed_id, surface).filter(full=full)[:1]
+
+
+@prepared
+def _any_with_digest(store_id: int | None, surface: str, digest: str) -> QuerySet[Capture, Any]:
+    return Capture.objects.filter(Q(store=store_id) | Q(store=None), surface=surface, digest=digest).values("pk")[:1]

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.template.defaultfilters import pluralize
 
 from batches import bulk, clock, jobs
@@ -10,6 +11,7 @@ from batches.checking.requests import request_checks
 from batches.health import alerts, refusals, repairs
 from batches.join import Catalogue
 from batches.models import Check, FileProblem, Job, SourceFile, Store, Upload
+from batches.prepared import prepared
 from batches.products import load_catalogue
 from batches.readers.record import Reader
 from batches.readers.roles import Role
@@ -26,15 +28,14 @@ _LONG_READ_BYTES = 2_000_000
 
 
 def run(claim: jobs.Claim) -> None:
-    sent = SourceFile.objects.filter(upload=claim.job.target).select_related("upload__feed")
     # The batch goes last, because one with no date takes the day of the files sent with it.
-    files = sorted(sent, key=lambda file: file.role == Role.BATCH)
+    files = sorted(_files_of(claim.job.target), key=lambda file: file.role == Role.BATCH)
     upload = files[0].upload
     if not upload.in_progress:
         return
     for file in files:
         file.upload = upload
-    contents = Contents(upload, list(upload.stores.all()))
+    contents = Contents(upload, _stores_of(upload))
     Upload.objects.filter(pk=upload.pk, state=Upload.State.QUEUED).update(state=Upload.State.RUNNING)
     at_fault = files[0]
     try:
@@ -203,3 +204,13 @@ class _Saver:
 
 def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{pluralize(count)}"
+
+
+@prepared
+def _files_of(upload_id: int) -> QuerySet[SourceFile]:
+    return SourceFile.objects.filter(upload=upload_id).select_related("upload__feed")
+
+
+@prepared
+def _stores_of(upload: Upload) -> QuerySet[Store]:
+    return Store.objects.filter(uploads=upload)

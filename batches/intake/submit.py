@@ -12,12 +12,14 @@ from typing import TYPE_CHECKING
 from django.core.exceptions import PermissionDenied
 from django.core.files import File
 from django.db import IntegrityError, OperationalError, transaction
+from django.db.models import Exists, OuterRef, QuerySet
 
 from batches import clock, jobs, storage
 from batches.bulk import among
 from batches.health.alerts import close_dismissed
 from batches.llm.config import NotConfigured, configured
 from batches.models import Access, Feed, Job, SavedProfile, SourceFile, Store, Upload
+from batches.prepared import prepared
 from batches.readers import limits
 from batches.readers.profiles import PRESETS, Profile
 from batches.readers.record import Reader
@@ -168,11 +170,12 @@ def _stores(submission: Submission, user: "User | None") -> list[Store]:
     if all(incoming.role in HEAD_OFFICE_ROLES for incoming in submission.files):
         return stores
     if feed:
-        in_reach, code = feed.served_stores() & allowed, store_code_in(first.name, feed)
+        code = store_code_in(first.name, feed)
         # A night brings a file for each store, so none should load all the others.
-        if code and not stores and (exactly := list(in_reach.filter(code=code))):
+        exactly = _served_with_code(feed, code) if code and not stores else []
+        if exactly and (not user or allowed.contains(exactly[0])):
             return exactly
-        served = list(in_reach)
+        served = list(feed.served_stores() & allowed)
         if strangers := [store.code for store in stores if store not in served]:
             raise NotAccepted(f'The feed "{feed.code}" does not serve {", ".join(strangers[:5])}.')
         stores = served if feed.chain_wide or not stores else stores
@@ -215,3 +218,9 @@ def _fingerprint(submission: Submission, stores: list[Store], files: list[Source
         (submission.partial, submission.batch_ref, submission.effective_on, submission.chosen_reader),
     ]
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()
+
+
+@prepared
+def _served_with_code(feed: Feed, code: str) -> QuerySet[Store]:
+    chosen = Feed.stores.through.objects.filter(feed=feed)
+    return Store.objects.filter(Exists(chosen.filter(store=OuterRef("pk"))) | ~Exists(chosen), code=code)

@@ -420,7 +420,7 @@ class Migration(migrations.Migration):
                 ),
                 ("error", models.TextField(blank=True)),
                 ("checked_at", models.DateTimeField(null=True)),
-                ("watched_until", models.DateTimeField(null=True)),
+                ("watched_until", models.DateTimeField(db_index=True, null=True)),
                 ("waiting_for", batches.models.fields.SurfacesField(blank=True, default=())),
                 ("late", batches.models.fields.SurfacesField(blank=True, default=())),
                 ("results_digest", models.CharField(blank=True, max_length=32)),
@@ -1401,8 +1401,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("stale", models.BooleanField(default=True)),
-                ("totals", models.JSONField(default=dict)),
-                ("fix_times", models.JSONField(default=list)),
+                ("totals", models.BinaryField(default=b"")),
                 ("fixes_since", models.DateField(null=True)),
             ],
         ),
@@ -1751,7 +1750,9 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="capture",
-            index=models.Index(fields=["store", "surface", "-holds_from"], name="captures_newest_first"),
+            index=models.Index(
+                fields=["store", "surface", "-holds_from", "-taken_at", "-id"], name="captures_newest_first"
+            ),
         ),
         migrations.AddIndex(
             model_name="capture",

@@ -39,8 +39,12 @@ class CaptureQuerySet(models.QuerySet["Capture"]):
         return self.exclude(extract="")
 
     def in_series_of(self, capture: "Capture") -> Self:
-        """Those that the watchers compare it with. Full files sent by hand are a feed of their own."""
-        return self.filter(**capture.series) if capture.feed_id else self.filter(**capture.series, full=True)
+        return self.in_series(capture.feed_id, capture.store_id, capture.surface)
+
+    def in_series(self, feed_id: int | None, store_id: int | None, surface: str) -> Self:
+        """Those that the watchers compare with each other. Full files sent by hand are a feed of their own."""
+        captures = self.filter(feed=feed_id, store=store_id, surface=surface)
+        return captures.filter(full=True) if feed_id is None else captures
 
     def back_to_full(self) -> list["Capture"]:
         """Newest first, as far as the newest full one, which settles every item."""
@@ -99,7 +103,7 @@ class Capture(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["store", "surface", "-holds_from"], name="captures_newest_first"),
+            models.Index(fields=["store", "surface", "-holds_from", "-taken_at", "-id"], name="captures_newest_first"),
             models.Index(fields=["feed", "-holds_from"], name="captures_of_a_feed"),
             models.Index(fields=["store"], condition=Q(in_history=False), name="captures_not_in_history"),
         ]

@@ -68,7 +68,7 @@ class Check(models.Model):
     error = models.TextField(blank=True)
     checked_at = models.DateTimeField(null=True)
     # Null until every item has been judged once.
-    watched_until = models.DateTimeField(null=True)
+    watched_until = models.DateTimeField(null=True, db_index=True)
     captures = models.ManyToManyField(Capture, related_name="checks")
     waiting_for = SurfacesField(blank=True)
     late = SurfacesField(blank=True)

@@ -7,6 +7,7 @@ from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models import Q
 
+from batches.prepared import prepared
 from batches.readers.names import InvalidPattern, compile_pattern
 from batches.readers.profiles import PRESETS, InvalidProfile, Profile
 from batches.readers.record import Reader
@@ -141,3 +142,8 @@ def seen_by(user: "User") -> Q:
     stores = Store.objects.for_user(user)
     chain_wide = Feed.objects.serving(stores).filter(models.Exists(stores), chain_wide=True)
     return Q(store__in=stores) | Q(store=None, feed__in=chain_wide)
+
+
+@prepared
+def feeds_serving(stores: list[Store]) -> models.QuerySet[Feed]:
+    return Feed.objects.serving(stores)

@@ -84,9 +84,12 @@ class FindingQuerySet(models.QuerySet["Finding"]):
         """Their own findings, and the chain-wide ones that affect them or did so to the end."""
         # Beside an OR, a subquery would keep PostgreSQL from using the index by store.
         ids = [store.pk for store in stores] if isinstance(stores, list) else list(stores.values_list("pk", flat=True))
+        return self.of_store_ids(ids)
+
+    def of_store_ids(self, ids: list[int]) -> Self:
         return self.filter(Q(store__in=ids) | _affecting(ids))
 
-    def chain_wide_in(self, stores: models.QuerySet[Store]) -> Self:
+    def chain_wide_in(self, stores: "models.QuerySet[Store] | list[int]") -> Self:
         return self.filter(_affecting(stores))
 
     def for_user(self, user: "User") -> Self:
@@ -205,8 +208,8 @@ class Tally(models.Model):
 
     store = models.OneToOneField(Store, models.CASCADE, primary_key=True, related_name="tally")
     stale = models.BooleanField(default=True)
-    totals = models.JSONField(default=dict)
-    fix_times = models.JSONField(default=list)
+    # tallies.Totals, packed.
+    totals = models.BinaryField(default=b"")
     fixes_since = models.DateField(null=True)
 
     def __str__(self) -> str:

@@ -1,10 +1,16 @@
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Self
 
 from django.db import models
 from django.utils import timezone
 
+from batches.prepared import prepared
+
 SILENCE_MEANS_DEAD = timedelta(seconds=45)
+
+
+def alive_since() -> datetime:
+    return timezone.now() - SILENCE_MEANS_DEAD
 
 
 class Job(models.Model):
@@ -46,8 +52,8 @@ class Job(models.Model):
 
 
 class WorkerQuerySet(models.QuerySet["Worker"]):
-    def alive(self) -> Self:
-        return self.filter(seen_at__gte=timezone.now() - SILENCE_MEANS_DEAD)
+    def alive(self, since: datetime | None = None) -> Self:
+        return self.filter(seen_at__gte=since or alive_since())
 
 
 class Worker(models.Model):
@@ -60,3 +66,12 @@ class Worker(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+def any_worker_alive() -> bool:
+    return bool(_alive(alive_since()))
+
+
+@prepared
+def _alive(since: datetime) -> models.QuerySet[Worker, int]:
+    return Worker.objects.alive(since).values_list("pk", flat=True)

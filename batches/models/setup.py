@@ -1,6 +1,8 @@
 from django.db import models
+from django.db.models import QuerySet
 
 from batches.history import rises
+from batches.prepared import prepared
 from batches.watchers import thresholds
 
 
@@ -17,7 +19,7 @@ class Setup(models.Model):
 
     @classmethod
     def current(cls) -> "Setup":
-        return cls.objects.first() or cls(pk=1)
+        return next(iter(_stored()), None) or cls(pk=1)
 
     @classmethod
     def change(cls, **values: object) -> None:
@@ -30,3 +32,8 @@ class Setup(models.Model):
     @property
     def for_rises(self) -> rises.Thresholds:
         return rises.Thresholds.from_json(self.rise_thresholds)
+
+
+@prepared
+def _stored() -> QuerySet[Setup]:
+    return Setup.objects.all()

@@ -41,8 +41,9 @@ def validate_time_zone(name: str) -> None:
 class StoreQuerySet(models.QuerySet["Store"]):
     def for_user(self, user: "User", access: Access = Access.VIEWER) -> Self:
         """All access control starts here: every other `for_user` is built on this."""
-        if user.is_head_office:
-            return self.all()
+        return self.all() if user.is_head_office else self.with_member(user, access)
+
+    def with_member(self, user: "User", access: Access = Access.VIEWER) -> Self:
         return self.filter(pk__in=Membership.objects.filter(user=user, role__gte=access).values("store"))
 
 

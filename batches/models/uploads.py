@@ -1,9 +1,8 @@
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Self
 
 from django.conf import settings
 from django.db import models
-from django.utils import timezone
 
 from batches import clock, storage
 from batches.readers import limits
@@ -13,11 +12,13 @@ from batches.readers.roles import Role
 from batches.readers.source import Source
 
 from .feeds import Feed
-from .jobs import SILENCE_MEANS_DEAD
+from .jobs import alive_since
 from .stores import Store
 
 if TYPE_CHECKING:
     from pricedesk.accounts.models import User
+
+LATELY = timedelta(hours=24)
 
 
 class UploadQuerySet(models.QuerySet["Upload"]):
@@ -29,11 +30,9 @@ class UploadQuerySet(models.QuerySet["Upload"]):
         own = self.filter(pk__in=sent_to.filter(store__in=mine).values("upload"))
         return own.exclude(pk__in=sent_to.exclude(store__in=mine).values("upload"))
 
-    def rejected_lately(self) -> Self:
-        """In the last day, and not dealt with."""
-        return self.filter(
-            state=Upload.State.FAILED, dismissed_at=None, finished_at__gt=clock.now() - timedelta(hours=24)
-        )
+    def rejected_lately(self, since: datetime | None = None) -> Self:
+        """And not dealt with."""
+        return self.filter(state=Upload.State.FAILED, dismissed_at=None, finished_at__gt=since or clock.now() - LATELY)
 
 
 class Upload(models.Model):
@@ -88,8 +87,8 @@ class Upload(models.Model):
 
 
 class LandingQuerySet(models.QuerySet["Landing"]):
-    def current(self) -> Self:
-        return self.filter(seen_at__gte=timezone.now() - SILENCE_MEANS_DEAD)
+    def current(self, since: datetime | None = None) -> Self:
+        return self.filter(seen_at__gte=since or alive_since())
 
 
 class Landing(models.Model):
@@ -108,13 +107,13 @@ class Landing(models.Model):
         return f"A file of {self.feed} for {self.store}"
 
 
-def has_unread_files(store_field: str) -> models.Q:
+def has_unread_files(store_field: str, since: datetime | None = None) -> models.Q:
     """Files that will be read in a moment, which a model's records need not be."""
     sent = Upload.stores.through.objects.filter(
         upload__state__in=(Upload.State.QUEUED, Upload.State.RUNNING), upload__reader=Reader.PLAIN
     )
     lookup = f"{store_field}__in"
-    return models.Q((lookup, sent.values("store"))) | models.Q((lookup, Landing.objects.current().values("store")))
+    return models.Q((lookup, sent.values("store"))) | models.Q((lookup, Landing.objects.current(since).values("store")))
 
 
 class SourceFile(models.Model):

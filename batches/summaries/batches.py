@@ -89,6 +89,6 @@ def batch_summaries(batches: Iterable[Batch], stores: QuerySet[Store]) -> list[B
 
     shared = Finding.objects.chain_wide_in(stores).unsettled().filter(batch__in=batches)
     unsettled = Counter(dict(shared.values_list("batch").annotate(Count("pk"))))
-    for totals in totals_of(stores).values():
+    for totals in totals_of(list(stores.values_list("pk", flat=True))).values():
         unsettled.update(dict(totals.by_batch))
     return [BatchSummary(batch, checks.filter(batch=batch), groups[batch.pk], unsettled[batch.pk]) for batch in batches]

@@ -12,6 +12,7 @@ from batches.bulk import among, chunked, update
 from batches.lifecycle import UNSETTLED, State
 from batches.models import AffectedStore, Finding, Incident, Store
 from batches.models.findings import FindingQuerySet
+from batches.prepared import by_id, prepared
 
 if TYPE_CHECKING:
     from pricedesk.accounts.models import User
@@ -61,12 +62,13 @@ def incident_summaries(findings: QuerySet[Finding], stores: QuerySet[Store]) -> 
 
 
 def largest_incidents(
-    findings: FindingQuerySet, stores: QuerySet[Store], limit: int, least_findings: int = 1
+    findings: FindingQuerySet, store_ids: list[int], limit: int, least_findings: int = 1
 ) -> tuple[list[IncidentSummary], int]:
     """The worst incidents of those of these findings that are the stores', and how many there are."""
     # Asked apart, since an OR of the two could not be answered from an index alone.
-    shared = findings.chain_wide_in(stores)
-    groups = [*_groups(findings.filter(store__in=among(stores.values_list("pk", flat=True)))), *_groups(shared)]
+    stores = Store.objects.filter(pk__in=among(store_ids))
+    shared = findings.chain_wide_in(store_ids)
+    groups = _groups(findings.filter(store__in=among(store_ids))) + _groups(shared)
     sizes: Counter[int] = Counter()
     overcharges: Counter[int] = Counter()
     for group in groups:
@@ -86,8 +88,8 @@ def _summaries(groups: list[_Group], findings: QuerySet[Finding], stores: QueryS
     """`findings` must hold the chain-wide ones of the groups."""
     if not groups:
         return []
-    incidents = Incident.objects.filter(pk__in=among({group.incident for group in groups}))
-    summaries = {incident.pk: IncidentSummary(incident) for incident in incidents}
+    incidents = {group.incident for group in groups}
+    summaries = {incident.pk: IncidentSummary(incident) for incident in _by_id(incidents)}
     reached: dict[int, set[int]] = defaultdict(set)
     for group in groups:
         summary = summaries[group.incident]
@@ -100,10 +102,10 @@ def _summaries(groups: list[_Group], findings: QuerySet[Finding], stores: QueryS
     if any(group.store is None for group in groups):
         shared = AffectedStore.objects.filter(finding__in=findings.filter(store=None).order_by(), store__in=stores)
         for incident, store in (
-            shared.filter(finding__incident__in=incidents).values_list("finding__incident", "store").distinct()
+            shared.filter(finding__incident__in=among(incidents)).values_list("finding__incident", "store").distinct()
         ):
             reached[incident].add(store)
-    codes = dict(Store.objects.filter(pk__in=among(set().union(*reached.values()))).values_list("pk", "code"))
+    codes = dict(_store_codes(set().union(*reached.values())))
     for pk, summary in summaries.items():
         summary.stores, summary.first_store = len(reached[pk]), min(map(codes.__getitem__, reached[pk]), default="")
     return sorted(summaries.values(), key=_largest_first)
@@ -111,11 +113,12 @@ def _summaries(groups: list[_Group], findings: QuerySet[Finding], stores: QueryS
 
 def chain_incidents(limit: int, least_findings: int = 1) -> tuple[list[IncidentSummary], int]:
     """The worst of the whole chain's unsettled incidents, and how many there are. Only stale ones are counted."""
-    stale = list(Incident.objects.filter(stale=True).values_list("pk", flat=True))
+    stale = _stale()
     counted = [summary for summary in _recounted(stale) if summary.findings >= least_findings]
     kept = Incident.objects.filter(unsettled__gt=0, unsettled__gte=least_findings).exclude(pk__in=among(stale))
-    worst = map(IncidentSummary.as_kept, kept.order_by("-overcharges", "-unsettled", "pk")[:limit])
-    return sorted([*counted, *worst], key=_largest_first)[:limit], len(counted) + kept.count()
+    worst = list(map(IncidentSummary.as_kept, kept.order_by("-overcharges", "-unsettled", "pk")[:limit]))
+    count = len(counted) + (kept.count() if len(worst) == limit else len(worst))
+    return sorted([*counted, *worst], key=_largest_first)[:limit], count
 
 
 def whole_incidents(incidents: list[Incident], user: "User") -> list[IncidentSummary]:
@@ -147,9 +150,23 @@ def refresh_incidents() -> None:
 
 
 def _recounted(incidents: list[int]) -> list[IncidentSummary]:
-    findings = Finding.objects.unsettled().filter(incident__in=among(incidents))
-    return incident_summaries(findings, Store.objects.all()) if incidents else []
+    if not incidents:
+        return []
+    return incident_summaries(Finding.objects.unsettled().filter(incident__in=among(incidents)), Store.objects.all())
 
 
 def _largest_first(summary: IncidentSummary) -> tuple[int, int, int]:
     return -summary.overcharges, -summary.findings, summary.incident.pk
+
+
+@prepared
+def _stale() -> QuerySet[Incident, int]:
+    return Incident.objects.filter(stale=True).values_list("pk", flat=True)
+
+
+_by_id = by_id(Incident)
+
+
+@prepared
+def _store_codes(ids: set[int]) -> QuerySet[Store, tuple[int, str]]:
+    return Store.objects.filter(pk__in=ids).order_by().values_list("pk", "code")

@@ -7,7 +7,8 @@ from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.db import models
 from knox.models import AbstractAuthToken
 
-from batches.models import Access
+from batches.models import Access, Membership, Store
+from batches.prepared import prepared
 
 
 class UserManager(BaseUserManager["User"]):
@@ -52,7 +53,12 @@ class User(AbstractBaseUser):  # type: ignore[django-manager-missing]  # knox's 
 
     @cached_property
     def roles(self) -> dict[int, int]:
-        return dict(self.memberships.values_list("store", "role"))
+        return dict(_roles(self))
+
+    @cached_property
+    def first_stores(self) -> list[Store]:
+        """Two at most, which is enough to tell whether there is just one."""
+        return _first_stores(None if self.is_head_office else self)
 
     def can(self, access: Access, store_id: int | None) -> bool:
         """For showing or hiding a control. Services decide for themselves."""
@@ -80,3 +86,13 @@ class ApiToken(AbstractAuthToken):
     """knox keeps only a hash. This adds a name to tell tokens apart by."""
 
     name = models.CharField(max_length=100)
+
+
+@prepared
+def _roles(user: User) -> models.QuerySet[Membership, tuple[int, int]]:
+    return Membership.objects.filter(user=user).values_list("store", "role")
+
+
+@prepared
+def _first_stores(member: User | None) -> models.QuerySet[Store]:
+    return (Store.objects.all() if member is None else Store.objects.with_member(member))[:2]

@@ -15,6 +15,7 @@ from batches.history.items import ItemHistory, item_history
 from batches.models import Observation, PastPrice, Store, SurfaceState
 from batches.observations import observe
 from batches.readiness import Readiness, StoreStatus, store_statuses
+from batches.tallies import totals_of
 from pricedesk import exports
 from pricedesk.filters import StoreFilter, visible_stores
 from rulebooks.terms import Surface
@@ -157,7 +158,7 @@ class StoreViewSet(ScopedViewSet):
         return self.stores
 
     def shaped(self, objects: list[Store]) -> list[StoreStatus]:
-        return store_statuses(Store.objects.filter(pk__in=[store.pk for store in objects]).order_by("pk"))
+        return store_statuses(objects)
 
     @exports_a_file
     @action(detail=False, url_path=EXPORT_PATH)
@@ -198,6 +199,7 @@ class TrendsView(APIView):
     @extend_schema(responses=TrendsSerializer)
     def get(self, request: Any) -> Response:
         """The figures behind the estate page's charts, over your stores."""
-        stores = visible_stores(request)
-        figures = {"exceptions_by_day": trends.exceptions_by_day(stores), "time_to_fix": trends.time_to_fix(stores)}
+        stores = list(visible_stores(request))
+        fixes = trends.time_to_fix(totals_of([store.pk for store in stores]))
+        figures = {"exceptions_by_day": trends.exceptions_by_day(stores), "time_to_fix": fixes}
         return Response(TrendsSerializer(figures).data)

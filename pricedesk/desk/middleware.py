@@ -4,8 +4,6 @@ from typing import Any
 from django.http import HttpResponse
 from django.utils import timezone
 
-from batches.models import Store
-
 
 def local_time(get_response: Callable[[Any], HttpResponse]) -> Callable[[Any], HttpResponse]:
     """A time that belongs to no store is shown in the zone of the viewer's first. The API uses UTC."""
@@ -13,7 +11,7 @@ def local_time(get_response: Callable[[Any], HttpResponse]) -> Callable[[Any], H
     def respond(request: Any) -> HttpResponse:
         zone = None
         if not request.path.startswith("/api/") and request.user.is_authenticated:
-            zone = Store.objects.for_user(request.user).values_list("time_zone", flat=True).first()
+            zone = next((store.zone for store in request.user.first_stores), None)
         with timezone.override(zone):
             return get_response(request)
 

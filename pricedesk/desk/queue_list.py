@@ -2,13 +2,14 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from typing import Any
 
-from django.db.models import Count, Q
+from django.db.models import Count, QuerySet
 
-from batches.checking.requests import watched_checks_by
+from batches.checking.requests import cleared_on_unconfirmed_tags
 from batches.models import Finding
-from batches.models.checks import CheckQuerySet
 from batches.models.findings import FindingQuerySet
+from batches.prepared import prepared
 from batches.summaries.incidents import IncidentSummary, chain_incidents, largest_incidents
 from batches.tallies import totals_of
 from pricedesk.filters import FindingFilter
@@ -28,7 +29,7 @@ class QueueList:
     # By list, and under "all". The filter on the list itself does not narrow these.
     counts: Counter[str]
     total: int
-    checks: CheckQuerySet
+    cleared_on_unconfirmed_tags: int
 
     @property
     def unfolded_count(self) -> int:
@@ -36,14 +37,13 @@ class QueueList:
 
 
 def queue_list(filters: FindingFilter, every_list: FindingFilter, *, fold: bool) -> QueueList:
-    findings, stores, asked = filters.qs, filters.stores, set(filters.data)
+    findings, stores, asked = filters.qs, list(filters.currencies), set(filters.data)
     usual = asked <= _BROAD and filters.data.getlist("state") == ["unsettled"]
     counts: Counter[str] = Counter()
     by_store = totals_of(stores)
     for kind in Finding.Kind.values if usual else ():
         counts[kind] = sum(totals.own.get(f"unsettled_{kind}", 0) for totals in by_store.values())
-    counted = every_list.qs.filter(store=None) if usual else every_list.qs
-    counts.update(counted.aggregate(**{kind: Count("kind", filter=Q(kind=kind)) for kind in Finding.Kind.values}))
+    counts.update(dict(_chain_wide_by_list(stores) if usual else _by_list(every_list.qs)))
     counts["all"] = counts.total()
 
     incidents: list[IncidentSummary] = []
@@ -53,5 +53,14 @@ def queue_list(filters: FindingFilter, every_list: FindingFilter, *, fold: bool)
         incidents, _ = largest_incidents(filters.in_any_store, stores, SHOWN_INCIDENTS, _FOLDS_FROM)
     unfolded = findings.exclude(incident__in=[summary.incident.pk for summary in incidents])
     return QueueList(
-        incidents, unfolded, counts, counts[filters.data.get("list") or "all"], watched_checks_by(by_store)
+        incidents, unfolded, counts, counts[filters.data.get("list") or "all"], cleared_on_unconfirmed_tags(by_store)
     )
+
+
+def _by_list(findings: FindingQuerySet) -> QuerySet[Finding, Any]:
+    return findings.order_by().values_list("kind").annotate(Count("kind"))
+
+
+@prepared
+def _chain_wide_by_list(store_ids: list[int]) -> QuerySet[Finding, Any]:
+    return _by_list(Finding.objects.unsettled().chain_wide_in(store_ids))

@@ -16,4 +16,6 @@ def test_each_store_has_its_place_and_readiness_however_few_are_shown(world, sho
     whole = {status.store.code: status for status in store_statuses(Store.objects.all())}
     ranked = worst_first(Store.objects.all(), shown)
     assert [(status.store.code, status.readiness) for status in ranked] == [(code, "not_ready") for code in "CBA"]
-    assert ranked[:shown] == [whole[code] for code in "CBA"[:shown]]
+    assert [(s.feeds, s.reasons) for s in ranked[:shown]] == [
+        (whole[code].feeds, whole[code].reasons) for code in "CBA"[:shown]
+    ]

@@ -10,6 +10,7 @@ from batches.models import Access, Action, Finding, Incident, Result, Store
 from batches.models.fields import AppendOnlyError
 from batches.observations import InvalidObservation, observe
 from batches.summaries.incidents import incident_summaries
+from batches.tallies import totals_of
 from batches.trends import exceptions_by_day, time_to_fix
 from rulebooks.forms import RulebookForm
 from rulebooks.services import publish
@@ -250,13 +251,14 @@ def test_charts_keep_their_denominators(world):
     world.send("AB", batch=batch("X=1>2 Y=1>2 Z=1>2"))
     world.show("A", "X=2 Y=2 Z=2", pos="X=1 Y=1 Z=2")
     world.at(0, "05:30").show("A", pos="X=2 Y=1 Z=2")
+    ids = [store.pk for store in Store.objects.all()]
     today = exceptions_by_day(Store.objects.all())[-1]
     assert (today.items_checked, today.exceptions) == (3, {"shelf": 0, "pos": 2, "digital": 0})
-    assert [b for b in time_to_fix(Store.objects.all()) if b.findings] == [
+    assert [b for b in time_to_fix(totals_of(ids)) if b.findings] == [
         ("0–1 h", 1, 2),
         ("Not verified yet", 1, 2),
     ]
-    assert [world.at(n, "05:00") and time_to_fix(Store.objects.all())[0].out_of for n in (13, 14)] == [2, 0]
+    assert [world.at(n, "05:00") and time_to_fix(totals_of(ids))[0].out_of for n in (13, 14)] == [2, 0]
 
 
 def test_a_new_price_reprinted_later_on_the_day_of_a_look_outranks_it(stale_tag):

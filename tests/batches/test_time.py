@@ -2,9 +2,9 @@ from datetime import date, time
 
 import pytest
 
+from batches.backlog import waiting_overcharges
 from batches.intake.submit import NotAccepted
 from batches.models import Check, Incident, Store
-from batches.readiness import waiting_overcharges
 from tests.world import RECORD, batch, day, prices
 
 

@@ -22,7 +22,7 @@ SHOWN_INCIDENTS = 5
 
 @require_safe
 def home(request: SignedInRequest) -> HttpResponse:
-    stores = list(Store.objects.for_user(request.user)[:2])
+    stores = request.user.first_stores
     if len(stores) == 1 and not request.user.is_head_office:
         return redirect("store", stores[0].code)
     return redirect("estate")
@@ -34,16 +34,20 @@ def estate(request: SignedInRequest, file_format: str = "") -> HttpResponseBase:
     filters = StoreFilter(request.GET, mine, request=request)
     if not filters.is_valid():
         return render(request, "desk/bad_filter.html", {"errors": filters.errors}, status=400)
-    stores = filters.qs
+    stores = list(filters.qs)
     if file_format:
         return exports.export("estate", exports.ESTATE, worst_first(stores, len(stores)), file_format)
 
-    statuses = worst_first(stores, shown=page_of(request, list(stores)).end_index())
+    statuses = worst_first(stores, shown=page_of(request, stores).end_index())
     counts = Counter(status.readiness for status in statuses)
-    if request.user.is_head_office and not any(filters.form.cleaned_data.values()):
+    narrowed = any(filters.form.cleaned_data.values())
+    if request.user.is_head_office and not narrowed:
         incidents, incident_count = chain_incidents(SHOWN_INCIDENTS)
     else:
-        incidents, incident_count = largest_incidents(Finding.objects.unsettled(), stores, SHOWN_INCIDENTS)
+        incidents, incident_count = largest_incidents(
+            Finding.objects.unsettled(), [store.id for store in stores], SHOWN_INCIDENTS
+        )
+    regions = mine.values_list("region", flat=True) if narrowed else (store.region for store in stores)
     days = trends.exceptions_by_day(stores)
     context = {
         "page": page_of(request, statuses),
@@ -52,13 +56,13 @@ def estate(request: SignedInRequest, file_format: str = "") -> HttpResponseBase:
         "more_incidents": max(0, incident_count - SHOWN_INCIDENTS),
         "days": days,
         "series": charts.series(days),
-        "fixes": trends.time_to_fix(stores),
-        "regions": mine.exclude(region="").order_by("region").values_list("region", flat=True).distinct(),
+        "fixes": trends.time_to_fix({status.store.id: status.totals for status in statuses}),
+        "regions": sorted(set(regions) - {""}),
         "rejected": Upload.objects.for_user(request.user).rejected_lately().count(),
         "alerts": FeedAlert.objects.for_user(request.user).standing().count(),
-        "has_store": mine.exists(),
-        "has_feed": Feed.objects.exists(),
-        "has_batch": any(status.counts["any_check"] for status in statuses),
+        "has_store": bool(request.user.first_stores),
+        "has_feed": Feed.objects.exists,
+        "has_batch": not all(status.counts["no_check"] for status in statuses),
     }
     return render(request, "desk/estate.html", context)
 

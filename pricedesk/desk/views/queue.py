@@ -1,17 +1,17 @@
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import QuerySet, Sum
+from django.db.models import QuerySet
 from django.http import Http404, HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST, require_safe
 
 from batches import actions, clock
-from batches.bulk import among
-from batches.models import Access, Action, Check, Finding, Store
-from batches.models.uploads import has_unread_files
-from batches.readiness import UNFINISHED, store_statuses, waiting_overcharges
+from batches.backlog import has_files_to_read, unfinished_checks, waiting_overcharges
+from batches.models import Access, Action, Finding, Result, Store
+from batches.prepared import prepared
+from batches.readiness import store_statuses
 from batches.rows import finding_rows, result_rows, with_item_parts
 from batches.summaries.incidents import whole_incidents
 from pricedesk.accounts.access import SignedInRequest
@@ -31,7 +31,7 @@ SHOWN_WAITING = 50
 @require_safe
 def store_queue(request: SignedInRequest, code: str) -> HttpResponse:
     store = visible_store(request, code)
-    [status] = store_statuses(Store.objects.filter(pk=store.pk))
+    [status] = store_statuses([store])
     return _queue(request, {"store": store.code}, {"store": store, "status": status})
 
 
@@ -107,19 +107,17 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
     shown_at, filters = clock.now(), _filters(request, fixed)
     if not filters.is_valid():
         return render(request, "desk/bad_filter.html", {"errors": filters.errors}, status=400)
-    stores = filters.stores
+    stores, store_ids = filters.stores, list(filters.currencies)
     # Before the list, so that a check which ends meanwhile cannot leave an old list looking complete.
-    unread = stores.filter(has_unread_files("pk")).exists()
-    unfinished = Check.objects.standing().filter(store__in=stores, state__in=UNFINISHED).count()
+    unread, unfinished = has_files_to_read(store_ids), unfinished_checks(store_ids)
     every_list = _filters(request, fixed | {"list": ""}) if "list" in filters.data else filters
     listing = queue_list(filters, every_list, fold=not request.GET.get("flat"))
     page = PrecountedPage(
         request, listing.unfolded.worst_first().defer("memory").prefetch_related("owner"), listing.unfolded_count
     )
-    comments = Action.objects.filter(kind=Action.Kind.COMMENT)
-    currencies = list(stores.order_by().values_list("currency", flat=True).distinct())
-    waiting = waiting_overcharges(stores)
-    waiting_count = waiting.count() if unfinished else 0
+    currencies = list(set(filters.currencies.values()))
+    waiting = waiting_overcharges(stores) if unfinished else Result.objects.none()
+    waiting_count = waiting.count()
     context |= {
         "store": context.get("store"),
         "filters": filters,
@@ -130,9 +128,7 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
         "show_currency": len(currencies) > 1,
         "page": page,
         "rows": finding_rows(page, stores, brief=True),
-        "commented": set(
-            comments.filter(finding__in=among(finding.pk for finding in page)).values_list("finding", flat=True)
-        ),
+        "commented": set(_with_comments(page)),
         "incidents": listing.incidents,
         "total": listing.total,
         "lists": listing.counts,
@@ -142,8 +138,8 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
         "waiting_count": waiting_count,
         "unread": unread,
         "unfinished": unfinished,
-        "unconfirmed": listing.checks.aggregate(tags=Sum("cleared_on_unconfirmed_tags", default=0))["tags"],
-        "owners": actions.possible_owners(stores),
+        "unconfirmed": listing.cleared_on_unconfirmed_tags,
+        "owners": _owners(store_ids),
         "shown_at": shown_at.isoformat(),
         "may_act": _may(request, Access.DESK, context.get("store")),
         "may_accept": _may(request, Access.MANAGER, context.get("store")),
@@ -153,3 +149,12 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
 
 def _may(request: SignedInRequest, access: Access, store: Store | None) -> bool:
     return request.user.can(access, store.pk) if store else request.user.can_anywhere(access)
+
+
+_owners = prepared(actions.possible_owners)
+
+
+@prepared
+def _with_comments(findings: list[Finding]) -> QuerySet[Action, int]:
+    comments = Action.objects.filter(kind=Action.Kind.COMMENT, finding__in=findings)
+    return comments.order_by().values_list("finding", flat=True)
