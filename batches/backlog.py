@@ -1,14 +1,16 @@
 """Each store's work that is not done: files that are not read, and checks that have not finished."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
+from django.conf import settings
 from django.db.models import Count, OuterRef, Q, QuerySet, Subquery, Value
 
+from .landings import unattended
 from .models import Check, Job, Landing, Result, Store, Upload
-from .models.jobs import alive_since
+from .models.jobs import alive_since, any_worker_alive
 from .models.uploads import LATELY, has_unread_files
 from .prepared import prepared
 from .readers.roles import SURFACE_ROLES
@@ -46,7 +48,11 @@ def waiting_overcharges(stores: "QuerySet[Store] | list[int]") -> QuerySet[Resul
 
 def _backlog(store_ids: list[int], now: datetime) -> Iterator[tuple[int, str, int]]:
     """In the order that work moves in."""
-    yield from _landing(store_ids, alive_since())
+    if landing := _landing(store_ids, alive_since()):
+        yield from landing
+    elif not any_worker_alive():
+        lying = Counter(unattended(settings.INBOX))
+        yield from ((store, "landing", lying[store]) for store in store_ids)
     if _any_upload_not_done(now - LATELY):
         for store, *counts in _uploads(store_ids, now - LATELY):
             yield from ((store, *pair) for pair in zip(("reading", "rejected", "unconfirmed"), counts, strict=True))

@@ -7,7 +7,7 @@ import os
 import sys
 from pathlib import Path
 
-from django.core.management import execute_from_command_line, load_command_class
+from django.core.management import BaseCommand, ManagementUtility, load_command_class
 
 from . import __version__
 from .home import home_folder
@@ -34,6 +34,14 @@ usage: pricedesk COMMAND [--help]
 """
 
 
+class _Utility(ManagementUtility):
+    def fetch_command(self, subcommand: str) -> BaseCommand:
+        try:
+            return super().fetch_command(subcommand)
+        except SystemExit:
+            sys.exit(2)  # An unknown command is a refusal like any other.
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # An ASCII terminal is no reason to fail.
@@ -57,7 +65,7 @@ def main() -> None:
     from .environment import BadSetting  # noqa: PLC0415 - the standalone commands start without it
 
     try:
-        execute_from_command_line(argv)
+        _Utility(argv).execute()
     except BadSetting as refusal:
         sys.stderr.write(f"{refusal}\n")
         sys.exit(2)

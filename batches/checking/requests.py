@@ -78,6 +78,9 @@ def recheck(check: Check, user: "User") -> Check:
     rulebook = outdated([check]).get(check)
     if rulebook is None or not Check.objects.standing().filter(pk=check.pk).update(replaced_at=clock.now()):
         raise NothingToRecheck("This check has been replaced or superseded, or has the current version already.")
+    # Nothing will run it again.
+    unfinished = Check.objects.filter(pk=check.pk).exclude(state__in=(Check.State.DONE, Check.State.FAILED))
+    unfinished.update(state=Check.State.SUPERSEDED)
     replacement = Check.objects.create(
         batch=check.batch,
         store=check.store,

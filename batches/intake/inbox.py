@@ -1,7 +1,6 @@
 """The watched folder: one folder for each feed, from which each file moves on to done/ or rejected/."""
 
 import logging
-import re
 import time
 import uuid
 from pathlib import Path
@@ -11,20 +10,14 @@ from django.db import transaction
 from django.utils import timezone
 
 from batches import bulk, clock
+from batches.landings import files_in, stores_by_name
 from batches.models import Feed, FileProblem, Landing, Upload
 from batches.readers.roles import Role
 
-from .routing import StoreIndex, store_code_in
 from .submit import CannotStore, Incoming, NotAccepted, Submission, submit
 
 logger = logging.getLogger(__name__)
 
-# Files still being written, a sender's markers, and a desktop's clutter.
-_IGNORED = re.compile(
-    r"^[.~]|~$|\.(?:part|partial|filepart|tmp|temp|crdownload|swp|done|ok|ready|md5|sha256)$|"
-    r"^(?:thumbs\.db|desktop\.ini)$",
-    re.IGNORECASE,
-)
 # Beside a file being read: the id of its upload.
 _RECEIPT = ".upload"
 
@@ -39,12 +32,14 @@ class Inbox:
 
     def scan(self) -> None:
         before, self._still_since = self._still_since, {}
-        landing = {}
+        landing: dict[tuple[int, str], list[int]] = {}
         for feed in Feed.objects.filter(active=True).select_related("profile"):
             try:
-                for name in self._scan_feed(feed, before):
-                    known = self._landing.get((feed.pk, name))
-                    landing[feed.pk, name] = _stores_of(name, feed) if known is None else known
+                names = self._scan_feed(feed, before)
+                new = stores_by_name([name for name in names if (feed.pk, name) not in self._landing], feed)
+                landing |= {
+                    (feed.pk, name): new[name] if name in new else self._landing[feed.pk, name] for name in names
+                }
             except (OSError, CannotStore) as error:
                 logger.error("The watched folder of feed %s cannot be worked: %s", feed.code, error)
         # After the uploads are made, so that no file is for a moment neither one thing nor the other.
@@ -56,9 +51,7 @@ class Inbox:
         """Returns the names of the files that must wait."""
         folder, waiting = self.root / feed.code, []
         (folder / "reading").mkdir(parents=True, exist_ok=True)
-        for path in sorted(folder.iterdir()):
-            if path.is_symlink() or not path.is_file() or _IGNORED.search(path.name):
-                continue
+        for path in files_in(folder):
             status = path.stat()
             key = path, status.st_size, status.st_mtime_ns
             self._still_since[key] = before.get(key, time.monotonic())
@@ -73,15 +66,6 @@ class Inbox:
             if slot.is_dir():
                 _advance(feed, slot, folder)
         return waiting
-
-
-def _stores_of(name: str, feed: Feed) -> list[int]:
-    stores = feed.served_stores()
-    if feed.file_pattern:
-        code = store_code_in(name, feed) or ""
-        store = stores.filter(code=code).first() or StoreIndex(stores).get(code)
-        return [store.pk] if store else []
-    return list(stores.values_list("pk", flat=True))
 
 
 @transaction.atomic

@@ -209,6 +209,16 @@ def test_a_new_rulebook_changes_nothing_until_a_recheck_which_is_no_fix(world):
         recheck(old, world.head_office)
 
 
+def test_a_check_that_is_replaced_before_it_is_done_does_not_stay_unfinished(world):
+    world.send(batch=batch("X=1>2"))
+    old = world.check()
+    publish(RulebookForm(RulebookForm().initial | {"rounding": "down"}).save(), world.head_office, clock.now())
+    recheck(old, world.head_office)
+    world.show(everywhere="X=2")
+    old.refresh_from_db()
+    assert (old.state, old.route, world.check().route) == ("superseded", "unknown", "clear")
+
+
 def test_a_surface_that_misses_a_batch_is_one_incident_that_keeps_every_item(world):
     def all_at(price):
         return " ".join(f"I{n}={price}" for n in range(10))

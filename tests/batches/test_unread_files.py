@@ -93,3 +93,13 @@ def test_a_file_in_the_watched_folder_has_come_for_its_own_store(world, tmp_path
         0,
         0,
     )
+
+
+def test_a_file_in_the_watched_folder_counts_while_no_worker_runs(ready, settings, tmp_path):
+    settings.INBOX = tmp_path
+    feed = ready.feed("pos", "AB", file_pattern="till_{store}_*.csv")
+    (tmp_path / feed.code).mkdir()
+    for name in ("till_A_2.csv", "till_B_2.csv.part", "till_Z_2.csv"):
+        (tmp_path / feed.code / name).write_text(prices("X=3"))
+    assert [(r.readiness, r.text) for r in ready.status().reasons] == [("unknown", "A file is coming in")]
+    assert ready.status("B").readiness == "ready"
