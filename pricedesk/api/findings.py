@@ -1,5 +1,4 @@
-from datetime import UTC
-from functools import partial
+from datetime import UTC, datetime
 from typing import Any
 
 from django.db.models import QuerySet
@@ -25,8 +24,11 @@ from .checks import CaptureSerializer
 from .errors import Conflict
 from .items import ItemSerializer, terms
 
-# Looking the current zone up for each value takes longer than printing it.
-UtcField = partial(serializers.DateTimeField, default_timezone=UTC)
+
+class UtcField(serializers.DateTimeField):
+    def to_representation(self, value: datetime) -> str:
+        """As DRF's own, which takes longer to look its settings up than to print the time."""
+        return value.astimezone(UTC).isoformat().replace("+00:00", "Z")
 
 
 class FindingSerializer(ItemSerializer):
@@ -147,7 +149,7 @@ class FindingViewSet(ScopedViewSet):
     filterset_class = FindingFilter
 
     def visible(self) -> QuerySet[Finding]:
-        return Finding.objects.for_user(self.user).select_related("owner").defer("memory")
+        return Finding.objects.for_user(self.user).select_related("owner").defer("memory", "claimed_at")
 
     def get_serializer_class(self) -> type[serializers.Serializer]:
         return FindingDetailSerializer if self.detail else FindingSerializer

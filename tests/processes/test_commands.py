@@ -59,3 +59,8 @@ def test_a_refusal_is_one_line_and_status_2(arguments, cause):
     done = run(*arguments)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert cause in done.stderr
+
+
+def test_an_unknown_command_is_a_refusal_too(tmp_path):
+    done = run("reconcil", PRICEDESK_HOME=str(tmp_path))
+    assert (done.returncode, "Did you mean reconcile?" in done.stderr) == (2, True)
