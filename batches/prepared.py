@@ -66,9 +66,9 @@ class _Statement:
         self.queryset, self.compiler = queryset, queryset.query.get_compiler(connection=connection)
         sql, values = self.compiler.as_sql()
         self.sql = sql.replace("%%", "%%%%") % tuple(map(_spelled, values))
-        for name in {value.name for value in values if isinstance(value, _Argument) and value.many}:
-            any_of = "= ANY(%s)" if connection.vendor == "postgresql" else "IN (SELECT value FROM json_each(%s))"
-            self.sql = re.sub(rf"IN \(?(%\({name}\)s)(?:\))?", any_of % r"\1", self.sql)
+        any_of = "= ANY({})" if connection.vendor == "postgresql" else "IN (SELECT value FROM json_each({}))"
+        for place in {_spelled(value) for value in values if isinstance(value, _Argument) and value.many}:
+            self.sql = self.sql.replace(f"IN ({place})", any_of.format(place))
 
     def rows(self, arguments: dict[str, Any]) -> list[Any]:
         """Django makes the rows, as if it had just compiled the query and been given this answer."""
