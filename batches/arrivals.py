@@ -1,17 +1,18 @@
 """The age of each store's newest data, held against its feeds' hours."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple, Self
 
-from django.db.models import Max, QuerySet
+from django.db.models import Max, Q, QuerySet
 
 from rulebooks.terms import SURFACES, Surface, Term
 
 from . import clock
 from .briefs import Brief, active_feeds, newest_briefs, standing_faults
 from .checking.surfaces import expected_by, zone_for
-from .models import Feed, Store, Upload
+from .models import Capture, Feed, Store, Upload
 from .prepared import prepared
 from .readers.roles import Role
 from .watchers.terms import Verdict
@@ -42,6 +43,8 @@ class _Supply(NamedTuple):
 
     surface: Surface
     feeds: list[Feed]
+    # Those whose hour the day's file is held to: the one of full files, or else all.
+    leading: list[Feed]
     only_changes: bool
     newest: Brief | None
     newest_full: Brief | None
@@ -51,14 +54,27 @@ class _Supply(NamedTuple):
         feeds = [feed for feed in serving if feed.role == surface]
         newest = max((Brief.read(feed.newest) for feed in feeds if feed.newest), default=None)
         full = max((Brief.read(feed.newest_full) for feed in feeds if feed.newest_full), default=None)
-        return cls(surface, feeds, all(feed.partial for feed in feeds), newest, full)
+        whole = [feed for feed in feeds if not feed.partial]
+        return cls(surface, feeds, whole or feeds, not whole, newest, full)
+
+    @property
+    def timed_apart(self) -> list[Feed]:
+        """Feeds of changes with an hour of their own, for which another feed's file cannot stand in."""
+        return [feed for feed in self.feeds if feed.partial and feed.expected_by and len(self.feeds) > 1]
 
 
 class _Service(NamedTuple):
     """What some feeds give a store. Most stores have the same."""
 
     supplies: list[_Supply]
+    # The other feeds that are expected every day.
     daily: list[Feed]
+
+    @classmethod
+    def of(cls, serving: list[Feed]) -> Self:
+        supplies = [_Supply.of(surface, serving) for surface in SURFACES]
+        daily = [feed for feed in serving if feed.role in DAILY_ROLES and feed.expected_by]
+        return cls(supplies, daily + [feed for supply in supplies for feed in supply.timed_apart])
 
 
 class Arrivals:
@@ -68,10 +84,10 @@ class Arrivals:
         chosen: dict[int, frozenset[int]] = defaultdict(frozenset)
         for store_id, feed_id in () if all(feed.serves_all for feed in feeds) else _chosen_feeds(ids):
             chosen[store_id] |= {feed_id}
-        services = {}
-        for own in {chosen[store_id] for store_id in ids}:
-            serving = [feed for feed in feeds if feed.serves_all or feed.pk in own]
-            services[own] = _Service([_Supply.of(s, serving) for s in SURFACES], list(filter(_is_daily, serving)))
+        services = {
+            own: _Service.of([feed for feed in feeds if feed.serves_all or feed.pk in own])
+            for own in {chosen[store_id] for store_id in ids}
+        }
         self.services = {store_id: services[chosen[store_id]] for store_id in ids}
 
         # By store and surface, the newest capture that is full or a feed's, that is full, and that is a record's.
@@ -91,16 +107,16 @@ class Arrivals:
                 self.suspects[store_id, None if store_id else feed_id].append(Brief.read(text))
             else:
                 self.unreadable.add((store_id, feed_id))
-        daily = list(filter(_is_daily, feeds))
-        received = _last_received(daily, ids, now - timedelta(days=3)) if daily else ()
-        self.received = {(feed_id, store_id): at for feed_id, store_id, at in received}
+        self.last_files = _last_files({feed for each in services.values() for feed in each.daily}, ids, now)
 
     def of_surfaces(self, store: Store) -> list[FeedAge]:
         return [self._age(store, supply) for supply in self.services[store.id].supplies]
 
-    def of_other_feeds(self, store: Store) -> list[tuple[Feed, Arrival]]:
-        daily = self.services[store.id].daily
-        return [(feed, arrival_of(store, [feed], self.received.get((feed.pk, store.pk)), self.now)) for feed in daily]
+    def of_other_feeds(self, store: Store) -> Iterator[tuple[Feed, Arrival]]:
+        for feed in self.services[store.id].daily:
+            if not feed.is_surface or feed.role in store.surfaces:
+                last = self.last_files.get((feed.id, None if feed.chain_wide else store.id))
+                yield feed, arrival_of(store, [feed], last, self.now)
 
     def refused(self, store: Store) -> list[Surface]:
         """The surfaces whose feed's newest file could not be read."""
@@ -124,7 +140,7 @@ class Arrivals:
         newest = newest if supply.only_changes else full
         if not newest:
             return FeedAge(surface, Arrival.MISSING)
-        arrival = arrival_of(store, supply.feeds, newest.holds_from, self.now)
+        arrival = arrival_of(store, supply.leading, newest.holds_from, self.now)
         repeats = newest.health == Verdict.REPEAT and arrival is Arrival.FRESH
         return FeedAge(surface, Arrival.REPEAT if repeats else arrival, newest.taken_at)
 
@@ -139,8 +155,20 @@ def _newer(one: Brief | None, other: Brief | None) -> Brief | None:
     return max(one, other) if one and other else one or other
 
 
-def _is_daily(feed: Feed) -> bool:
-    return feed.role in DAILY_ROLES and feed.expected_by is not None
+def _last_files(feeds: set[Feed], store_ids: list[int], now: datetime) -> dict[tuple[int, int | None], datetime]:
+    """By feed and store. There is no store for a chain-wide feed."""
+    of_surfaces, since = {feed for feed in feeds if feed.is_surface}, now - timedelta(days=3)
+    received = _last_received(feeds - of_surfaces, store_ids, since) if feeds - of_surfaces else []
+    taken = _last_taken(of_surfaces, store_ids, since, now) if of_surfaces else []
+    return {(feed_id, store_id): at for feed_id, store_id, at in received + taken}
+
+
+@prepared
+def _last_taken(feeds: set[Feed], store_ids: list[int], since: datetime, now: datetime) -> QuerySet[Capture, Any]:
+    recent = Capture.objects.filter(feed__in=feeds, holds_from__gt=since, holds_from__lte=now)
+    return (
+        recent.filter(Q(store__in=store_ids) | Q(store=None)).values_list("feed", "store").annotate(Max("holds_from"))
+    )
 
 
 @prepared
@@ -149,7 +177,7 @@ def _chosen_feeds(store_ids: list[int]) -> QuerySet[Any, tuple[int, int]]:
 
 
 @prepared
-def _last_received(feeds: list[Feed], store_ids: list[int], since: datetime) -> QuerySet[Upload, Any]:
+def _last_received(feeds: set[Feed], store_ids: list[int], since: datetime) -> QuerySet[Upload, Any]:
     recent = Upload.objects.filter(state=Upload.State.DONE, received_at__gt=since).order_by()
     return (
         recent.filter(stores__in=store_ids, feed__in=feeds).values_list("feed", "stores").annotate(Max("received_at"))

@@ -86,12 +86,12 @@ class StoreView:
         self.stops_short = bool(under)
         used = [*under.values(), *(capture for own in captures.values() for capture in own)]
         self.checked_up_to = max([checked_up_to, *(capture.pk for capture in used)])
-        self.layers = {surface: Layers(store, own, catalogue, now) for surface, own in captures.items()}
+        self.layers = {s: Layers(store, own, catalogue, now, self.feeds[s]) for s, own in captures.items()}
 
     @cached_property
     def trusted_layers(self) -> dict[Surface, Layers]:
         captures = {s: applicable_captures(self.store, s, self.now, trusted=True) for s in self.store.surfaces}
-        return {surface: Layers(self.store, own, self.catalogue, self.now) for surface, own in captures.items()}
+        return {s: Layers(self.store, own, self.catalogue, self.now, self.feeds[s]) for s, own in captures.items()}
 
     @cached_property
     def observations(self) -> dict[int, Observation]:

@@ -76,10 +76,15 @@ def passed_over(store: Store, newest: Capture, checked_up_to: int) -> Capture | 
 class Layers:
     """One surface's captures, each opened only if an item has to be looked for in it."""
 
-    def __init__(self, store: Store, captures: Sequence[Capture], catalogue: Catalogue, now: datetime) -> None:
+    def __init__(
+        self, store: Store, captures: Sequence[Capture], catalogue: Catalogue, now: datetime, feeds: Iterable[Feed] = ()
+    ) -> None:
         self.store, self.captures, self.catalogue, self.now = store, captures, catalogue, now
         sound = sorted((c for c in captures if not c.suspect), key=lambda capture: capture.holds_from, reverse=True)
-        self.reported_at = next((capture.holds_from for capture in sound if capture.speaks_for_surface), None)
+        # Where full files are expected, a feed of changes does not vouch for the items that it leaves out.
+        needs_full = any(not feed.partial for feed in feeds)
+        speaking = (capture for capture in sound if (capture.full if needs_full else capture.speaks_for_surface))
+        self.reported_at = next((capture.holds_from for capture in speaking), None)
         self._finders: dict[int, Finder] = {}
 
     def find(self, code: str, key: str, change: Change | None) -> Seen | None:

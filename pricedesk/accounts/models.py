@@ -60,6 +60,12 @@ class User(AbstractBaseUser):  # type: ignore[django-manager-missing]  # knox's 
         """Two at most, which is enough to tell whether there is just one."""
         return _first_stores(None if self.is_head_office else self)
 
+    @property
+    def usual_time_zone(self) -> str | None:
+        if len(self.first_stores) > 1:
+            return _time_zones(None if self.is_head_office else self)[0][0]
+        return next((store.time_zone for store in self.first_stores), None)
+
     def can(self, access: Access, store_id: int | None) -> bool:
         """For showing or hiding a control. Services decide for themselves."""
         return self.is_head_office or (store_id is not None and self.roles.get(store_id, 0) >= access)
@@ -95,4 +101,15 @@ def _roles(user: User) -> models.QuerySet[Membership, tuple[int, int]]:
 
 @prepared
 def _first_stores(member: User | None) -> models.QuerySet[Store]:
-    return (Store.objects.all() if member is None else Store.objects.with_member(member))[:2]
+    return _stores_of(member)[:2]
+
+
+@prepared
+def _time_zones(member: User | None) -> models.QuerySet[Store, Any]:
+    return (
+        _stores_of(member).values_list("time_zone").annotate(stores=models.Count("pk")).order_by("-stores", "time_zone")
+    )
+
+
+def _stores_of(member: User | None) -> models.QuerySet[Store]:
+    return Store.objects.all() if member is None else Store.objects.with_member(member)

@@ -4,7 +4,7 @@ import pytest
 
 from batches.backlog import waiting_overcharges
 from batches.intake.submit import NotAccepted
-from batches.models import Check, Incident, Store
+from batches.models import Check, Feed, Incident, Store
 from tests.world import RECORD, batch, day, prices
 
 
@@ -168,6 +168,47 @@ def test_a_few_lines_do_not_stand_in_for_a_late_file(world):
     world.send("B", pos=prices("Z=1"), options={"partial": True})
     assert {age.arrival for age in world.status().feeds} == {"late"}
     assert world.status("B").feeds[1].arrival == "missing"
+
+
+@pytest.fixture
+def till(world):
+    """A feed of full files, due by 06:00. Yesterday's came, and the other surfaces have sent today's."""
+    feed = world.feed("pos", "A", expected_by=time(6))
+    world.send(batch=batch("X=1>2"))
+    world.send_on(feed, prices("X=2 Y=5"))
+    world.show(shelf="X=2", digital="X=2")
+    world.at(1, "05:00").show(shelf="X=2", digital="X=2")
+    return feed
+
+
+def changes_feed(world, **options):
+    return world.feed("pos", "A", code="changes", name="changes", partial=True, **options)
+
+
+def test_a_partial_feeds_later_hour_hides_no_late_full_file(world, till):
+    world.send_on(changes_feed(world, expected_by=time(18)), prices("Z=1"))
+    assert [reason.text for reason in world.at(1, "08:00").status().reasons] == ["The till file is late"]
+
+
+@pytest.mark.parametrize(("hour", "reasons"), [(time(7, 30), ["The file of changes is late"]), (None, [])])
+def test_a_partial_feed_beside_a_full_one_is_late_by_its_own_hour(world, till, hour, reasons):
+    changes = changes_feed(world, expected_by=hour)
+    world.send_on(till, prices("X=2 Y=6"))
+    assert [reason.text for reason in world.at(1, "08:00").status().reasons] == reasons
+    world.send_on(changes, prices("Z=1"))
+    assert world.status().readiness == "ready"
+
+
+def test_a_partial_feeds_silence_clears_nothing_while_the_full_file_is_late(world, till):
+    world.send(batch=batch("Y=4>5", effective=day(1), reference="B2"))
+    world.at(1, "08:00").show(shelf="X=2 Y=5", digital="X=2 Y=5")
+    world.send_on(changes_feed(world), prices("Z=1"))
+    assert (world.finding("Y").status, world.check(reference="B2").late) == ("not_determinable", ("pos",))
+
+
+def test_yesterdays_file_is_the_one_due_from_a_feed_that_exports_after_opening(world, till):
+    Feed.objects.update(expected_by=time(18))
+    assert [world.at(1, at).status().readiness for at in ("17:59", "18:00")] == ["ready", "not_ready"]
 
 
 def test_a_stuck_export_is_marked(world):

@@ -4,11 +4,12 @@ from datetime import timedelta
 
 import pytest
 from django.core.cache import cache
+from django.db import OperationalError, connection
 from django.test import Client
 from django.utils import timezone
 from rest_framework.throttling import UserRateThrottle
 
-from batches.models import Worker
+from batches.models import Store, Worker
 from tests.world import batch
 
 PASSWORD = "plum orchard 41"
@@ -79,6 +80,25 @@ def test_readiness_knows_of_a_dead_worker_and_health_only_reports_it(world):
     assert probed() == [(200, True), (200, True)]
     Worker.objects.update(seen_at=timezone.now() - timedelta(seconds=46))
     assert probed() == [(200, False), (503, False)]
+
+
+def test_the_probes_tell_a_signed_in_monitor_too_that_the_database_is_away(world):
+    def away(*_):
+        raise OperationalError
+
+    client = Client()
+    client.force_login(world.head_office)
+    with connection.execute_wrapper(away):
+        answers = [client.get(path) for path in ("/health/", "/ready/")]
+    assert [(answer.status_code, answer.json()["database"]) for answer in answers] == [(503, False)] * 2
+
+
+def test_head_office_sees_times_in_the_zone_of_most_stores(world):
+    Store.objects.update(time_zone="Asia/Tokyo")
+    Store.objects.filter(code="A").update(time_zone="Pacific/Auckland")
+    client = Client()
+    client.force_login(world.head_office)
+    assert " JST<" in client.get("/estate/").text
 
 
 def test_logs_name_the_check_and_no_person(desk, world, caplog):
