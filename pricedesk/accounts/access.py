@@ -11,7 +11,7 @@ from .models import User
 
 
 class SignedInRequest(HttpRequest):
-    """For annotations. LoginRequiredMiddleware makes it true of every view that does not opt out."""
+    """For annotations. SignInRequired makes it true of every view that does not opt out."""
 
     user: User
 
