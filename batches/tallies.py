@@ -5,7 +5,7 @@ its store is counted afresh. So a page is always right, and is quick while the w
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any, NamedTuple
@@ -27,13 +27,13 @@ class Totals:
     own: dict[str, int] = field(default_factory=dict)
     shared: dict[str, int] = field(default_factory=dict)
     # For unsettled findings: when they are due, as a timestamp, and how many.
-    due: list[tuple[float, int]] = field(default_factory=list)
+    due: Sequence[tuple[float, int]] = ()
     # Its own unsettled findings: their batch, and how many.
-    by_batch: list[tuple[int, int]] = field(default_factory=list)
+    by_batch: Sequence[tuple[int, int]] = ()
     # The checks that its live findings come from.
-    checks: list[int] = field(default_factory=list)
+    checks: Sequence[int] = ()
     # Of its own findings, where these have been counted for today's period.
-    fix_times: list[int] | None = None
+    fix_times: Sequence[int] | None = None
 
     def counts(self, now: datetime) -> dict[str, int]:
         moment = now.timestamp()
@@ -56,7 +56,7 @@ class _Group(NamedTuple):
 def totals_of(store_ids: Collection[int]) -> dict[int, Totals]:
     fresh = {}
     for store, packed, current in _kept(store_ids, first_day()):
-        totals = fresh[store] = Totals(**msgpack.unpackb(packed))
+        totals = fresh[store] = Totals(**msgpack.unpackb(packed, use_list=False))
         totals.fix_times = totals.fix_times if current else None
     return fresh | _counted([store for store in store_ids if store not in fresh])
 

@@ -4,7 +4,10 @@ from functools import cached_property
 from typing import Any
 
 import django_filters as filters
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db import connection
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Collate
+from django.db.models.lookups import IContains
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 
@@ -41,20 +44,24 @@ def visible_incidents(request: Any) -> QuerySet[Incident]:
     return Incident.objects.filter(Exists(Finding.objects.for_user(request.user).filter(incident=OuterRef("pk"))))
 
 
+def _containing(text: str, field: str) -> Q:
+    """In any case. SQLite folds that of ASCII letters only, so the usual spellings of others are all tried."""
+    if not text.isascii():
+        return Q(*((f"{field}__icontains", each) for each in {text, text.upper(), text.capitalize()}), _connector=Q.OR)
+    # PostgreSQL folds ASCII alone in half the time.
+    return Q(IContains(Collate(field, "C") if connection.vendor == "postgresql" else F(field), text))
+
+
 def _named(text: str, field: str) -> Q:
-    """Every word, in any order. SQLite folds the case of ASCII letters only, so the usual spellings are all tried."""
-    found = Q()
-    for word in text.split()[:8]:
-        cases = {word} if word.isascii() else {word, word.upper(), word.capitalize()}
-        found &= Q(*((f"{field}__icontains", each) for each in cases), _connector=Q.OR)
-    return found
+    """Every word, in any order."""
+    return Q(*(_containing(word, field) for word in text.split()[:8]))
 
 
 def products_matching(text: str) -> QuerySet[Product]:
     """By part of a code or name, by an alias, or by a barcode in any length."""
     code = tidy_code(text)
     aliased = Alias.objects.filter(Q(code__in=spellings(code)) | Q(code__iexact=code)).values("product")
-    coded = Q(code__icontains=code) | Q(code__in=spellings(code)) | Q(pk__in=aliased)
+    coded = _containing(code, "code") | Q(code__in=spellings(code)) | Q(pk__in=aliased)
     return Product.objects.filter(coded | _named(text, "description"))
 
 

@@ -29,8 +29,10 @@ def test_overcharges_come_first_from_all_three_lists_then_the_widest_gaps(mornin
 
 def test_search_takes_a_code_a_barcode_or_a_name(morning, as_user):
     morning.send("", catalogue="item_ref,alias,description\nwide,036000291452,Šalica za kavu\n")
-    for text in ("WID", "0036000291452", "kavu šalica"):
+    for text in ("WID", "0036000291452", "kavu šalica", "KAVU alica"):
         assert listed(as_user(morning.desk).get("/stores/A/", {"q": text})) == ["wide"]
+    for wildcard in ("%", "w_de", "\\"):
+        assert listed(as_user(morning.desk).get("/stores/A/", {"q": wildcard})) == []
 
 
 def test_a_filter_that_is_not_understood_shows_no_list(morning, as_user):
