@@ -1,6 +1,6 @@
 """Each store's work that is not done: files that are not read, and checks that have not finished."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
@@ -12,7 +12,7 @@ from .landings import unattended
 from .models import Check, Job, Landing, Result, Store, Upload
 from .models.jobs import alive_since, any_worker_alive
 from .models.uploads import LATELY, has_unread_files
-from .prepared import prepared
+from .prepared import FEW, prepared
 from .readers.roles import SURFACE_ROLES
 
 UNFINISHED = {
@@ -21,14 +21,18 @@ UNFINISHED = {
     Check.State.WAITING: "waiting",
     Check.State.FAILED: "failed",
 }
+# None stands for all.
+StoreIds = list[int] | None
 _UNREAD = (Upload.State.QUEUED, Upload.State.RUNNING)
 
 
 def count_backlog(store_ids: list[int], now: datetime) -> dict[int, dict[str, int]]:
     """By store and name. Each query has an index, since work that is long done would soon outnumber all else."""
     counts: dict[int, dict[str, int]] = {store: defaultdict(int) for store in store_ids}
-    for store, name, count in _backlog(store_ids, now):
-        counts[store][name] += count
+    # A backlog is short, so the whole chain's is found sooner than that of hundreds of stores named one by one.
+    for store, name, count in _backlog(store_ids if len(store_ids) <= FEW else None, now):
+        if store in counts:
+            counts[store][name] += count
     return counts
 
 
@@ -40,19 +44,18 @@ def unfinished_checks(store_ids: list[int]) -> int:
     return sum(count for _, _, count in _unfinished(store_ids))
 
 
-def waiting_overcharges(stores: "QuerySet[Store] | list[int]") -> QuerySet[Result]:
+def waiting_overcharges(stores: "QuerySet[Store] | StoreIds") -> QuerySet[Result]:
     """Overcharges already known on items that still wait for another surface, and so have no finding yet."""
-    unfinished = Check.objects.standing().filter(store__in=stores, state__in=UNFINISHED)
+    unfinished = Check.objects.standing().filter(_of(stores), state__in=UNFINISHED)
     return Result.objects.filter(batch_check__in=unfinished, stage=Result.Stage.WAITING, replaced_at=None)
 
 
-def _backlog(store_ids: list[int], now: datetime) -> Iterator[tuple[int, str, int]]:
+def _backlog(store_ids: StoreIds, now: datetime) -> Iterator[tuple[int, str, int]]:
     """In the order that work moves in."""
     if landing := _landing(store_ids, alive_since()):
         yield from landing
     elif not any_worker_alive():
-        lying = Counter(unattended(settings.INBOX))
-        yield from ((store, "landing", lying[store]) for store in store_ids)
+        yield from ((store, "landing", 1) for store in unattended(settings.INBOX))
     if _any_upload_not_done(now - LATELY):
         for store, *counts in _uploads(store_ids, now - LATELY):
             yield from ((store, *pair) for pair in zip(("reading", "rejected", "unconfirmed"), counts, strict=True))
@@ -64,13 +67,17 @@ def _backlog(store_ids: list[int], now: datetime) -> Iterator[tuple[int, str, in
     yield from _early_overcharges(store_ids) if unfinished else ()
 
 
+def _of(stores: Any, field: str = "store") -> Q:
+    return Q() if stores is None else Q((f"{field}__in", stores))
+
+
 def _counts(rows: QuerySet[Any], name: str, store: str = "store") -> QuerySet[Any, Any]:
     return rows.order_by().values_list(store, Value(name)).annotate(Count("pk"))
 
 
 @prepared
-def _landing(store_ids: list[int], since: datetime) -> QuerySet[Any, Any]:
-    return _counts(Landing.objects.current(since).filter(store__in=store_ids), "landing")
+def _landing(store_ids: StoreIds, since: datetime) -> QuerySet[Any, Any]:
+    return _counts(Landing.objects.current(since).filter(_of(store_ids)), "landing")
 
 
 @prepared
@@ -80,13 +87,13 @@ def _any_upload_not_done(since: datetime) -> QuerySet[Upload, Any]:
 
 
 @prepared
-def _uploads(store_ids: list[int], since: datetime) -> QuerySet[Any, Any]:
+def _uploads(store_ids: StoreIds, since: datetime) -> QuerySet[Any, Any]:
     lately = Upload.objects.rejected_lately(since)
     # A surface feed's file for several stores counts through its alerts, which end store by store.
     shared = lately.filter(feed__role__in=SURFACE_ROLES).annotate(count=Count("stores")).filter(count__gt=1)
     rejected = Q(upload__in=lately.exclude(pk__in=shared.values("pk")))
     unread, unconfirmed = Q(upload__state__in=_UNREAD), Q(upload__state=Upload.State.UNCONFIRMED)
-    sent = Upload.stores.through.objects.filter(unread | rejected | unconfirmed, store__in=store_ids)
+    sent = Upload.stores.through.objects.filter(unread | rejected | unconfirmed, _of(store_ids))
     kinds = {"reading": unread, "rejected": rejected, "unconfirmed": unconfirmed}
     return sent.values_list("store").annotate(**{name: Count("pk", filter=kind) for name, kind in kinds.items()})
 
@@ -97,31 +104,31 @@ def _any_with_unread_files(store_ids: list[int], since: datetime) -> QuerySet[St
 
 
 @prepared
-def _never_checked(store_ids: list[int]) -> QuerySet[Any, Any]:
+def _never_checked(store_ids: StoreIds) -> QuerySet[Any, Any]:
     # With its limit, each store is one look in an index. PostgreSQL would turn EXISTS into a pass over every check.
     any_check = Subquery(Check.objects.filter(store=OuterRef("pk")).order_by().values("store")[:1])
-    return _counts(Store.objects.alias(seen=any_check).filter(pk__in=store_ids, seen=None), "no_check", "pk")
+    return _counts(Store.objects.alias(seen=any_check).filter(_of(store_ids, "pk"), seen=None), "no_check", "pk")
 
 
 @prepared
-def _unfinished(store_ids: list[int]) -> QuerySet[Check, Any]:
-    checks = Check.objects.standing().filter(store__in=store_ids, state__in=UNFINISHED)
+def _unfinished(store_ids: StoreIds) -> QuerySet[Check, Any]:
+    checks = Check.objects.standing().filter(_of(store_ids), state__in=UNFINISHED)
     return checks.order_by().values_list("store", "state").annotate(Count("pk"))
 
 
 @prepared
-def _with_unread_lines(store_ids: list[int], now: datetime) -> QuerySet[Any, Any]:
-    watched = Check.objects.standing().filter(Q(watched_until=None) | Q(watched_until__gt=now), store__in=store_ids)
+def _with_unread_lines(store_ids: StoreIds, now: datetime) -> QuerySet[Any, Any]:
+    watched = Check.objects.standing().filter(Q(watched_until=None) | Q(watched_until__gt=now), _of(store_ids))
     return _counts(watched.filter(batch__unread_rows__gt=0), "unread")
 
 
 @prepared
-def _fallen_due(store_ids: list[int], now: datetime) -> QuerySet[Any, Any]:
+def _fallen_due(store_ids: StoreIds, now: datetime) -> QuerySet[Any, Any]:
     """With no worker, a batch can fall due and still be stored as not yet due."""
-    behind = Job.objects.filter(kind=Job.Kind.CHECK_STORE, target__in=store_ids, run_at__lte=now)
+    behind = Job.objects.filter(_of(store_ids, "target"), kind=Job.Kind.CHECK_STORE, run_at__lte=now)
     return _counts(behind, "running", "target")
 
 
 @prepared
-def _early_overcharges(store_ids: list[int]) -> QuerySet[Any, Any]:
+def _early_overcharges(store_ids: StoreIds) -> QuerySet[Any, Any]:
     return _counts(waiting_overcharges(store_ids), "waiting_overcharges", "batch_check__store")

@@ -21,7 +21,7 @@ P = ParamSpec("P")
 Row = TypeVar("Row")
 
 # A kept plan is made for about ten values. With far more, it could take far longer than planning anew.
-_FEW = 128
+FEW = 128
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -84,7 +84,7 @@ class _Statement:
 
 def _ask(sql: str, arguments: dict[str, Any]) -> Sequence[tuple[Any, ...]]:
     with connection.cursor() as cursor:
-        if connection.vendor == "postgresql" and all(len(v) <= _FEW for v in arguments.values() if _is_many(v)):
+        if connection.vendor == "postgresql" and all(len(v) <= FEW for v in arguments.values() if _is_many(v)):
             from psycopg import Cursor  # noqa: PLC0415 - slow to load
 
             # Django's own cursor spells the arguments out, so that the server never sees one statement twice.

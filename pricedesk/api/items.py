@@ -10,6 +10,8 @@ from rest_framework import serializers
 from batches.rows import ItemRow, TagSource
 from rulebooks.terms import Flag, Propagation, Scope, Status, Surface
 
+_SHOWN_AS_THEY_ARE = frozenset({type(None), str, int, bool})
+
 
 class PriceField(serializers.CharField):
     def __init__(self) -> None:
@@ -73,9 +75,10 @@ class ItemSerializer(serializers.Serializer):
                 value = read(instance)
             except AttributeError:
                 value = field.get_attribute(instance)
-            if callable(value):
-                value = value()
-            shown[name] = None if value is None else field.to_representation(value)
+            if type(value) not in _SHOWN_AS_THEY_ARE or value == "":
+                value = value() if callable(value) else value
+                value = None if value is None else field.to_representation(value)
+            shown[name] = value
         return shown
 
     @cached_property

@@ -1,8 +1,9 @@
 import pytest
 
+from batches import backlog
 from batches.models import Store
 from batches.readiness import store_statuses, worst_first
-from tests.world import batch
+from tests.world import batch, prices
 
 
 @pytest.mark.parametrize("shown", range(4))
@@ -19,3 +20,24 @@ def test_each_store_has_its_place_and_readiness_however_few_are_shown(world, sho
     assert [(s.feeds, s.reasons) for s in ranked[:shown]] == [
         (whole[code].feeds, whole[code].reasons) for code in "CBA"[:shown]
     ]
+
+
+def test_many_stores_get_the_same_statuses_as_few_and_none_of_anothers(world, monkeypatch):
+    def statuses():
+        found = store_statuses(Store.objects.exclude(code="B"))
+        return {
+            status.store.code: [reason.text for reason in status.reasons if reason.topic != "feeds"] for status in found
+        }
+
+    world.send("AB", batch=batch("X=2>1"))
+    for store in "AB":
+        world.show(store, shelf="X=1", pos="X=2")
+    for store in "AB":
+        world.send(store, digital=prices("X=1"), run=False)
+    few = statuses()
+    monkeypatch.setattr(backlog, "FEW", 0)
+    assert statuses() == few
+    assert (few["C"], few["A"][:2]) == (
+        ["No batch has come yet"],
+        ["1 overcharge in a waiting batch", "An upload is not read yet"],
+    )
