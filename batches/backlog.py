@@ -1,7 +1,7 @@
 """Each store's work that is not done: files that are not read, and checks that have not finished."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any
 
@@ -37,7 +37,7 @@ def count_backlog(store_ids: list[int], now: datetime) -> dict[int, dict[str, in
 
 
 def has_files_to_read(store_ids: list[int]) -> bool:
-    return bool(_any_with_unread_files(store_ids, alive_since()))
+    return not set(_seen_by_no_worker()).isdisjoint(store_ids) or bool(_any_with_unread_files(store_ids, alive_since()))
 
 
 def unfinished_checks(store_ids: list[int]) -> int:
@@ -52,10 +52,7 @@ def waiting_overcharges(stores: "QuerySet[Store] | StoreIds") -> QuerySet[Result
 
 def _backlog(store_ids: StoreIds, now: datetime) -> Iterator[tuple[int, str, int]]:
     """In the order that work moves in."""
-    if landing := _landing(store_ids, alive_since()):
-        yield from landing
-    elif not any_worker_alive():
-        yield from ((store, "landing", 1) for store in unattended(settings.INBOX))
+    yield from _landing(store_ids, alive_since()) or ((store, "landing", 1) for store in _seen_by_no_worker())
     if _any_upload_not_done(now - LATELY):
         for store, *counts in _uploads(store_ids, now - LATELY):
             yield from ((store, *pair) for pair in zip(("reading", "rejected", "unconfirmed"), counts, strict=True))
@@ -65,6 +62,10 @@ def _backlog(store_ids: StoreIds, now: datetime) -> Iterator[tuple[int, str, int
     yield from _with_unread_lines(store_ids, now)
     yield from _fallen_due(store_ids, now)
     yield from _early_overcharges(store_ids) if unfinished else ()
+
+
+def _seen_by_no_worker() -> Iterable[int]:
+    return () if any_worker_alive() else unattended(settings.INBOX)
 
 
 def _of(stores: Any, field: str = "store") -> Q:

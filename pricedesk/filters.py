@@ -1,5 +1,6 @@
 """One set of filters for the pages, the exports and the API."""
 
+import builtins
 from functools import cached_property
 from typing import Any
 
@@ -166,6 +167,10 @@ class FindingFilter(StrictFilterSet):
         return dict(self.stores.order_by().values_list("pk", "currency"))
 
     @property
+    def store_ids(self) -> "builtins.list[int]":
+        return list(self.currencies)
+
+    @property
     def in_any_store(self) -> FindingQuerySet:
         """What the other filters leave of everyone's findings. It must be narrowed to `stores` before it is shown."""
         findings = Finding.objects.all()
@@ -185,7 +190,7 @@ class FindingFilter(StrictFilterSet):
         return findings.of_stores([store])
 
     def in_region(self, findings: FindingQuerySet, _: str, region: str) -> FindingQuerySet:
-        return findings.of_store_ids(list(self.currencies))
+        return findings.of_store_ids(self.store_ids)
 
     def in_states(self, findings: FindingQuerySet, _: str, states: Any) -> FindingQuerySet:
         if not states or "all" in states:

@@ -11,7 +11,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from batches import jobs, storage
-from batches.models import Worker
+from batches.models.jobs import any_worker_alive
 
 from .serving import is_migrated
 
@@ -33,7 +33,7 @@ def ready(request: HttpRequest) -> JsonResponse:
 
 
 def _answer(*, needs_worker: bool) -> JsonResponse:
-    worker = _holds(Worker.objects.alive().exists)
+    worker = _holds(any_worker_alive)
     parts = {
         "database": worker is not None and bool(_holds(_migrated)),
         "storage": storage.is_writable(),

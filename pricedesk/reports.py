@@ -31,10 +31,6 @@ def problems_json(problems: Iterable[Problem]) -> list[dict[str, Any]]:
     return [{"file": problem.file, "line": problem.line, "message": problem.message} for problem in problems]
 
 
-def report_json(report: Report) -> dict[str, Any]:
-    return dict(json.loads("".join(json_text(report))))
-
-
 def json_text(report: Report, **more: object) -> Iterator[str]:
     """In pieces, since a large batch's JSON is several times the size of all that it is made from."""
     yield json.dumps(_head(report) | more).removesuffix("}") + ', "items": ['

@@ -1,5 +1,4 @@
 from datetime import datetime, timedelta
-from typing import Self
 
 from django.db import models
 from django.utils import timezone
@@ -51,18 +50,11 @@ class Job(models.Model):
         return f"{self.kind} {self.target}"
 
 
-class WorkerQuerySet(models.QuerySet["Worker"]):
-    def alive(self, since: datetime | None = None) -> Self:
-        return self.filter(seen_at__gte=since or alive_since())
-
-
 class Worker(models.Model):
     """The heartbeat of one `pricedesk worker`."""
 
     name = models.CharField(max_length=100, unique=True)
     seen_at = models.DateTimeField()
-
-    objects = WorkerQuerySet.as_manager()
 
     def __str__(self) -> str:
         return self.name
@@ -74,4 +66,4 @@ def any_worker_alive() -> bool:
 
 @prepared
 def _alive(since: datetime) -> models.QuerySet[Worker, int]:
-    return Worker.objects.alive(since).values_list("pk", flat=True)
+    return Worker.objects.filter(seen_at__gte=since).values_list("pk", flat=True)

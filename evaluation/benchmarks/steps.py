@@ -18,7 +18,8 @@ from django.db import connection  # noqa: E402
 
 from batches import jobs  # noqa: E402
 from batches.intake.submit import Incoming, Submission, submit  # noqa: E402
-from batches.models import Capture, Feed, Finding, Job, Worker  # noqa: E402
+from batches.models import Capture, Feed, Finding, Job  # noqa: E402
+from batches.models.jobs import any_worker_alive  # noqa: E402
 from batches.readers.roles import SURFACE_ROLES, Role  # noqa: E402
 
 from .estate import fill  # noqa: E402
@@ -46,7 +47,7 @@ def night(folder: str, taken_at: str) -> dict[str, Any]:
         for role in SURFACE_ROLES
     }
     batches = Feed.objects.get_or_create(code="batch", name="batch", role=Role.BATCH)[0]
-    _wait(Worker.objects.alive().exists)
+    _wait(any_worker_alive)
     written, started = _rows_written(), time.perf_counter()
     for path in sorted(Path(folder).iterdir(), key=lambda path: (path.name != "batch.csv", path.name)):
         feed = feeds.get(Role(path.stem.rpartition("_")[2]), batches)

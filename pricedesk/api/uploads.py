@@ -11,7 +11,8 @@ from rest_framework.response import Response
 from batches.health.thresholds import set_for_watchers
 from batches.intake import model_reading
 from batches.intake.submit import dismiss, submit
-from batches.models import Check, Feed, FileProblem, ModelReading, SourceFile, Upload, Worker
+from batches.models import Check, Feed, FileProblem, ModelReading, SourceFile, Upload
+from batches.models.jobs import any_worker_alive
 from batches.readers.record import Reader
 from batches.readers.roles import CHECK_ROLES, Role
 from pricedesk.submission import SubmissionForm
@@ -49,7 +50,7 @@ class UploadSerializer(serializers.ModelSerializer):
     def get_worker_alive(self, upload: Upload) -> bool:
         context: Any = self.context
         if "worker_alive" not in context:
-            context["worker_alive"] = Worker.objects.alive().exists()
+            context["worker_alive"] = any_worker_alive()
         return bool(context["worker_alive"])
 
 

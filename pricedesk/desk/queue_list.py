@@ -37,7 +37,7 @@ class QueueList:
 
 
 def queue_list(filters: FindingFilter, every_list: FindingFilter, *, fold: bool) -> QueueList:
-    findings, stores, asked = filters.qs, list(filters.currencies), set(filters.data)
+    findings, stores, asked = filters.qs, filters.store_ids, set(filters.data)
     usual = asked <= _BROAD and filters.data.getlist("state") == ["unsettled"]
     counts: Counter[str] = Counter()
     by_store = totals_of(stores)

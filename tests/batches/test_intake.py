@@ -13,7 +13,7 @@ from batches.readers.source import Source
 from batches.reconcile import Setting, reconcile_record
 from batches.rows import item_rows, items_of
 from pricedesk.api.items import ItemSerializer
-from pricedesk.reports import report_json
+from tests.reports import report_json
 from tests.world import RECORD, batch, day, moment, prices
 
 BOOKKEEPING = {"Upload", "SourceFile", "FileProblem", "Job"}

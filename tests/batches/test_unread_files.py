@@ -95,7 +95,7 @@ def test_a_file_in_the_watched_folder_has_come_for_its_own_store(world, tmp_path
     )
 
 
-def test_a_file_in_the_watched_folder_counts_while_no_worker_runs(ready, settings, tmp_path):
+def test_a_file_in_the_watched_folder_counts_while_no_worker_runs(ready, client, settings, tmp_path):
     settings.INBOX = tmp_path
     feed = ready.feed("pos", "AB", file_pattern="till_{store}_*.csv")
     (tmp_path / feed.code).mkdir()
@@ -103,3 +103,4 @@ def test_a_file_in_the_watched_folder_counts_while_no_worker_runs(ready, setting
         (tmp_path / feed.code / name).write_text(prices("X=3"))
     assert [(r.readiness, r.text) for r in ready.status().reasons] == [("unknown", "A file is coming in")]
     assert ready.status("B").readiness == "ready"
+    assert ["This list is not complete" in client.get(f"/queue/?store={code}").text for code in "AB"] == [True, False]

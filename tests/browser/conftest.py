@@ -4,7 +4,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from batches.models import Worker
+from batches.models.jobs import any_worker_alive
 from tests.running import database_url, serving, wait_for
 
 PASSWORD = "a long test password"
@@ -34,7 +34,7 @@ def page(monkeypatch):
 def sign_in(live_world, page, tmp_path):
     """Serves the test database with a real worker. Call it with a user and the path to open."""
     with serving(tmp_path, DATABASE_URL=database_url()) as (address, _, _):
-        wait_for(Worker.objects.alive().exists)
+        wait_for(any_worker_alive)
 
         def open_as(user, path="/"):
             user.set_password(PASSWORD)

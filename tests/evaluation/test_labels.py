@@ -8,7 +8,7 @@ from batches.readers.source import Refusal, Source
 from batches.reconcile import Setting, reconcile_record
 from evaluation.corpus import case_of, generate
 from evaluation.labels import Case, answer_of, digest, load_cases, read_labels, write_cases
-from pricedesk.reports import report_json
+from tests.reports import report_json
 
 EXAMPLE = Path(__file__).parents[2] / "docs/examples/record.txt"
 

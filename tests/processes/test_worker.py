@@ -6,6 +6,7 @@ import httpx
 
 from batches import actions
 from batches.models import Action, Capture, Check, Finding, Job, Worker
+from batches.models.jobs import any_worker_alive
 from pricedesk.accounts.models import ApiToken
 from tests.running import database_url, in_threads, serving, settled, wait_for
 from tests.world import batch, prices
@@ -19,7 +20,7 @@ def test_a_real_worker_takes_the_inbox_and_survives_being_killed(live_world, tmp
     world, inbox = live_world, tmp_path / "inbox"
     world.feed("pos", "A")
     with serving(tmp_path, DATABASE_URL=database_url(), PRICEDESK_INBOX=inbox, PRICEDESK_INBOX_SETTLE_SECONDS=0):
-        wait_for(Worker.objects.alive().exists)
+        wait_for(any_worker_alive)
         wait_for((inbox / "pos").exists)
         (inbox / "pos/till.csv").write_text(prices(all_at(1, 5000)))
         wait_for((inbox / "pos/done/till.csv").exists)
@@ -81,7 +82,7 @@ def test_over_http_twenty_people_act_while_two_captures_arrive_twice(live_world,
         ]
 
     with serving(tmp_path, DATABASE_URL=database_url(), PRICEDESK_WORKERS=2) as (address, _, _):
-        wait_for(Worker.objects.alive().exists)
+        wait_for(any_worker_alive)
         answers = Counter(status for statuses in in_threads(take_part, range(24)) for status in statuses)
         wait_for(settled)
     # All twenty try to claim one finding. Only a file that reopens it lets a second of them succeed.

@@ -18,8 +18,8 @@ from batches.readers.source import Refusal
 from batches.readers.stores import read_stores
 from batches.readers.table import read_table
 from batches.reconcile import Setting, reconcile_record, reconcile_tables
-from pricedesk.reports import report_json
 from rulebooks.money import Currency
+from tests.reports import report_json
 from tests.world import RECORD, batch
 
 from .helpers import TODAY, price_list, read, source

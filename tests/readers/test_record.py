@@ -4,7 +4,7 @@ import pytest
 
 from batches.readers.source import Refusal
 from batches.reconcile import Setting, reconcile_record
-from pricedesk.reports import report_json
+from tests.reports import report_json
 from tests.world import RECORD
 
 from .helpers import TODAY, source

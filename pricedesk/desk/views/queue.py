@@ -107,7 +107,7 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
     shown_at, filters = clock.now(), _filters(request, fixed)
     if not filters.is_valid():
         return render(request, "desk/bad_filter.html", {"errors": filters.errors}, status=400)
-    stores, store_ids = filters.stores, list(filters.currencies)
+    stores, store_ids = filters.stores, filters.store_ids
     # Before the list, so that a check which ends meanwhile cannot leave an old list looking complete.
     unread, unfinished = has_files_to_read(store_ids), unfinished_checks(store_ids)
     every_list = _filters(request, fixed | {"list": ""}) if "list" in filters.data else filters

@@ -10,7 +10,8 @@ from django.urls import reverse
 
 from batches import jobs
 from batches.intake.submit import SENT_BEFORE, Incoming, NotAccepted, Submission, profile_named, submit
-from batches.models import Check, Feed, FileProblem, Store, Upload, Worker
+from batches.models import Check, Feed, FileProblem, Store, Upload
+from batches.models.jobs import any_worker_alive
 from batches.readers.profiles import Profile
 from batches.readers.record import Reader
 from batches.readers.roles import Role
@@ -104,7 +105,7 @@ class Command(base.PlainCommand):
             lines.append(
                 f"Nothing is checked until a person confirms the reading, at {reverse('reading', args=[upload.pk])}"
             )
-        if upload.in_progress and not Worker.objects.alive().exists():
+        if upload.in_progress and not any_worker_alive():
             lines.append("No worker is running. Start `pricedesk worker`, or use --wait.")
         if rows := [_row(check) for check in checks]:
             lines += ["", *aligned(("Store", "Batch", "State", "Route", *_FIGURES), rows, figures=_FIGURES)]
@@ -140,12 +141,12 @@ def _wait(upload: Upload, *, with_history: bool) -> None:
     with showing() as say:
         while doing := _doing(upload):
             say(doing)
-            if not Worker.objects.alive().exists():
+            if not any_worker_alive():
                 jobs.sweep()
                 if jobs.run_next():
                     continue
             time.sleep(POLL_SECONDS)
-        if with_history and not Worker.objects.alive().exists():
+        if with_history and not any_worker_alive():
             say("Writing price history")
             jobs.run_pending()
 

@@ -1,0 +1,7 @@
+import json
+
+from pricedesk.reports import json_text
+
+
+def report_json(report):
+    return json.loads("".join(json_text(report)))
