@@ -1,5 +1,5 @@
 #!/usr/bin/env python
-from pricedesk.cli import main
+from pricedesk.cli.entry import main
 
 if __name__ == "__main__":
     main()

@@ -5,9 +5,9 @@ It knows no shelf, promotions or rounding. A reader is worth having by as much a
 
 from typing import Any
 
-from batches.readers.record import Record, read_record
-from batches.readers.rosters import RosterItem
+from batches.readers.records.record import Record, read_record
 from batches.readers.source import Source
+from batches.readers.tables.batches import ParsedItem
 from rulebooks.money import Currency, Money
 from rulebooks.terms import STAMP_FIELDS, Route, Status, Surface
 
@@ -31,7 +31,7 @@ def floor_answer(source: Source, currency: Currency = Currency()) -> Answer:  # 
     }
 
 
-def _item_answer(item: RosterItem, record: Record, currency: Currency) -> dict[str, Any]:
+def _item_answer(item: ParsedItem, record: Record, currency: Currency) -> dict[str, Any]:
     answer = {
         "item_ref": item.item_ref,
         "description": item.description or None,
@@ -47,7 +47,7 @@ def _item_answer(item: RosterItem, record: Record, currency: Currency) -> dict[s
     return {**answer, "divergence": _status(item, prices).value}
 
 
-def _status(item: RosterItem, prices: list[Money | None]) -> Status:
+def _status(item: ParsedItem, prices: list[Money | None]) -> Status:
     if item.batch_price is None or None in prices:
         return Status.NOT_DETERMINABLE
     if not (wrong := set(prices) - {item.batch_price}):

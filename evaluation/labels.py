@@ -13,8 +13,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from batches.domain.reconcile import CheckedItem, Report
 from batches.readers.source import Number, Refusal, Source, quoted
-from batches.reconcile import CheckedItem, Report
 from rulebooks.money import Currency
 from rulebooks.terms import STAMP_FIELDS, SURFACES, Route, Scope, Status
 

@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from batches import clock
-from batches.llm import ledger
-from batches.llm.client import read_whole
-from batches.llm.config import ModelConfig, configured
-from batches.readers.model.pieces import plan_reading
-from batches.readers.model.prompt import PROMPT_ID
+from batches.domain.reconcile import Setting, check_record, reconcile_record
+from batches.intake.llm import ledger
+from batches.intake.llm.client import read_whole
+from batches.intake.llm.config import LlmConfig, configured
+from batches.lib import clock
+from batches.readers.freetext.pieces import plan_reading
+from batches.readers.freetext.prompt import PROMPT_ID
 from batches.readers.source import Refusal, Source
-from batches.reconcile import Setting, check_record, reconcile_record
 from rulebooks.definition import PIR_1, PIR_1_ID
 from rulebooks.money import Currency
 
@@ -75,7 +75,7 @@ def _plain_answer(setting: Setting, source: Source) -> Answer:
     return answer_of(reconcile_record(source, setting))
 
 
-def _model_answer(config: ModelConfig, setting: Setting, source: Source) -> Answer:
+def _model_answer(config: LlmConfig, setting: Setting, source: Source) -> Answer:
     plan = plan_reading(source, config.items_per_call)
     read = read_whole(config, plan, setting.currency.code, partial(ledger.metered, config, None))
     return answer_of(check_record(read.record, setting))

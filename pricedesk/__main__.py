@@ -1,3 +1,3 @@
-from .cli import main
+from pricedesk.cli.entry import main
 
 main()

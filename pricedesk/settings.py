@@ -95,14 +95,10 @@ if ON_SQLITE:
         "transaction_mode": "IMMEDIATE",
         "timeout": 120,
     }
-else:
-    # For batches.prepared. Django's own queries are never prepared.
-    _threshold = 2 if setting("PRICEDESK_PREPARED_STATEMENTS", flag, True) else None
-    DATABASES["default"].setdefault("OPTIONS", {})["prepare_threshold"] = _threshold
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 STORAGES = {
-    "default": setting("PRICEDESK_STORAGE", storage, {"BACKEND": "batches.storage.WholeFileStorage"}),
+    "default": setting("PRICEDESK_STORAGE", storage, {"BACKEND": "batches.lib.storage.WholeFileStorage"}),
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 MEDIA_ROOT = Path(env.str("PRICEDESK_FILES", "") or HOME / "files")

@@ -1,7 +1,7 @@
 from django.contrib import admin
 from django.urls import include, path
 
-from . import probes
+from .ops import probes
 
 urlpatterns = [
     path("", include("pricedesk.desk.urls")),
@@ -11,4 +11,4 @@ urlpatterns = [
     path("ready/", probes.ready, name="ready"),
     path("admin/", admin.site.urls),
 ]
-handler500 = "pricedesk.failures.server_error"
+handler500 = "pricedesk.desk.failures.server_error"

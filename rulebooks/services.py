@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from pricedesk.accounts.models import User
 
 
-class Difference(NamedTuple):
+class SettingChange(NamedTuple):
     setting: str
     before: str
     after: str
@@ -21,9 +21,9 @@ class DraftChanged(Exception):
         return "Someone has edited this draft meanwhile. Review it again."
 
 
-def differences(before: Rules, after: Rules) -> list[Difference]:
+def differences(before: Rules, after: Rules) -> list[SettingChange]:
     old, new = before.described(), after.described()
-    return [Difference(setting, old[setting], new[setting]) for setting in new if old[setting] != new[setting]]
+    return [SettingChange(setting, old[setting], new[setting]) for setting in new if old[setting] != new[setting]]
 
 
 def predecessor(version: RulebookVersion) -> RulebookVersion | None:

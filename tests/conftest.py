@@ -4,10 +4,10 @@ from datetime import UTC, datetime
 import pytest
 from hypothesis import settings
 
-from batches import clock
+from batches.lib import clock
 from rulebooks.definition import PIR_1
 from rulebooks.models import RulebookVersion
-from tests.model.server import model_server
+from tests.batches.readers.freetext.server import model_server
 from tests.world import World
 
 # The same examples on every run.

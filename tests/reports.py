@@ -1,6 +1,6 @@
 import json
 
-from pricedesk.reports import json_text
+from pricedesk.cli.reports import json_text
 
 
 def report_json(report):

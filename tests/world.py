@@ -6,12 +6,14 @@ from zoneinfo import ZoneInfo
 
 from django.core.files.base import ContentFile
 
-from batches import actions, clock, jobs
-from batches.history.items import item_history
+from batches.findings import actions
 from batches.intake.submit import Incoming, Submission, submit
+from batches.lib import clock
 from batches.models import Access, Action, Check, Feed, Finding, Membership, Store
 from batches.readers.roles import Role
-from batches.readiness import store_statuses
+from batches.selectors.items import item_history
+from batches.selectors.readiness import store_statuses
+from batches.worker import runner
 from pricedesk.accounts.models import User
 
 RECORD_PATH = Path(__file__).parent.parent / "docs/examples/record.txt"
@@ -55,8 +57,8 @@ class World:
     def at(self, number, hour):
         """Move the clock, and let the worker do what time has made due."""
         clock._stopped_at.set(moment(number, hour))
-        jobs.sweep()
-        jobs.run_pending()
+        runner.sweep()
+        runner.run_pending()
         return self
 
     @property
@@ -75,7 +77,7 @@ class World:
         ]
         upload, _ = submit(Submission(files, [self.stores[code] for code in to], **options or {}), None)
         if run:
-            jobs.run_pending()
+            runner.run_pending()
             upload.refresh_from_db()
         return upload
 

@@ -5,14 +5,15 @@ from collections.abc import Collection
 
 from django.db.models import Q
 
-from batches import bulk, clock, tallies
-from batches.lifecycle import State
+from batches.captures.products import ensure_products
+from batches.domain.lifecycle import State
+from batches.findings import tallies
+from batches.lib import bulk, clock
 from batches.models import Action, Alias, Finding, Item, Placement, Product, Promotion, Setup, Store
-from batches.products import ensure_products
-from batches.readers.catalogue import CatalogueRows, disputed_alias
 from batches.readers.roles import ALIAS_FIELDS
 from batches.readers.source import Problem, Refusal
-from batches.readers.stores import StoreRow
+from batches.readers.tables.catalogue import CatalogueRows, disputed_alias
+from batches.readers.tables.stores import StoreRow
 
 
 def save_catalogue(rows: CatalogueRows, columns: Collection[str]) -> list[Problem]:

@@ -5,29 +5,30 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
-from batches import clock
-from batches.health.layouts import read_either
+from batches.captures.routing import Share, StoreIndex, currency_of, share_out, store_code_in, zone_of
+from batches.captures.taken import TakenTime
+from batches.domain.reconcile import unknown_rulebook
+from batches.feeds.layouts import read_either
+from batches.lib import clock
 from batches.models import SourceFile, Store, Upload
-from batches.readers.catalogue import CatalogueRows, read_catalogue
-from batches.readers.history import read_history
-from batches.readers.names import moments_in_name
-from batches.readers.promotions import read_promotions
-from batches.readers.record import Record, read_record
+from batches.prices.batches import BatchDraft
+from batches.readers.records.record import Record, read_record
 from batches.readers.roles import Role
-from batches.readers.rosters import Roster, combined, read_rosters, require_items
 from batches.readers.source import Problem, Refusal
-from batches.readers.stores import StoreRow, read_stores
-from batches.readers.surfaces import read_prices
-from batches.readers.table import Table
-from batches.reconcile import unknown_rulebook
+from batches.readers.tables.batches import ParsedBatch, combined, read_batches, require_items
+from batches.readers.tables.catalogue import CatalogueRows, read_catalogue
+from batches.readers.tables.history import read_history
+from batches.readers.tables.promotions import read_promotions
+from batches.readers.tables.stores import StoreRow, read_stores
+from batches.readers.tables.surfaces import read_prices
+from batches.readers.tables.table import Table
+from batches.readers.values.names import moments_in_name
 from rulebooks.models import RulebookVersion
 from rulebooks.terms import Surface
 
-from .batches import BatchDraft
-from .captures import CaptureDraft, Taken, draft_captures
+from .captures import CaptureDraft, draft_captures
 from .history import HistoryDraft
 from .promotions import PromotionsDraft
-from .routing import Share, StoreIndex, currency_of, share_out, store_code_in, zone_of
 
 
 @dataclass
@@ -50,7 +51,7 @@ class Contents:
     store_rows: list[StoreRow] = field(default_factory=list)
     problems: list[tuple[SourceFile, Problem]] = field(default_factory=list)
     # The record, where a model has read it.
-    model_record: Record | None = None
+    llm_record: Record | None = None
 
     def report(self, file: SourceFile, problems: Iterable[Problem], store_code: str = "") -> None:
         self.problems += [(file, problem._replace(store=problem.store or store_code)) for problem in problems]
@@ -98,18 +99,18 @@ class Contents:
         return list(published.filter(published_at__lte=self.upload.received_at)) or list(published)[-1:]
 
     def _add_batch(
-        self, file: SourceFile, roster: Roster, stores: Sequence[Store], rulebook: RulebookVersion
+        self, file: SourceFile, roster: ParsedBatch, stores: Sequence[Store], rulebook: RulebookVersion
     ) -> BatchDraft:
         # A batch with no date of its own is for the day of the files sent with it, or a day to come in its name.
         today = clock.local_day(self.upload.received_at, zone_of(stores))
         named = (day for day, _ in moments_in_name(file.name, file.profile.date_order))
         coming = [day for day in named if today < day < today + timedelta(days=31)]
         day = min([draft.taken.price_day for draft in self.captures] or coming, default=today)
-        taken = Taken.of(file, stores)
+        taken = TakenTime.of(file, stores)
         self.batches.append(BatchDraft(roster, stores, rulebook, day, file, taken_at=taken.at if taken.exact else None))
         return self.batches[-1]
 
-    def _apply_stated(self, roster: Roster) -> None:
+    def _apply_stated(self, roster: ParsedBatch) -> None:
         roster.reference = self.upload.batch_ref or roster.reference
         roster.effective_from = self.upload.effective_on or roster.effective_from
 
@@ -120,7 +121,7 @@ class Contents:
 
     def _read_record(self, file: SourceFile) -> None:
         store = self.store_of_record(file)
-        record, taken = self.model_record or read_record(file.source(), store.currency), Taken.of(file, [store])
+        record, taken = self.llm_record or read_record(file.source(), store.currency), TakenTime.of(file, [store])
         rulebooks = self._rulebooks()
         named = [r for r in rulebooks if not record.rulebook_id or r.rulebook_id == record.rulebook_id.upper()]
         if not named:
@@ -135,12 +136,12 @@ class Contents:
             self.promotions.append(PromotionsDraft(file, record.promotions, [store], taken.at))
         self._apply_stated(record.roster)
         draft = self._add_batch(file, record.roster, [store], named[0])
-        draft.note, draft.model_read = record.note or "", record is self.model_record
+        draft.note, draft.model_read = record.note or "", record is self.llm_record
 
     def _read_batches(self, file: SourceFile, table: Table) -> None:
         rulebook = self._rulebooks()[0]
         for stores, rows, store_code in self._shares(file, table, blank_means_all=True):
-            rosters = read_rosters(rows, currency_of(stores, file.name))
+            rosters = read_batches(rows, currency_of(stores, file.name))
             require_items(combined(rows, rosters))
             if self.upload.effective_on or any(not roster.items for roster in rosters):
                 rosters = [combined(rows, rosters)]
@@ -164,7 +165,7 @@ class Contents:
                     "Send it to one store, add a store column, or give its feed a file name pattern."
                 )
                 raise Refusal(file.name, message)
-            taken = Taken.of(file, stores)
+            taken = TakenTime.of(file, stores)
             prices = read_prices(rows, currency_of(stores, file.name), taken.price_day)
             self.report(file, prices.problems, store_code)
             self.captures += draft_captures(file, surface, prices, [None] if chain_wide else stores, taken, rows)
@@ -177,7 +178,7 @@ class Contents:
         for stores, rows, store_code in shares:
             promotions = read_promotions(rows, currency_of(stores, file.name))
             self.report(file, promotions.problems, store_code)
-            self.promotions.append(PromotionsDraft(file, promotions, stores, Taken.of(file, stores).at))
+            self.promotions.append(PromotionsDraft(file, promotions, stores, TakenTime.of(file, stores).at))
 
     def _read_history(self, file: SourceFile, table: Table) -> None:
         for stores, rows, store_code in self._shares(file, table, blank_means_all=False):

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from batches import bulk
-from batches.history.alerts import request_judging
-from batches.history.series import one_a_day, series_of
+from batches.domain.history.series import one_a_day, series_of
+from batches.jobs.rises import request_judging
+from batches.lib import bulk
 from batches.models import PastPrice, SourceFile, Store
-from batches.readers.history import HistoryRow
+from batches.readers.tables.history import HistoryRow
 
 
 @dataclass

@@ -9,11 +9,11 @@ from django.core.files import File
 from django.db import transaction
 from django.utils import timezone
 
-from batches import bulk, clock
-from batches.landings import files_in, stores_by_name
-from batches.models import Feed, FileProblem, Landing, Upload
+from batches.lib import bulk, clock
+from batches.models import Feed, FileProblem, PendingFile, Upload
 from batches.readers.roles import Role
 
+from .pending import files_in, stores_by_name
 from .submit import CannotStore, Incoming, NotAccepted, Submission, submit
 
 logger = logging.getLogger(__name__)
@@ -71,9 +71,9 @@ class Inbox:
 @transaction.atomic
 def _record(landing: dict[tuple[int, str], list[int]]) -> None:
     pairs = {(feed, store) for (feed, _), stores in landing.items() for store in stores}
-    bulk.take_turns("landings")
-    Landing.objects.all().delete()
-    bulk.insert(Landing, ({"feed_id": feed, "store_id": store} for feed, store in pairs), seen_at=timezone.now())
+    bulk.advisory_lock("landings")
+    PendingFile.objects.all().delete()
+    bulk.insert(PendingFile, ({"feed_id": feed, "store_id": store} for feed, store in pairs), seen_at=timezone.now())
 
 
 def _advance(feed: Feed, slot: Path, folder: Path) -> None:

@@ -6,17 +6,17 @@ from itertools import islice
 
 from django.db import transaction
 
-from batches import clock
+from batches.lib import clock
 from batches.models import Alias, Feed, Product, SavedProfile
-from batches.readers.codes import as_gtin, tidy_code
-from batches.readers.layout import Layout, best_layout
-from batches.readers.lines import Line
+from batches.readers.formats.text import fold
 from batches.readers.profiles import Profile
-from batches.readers.proposal import NearMiss, near_misses, propose
-from batches.readers.roles import FIELDS, Field, Kind, Role
+from batches.readers.roles import FIELDS, Field, FieldKind, Role
 from batches.readers.source import Problem, Source
-from batches.readers.table import Table, Unusable, code_in, read_table
-from batches.readers.text import fold
+from batches.readers.tables.layout import Layout, best_layout
+from batches.readers.tables.lines import Line
+from batches.readers.tables.proposal import NearMiss, near_misses, propose
+from batches.readers.tables.table import Table, Unusable, code_in, read_table
+from batches.readers.values.codes import as_gtin, tidy_code
 from rulebooks.money import Currency
 
 SAMPLE_ROWS = 200
@@ -73,9 +73,9 @@ def try_profile(source: Source, feed: Feed, profile: Profile) -> Trial:
 
     def as_read(line: Line, at: int, wanted: Field) -> str:
         try:
-            if wanted.kind is Kind.PRICE:
+            if wanted.kind is FieldKind.PRICE:
                 return currency.format(table.price(wanted.name, line.cells[at], currency.code)) or ""
-            if wanted.kind is Kind.DATE:
+            if wanted.kind is FieldKind.DATE:
                 return str(table.day(wanted.name, line.cells[at]) or "")
             if wanted.name == "item_ref" and not (code_in(line.cells[at]) or wanted.stand_ins):
                 raise Unusable("The row has no item code.")

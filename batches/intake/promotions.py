@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from batches import bulk
-from batches.join import Catalogue
+from batches.captures.products import codes_meant, ensure_products
+from batches.domain.join import Catalogue
+from batches.lib import bulk
 from batches.models import Promotion, PromotionList, SourceFile, Store
-from batches.products import codes_meant, ensure_products
-from batches.readers.promotions import PromotionRows
 from batches.readers.roles import Role
+from batches.readers.tables.promotions import PromotionRows
 
 
 @dataclass

@@ -3,22 +3,23 @@
 from collections import Counter
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.template.defaultfilters import pluralize
 
-from batches import bulk, clock, jobs
-from batches.checking.requests import request_checks
-from batches.health import alerts, refusals, repairs
-from batches.join import Catalogue
+from batches import jobs
+from batches.captures.products import load_catalogue
+from batches.captures.taken import TakenTime
+from batches.domain.join import Catalogue
+from batches.feeds import alerts, refusals
+from batches.jobs.checks import request_checks
+from batches.lib import bulk, clock
 from batches.models import Check, FileProblem, Job, SourceFile, Store, Upload
-from batches.prepared import prepared
-from batches.products import load_catalogue
-from batches.readers.record import Reader
+from batches.prices.batches import save_batch
+from batches.readers.records.record import Reader
 from batches.readers.roles import Role
 from batches.readers.source import Refusal
 
-from .batches import save_batch
-from .captures import Fate, Taken, save_capture
+from . import repairs
+from .captures import SaveOutcome, save_capture
 from .catalogue import save_catalogue, save_placements, save_stores
 from .contents import Contents
 from .history import save_history
@@ -40,10 +41,10 @@ def run(claim: jobs.Claim) -> None:
     at_fault = files[0]
     try:
         if upload.reader == Reader.MODEL:
-            from . import model_reading  # noqa: PLC0415 - slow to load
+            from . import llm_reading  # noqa: PLC0415 - slow to load
 
-            contents.model_record = model_reading.advance(claim, files[0], contents.store_of_record(files[0]))
-            if contents.model_record is None:
+            contents.llm_record = llm_reading.advance(claim, files[0], contents.store_of_record(files[0]))
+            if contents.llm_record is None:
                 return
         for number, file in enumerate(files, start=1):
             at_fault = file
@@ -166,7 +167,7 @@ class _Saver:
             )
 
     def save_captures(self) -> None:
-        fates: Counter[tuple[str, Fate]] = Counter()
+        fates: Counter[tuple[str, SaveOutcome]] = Counter()
         captures = [each.capture for each in self.contents.captures]
         for each, draft in zip(self.contents.captures, captures, strict=True):
             fate = save_capture(each, captures)
@@ -195,7 +196,7 @@ class _Saver:
         day = max((draft.taken.price_day for draft in self.contents.captures), default=None)
         failed = Upload.objects.filter(files__name__in=names, state=Upload.State.FAILED, dismissed_at=None).distinct()
         for earlier in failed.prefetch_related("files", "stores"):
-            if day and day < Taken.of(earlier.files.all()[0], self.contents.stores).price_day:
+            if day and day < TakenTime.of(earlier.files.all()[0], self.contents.stores).price_day:
                 continue
             if earlier.files.count() <= len(names) and set(earlier.stores.all()) <= stores:
                 Upload.objects.filter(pk=earlier.pk).update(dismissed_at=clock.now())
@@ -206,11 +207,9 @@ def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{pluralize(count)}"
 
 
-@prepared
-def _files_of(upload_id: int) -> QuerySet[SourceFile]:
-    return SourceFile.objects.filter(upload=upload_id).select_related("upload__feed")
+def _files_of(upload_id: int) -> list[SourceFile]:
+    return list(SourceFile.objects.filter(upload=upload_id).select_related("upload__feed"))
 
 
-@prepared
-def _stores_of(upload: Upload) -> QuerySet[Store]:
-    return Store.objects.filter(uploads=upload)
+def _stores_of(upload: Upload) -> list[Store]:
+    return list(Store.objects.filter(uploads=upload))

@@ -5,33 +5,32 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 from pathlib import PureWindowsPath
 from typing import TYPE_CHECKING
 
 from django.core.exceptions import PermissionDenied
 from django.core.files import File
 from django.db import IntegrityError, OperationalError, transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef
 
-from batches import clock, jobs, storage
-from batches.bulk import among
-from batches.health.alerts import close_dismissed
-from batches.llm.config import NotConfigured, configured
+from batches import jobs
+from batches.captures.routing import StoreIndex, store_code_in, zone_of
+from batches.captures.taken import CLOCK_SKEW
+from batches.feeds.alerts import close_dismissed
+from batches.intake.llm.config import NotConfigured, configured
+from batches.lib import clock, storage
+from batches.lib.bulk import among
 from batches.models import Access, Feed, Job, SavedProfile, SourceFile, Store, Upload
-from batches.prepared import prepared
 from batches.readers import limits
 from batches.readers.profiles import PRESETS, Profile
-from batches.readers.record import Reader
+from batches.readers.records.record import Reader
 from batches.readers.roles import Role
 from batches.readers.source import Refusal
-
-from .routing import StoreIndex, store_code_in, zone_of
 
 if TYPE_CHECKING:
     from pricedesk.accounts.models import User
 
-CLOCK_SKEW = timedelta(minutes=10)
 SENT_BEFORE = "These very files were sent before, so nothing has changed. If they are a new export, state its time."
 HEAD_OFFICE_ROLES = (Role.CATALOGUE, Role.STORES)
 _YEARS = range(1970, 2200)
@@ -220,7 +219,6 @@ def _fingerprint(submission: Submission, stores: list[Store], files: list[Source
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()
 
 
-@prepared
-def _served_with_code(feed: Feed, code: str) -> QuerySet[Store]:
+def _served_with_code(feed: Feed, code: str) -> list[Store]:
     chosen = Feed.stores.through.objects.filter(feed=feed)
-    return Store.objects.filter(Exists(chosen.filter(store=OuterRef("pk"))) | ~Exists(chosen), code=code)
+    return list(Store.objects.filter(Exists(chosen.filter(store=OuterRef("pk"))) | ~Exists(chosen), code=code))

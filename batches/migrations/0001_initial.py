@@ -6,15 +6,15 @@ import django.db.models.functions.text
 from django.conf import settings
 from django.db import migrations, models
 
-import batches.clock
-import batches.history.rises
-import batches.lifecycle
+import batches.domain.history.rises
+import batches.domain.lifecycle
+import batches.domain.watchers.terms
+import batches.lib.clock
 import batches.models.feeds
 import batches.models.fields
 import batches.models.stores
-import batches.readers.record
+import batches.readers.records.record
 import batches.readers.roles
-import batches.watchers.terms
 import rulebooks.terms
 
 
@@ -51,7 +51,7 @@ class Migration(migrations.Migration):
                 ("digest", models.CharField(db_index=True, max_length=64)),
                 ("item_count", models.PositiveIntegerField()),
                 ("unread_rows", models.PositiveIntegerField(default=0)),
-                ("received_at", models.DateTimeField(default=batches.clock.now)),
+                ("received_at", models.DateTimeField(default=batches.lib.clock.now)),
                 ("taken_at", models.DateTimeField(null=True)),
             ],
             options={
@@ -85,7 +85,7 @@ class Migration(migrations.Migration):
                 (
                     "health",
                     models.CharField(
-                        choices=batches.watchers.terms.Verdict.choices, default="cold_start", max_length=12
+                        choices=batches.domain.watchers.terms.Health.choices, default="cold_start", max_length=12
                     ),
                 ),
                 ("accepted", models.BooleanField(default=False)),
@@ -157,7 +157,7 @@ class Migration(migrations.Migration):
                 (
                     "reader",
                     models.CharField(
-                        choices=batches.readers.record.Reader.choices,
+                        choices=batches.readers.records.record.Reader.choices,
                         default="plain",
                         help_text="For batch records. A model is never sent their contact details.",
                         max_length=5,
@@ -200,7 +200,7 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("provider", models.CharField(max_length=20)),
                 ("model", models.CharField(max_length=200)),
-                ("started_at", models.DateTimeField(db_index=True, default=batches.clock.now)),
+                ("started_at", models.DateTimeField(db_index=True, default=batches.lib.clock.now)),
                 (
                     "outcome",
                     models.CharField(
@@ -370,14 +370,16 @@ class Migration(migrations.Migration):
                 ("progress", models.CharField(blank=True, max_length=400)),
                 ("outcome", models.JSONField(default=list)),
                 ("fingerprint", models.CharField(max_length=64, null=True, unique=True)),
-                ("received_at", models.DateTimeField(default=batches.clock.now)),
+                ("received_at", models.DateTimeField(default=batches.lib.clock.now)),
                 ("finished_at", models.DateTimeField(null=True)),
                 ("dismissed_at", models.DateTimeField(null=True)),
                 ("taken_at", models.DateTimeField(null=True)),
                 ("partial", models.BooleanField(default=False)),
                 (
                     "reader",
-                    models.CharField(choices=batches.readers.record.Reader.choices, default="plain", max_length=5),
+                    models.CharField(
+                        choices=batches.readers.records.record.Reader.choices, default="plain", max_length=5
+                    ),
                 ),
                 ("batch_ref", models.CharField(blank=True, max_length=100)),
                 ("effective_on", models.DateField(null=True)),
@@ -399,7 +401,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("revision", models.PositiveIntegerField(default=1)),
-                ("received_at", models.DateTimeField(default=batches.clock.now)),
+                ("received_at", models.DateTimeField(default=batches.lib.clock.now)),
                 ("replaced_at", models.DateTimeField(null=True)),
                 (
                     "state",
@@ -566,7 +568,7 @@ class Migration(migrations.Migration):
                 ),
                 ("surface", models.CharField(blank=True, choices=rulebooks.terms.Surface.choices, max_length=8)),
                 ("message", models.TextField()),
-                ("opened_at", models.DateTimeField(default=batches.clock.now)),
+                ("opened_at", models.DateTimeField(default=batches.lib.clock.now)),
                 ("closed_at", models.DateTimeField(null=True)),
                 (
                     "capture",
@@ -607,7 +609,7 @@ class Migration(migrations.Migration):
                 ("surface", models.CharField(blank=True, choices=rulebooks.terms.Surface.choices, max_length=8)),
                 ("verdict", models.CharField(blank=True, max_length=12)),
                 ("note", models.TextField(blank=True)),
-                ("at", models.DateTimeField(default=batches.clock.now)),
+                ("at", models.DateTimeField(default=batches.lib.clock.now)),
                 (
                     "actor",
                     models.ForeignKey(
@@ -657,7 +659,7 @@ class Migration(migrations.Migration):
                 ("batch_ref", models.CharField(blank=True, max_length=120)),
                 ("effective_on", models.DateField()),
                 ("subject", models.CharField(max_length=100)),
-                ("opened_at", models.DateTimeField(default=batches.clock.now)),
+                ("opened_at", models.DateTimeField(default=batches.lib.clock.now)),
                 ("stale", models.BooleanField(default=True)),
                 ("unsettled", models.PositiveIntegerField(default=0)),
                 ("still_open", models.PositiveIntegerField(default=0)),
@@ -789,7 +791,7 @@ class Migration(migrations.Migration):
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("price", batches.models.fields.MoneyField(editable=False)),
                 ("printed", models.CharField(max_length=60)),
-                ("seen_at", models.DateTimeField(default=batches.clock.now)),
+                ("seen_at", models.DateTimeField(default=batches.lib.clock.now)),
                 (
                     "seen_by",
                     models.ForeignKey(
@@ -1057,7 +1059,10 @@ class Migration(migrations.Migration):
                 ("memory", models.JSONField(default=dict, editable=False)),
                 ("looks_right", models.BooleanField(default=False)),
                 ("awaiting", models.TextField(blank=True)),
-                ("state", models.CharField(choices=batches.lifecycle.State.choices, default="open", max_length=16)),
+                (
+                    "state",
+                    models.CharField(choices=batches.domain.lifecycle.State.choices, default="open", max_length=16),
+                ),
                 ("version", models.PositiveIntegerField(default=1)),
                 ("times_reopened", models.PositiveIntegerField(default=0)),
                 ("opened_at", models.DateTimeField()),
@@ -1166,7 +1171,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("note", models.TextField(blank=True)),
-                ("at", models.DateTimeField(default=batches.clock.now)),
+                ("at", models.DateTimeField(default=batches.lib.clock.now)),
                 (
                     "actor",
                     models.ForeignKey(
@@ -1210,7 +1215,7 @@ class Migration(migrations.Migration):
                 ("baseline", batches.models.fields.MoneyField(editable=False)),
                 ("price", batches.models.fields.MoneyField(editable=False)),
                 ("basis_points", models.BigIntegerField()),
-                ("severity", models.CharField(choices=batches.history.rises.Severity.choices, max_length=6)),
+                ("severity", models.CharField(choices=batches.domain.history.rises.Severity.choices, max_length=6)),
                 ("cycling", models.BooleanField()),
                 ("raised_at", models.DateTimeField()),
                 ("withdrawn_at", models.DateTimeField(null=True)),
@@ -1267,7 +1272,7 @@ class Migration(migrations.Migration):
                         max_length=8,
                     ),
                 ),
-                ("proposed_at", models.DateTimeField(default=batches.clock.now)),
+                ("proposed_at", models.DateTimeField(default=batches.lib.clock.now)),
                 ("decided_at", models.DateTimeField(null=True)),
                 (
                     "decided_by",

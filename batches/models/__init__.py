@@ -4,19 +4,56 @@ from .captures import Capture, Observation, SurfaceState
 from .catalogue import Alias, Placement, Product
 from .checks import Check, Result
 from .feeds import Feed, SavedProfile
-from .findings import Action, AffectedStore, Finding, Incident, Tally
+from .findings import Action, AffectedStore, Finding
 from .health import FeedAlert, FeedEvent, Repair
+from .incidents import Incident
 from .jobs import Job, Worker
-from .readings import ModelCall, ModelReading, ModelTerms
+from .readings import LlmCall, LlmReading, LlmTerms
 from .rises import CyclingMark, PastPrice, Rise, SeriesToJudge
 from .setup import Setup
 from .stores import Access, Membership, Store
-from .uploads import FileProblem, Landing, SourceFile, Upload
+from .tallies import Tally
+from .uploads import FileProblem, PendingFile, SourceFile, Upload
 
 __all__ = [
-    "Access", "Action", "AffectedStore", "Alias", "AlignedBlock", "Batch", "Capture", "Check", "CyclingMark", "Feed",
-    "FeedAlert", "FeedEvent", "FileProblem", "Finding", "Incident", "Item", "Job", "Landing", "Membership", "ModelCall",
-    "ModelReading", "ModelTerms", "Observation", "PastPrice", "Placement", "Product", "Promotion", "PromotionList",
-    "Repair", "Result", "Rise", "SavedProfile", "SeriesToJudge", "Setup", "SourceFile", "Store", "SurfaceState",
-    "Tally", "Upload", "Worker",
+    "Access",
+    "Action",
+    "AffectedStore",
+    "Alias",
+    "AlignedBlock",
+    "Batch",
+    "Capture",
+    "Check",
+    "CyclingMark",
+    "Feed",
+    "FeedAlert",
+    "FeedEvent",
+    "FileProblem",
+    "Finding",
+    "Incident",
+    "Item",
+    "Job",
+    "LlmCall",
+    "LlmReading",
+    "LlmTerms",
+    "Membership",
+    "Observation",
+    "PastPrice",
+    "PendingFile",
+    "Placement",
+    "Product",
+    "Promotion",
+    "PromotionList",
+    "Repair",
+    "Result",
+    "Rise",
+    "SavedProfile",
+    "SeriesToJudge",
+    "Setup",
+    "SourceFile",
+    "Store",
+    "SurfaceState",
+    "Tally",
+    "Upload",
+    "Worker",
 ]  # fmt: skip

@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, Self
 
 from django.db import models
 
-from batches import clock
+from batches.lib import clock
 from batches.readers import limits
 from rulebooks.promotions import PromotionTerms
 from rulebooks.terms import Scope

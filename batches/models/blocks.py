@@ -8,8 +8,8 @@ from typing import Any, Self
 
 from django.db import models
 
-from batches import packing
-from batches.readers.lines import picked, where
+from batches.lib import packing
+from batches.lib.columns import picked, where
 from rulebooks import gates
 from rulebooks.money import Currency, Money
 from rulebooks.terms import STAMP_FIELDS, SURFACES, Flag, Status, Surface

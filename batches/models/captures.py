@@ -5,9 +5,9 @@ from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
-from batches import clock
+from batches.domain.watchers.terms import Health, Signal
+from batches.lib import clock
 from batches.readers import limits
-from batches.watchers.terms import Signal, Verdict
 from rulebooks.terms import Surface
 
 from .catalogue import Product
@@ -33,7 +33,7 @@ class CaptureQuerySet(models.QuerySet["Capture"]):
         return self.filter(seen_by(user))
 
     def trusted(self) -> Self:
-        return self.readable().exclude(health=Verdict.SUSPECT)
+        return self.readable().exclude(health=Health.SUSPECT)
 
     def readable(self) -> Self:
         return self.exclude(extract="")
@@ -82,7 +82,7 @@ class Capture(models.Model):
     news_at = models.DateTimeField()
 
     # Once a person has accepted it as the new normal, it is a cold start.
-    health = models.CharField(max_length=12, choices=Verdict.choices, default=Verdict.COLD_START.value)
+    health = models.CharField(max_length=12, choices=Health.choices, default=Health.COLD_START.value)
     accepted = models.BooleanField(default=False)
     # The watchers' Measures and Figures, and the run of repeats that it ends. Empty for a few lines sent by hand.
     measures = models.JSONField(default=list)
@@ -96,7 +96,7 @@ class Capture(models.Model):
     extract = models.CharField(max_length=64)
     digest = models.CharField(max_length=64)
     in_history = models.BooleanField(default=False)
-    # Until then. See batches.history.ahead.
+    # Until then. See batches.prices.ahead.
     prepared_change = models.BinaryField(null=True)
 
     objects = CaptureQuerySet.as_manager()
@@ -113,7 +113,7 @@ class Capture(models.Model):
 
     @property
     def suspect(self) -> bool:
-        return self.health == Verdict.SUSPECT
+        return self.health == Health.SUSPECT
 
     @property
     def signals(self) -> list[Signal]:

@@ -1,7 +1,7 @@
 from django.db import models
 
 from batches.readers import limits
-from batches.readers.catalogue import AISLE_CHARACTERS
+from batches.readers.tables.catalogue import AISLE_CHARACTERS
 
 from .fields import SurfacesField
 from .stores import Store

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
-from batches import clock
+from batches.lib import clock
 from rulebooks.gates import Facts, Verdict
 from rulebooks.models import RulebookVersion
 from rulebooks.promotions import Offer

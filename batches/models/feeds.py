@@ -7,11 +7,10 @@ from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models import Q
 
-from batches.prepared import prepared
-from batches.readers.names import InvalidPattern, compile_pattern
 from batches.readers.profiles import PRESETS, InvalidProfile, Profile
-from batches.readers.record import Reader
+from batches.readers.records.record import Reader
 from batches.readers.roles import SURFACE_ROLES, Role
+from batches.readers.values.names import InvalidPattern, compile_pattern
 
 from .stores import Store
 
@@ -144,6 +143,5 @@ def seen_by(user: "User") -> Q:
     return Q(store__in=stores) | Q(store=None, feed__in=chain_wide)
 
 
-@prepared
-def feeds_serving(stores: list[Store]) -> models.QuerySet[Feed]:
-    return Feed.objects.serving(stores)
+def feeds_serving(stores: list[Store]) -> list[Feed]:
+    return list(Feed.objects.serving(stores))

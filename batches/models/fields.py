@@ -1,4 +1,3 @@
-from collections.abc import Iterable
 from functools import cache
 from typing import Any, NoReturn
 
@@ -43,10 +42,10 @@ class TermsField(models.Field):
     def from_db_value(self, value: str | None, *_: Any) -> tuple[Term, ...]:
         return _terms_in(self.terms, value or "")
 
-    def to_python(self, value: str | Iterable[str] | None) -> tuple[Term, ...]:
+    def to_python(self, value: Any) -> tuple[Term, ...]:
         return _terms_in(self.terms, self.get_prep_value(value))
 
-    def get_prep_value(self, value: str | Iterable[str] | None) -> str:
+    def get_prep_value(self, value: Any) -> str:
         return value if isinstance(value, str) else " ".join(value or ())
 
     def value_to_string(self, obj: models.Model) -> str:

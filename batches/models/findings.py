@@ -4,14 +4,15 @@ from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
-from batches import clock
-from batches.lifecycle import CLAIMED, UNSETTLED, State
-from rulebooks.terms import Status, Surface
+from batches.domain.lifecycle import CLAIMED, UNSETTLED, State
+from batches.lib import clock
+from rulebooks.terms import Status
 
-from .batches import REFERENCE_CHARACTERS, Batch
+from .batches import Batch
 from .catalogue import Product
 from .checks import Result
 from .fields import AppendOnly, SurfacesField, busy_key
+from .incidents import Incident
 from .stores import Store
 
 if TYPE_CHECKING:
@@ -19,59 +20,6 @@ if TYPE_CHECKING:
 
 # Not a list of states: SQLite uses a partial index only for a condition with no parameters.
 _LIVE = Q(closed_at=None)
-
-
-class Incident(models.Model):
-    """One cause behind many findings."""
-
-    class Kind(models.TextChoices):
-        MISSED = "missed", "A surface missed a batch"
-        NO_PRICES = "no_prices", "A surface's prices did not come"
-        LATE = "late", "A surface's file is late"
-        SUSPECT = "suspect", "A surface's file is suspect"
-        ITEM = "item", "An item fails across stores"
-
-    kind = models.CharField(max_length=10, choices=Kind)
-    # Blank for a late or a suspect file, which is one cause for all of that day's batches.
-    batch_ref = models.CharField(max_length=REFERENCE_CHARACTERS, blank=True)
-    effective_on = models.DateField()
-    # The surface, or the item's code.
-    subject = models.CharField(max_length=100)
-    opened_at = models.DateTimeField(default=clock.now)
-
-    # Its unsettled findings in all stores. As with a Tally, these are not used while they are stale.
-    stale = models.BooleanField(default=True)
-    unsettled = models.PositiveIntegerField(default=0)
-    still_open = models.PositiveIntegerField(default=0)
-    overcharges = models.PositiveIntegerField(default=0)
-    store_count = models.PositiveIntegerField(default=0)
-    first_store = models.CharField(max_length=30, blank=True)
-    # The figures of an IncidentSummary over its settled findings too.
-    whole = models.JSONField(default=dict)
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(
-                fields=["effective_on", "batch_ref", "kind", "subject"], name="one_incident_per_cause"
-            )
-        ]
-        indexes = [
-            models.Index(
-                fields=["-overcharges", "-unsettled"], condition=Q(unsettled__gt=0), name="incidents_worst_first"
-            ),
-            models.Index(fields=["id"], condition=Q(stale=True), name="stale_incidents"),
-        ]
-
-    def __str__(self) -> str:
-        if self.kind == self.Kind.ITEM:
-            return f"Item {self.subject} of batch {self.batch_ref} is wrong"
-        if self.kind == self.Kind.LATE:
-            return f"The {Surface(self.subject).label} file for {self.effective_on:%d %b} is late"
-        if self.kind == self.Kind.SUSPECT:
-            return f"The {Surface(self.subject).label} file for {self.effective_on:%d %b} is suspect"
-        if self.kind == self.Kind.MISSED:
-            return f"The {Surface(self.subject).label} missed batch {self.batch_ref}"
-        return f"No {Surface(self.subject).label} prices came for batch {self.batch_ref}"
 
 
 def _affecting(stores: "models.QuerySet[Store] | list[int]") -> Q:
@@ -201,19 +149,6 @@ class AffectedStore(models.Model):
 
     def __str__(self) -> str:
         return f"{self.finding} at {self.store}"
-
-
-class Tally(models.Model):
-    """See batches.tallies."""
-
-    store = models.OneToOneField(Store, models.CASCADE, primary_key=True, related_name="tally")
-    stale = models.BooleanField(default=True)
-    # tallies.Totals, packed.
-    totals = models.BinaryField(default=b"")
-    fixes_since = models.DateField(null=True)
-
-    def __str__(self) -> str:
-        return f"The findings of {self.store}"
 
 
 class Action(AppendOnly):

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
-from batches import clock
+from batches.lib import clock
 from rulebooks.terms import Surface
 
 from .captures import Capture
@@ -99,7 +99,7 @@ class Repair(models.Model):
     # The first file that needed it, and the capture that it was held against.
     file = models.ForeignKey(SourceFile, models.PROTECT, related_name="+")
     healthy = models.ForeignKey(Capture, models.PROTECT, related_name="+")
-    # watchers.repair.Repair.to_json.
+    # watchers.repair.ProposedRepair.to_json.
     proposal = models.JSONField()
     state = models.CharField(max_length=8, choices=State, default=State.PROPOSED)
     proposed_at = models.DateTimeField(default=clock.now)

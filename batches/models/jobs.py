@@ -3,8 +3,6 @@ from datetime import datetime, timedelta
 from django.db import models
 from django.utils import timezone
 
-from batches.prepared import prepared
-
 SILENCE_MEANS_DEAD = timedelta(seconds=45)
 
 
@@ -64,6 +62,5 @@ def any_worker_alive() -> bool:
     return bool(_alive(alive_since()))
 
 
-@prepared
-def _alive(since: datetime) -> models.QuerySet[Worker, int]:
-    return Worker.objects.filter(seen_at__gte=since).values_list("pk", flat=True)
+def _alive(since: datetime) -> list[int]:
+    return list(Worker.objects.filter(seen_at__gte=since).values_list("pk", flat=True))

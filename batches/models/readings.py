@@ -4,7 +4,7 @@ from django.conf import settings
 from django.core.validators import MaxValueValidator
 from django.db import models
 
-from batches import clock
+from batches.lib import clock
 from rulebooks.money import Currency, Money
 
 from .fields import MoneyField
@@ -12,7 +12,7 @@ from .stores import validate_currency
 from .uploads import SourceFile, Upload
 
 
-class ModelReading(models.Model):
+class LlmReading(models.Model):
     """What a language model was sent of one record, and what came of it."""
 
     file = models.OneToOneField(SourceFile, models.CASCADE, related_name="reading")
@@ -23,7 +23,7 @@ class ModelReading(models.Model):
     sent = models.JSONField(default=list)
     replies = models.JSONField(default=list)
 
-    # Once every piece is in: ModelRecord.items_json, and what was read of the batch as a whole.
+    # Once every piece is in: LlmRecord.items_json, and what was read of the batch as a whole.
     items = models.JSONField(default=list)
     batch_ref = models.TextField(blank=True)
     effective_on = models.DateField(null=True)
@@ -38,7 +38,7 @@ class ModelReading(models.Model):
         return f"{self.file} as read by {self.model}"
 
 
-class ModelTerms(models.Model):
+class LlmTerms(models.Model):
     """The one row of limits and rates. Locking it is how workers take turns at the daily cap."""
 
     daily_calls = models.PositiveIntegerField(
@@ -56,7 +56,7 @@ class ModelTerms(models.Model):
         return "The model's limits and rates"
 
     @classmethod
-    def current(cls) -> "ModelTerms":
+    def current(cls) -> "LlmTerms":
         return cls.objects.get_or_create(pk=1)[0]
 
     def cost_of(self, input_tokens: int | None, output_tokens: int | None) -> Money | None:
@@ -65,7 +65,7 @@ class ModelTerms(models.Model):
         return round(Decimal(input_tokens * self.input_rate + output_tokens * self.output_rate) / 1_000_000)
 
 
-class ModelCall(models.Model):
+class LlmCall(models.Model):
     """One request, written before it is sent. It holds neither the server's address nor any text."""
 
     class Outcome(models.TextChoices):

@@ -5,9 +5,9 @@ from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
-from batches.history.rises import Severity
+from batches.domain.history.rises import Severity
 from batches.readers import limits
-from batches.readers.history import UNIT_CHARACTERS
+from batches.readers.tables.history import UNIT_CHARACTERS
 
 from .batches import Batch
 from .fields import MoneyField, busy_key

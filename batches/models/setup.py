@@ -1,9 +1,7 @@
 from django.db import models
-from django.db.models import QuerySet
 
-from batches.history import rises
-from batches.prepared import prepared
-from batches.watchers import thresholds
+from batches.domain.history import rises
+from batches.domain.watchers import thresholds
 
 
 class Setup(models.Model):
@@ -26,14 +24,13 @@ class Setup(models.Model):
         cls.objects.update_or_create(pk=1, defaults=values)
 
     @property
-    def for_watchers(self) -> thresholds.Thresholds:
-        return thresholds.Thresholds.from_json(self.watcher_thresholds)
+    def for_watchers(self) -> thresholds.WatcherThresholds:
+        return thresholds.WatcherThresholds.from_json(self.watcher_thresholds)
 
     @property
-    def for_rises(self) -> rises.Thresholds:
-        return rises.Thresholds.from_json(self.rise_thresholds)
+    def for_rises(self) -> rises.RiseThresholds:
+        return rises.RiseThresholds.from_json(self.rise_thresholds)
 
 
-@prepared
-def _stored() -> QuerySet[Setup]:
-    return Setup.objects.all()
+def _stored() -> list[Setup]:
+    return list(Setup.objects.all())

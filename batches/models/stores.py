@@ -8,7 +8,7 @@ from django.core.validators import RegexValidator
 from django.db import models
 from django.db.models.functions import Lower
 
-from batches.readers.stores import STORE_CODE, STORE_CODE_RULE, time_zones
+from batches.readers.tables.stores import STORE_CODE, STORE_CODE_RULE, time_zones
 from rulebooks.money import Currency, currency
 from rulebooks.terms import SURFACES
 

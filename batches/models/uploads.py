@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Self
 from django.conf import settings
 from django.db import models
 
-from batches import clock, storage
+from batches.lib import clock, storage
 from batches.readers import limits
 from batches.readers.profiles import Profile
-from batches.readers.record import Reader
+from batches.readers.records.record import Reader
 from batches.readers.roles import Role
 from batches.readers.source import Source
 
@@ -86,19 +86,19 @@ class Upload(models.Model):
         return self.state in (self.State.QUEUED, self.State.RUNNING)
 
 
-class LandingQuerySet(models.QuerySet["Landing"]):
+class PendingFileQuerySet(models.QuerySet["PendingFile"]):
     def current(self, since: datetime | None = None) -> Self:
         return self.filter(seen_at__gte=since or alive_since())
 
 
-class Landing(models.Model):
+class PendingFile(models.Model):
     """A file for this store is in a feed's watched folder, and becomes an upload once it has stood still."""
 
     feed = models.ForeignKey(Feed, models.CASCADE, related_name="landings")
     store = models.ForeignKey(Store, models.CASCADE, related_name="+")
     seen_at = models.DateTimeField()
 
-    objects = LandingQuerySet.as_manager()
+    objects = PendingFileQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["feed", "store"], name="one_landing_per_feed_and_store")]
@@ -113,7 +113,9 @@ def has_unread_files(store_field: str, since: datetime | None = None) -> models.
         upload__state__in=(Upload.State.QUEUED, Upload.State.RUNNING), upload__reader=Reader.PLAIN
     )
     lookup = f"{store_field}__in"
-    return models.Q((lookup, sent.values("store"))) | models.Q((lookup, Landing.objects.current(since).values("store")))
+    return models.Q((lookup, sent.values("store"))) | models.Q(
+        (lookup, PendingFile.objects.current(since).values("store"))
+    )
 
 
 class SourceFile(models.Model):

@@ -8,9 +8,10 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Self
 
+from batches.readers.formats.text import encoding_of, lines
+
 from .roles import ALL_FIELDS
 from .source import Refusal, Source
-from .text import encoding_of, lines
 
 _CHOICES = {"decimal": (".", ","), "date_order": ("dmy", "mdy", "ymd"), "key": ("text", "gtin")}
 

@@ -18,7 +18,7 @@ class Role(Term):
     HISTORY = "history", "Price history"
 
 
-class Kind(Enum):
+class FieldKind(Enum):
     TEXT = auto()
     PRICE = auto()
     DATE = auto()
@@ -31,7 +31,7 @@ class Field:
     name: str
     label: str
     names: tuple[str, ...]
-    kind: Kind = Kind.TEXT
+    kind: FieldKind = FieldKind.TEXT
     required: bool = False
     # Fields that, all together, do instead of a required one.
     stand_ins: tuple[str, ...] = ()
@@ -77,7 +77,7 @@ _PRICE = Field(
         "shelf price, tag price, label price, till price, pos price, online price, web price, digital price",
         "unit price",
     ),
-    Kind.PRICE,
+    FieldKind.PRICE,
     required=True,
 )
 _SURFACE = (
@@ -87,25 +87,25 @@ _SURFACE = (
         "sale_price",
         "Sale price",
         ("sale price, special price, promo price, promotion price, offer price",),
-        Kind.PRICE,
+        FieldKind.PRICE,
     ),
     Field(
         "sale_from",
         "Sale starts",
         (_SALE_STARTS, _STARTS),
-        Kind.DATE,
+        FieldKind.DATE,
     ),
     Field(
         "sale_to",
         "Sale ends",
         (_SALE_ENDS, _ENDS),
-        Kind.DATE,
+        FieldKind.DATE,
     ),
     Field(
         "stamped_on",
         "Confirmed or activated on",
         ("stamped on, stamped, confirmed on, reprinted, reprinted on, tag reprinted, activated on, published on",),
-        Kind.DATE,
+        FieldKind.DATE,
     ),
     _DESCRIPTION,
     _CURRENCY,
@@ -127,7 +127,7 @@ _HISTORY = (
             "price date, sold on, sold at, purchased on, purchased at, date sold, date purchased",
             "day, week ending, week end date, week starting, week start date, week commencing, timestamp, date time",
         ),
-        Kind.DATE,
+        FieldKind.DATE,
         required=True,
     ),
     replace(_PRICE, stand_ins=("paid", "quantity")),
@@ -140,11 +140,14 @@ _HISTORY = (
             "total, total amount, net sales, sales amount, sales value, revenue, spend",
             "amount, sales",
         ),
-        Kind.PRICE,
+        FieldKind.PRICE,
     ),
     # A figure with a decimal mark, like a price.
     Field(
-        "quantity", "Quantity", ("quantity, qty, quantity sold, qty sold, units sold", "units", "weight"), Kind.PRICE
+        "quantity",
+        "Quantity",
+        ("quantity, qty, quantity sold, qty sold, units sold", "units", "weight"),
+        FieldKind.PRICE,
     ),
     Field("unit", "Unit", ("unit, uom, unit of measure, unit of measurement, quantity unit, sales unit",)),
     Field(
@@ -165,13 +168,17 @@ FIELDS: dict[Role, tuple[Field, ...]] = {
     Role.BATCH: (
         _CODE,
         Field(
-            "batch_price", "New price", ("batch price, new price", "now, to, new, now price", "price"), Kind.PRICE, True
+            "batch_price",
+            "New price",
+            ("batch price, new price", "now, to, new, now price", "price"),
+            FieldKind.PRICE,
+            True,
         ),
         Field(
             "previous_price",
             "Previous price",
             ("previous price, old price, was, was price, prev price, prior price", "old, previous, current price"),
-            Kind.PRICE,
+            FieldKind.PRICE,
         ),
         _DESCRIPTION,
         Field(
@@ -181,7 +188,7 @@ FIELDS: dict[Role, tuple[Field, ...]] = {
             "effective_from",
             "Effective from",
             ("effective from, effective date, effective on, effective", _STARTS),
-            Kind.DATE,
+            FieldKind.DATE,
         ),
         _STORE,
     ),
@@ -195,15 +202,15 @@ FIELDS: dict[Role, tuple[Field, ...]] = {
             "price",
             "Promotion price",
             ("promotion price, promotional price, promo price, offer price, sale price", "price"),
-            Kind.PRICE,
+            FieldKind.PRICE,
             required=True,
         ),
-        Field("starts_on", "First day", (_SALE_STARTS, _STARTS, "from, effective from"), Kind.DATE),
+        Field("starts_on", "First day", (_SALE_STARTS, _STARTS, "from, effective from"), FieldKind.DATE),
         Field(
             "ends_on",
             "Last day",
             (_SALE_ENDS, _ENDS, "to, expiry, expiry date, expires, expires on, effective to"),
-            Kind.DATE,
+            FieldKind.DATE,
         ),
         Field("min_quantity", "Minimum quantity", ("min quantity, minimum quantity, min qty",)),
         _STORE,

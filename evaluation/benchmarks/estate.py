@@ -10,8 +10,9 @@ from django.contrib.auth import get_user_model
 from django.db import connection, transaction
 from django.test import Client
 
-from batches import bulk, clock, tallies
-from batches.lifecycle import LIVE, State
+from batches.domain.lifecycle import LIVE, State
+from batches.findings import tallies
+from batches.lib import bulk, clock
 from batches.models import (
     Batch,
     Capture,
@@ -27,7 +28,7 @@ from batches.models import (
     Store,
     Upload,
 )
-from batches.summaries.incidents import refresh_incidents
+from batches.selectors.incidents import refresh_incidents
 from rulebooks.models import RulebookVersion
 from rulebooks.money import SCALE
 from rulebooks.terms import SURFACES, Status

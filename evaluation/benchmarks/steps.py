@@ -16,11 +16,11 @@ django.setup()
 from django.core.files import File  # noqa: E402
 from django.db import connection  # noqa: E402
 
-from batches import jobs  # noqa: E402
 from batches.intake.submit import Incoming, Submission, submit  # noqa: E402
 from batches.models import Capture, Feed, Finding, Job  # noqa: E402
 from batches.models.jobs import any_worker_alive  # noqa: E402
 from batches.readers.roles import SURFACE_ROLES, Role  # noqa: E402
+from batches.worker import runner  # noqa: E402
 
 from .estate import fill  # noqa: E402
 
@@ -37,7 +37,7 @@ def findings() -> dict[str, dict[str, str]]:
 
 
 def history() -> int:
-    return jobs.run_pending()
+    return runner.run_pending()
 
 
 def night(folder: str, taken_at: str) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from rulebooks.terms import CLEARED, SURFACES, Status, Surface
 from .built import BuiltItem, BuiltRecord, Contact
 from .chance import Chance
 from .items import build_item
-from .kinds import ARRIVED, KINDS, Kind
+from .kinds import ARRIVED, KINDS, CaseKind
 from .words import NOTES, OFFICE_ROLES, STORE_ROLES, SURNAMES
 
 DEFAULT_SEED = 1
@@ -41,11 +41,11 @@ def long_record(items: int, seed: int = DEFAULT_SEED) -> BuiltRecord:
     return record
 
 
-def _deal(chance: Chance) -> list[list[Kind]]:
+def _deal(chance: Chance) -> list[list[CaseKind]]:
     sizes = [_FEWEST_ITEMS] * (_CLEAR_RECORDS + _RETRY_RECORDS + _DECIDE_RECORDS)
     while sum(sizes) < len(_EVERY_ITEM):
         sizes[chance.pick([at for at, size in enumerate(sizes) if size < _MOST_ITEMS])] += 1
-    batches: list[list[Kind]] = [[] for _ in sizes]
+    batches: list[list[CaseKind]] = [[] for _ in sizes]
 
     def deal(statuses: Collection[Status], *, one_each_to: range, rest_to: range) -> None:
         pile = chance.shuffled(kind for kind in _EVERY_ITEM if kind.status in statuses)
@@ -62,7 +62,7 @@ def _deal(chance: Chance) -> list[list[Kind]]:
     return chance.shuffled(chance.shuffled(batch) for batch in batches)
 
 
-def _record(name: str, kinds: Sequence[Kind], chance: Chance) -> BuiltRecord:
+def _record(name: str, kinds: Sequence[CaseKind], chance: Chance) -> BuiltRecord:
     day = _FIRST_DAY + timedelta(days=chance.between(0, 180))
     codes = _Codes(len(kinds), chance)
     items: list[BuiltItem] = []

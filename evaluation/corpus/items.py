@@ -8,13 +8,13 @@ from rulebooks.terms import SURFACES
 
 from .built import BuiltItem, Shown
 from .chance import Chance
-from .kinds import BatchPrice, Kind, Shows
+from .kinds import BatchPrice, CaseKind, Shows
 from .words import PRODUCTS, RANGES
 
 _CENT = Currency().minor_unit
 
 
-def build_item(kind: Kind, item_ref: str, effective_from: date, chance: Chance) -> BuiltItem:
+def build_item(kind: CaseKind, item_ref: str, effective_from: date, chance: Chance) -> BuiltItem:
     cents = _distinct_cents(chance)
     new = cents[Shows.NEW] * _CENT
     batch_prices = {BatchPrice.WHOLE_UNITS: new, BatchPrice.HALF_UNIT: new + _CENT // 2, BatchPrice.NOT_STATED: None}

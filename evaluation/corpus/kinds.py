@@ -26,7 +26,7 @@ class BatchPrice(Enum):
     NOT_STATED = auto()
 
 
-class Kind(NamedTuple):
+class CaseKind(NamedTuple):
     name: str
     in_corpus: int
     status: Status
@@ -41,35 +41,35 @@ NEW, OLD, SALE, MISTYPED, UNIT_UP, NOT_STATED, NO_LINE = Shows
 _SHELF, _TILL, _WEB = SURFACES
 _HALF = BatchPrice.HALF_UNIT
 
-ARRIVED = Kind("arrived", 136, Status.ALIGNED, (NEW, NEW, NEW))
+ARRIVED = CaseKind("arrived", 136, Status.ALIGNED, (NEW, NEW, NEW))
 KINDS = (
     ARRIVED,
-    Kind("rounded_alike", 6, Status.ALIGNED, (UNIT_UP, UNIT_UP, UNIT_UP), batch_price=_HALF),
-    Kind("promotion_not_live", 4, Status.ALIGNED, (NEW, NEW, NEW), promotion=Scope.DIGITAL),
-    Kind("web_promotion", 18, Status.AUTHORISED_CHANNEL_PRICE, (NEW, NEW, SALE), promotion=Scope.DIGITAL),
-    Kind("store_promotion", 12, Status.AUTHORISED_CHANNEL_PRICE, (SALE, SALE, NEW), promotion=Scope.IN_STORE),
-    Kind("tag_rounded_down", 8, Status.ROUNDING_DIFFERENCE, (NEW, UNIT_UP, UNIT_UP), batch_price=_HALF),
-    Kind("till_rounded_down", 6, Status.ROUNDING_DIFFERENCE, (UNIT_UP, NEW, UNIT_UP), batch_price=_HALF),
-    Kind("web_rounded_down", 6, Status.ROUNDING_DIFFERENCE, (UNIT_UP, UNIT_UP, NEW), batch_price=_HALF),
-    Kind("old_tag", 18, Status.NOT_PROPAGATED, (OLD, NEW, NEW), (_SHELF,)),
-    Kind("old_till", 16, Status.NOT_PROPAGATED, (NEW, OLD, NEW), (_TILL,)),
-    Kind("old_web", 16, Status.NOT_PROPAGATED, (NEW, NEW, OLD), (_WEB,)),
-    Kind("old_till_and_web", 8, Status.NOT_PROPAGATED, (NEW, OLD, OLD), (_TILL, _WEB)),
-    Kind("old_tag_and_till", 6, Status.NOT_PROPAGATED, (OLD, OLD, NEW), (_SHELF, _TILL)),
-    Kind("old_everywhere", 12, Status.NOT_PROPAGATED, (OLD, OLD, OLD), SURFACES),
-    Kind("old_till_beside_promotion", 4, Status.NOT_PROPAGATED, (NEW, OLD, SALE), (_TILL,), Scope.DIGITAL),
-    Kind("old_tag_and_mistyped_web", 4, Status.NOT_PROPAGATED, (OLD, NEW, MISTYPED), (_SHELF, _WEB)),
-    Kind("mistyped_tag", 8, Status.DIVERGED, (MISTYPED, NEW, NEW), (_SHELF,)),
-    Kind("mistyped_till", 10, Status.DIVERGED, (NEW, MISTYPED, NEW), (_TILL,)),
-    Kind("mistyped_web", 8, Status.DIVERGED, (NEW, NEW, MISTYPED), (_WEB,)),
-    Kind("mistyped_everywhere", 4, Status.DIVERGED, (MISTYPED, MISTYPED, MISTYPED), SURFACES),
-    Kind("till_one_unit_up", 4, Status.DIVERGED, (NEW, UNIT_UP, NEW), (_TILL,)),
-    Kind("web_promotion_on_till", 4, Status.DIVERGED, (NEW, SALE, SALE), (_TILL,), Scope.DIGITAL),
-    Kind("no_tag_line", 2, Status.NOT_DETERMINABLE, (NO_LINE, NEW, NEW), (_SHELF,)),
-    Kind("no_till_line", 2, Status.NOT_DETERMINABLE, (NEW, NO_LINE, NEW), (_TILL,)),
-    Kind("no_web_line", 2, Status.NOT_DETERMINABLE, (OLD, NEW, NO_LINE), (_WEB,)),
-    Kind("tag_not_stated", 2, Status.NOT_DETERMINABLE, (NOT_STATED, NEW, NEW), (_SHELF,)),
-    Kind("till_not_stated", 2, Status.NOT_DETERMINABLE, (NEW, NOT_STATED, NEW), (_TILL,)),
-    Kind("web_not_stated", 2, Status.NOT_DETERMINABLE, (NEW, NEW, NOT_STATED), (_WEB,)),
-    Kind("batch_price_not_stated", 2, Status.NOT_DETERMINABLE, (NEW, NEW, NEW), batch_price=BatchPrice.NOT_STATED),
+    CaseKind("rounded_alike", 6, Status.ALIGNED, (UNIT_UP, UNIT_UP, UNIT_UP), batch_price=_HALF),
+    CaseKind("promotion_not_live", 4, Status.ALIGNED, (NEW, NEW, NEW), promotion=Scope.DIGITAL),
+    CaseKind("web_promotion", 18, Status.AUTHORISED_CHANNEL_PRICE, (NEW, NEW, SALE), promotion=Scope.DIGITAL),
+    CaseKind("store_promotion", 12, Status.AUTHORISED_CHANNEL_PRICE, (SALE, SALE, NEW), promotion=Scope.IN_STORE),
+    CaseKind("tag_rounded_down", 8, Status.ROUNDING_DIFFERENCE, (NEW, UNIT_UP, UNIT_UP), batch_price=_HALF),
+    CaseKind("till_rounded_down", 6, Status.ROUNDING_DIFFERENCE, (UNIT_UP, NEW, UNIT_UP), batch_price=_HALF),
+    CaseKind("web_rounded_down", 6, Status.ROUNDING_DIFFERENCE, (UNIT_UP, UNIT_UP, NEW), batch_price=_HALF),
+    CaseKind("old_tag", 18, Status.NOT_PROPAGATED, (OLD, NEW, NEW), (_SHELF,)),
+    CaseKind("old_till", 16, Status.NOT_PROPAGATED, (NEW, OLD, NEW), (_TILL,)),
+    CaseKind("old_web", 16, Status.NOT_PROPAGATED, (NEW, NEW, OLD), (_WEB,)),
+    CaseKind("old_till_and_web", 8, Status.NOT_PROPAGATED, (NEW, OLD, OLD), (_TILL, _WEB)),
+    CaseKind("old_tag_and_till", 6, Status.NOT_PROPAGATED, (OLD, OLD, NEW), (_SHELF, _TILL)),
+    CaseKind("old_everywhere", 12, Status.NOT_PROPAGATED, (OLD, OLD, OLD), SURFACES),
+    CaseKind("old_till_beside_promotion", 4, Status.NOT_PROPAGATED, (NEW, OLD, SALE), (_TILL,), Scope.DIGITAL),
+    CaseKind("old_tag_and_mistyped_web", 4, Status.NOT_PROPAGATED, (OLD, NEW, MISTYPED), (_SHELF, _WEB)),
+    CaseKind("mistyped_tag", 8, Status.DIVERGED, (MISTYPED, NEW, NEW), (_SHELF,)),
+    CaseKind("mistyped_till", 10, Status.DIVERGED, (NEW, MISTYPED, NEW), (_TILL,)),
+    CaseKind("mistyped_web", 8, Status.DIVERGED, (NEW, NEW, MISTYPED), (_WEB,)),
+    CaseKind("mistyped_everywhere", 4, Status.DIVERGED, (MISTYPED, MISTYPED, MISTYPED), SURFACES),
+    CaseKind("till_one_unit_up", 4, Status.DIVERGED, (NEW, UNIT_UP, NEW), (_TILL,)),
+    CaseKind("web_promotion_on_till", 4, Status.DIVERGED, (NEW, SALE, SALE), (_TILL,), Scope.DIGITAL),
+    CaseKind("no_tag_line", 2, Status.NOT_DETERMINABLE, (NO_LINE, NEW, NEW), (_SHELF,)),
+    CaseKind("no_till_line", 2, Status.NOT_DETERMINABLE, (NEW, NO_LINE, NEW), (_TILL,)),
+    CaseKind("no_web_line", 2, Status.NOT_DETERMINABLE, (OLD, NEW, NO_LINE), (_WEB,)),
+    CaseKind("tag_not_stated", 2, Status.NOT_DETERMINABLE, (NOT_STATED, NEW, NEW), (_SHELF,)),
+    CaseKind("till_not_stated", 2, Status.NOT_DETERMINABLE, (NEW, NOT_STATED, NEW), (_TILL,)),
+    CaseKind("web_not_stated", 2, Status.NOT_DETERMINABLE, (NEW, NEW, NOT_STATED), (_WEB,)),
+    CaseKind("batch_price_not_stated", 2, Status.NOT_DETERMINABLE, (NEW, NEW, NEW), batch_price=BatchPrice.NOT_STATED),
 )

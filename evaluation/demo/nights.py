@@ -10,12 +10,15 @@ from django.core.files.base import ContentFile
 from django.db import transaction
 from django_q.models import OrmQ
 
-from batches import actions, clock, jobs, walk
+from batches.checks.observations import observe
+from batches.domain.lifecycle import State
+from batches.findings import actions
 from batches.intake.submit import Incoming, Submission, submit
-from batches.lifecycle import State
+from batches.lib import clock
 from batches.models import Action, Feed, Finding, SavedProfile, Store, Upload
-from batches.observations import observe
 from batches.readers.roles import Role
+from batches.selectors import walk
+from batches.worker import runner
 from rulebooks.terms import Surface
 
 from .grocer import DAYS, STORES, Grocer
@@ -43,7 +46,7 @@ def set_up() -> None:
             (Role.HISTORY, grocer.history_file()),
         ):
             submit(Submission([Incoming(role, ContentFile(data, f"{role}.csv"))], list(Store.objects.all()[:1])), None)
-            jobs.run_pending()
+            runner.run_pending()
     barcodes = SavedProfile.objects.create(name="till", settings={"key": "gtin", "decimal": ","})
     due = time(6)
     Feed.objects.bulk_create(
@@ -77,14 +80,14 @@ def catch_up(user: "User") -> Iterator[date]:
         yield grocer.date_of(day)
         with clock.stopped_at(arrival):
             _send_files(grocer, day, first=day == start)
-            jobs.run_pending()
+            runner.run_pending()
         with clock.stopped_at(min(now, clock.local_moment(grocer.date_of(day), zone, DESK_STARTS))):
             if day < today:
                 _work_the_desk(user)
             else:
-                jobs.sweep()
+                runner.sweep()
                 _start_the_morning(user)
-                jobs.run_pending()
+                runner.run_pending()
     OrmQ.objects.all().delete()  # Wake-ups for work that has been done here.
 
 

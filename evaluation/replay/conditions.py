@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from batches.watchers.snapshot import Snapshot
+from batches.domain.watchers.snapshot import Snapshot
 from rulebooks.money import Money, money
 
 from .days import scaled, with_prices

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from random import Random
 
-from batches.readers.price_column import Prices
-from batches.watchers.series import watch
-from batches.watchers.snapshot import Snapshot, digest_of
-from batches.watchers.terms import HEALTHY
-from batches.watchers.thresholds import Thresholds
+from batches.domain.watchers.series import watch
+from batches.domain.watchers.snapshot import Snapshot, digest_of
+from batches.domain.watchers.terms import HEALTHY
+from batches.domain.watchers.thresholds import WatcherThresholds
+from batches.readers.tables.price_column import Prices
 from rulebooks.money import SCALE, Money
 
 ITEMS = 600
@@ -39,7 +39,7 @@ def generated_days(count: int, chance: Random) -> tuple[list[Snapshot], str]:
 
 
 def own_days(
-    snapshots: Sequence[Snapshot], count: int, thresholds: Thresholds, chance: Random
+    snapshots: Sequence[Snapshot], count: int, thresholds: WatcherThresholds, chance: Random
 ) -> tuple[list[Snapshot], str]:
     """The healthy ones among a user's captures, continued by generated days where they are fewer than `count`."""
     judged = zip(snapshots, watch(snapshots, thresholds), strict=True)

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from batches.watchers.terms import Signal
+from batches.domain.watchers.terms import Signal
 
 MOST_FALSE_ALARMS = 0.1
 WATCHERS = tuple(signal.value for signal in Signal)
@@ -13,7 +13,7 @@ DETECTORS = ("status_polling", "rolling_baseline", *WATCHERS)
 
 
 @dataclass
-class Tally:
+class ReplayScore:
     condition: str
     broken: bool
     captures: int = 0
@@ -32,15 +32,15 @@ class Tally:
 class Scores:
     # A sentence on which captures were used.
     source: str
-    tallies: list[Tally]
+    tallies: list[ReplayScore]
 
-    def total(self, broken: bool) -> Tally:
+    def total(self, broken: bool) -> ReplayScore:
         tallies = [tally for tally in self.tallies if tally.broken == broken]
         flagged = sum((tally.flagged for tally in tallies), Counter[str]())
-        return Tally("all", broken, sum(tally.captures for tally in tallies), flagged)
+        return ReplayScore("all", broken, sum(tally.captures for tally in tallies), flagged)
 
     @property
-    def not_caught(self) -> list[Tally]:
+    def not_caught(self) -> list[ReplayScore]:
         return [tally for tally in self.tallies if tally.broken and tally.suspect < tally.captures]
 
     @property

@@ -8,7 +8,6 @@ from django.db import models
 from knox.models import AbstractAuthToken
 
 from batches.models import Access, Membership, Store
-from batches.prepared import prepared
 
 
 class UserManager(BaseUserManager["User"]):
@@ -94,19 +93,16 @@ class ApiToken(AbstractAuthToken):
     name = models.CharField(max_length=100)
 
 
-@prepared
-def _roles(user: User) -> models.QuerySet[Membership, tuple[int, int]]:
-    return Membership.objects.filter(user=user).values_list("store", "role")
+def _roles(user: User) -> list[tuple[int, int]]:
+    return list(Membership.objects.filter(user=user).values_list("store", "role"))
 
 
-@prepared
-def _first_stores(member: User | None) -> models.QuerySet[Store]:
-    return _stores_of(member)[:2]
+def _first_stores(member: User | None) -> list[Store]:
+    return list(_stores_of(member)[:2])
 
 
-@prepared
-def _time_zones(member: User | None) -> models.QuerySet[Store, Any]:
-    return (
+def _time_zones(member: User | None) -> list[Any]:
+    return list(
         _stores_of(member).values_list("time_zone").annotate(stores=models.Count("pk")).order_by("-stores", "time_zone")
     )
 

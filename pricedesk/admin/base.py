@@ -39,7 +39,7 @@ class ReadOnlyAdmin(ScopedAdmin):
         return False
 
 
-class StoreFilter(admin.SimpleListFilter):
+class StoreListFilter(admin.SimpleListFilter):
     """Django's own filter would list every store's name."""
 
     title = parameter_name = "store"

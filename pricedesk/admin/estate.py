@@ -5,8 +5,8 @@ from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
 
-from batches.checking.requests import request_checks
-from batches.health.alerts import close_unserved
+from batches.feeds.alerts import close_unserved
+from batches.jobs.checks import request_checks
 from batches.models import Alias, Feed, Product, SavedProfile, Store
 from batches.readers.profiles import Profile
 from pricedesk.desk.forms import FeedForm, StoreForm

@@ -8,14 +8,14 @@ from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils.html import format_html
 
-from batches import actions
-from batches.lifecycle import State
+from batches.domain.lifecycle import State
+from batches.findings import actions
 from batches.models import Action, Batch, Check, Finding
-from batches.rows import FindingRow, finding_rows, with_parts
+from batches.selectors.rows import FindingRow, finding_rows, with_parts
 from pricedesk.desk.receipts import tell
 from pricedesk.desk.templatetags.desk import minor
 
-from .base import ReadOnlyAdmin, StoreFilter, managed_stores
+from .base import ReadOnlyAdmin, StoreListFilter, managed_stores
 
 MARK = "✕\N{NO-BREAK SPACE}"
 
@@ -42,7 +42,7 @@ class BatchAdmin(ReadOnlyAdmin):
 class CheckAdmin(ReadOnlyAdmin):
     list_display = ["batch", "store", "revision", "state", "route_name", "rulebook", "checked_at"]
     fields = ["batch", "store", "revision", "state", "route_name", "rulebook", "checked_at", "error", "desk_page"]
-    list_filter = [StoreFilter, "state"]
+    list_filter = [StoreListFilter, "state"]
     list_select_related = ["batch", "store", "rulebook"]
     search_fields = ["batch__reference"]
 
@@ -100,7 +100,7 @@ class FindingAdmin(ReadOnlyAdmin):
         "overcharge",
     ]
     list_display_links = None
-    list_filter = [StoreFilter, StateFilter, "kind", "status"]
+    list_filter = [StoreListFilter, StateFilter, "kind", "status"]
     search_fields = ["product__code", "product__description"]
     fields = ["product", "kind", "status", "state", "opened_at", "due_at", "desk_page"]
     actions = ["resolve", "retry"]

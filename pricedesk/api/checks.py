@@ -8,12 +8,12 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from batches import rows
-from batches.checking.requests import recheck, recheck_batch
+from batches.jobs.checks import recheck, recheck_batch
 from batches.models import Batch, Capture, Check, Finding
-from batches.summaries.batches import BatchSummary, batch_summaries
-from pricedesk.exports import export_batches, export_items
-from pricedesk.filters import BatchFilter, CheckFilter
+from batches.selectors import rows
+from batches.selectors.batches import BatchSummary, batch_summaries
+from pricedesk.web.exports import export_batches, export_items
+from pricedesk.web.filters import BatchFilter, CheckFilter
 from rulebooks.terms import Route, Surface
 
 from .base import EXPORT_PATH, IsHeadOffice, ScopedViewSet, exports_a_file

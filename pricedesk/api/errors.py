@@ -8,13 +8,13 @@ from rest_framework import exceptions, serializers
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
-from batches.actions import InvalidAction
-from batches.checking.requests import NothingToRecheck
-from batches.health.repairs import NothingToDecide
-from batches.intake.model_reading import NothingToConfirm
+from batches.checks.observations import InvalidObservation
+from batches.domain.tunables import InvalidThresholds
+from batches.findings.actions import InvalidAction
+from batches.intake.llm_reading import NothingToConfirm
+from batches.intake.repairs import NothingToDecide
 from batches.intake.submit import CannotStore, NotAccepted
-from batches.observations import InvalidObservation
-from batches.tunables import InvalidThresholds
+from batches.jobs.checks import NothingToRecheck
 from rulebooks.models import Frozen
 from rulebooks.services import DraftChanged
 

@@ -9,14 +9,14 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from batches import actions
-from batches.lifecycle import State
+from batches.domain.lifecycle import State
+from batches.findings import actions
 from batches.models import Action, Finding, Incident
-from batches.rows import FindingRow, finding_rows
-from batches.summaries.incidents import IncidentSummary, whole_incidents
+from batches.selectors.incidents import IncidentSummary, whole_incidents
+from batches.selectors.rows import FindingRow, finding_rows
 from pricedesk.accounts.models import User
-from pricedesk.exports import export_findings
-from pricedesk.filters import FindingFilter, visible_incidents
+from pricedesk.web.exports import export_findings
+from pricedesk.web.filters import FindingFilter, visible_incidents
 from rulebooks.terms import Status, Surface
 
 from .base import EXPORT_PATH, ScopedViewSet, exports_a_file

@@ -9,11 +9,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from batches.health import normals, repairs
-from batches.health.thresholds import set_for_rises, set_for_watchers
+from batches.domain.watchers.terms import Signal
+from batches.feeds import normals
+from batches.feeds.thresholds import set_for_rises, set_for_watchers
+from batches.intake import repairs
 from batches.models import Capture, FeedAlert, FeedEvent, Repair, Setup
-from batches.watchers.terms import Signal
-from pricedesk.filters import AlertFilter, CaptureFilter
+from pricedesk.web.filters import AlertFilter, CaptureFilter
 
 from .base import IsHeadOffice, ScopedViewSet
 from .checks import CaptureSerializer

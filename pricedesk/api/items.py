@@ -7,7 +7,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from batches.rows import ItemRow, TagSource
+from batches.selectors.rows import ItemRow, TagSource
 from rulebooks.terms import Flag, Propagation, Scope, Status, Surface
 
 _SHOWN_AS_THEY_ARE = frozenset({type(None), str, int, bool})

@@ -1,8 +1,8 @@
 from django.db.models import QuerySet
 from rest_framework import serializers
 
-from batches.models import ModelCall, ModelReading
-from batches.readers.model.slots import Slot
+from batches.models import LlmCall, LlmReading
+from batches.readers.freetext.slots import Slot
 from evaluation.models import Run
 
 from .base import IsHeadOffice, ScopedViewSet
@@ -43,7 +43,7 @@ class ReadingSerializer(serializers.ModelSerializer):
     misread = serializers.ListField(child=serializers.CharField())
 
     class Meta:
-        model = ModelReading
+        model = LlmReading
         fields = [
             "provider", "model", "prompt_id", "batch_ref", "effective_from", "items", "problems",
             "confirmed_by", "confirmed_at", "misread",
@@ -68,13 +68,13 @@ class ModelCallSerializer(serializers.ModelSerializer):
     cost = serializers.SerializerMethodField(help_text="Null where the rates or the tokens were unknown.")
 
     class Meta:
-        model = ModelCall
+        model = LlmCall
         fields = [
             "id", "upload", "provider", "model", "started_at", "outcome", "error", "milliseconds",
             "input_tokens", "output_tokens", "cost", "currency",
         ]  # fmt: skip
 
-    def get_cost(self, call: ModelCall) -> str | None:
+    def get_cost(self, call: LlmCall) -> str | None:
         return call.cost_text or None
 
 
@@ -92,12 +92,12 @@ class EvaluationSerializer(serializers.ModelSerializer):
 class ModelCallViewSet(ScopedViewSet):
     """The ledger of calls to the language model. Head office only."""
 
-    queryset = ModelCall.objects.all()
+    queryset = LlmCall.objects.all()
     serializer_class = ModelCallSerializer
     permission_classes = [IsHeadOffice]
 
-    def visible(self) -> QuerySet[ModelCall]:
-        return ModelCall.objects.all()
+    def visible(self) -> QuerySet[LlmCall]:
+        return LlmCall.objects.all()
 
 
 class EvaluationViewSet(ScopedViewSet):

@@ -8,10 +8,10 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from batches.history.alerts import acknowledge
 from batches.models import Rise
-from pricedesk.exports import RISES, export
-from pricedesk.filters import RiseFilter
+from batches.rises.alerts import acknowledge
+from pricedesk.web.exports import RISES, export
+from pricedesk.web.filters import RiseFilter
 
 from .base import EXPORT_PATH, ScopedViewSet, exports_a_file
 

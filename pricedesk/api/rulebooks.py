@@ -7,8 +7,8 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from batches import clock
-from batches.dry_run import dry_run
+from batches.lib import clock
+from batches.selectors.dry_run import dry_run
 from rulebooks.definition import PIR_1
 from rulebooks.forms import RulebookForm
 from rulebooks.models import RulebookVersion

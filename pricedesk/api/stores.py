@@ -9,15 +9,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from batches import trends, walk
-from batches.arrivals import Arrival
-from batches.history.items import ItemHistory, item_history
+from batches.checks.observations import observe
+from batches.feeds.arrivals import Arrival
+from batches.findings.tallies import totals_of
 from batches.models import Observation, PastPrice, Store, SurfaceState
-from batches.observations import observe
-from batches.readiness import Readiness, StoreStatus, store_statuses
-from batches.tallies import totals_of
-from pricedesk import exports
-from pricedesk.filters import StoreFilter, visible_stores
+from batches.selectors import trends, walk
+from batches.selectors.items import ItemHistory, item_history
+from batches.selectors.readiness import Readiness, StoreStatus, store_statuses
+from pricedesk.web import exports
+from pricedesk.web.filters import StoreFilter, visible_stores
 from rulebooks.terms import Surface
 
 from .base import EXPORT_PATH, ScopedViewSet, exports_a_file

@@ -8,14 +8,14 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from batches.health.thresholds import set_for_watchers
-from batches.intake import model_reading
+from batches.feeds.thresholds import set_for_watchers
+from batches.intake import llm_reading
 from batches.intake.submit import dismiss, submit
-from batches.models import Check, Feed, FileProblem, ModelReading, SourceFile, Upload
+from batches.models import Check, Feed, FileProblem, LlmReading, SourceFile, Upload
 from batches.models.jobs import any_worker_alive
-from batches.readers.record import Reader
+from batches.readers.records.record import Reader
 from batches.readers.roles import CHECK_ROLES, Role
-from pricedesk.submission import SubmissionForm
+from pricedesk.web.submission import SubmissionForm
 
 from .base import IsHeadOffice, ScopedViewSet
 from .health import EventSerializer, ThresholdValues
@@ -147,21 +147,21 @@ class UploadViewSet(ScopedViewSet):
     @action(detail=True)
     def reading(self, request: Request, pk: str) -> Response:
         """What a model copied out of the record, and where each value is printed."""
-        return Response(ReadingSerializer(get_object_or_404(ModelReading, file__upload=self.get_object())).data)
+        return Response(ReadingSerializer(get_object_or_404(LlmReading, file__upload=self.get_object())).data)
 
     @extend_schema(request=ConfirmationSerializer)
     @action(detail=True, methods=["post"], parser_classes=[parsers.JSONParser, parsers.MultiPartParser])
     def confirm(self, request: Request, pk: str) -> Response:
         """Say that you have held an `unconfirmed` reading against its text. It is then stored and checked."""
         upload = self.get_object()
-        model_reading.confirm(upload, self.user, self.validated(ConfirmationSerializer)["misread"])
+        llm_reading.confirm(upload, self.user, self.validated(ConfirmationSerializer)["misread"])
         return self.shown(self.get_object())
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
     def reject(self, request: Request, pk: str) -> Response:
         """Throw an `unconfirmed` reading away."""
-        model_reading.reject(self.get_object(), self.user)
+        llm_reading.reject(self.get_object(), self.user)
         return self.shown(self.get_object())
 
 

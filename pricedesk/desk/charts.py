@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from batches.trends import Day
+from batches.selectors.trends import Day
 from rulebooks.terms import SURFACES
 
 

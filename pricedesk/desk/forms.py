@@ -4,12 +4,12 @@ from typing import Any
 
 from django import forms
 
-from batches import actions
-from batches.llm.config import NotConfigured, configured
+from batches.findings import actions
+from batches.intake.llm.config import NotConfigured, configured
 from batches.models import Action, Feed, Store
-from batches.readers.record import Reader
+from batches.readers.records.record import Reader
 from batches.readers.roles import SURFACE_ROLES
-from batches.readers.stores import time_zones
+from batches.readers.tables.stores import time_zones
 from pricedesk.accounts.models import User
 
 

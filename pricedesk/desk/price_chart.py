@@ -6,10 +6,10 @@ from datetime import date, datetime, time, timedelta
 from itertools import count, pairwise
 from typing import NamedTuple
 
-from batches import clock
-from batches.history.items import ItemHistory
+from batches.lib import clock
 from batches.models import PastPrice
-from batches.readers.history import EACH
+from batches.readers.tables.history import EACH
+from batches.selectors.items import ItemHistory
 from rulebooks.money import Money
 from rulebooks.terms import Surface
 
@@ -32,7 +32,7 @@ class Mark(NamedTuple):
     kind: str = ""
 
 
-class Band(NamedTuple):
+class PromotionBand(NamedTuple):
     x: str
     width: str
     title: str
@@ -46,7 +46,7 @@ class Chart:
     past: list[Mark] = field(default_factory=list)
     batches: list[Mark] = field(default_factory=list)
     rises: list[Mark] = field(default_factory=list)
-    promotions: list[Band] = field(default_factory=list)
+    promotions: list[PromotionBand] = field(default_factory=list)
     prices: list[Mark] = field(default_factory=list)
     days: list[Mark] = field(default_factory=list)
 
@@ -119,7 +119,7 @@ class _Drawing:
             Stroke(self.x(b.valid_from), self.y(a.price), self.x(b.valid_from), self.y(b.price)) for a, b in steps
         ]
 
-    def promotions(self) -> list[Band]:
+    def promotions(self) -> list[PromotionBand]:
         money = self.store.money
         spans = {
             (
@@ -134,7 +134,7 @@ class _Drawing:
             if s.on_sale
         }
         widths = ((start, self.share(end) - self.share(start), title) for (start, end), title in spans.items())
-        return [Band(self.x(start), f"{width:.2%}", title) for start, width, title in widths if width > 0]
+        return [PromotionBand(self.x(start), f"{width:.2%}", title) for start, width, title in widths if width > 0]
 
     def mark(self, day: date, price: Money, what: str, kind: str = "") -> Mark:
         at = next(

@@ -6,13 +6,12 @@ from typing import Any
 
 from django.db.models import Count, QuerySet
 
-from batches.checking.requests import cleared_on_unconfirmed_tags
+from batches.findings.tallies import totals_of
 from batches.models import Finding
 from batches.models.findings import FindingQuerySet
-from batches.prepared import prepared
-from batches.summaries.incidents import IncidentSummary, chain_incidents, largest_incidents
-from batches.tallies import totals_of
-from pricedesk.filters import FindingFilter
+from batches.selectors.batches import cleared_on_unconfirmed_tags
+from batches.selectors.incidents import IncidentSummary, chain_incidents, largest_incidents
+from pricedesk.web.filters import FindingFilter
 
 SHOWN_INCIDENTS = 20
 # While nothing narrower is asked for, findings with a common cause fold into their incident.
@@ -53,7 +52,7 @@ def queue_list(filters: FindingFilter, every_list: FindingFilter, *, fold: bool)
         incidents, _ = largest_incidents(filters.in_any_store, stores, SHOWN_INCIDENTS, _FOLDS_FROM)
     unfolded = findings.exclude(incident__in=[summary.incident.pk for summary in incidents])
     return QueueList(
-        incidents, unfolded, counts, counts[filters.data.get("list") or "all"], cleared_on_unconfirmed_tags(by_store)
+        incidents, unfolded, counts, counts[filters.data.get("list") or "all"], cleared_on_unconfirmed_tags(stores)
     )
 
 
@@ -61,6 +60,5 @@ def _by_list(findings: FindingQuerySet) -> QuerySet[Finding, Any]:
     return findings.order_by().values_list("kind").annotate(Count("kind"))
 
 
-@prepared
-def _chain_wide_by_list(store_ids: list[int]) -> QuerySet[Finding, Any]:
-    return _by_list(Finding.objects.unsettled().chain_wide_in(store_ids))
+def _chain_wide_by_list(store_ids: list[int]) -> list[Any]:
+    return list(_by_list(Finding.objects.unsettled().chain_wide_in(store_ids)))

@@ -3,7 +3,7 @@ from collections import defaultdict
 from django.contrib import messages
 from django.http import HttpRequest
 
-from batches.actions import Receipt
+from batches.findings.actions import Receipt
 from batches.models import Action, Finding
 
 _DONE = {

@@ -6,8 +6,8 @@ from typing import Any
 
 from django import forms
 
-from batches.models import ModelTerms
-from batches.tunables import InvalidThresholds, Tunables
+from batches.domain.tunables import InvalidThresholds, Tunables
+from batches.models import LlmTerms
 from rulebooks.money import DECIMALS, Currency, money
 
 
@@ -20,10 +20,10 @@ class ModelTermsForm(forms.ModelForm):
     output_price = _rate("Price of a million tokens out")
 
     class Meta:
-        model = ModelTerms
+        model = LlmTerms
         fields = ["daily_calls", "currency"]
 
-    def __init__(self, *args: Any, instance: ModelTerms, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, instance: LlmTerms, **kwargs: Any) -> None:
         rates = {"input_price": instance.input_rate, "output_price": instance.output_rate}
         initial = {name: Currency().format(rate) for name, rate in rates.items()}
         super().__init__(*args, instance=instance, initial=initial, **kwargs)  # type: ignore[misc]
@@ -31,7 +31,7 @@ class ModelTermsForm(forms.ModelForm):
     def clean_currency(self) -> str:
         return str(self.cleaned_data["currency"]).upper()
 
-    def save(self, commit: bool = True) -> ModelTerms:
+    def save(self, commit: bool = True) -> LlmTerms:
         def exact(price: Decimal | None) -> int | None:
             return None if price is None else money(f"{abs(price):f}")
 

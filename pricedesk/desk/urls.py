@@ -1,7 +1,7 @@
 from django.urls import path, register_converter
 from django.urls.converters import StringConverter
 
-from pricedesk.exports import FORMATS
+from pricedesk.web.exports import FORMATS
 
 from .views import (
     batches,

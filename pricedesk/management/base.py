@@ -9,13 +9,13 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
-from batches.llm.config import NotConfigured
+from batches.intake.llm.config import NotConfigured
 from batches.readers import limits
 from batches.readers.profiles import PRESETS, Profile, read_profile
-from batches.readers.record import Reader
+from batches.readers.records.record import Reader
 from batches.readers.roles import CHECK_ROLES
 from batches.readers.source import Refusal, Source
-from pricedesk.printing import printable
+from pricedesk.cli.printing import printable
 from rulebooks.money import Currency, currency
 
 REFUSED = 2

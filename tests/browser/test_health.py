@@ -3,7 +3,7 @@ from datetime import timedelta
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from tests.health.test_captures import renamed, till
+from tests.batches.feeds.test_captures import renamed, till
 from tests.running import wait_for
 
 

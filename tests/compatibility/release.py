@@ -41,7 +41,7 @@ def input_files():
 
 
 def live_three_days(files):
-    from batches.observations import observe
+    from batches.checks.observations import observe
     from rulebooks.models import RulebookVersion
     from tests.world import World, batch
 
@@ -67,9 +67,10 @@ def observed():
     from django.core.management import find_commands, load_command_class
     from django.test import Client
 
-    from batches import clock, jobs
-    from batches.checking.requests import request_checks
+    from batches.jobs.checks import request_checks
+    from batches.lib import clock
     from batches.models import Store
+    from batches.worker import runner
     from pricedesk.accounts.models import User
     from tests.world import moment
 
@@ -79,7 +80,7 @@ def observed():
         answers = {route: client.get(f"/api/v1/{route}/") for route in ("schema", *ROUTES)}
         # Only a check opens the stored readings.
         request_checks(Store.objects.values_list("pk", flat=True))
-        jobs.run_pending()
+        runner.run_pending()
         answers |= {f"{route}, checked again": client.get(f"/api/v1/{route}/") for route in ("checks", "findings")}
     assert {route for route, answer in answers.items() if answer.status_code != 200} == set()
     parsers = {

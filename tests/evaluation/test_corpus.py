@@ -4,8 +4,8 @@ from datetime import date
 
 import pytest
 
+from batches.domain.reconcile import Setting, reconcile_record
 from batches.readers.source import Refusal
-from batches.reconcile import Setting, reconcile_record
 from evaluation.corpus import LAYOUTS, Disagreement, case_of, disagreements, generate, labels_of, long_record, render
 from evaluation.floor import floor_answer
 from evaluation.graders import Score, grade

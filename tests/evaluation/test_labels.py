@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from batches.domain.reconcile import Setting, reconcile_record
 from batches.readers.source import Refusal, Source
-from batches.reconcile import Setting, reconcile_record
 from evaluation.corpus import case_of, generate
 from evaluation.labels import Case, answer_of, digest, load_cases, read_labels, write_cases
 from tests.reports import report_json

@@ -11,7 +11,7 @@ from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, resolve
 
-from batches import actions, jobs
+from batches.findings import actions
 from batches.models import (
     Access,
     Action,
@@ -26,7 +26,8 @@ from batches.models import (
     SurfaceState,
 )
 from batches.models.fields import MoneyField
-from batches.readers.record import Reader
+from batches.readers.records.record import Reader
+from batches.worker import runner
 from evaluation.corpus import case_of, long_record
 from evaluation.models import Contestant
 from evaluation.runs import Corpus, evaluate
@@ -34,7 +35,7 @@ from pricedesk.accounts.models import ApiToken, User
 from rulebooks.forms import RulebookForm
 from rulebooks.models import RulebookVersion
 from rulebooks.money import Currency
-from tests.model.server import item, reply
+from tests.batches.readers.freetext.server import item, reply
 
 # Anonymous; a manager of store B only; then viewer, desk and manager of store A; and head office.
 from tests.pricedesk.routes import ADMIN, HIDDEN, OK, ROLES, SIGN_IN, TABLE
@@ -175,7 +176,7 @@ def test_no_page_admin_form_or_route_can_edit_a_price(estate):
             response = getattr(client, method)(path.format(**estate.ids), edits, content_type="application/json")
             assert response.status_code < 500, path
     assert every_price() == before
-    jobs.run_pending()
+    runner.run_pending()
     assert all(set(old) <= set(new) for old, new in zip(before, every_price(), strict=True))
     assert Action.objects.filter(kind="retry").exists()
 

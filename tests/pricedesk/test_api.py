@@ -5,8 +5,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 from django.test import Client
 
-from batches import jobs
 from batches.models import Capture, Finding
+from batches.worker import runner
 from pricedesk.accounts.models import ApiToken
 from tests.world import RECORD, batch, moment, prices
 
@@ -29,7 +29,7 @@ def test_submit_follow_and_pull_the_exception_list(world, api):
     client = api(world.person())
     sent = client.post(V1 + "uploads/", {"store": "A", "record": file(RECORD)})
     assert (sent.status_code, sent.json()["state"], sent.json()["worker_alive"]) == (202, "queued", False)
-    jobs.run_pending()
+    runner.run_pending()
     [check_id] = client.get(f"{V1}uploads/{sent.json()['id']}/").json()["checks"]
     check = client.get(f"{V1}checks/{check_id}/").json()
     assert (check["state"], check["route"], check["rulebook_version"], len(check["captures"])) == (
@@ -61,7 +61,7 @@ def test_uploads_go_to_a_region_or_through_a_feed(world, api):
         "B",
     ]
     client.post(V1 + "uploads/", {"feed": "pos", "file": file(prices("X=2")), "taken_at": "2026-03-07T04:30"})
-    jobs.run_pending()
+    runner.run_pending()
     assert Capture.objects.values_list("store__code", "taken_at").get() == ("C", moment(0, "04:30"))
 
 

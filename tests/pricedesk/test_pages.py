@@ -8,9 +8,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from python_calamine import CalamineWorkbook
 
-from batches import jobs, walk
+from batches.checks.observations import observe
 from batches.models import Access, Check, Feed, Finding, Incident, Observation, SavedProfile, Worker
-from batches.observations import observe
+from batches.selectors import walk
+from batches.worker import runner
 from pricedesk.accounts.models import User
 from pricedesk.accounts.views import first_account_path
 from rulebooks.models import RulebookVersion
@@ -78,7 +79,7 @@ def test_an_uploads_page_goes_from_queued_to_its_cause(world, as_user):
     client = as_user(world.person())
     page = client.post("/uploads/new/", {"record": SimpleUploadedFile("empty.txt", b"")}, follow=True)
     assert "waiting for a worker" in page.text
-    jobs.run_pending()
+    runner.run_pending()
     assert "empty.txt, line 1: The file is empty." in client.get(page.redirect_chain[0][0]).text
     assert (
         "empty.txt,1,The file is empty." in client.get(page.redirect_chain[0][0] + "problems.csv").getvalue().decode()
@@ -144,7 +145,7 @@ def test_each_list_makes_a_fixed_number_of_queries(world, as_user):
         for store in stores:
             world.show(store, shelf=all_at(2), pos=all_at(1), confirmed=False)
             observe(world.head_office, world.stores[store], f"{reference}-0", "1")
-        jobs.run_pending()
+        runner.run_pending()
         world.act("comment", f"{reference}-1")
 
     def query_counts(reference):
@@ -253,7 +254,7 @@ def test_the_item_page_says_when_its_history_is_not_the_last_word(world, as_user
     world.send(pos=many(40, 100))
     assert "no file since saying otherwise" in page()
     world.at(1, "05:00").send(pos=many(40, 101), run=False)
-    jobs.run_next()
+    runner.run_next()
     assert ("not in this history yet" in page(), "no file since" in page()) == (True, False)
     world.at(2, "05:00").send(pos=many(20, 102))
     assert ("its prices are left out" in page(), "not in this" in page(), "no file since" in page()) == (
@@ -268,7 +269,7 @@ def test_a_walk_that_was_listed_as_its_check_ended_loads_itself_again(world, cli
     world.show(everywhere="X=2", confirmed=False)
     observe(world.head_office, world.stores["A"], "X", "1.00")
     stops = walk.stops
-    monkeypatch.setattr(walk, "stops", lambda store: (stops(store), jobs.run_pending())[0])
+    monkeypatch.setattr(walk, "stops", lambda store: (stops(store), runner.run_pending())[0])
     client.force_login(world.head_office)
     assert "hx-trigger" in client.get("/stores/A/walk/").text
     settled = client.get("/stores/A/walk/").text

@@ -2,9 +2,9 @@ import io
 
 from django.core.management import call_command
 
-from batches import jobs
 from batches.intake import reading
 from batches.intake.contents import Contents
+from batches.worker import runner
 from tests.world import RECORD_PATH, batch, prices
 
 
@@ -17,7 +17,7 @@ def test_the_upload_page_says_which_file_is_being_read_and_how_many_checks_are_d
 
     monkeypatch.setattr(reading, "_LONG_READ_BYTES", 0)
     monkeypatch.setattr(Contents, "read", lambda contents, file: (look(), read(contents, file)))
-    jobs.run_next()
+    runner.run_next()
     look()
     expected = ("Reading pos.csv, file 1 of 2.", "Reading batch.csv, file 2 of 2.", '<progress max="1" value="0"')
     assert [text in page for text, page in zip(expected, pages, strict=True)] == [True] * 3

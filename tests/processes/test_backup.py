@@ -4,8 +4,9 @@ from datetime import timedelta
 
 import pytest
 
-from batches import clock, jobs
+from batches.lib import clock
 from batches.models import Capture, Finding
+from batches.worker import runner
 from evaluation.benchmarks.postgres import programs, scratch_server
 from tests.running import database_url, run
 from tests.world import RECORD, prices
@@ -34,7 +35,7 @@ def backup(live_world, tmp_path):
     # One capture is read and not yet in price history, as on any busy morning.
     live_world.send("B", pos=prices("X=1"), options={"taken_at": clock.now() - timedelta(days=1)})
     live_world.send("B", pos=prices("X=1.1"), run=False)
-    jobs.run_next()
+    runner.run_next()
     assert Capture.objects.exclude(prepared_change=None).count() == 1
     succeeds("backup", tmp_path / "first.zip", DATABASE_URL=database_url())
     return tmp_path / "first.zip"

@@ -17,7 +17,7 @@ from django.db import connection
 from django.utils import timezone
 
 from batches.models import Action, Check, Finding, Job, Result, Store, SurfaceState, Upload, Worker
-from batches.readers.record import Reader
+from batches.readers.records.record import Reader
 from evaluation.benchmarks import data
 from evaluation.benchmarks.postgres import programs, scratch_server
 from tests.running import cluster, database_url, run, settled, wait_for

@@ -4,7 +4,7 @@ from collections import Counter
 
 import httpx
 
-from batches import actions
+from batches.findings import actions
 from batches.models import Action, Capture, Check, Finding, Job, Worker
 from batches.models.jobs import any_worker_alive
 from pricedesk.accounts.models import ApiToken

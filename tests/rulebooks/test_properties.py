@@ -3,10 +3,10 @@ from datetime import date
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from batches.domain.reconcile import Setting, reconcile_tables
 from batches.readers.profiles import Profile
 from batches.readers.roles import Role
 from batches.readers.source import Source
-from batches.reconcile import Setting, reconcile_tables
 from rulebooks.definition import DECIDABLE, Rules
 from rulebooks.gates import Facts, aligned, judge
 from rulebooks.money import Currency, Rounding, money

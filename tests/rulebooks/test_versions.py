@@ -2,7 +2,7 @@ from importlib import import_module
 
 import pytest
 
-from batches import clock
+from batches.lib import clock
 from rulebooks.definition import PIR_1, Rules
 from rulebooks.forms import RulebookForm
 from rulebooks.models import Frozen, RulebookVersion

@@ -11,13 +11,13 @@ from django.utils import dateformat, timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-from batches import clock
-from batches.lifecycle import State
+from batches.domain.lifecycle import State
+from batches.domain.watchers.measure import percent
+from batches.domain.watchers.terms import Health
+from batches.lib import clock
 from batches.models import Store
-from batches.rows import Cell, ItemRow
-from batches.watchers.measure import percent
-from batches.watchers.terms import Verdict
-from pricedesk.exports import FORMATS
+from batches.selectors.rows import Cell, ItemRow
+from pricedesk.web.exports import FORMATS
 from rulebooks.money import Currency, Money
 from rulebooks.terms import Status
 
@@ -110,8 +110,8 @@ def state(value: str) -> State:
 
 
 @register.filter
-def verdict(value: str) -> Verdict:
-    return Verdict(value)
+def verdict(value: str) -> Health:
+    return Health(value)
 
 
 @register.filter

@@ -5,13 +5,13 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST, require_safe
 
-from batches import rows
-from batches.checking import requests
+from batches.jobs import checks as requests
 from batches.models import Batch, Check, FileProblem, Finding, Result, Store
-from batches.summaries.batches import batch_summaries, worst_first
+from batches.selectors import rows
+from batches.selectors.batches import batch_summaries, worst_first
 from pricedesk.accounts.access import SignedInRequest, head_office_only
-from pricedesk.exports import export_batches, export_items, export_problems
-from pricedesk.filters import BatchFilter, item_search
+from pricedesk.web.exports import export_batches, export_items, export_problems
+from pricedesk.web.filters import BatchFilter, item_search
 
 from .common import page_of, query_text
 

@@ -5,15 +5,15 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
-from batches import trends
 from batches.models import Feed, FeedAlert, Finding, Store, Upload
-from batches.readiness import Readiness, worst_first
-from batches.summaries.incidents import chain_incidents, largest_incidents
-from pricedesk import exports
+from batches.selectors import trends
+from batches.selectors.incidents import chain_incidents, largest_incidents
+from batches.selectors.readiness import Readiness, worst_first
 from pricedesk.accounts.access import SignedInRequest, head_office_only
 from pricedesk.desk import charts
 from pricedesk.desk.forms import StoreForm
-from pricedesk.filters import StoreFilter
+from pricedesk.web import exports
+from pricedesk.web.filters import StoreFilter
 
 from .common import page_of
 

@@ -2,15 +2,16 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
-from batches import actions, clock
-from batches.history.items import item_history
+from batches.findings import actions
+from batches.lib import clock
 from batches.models import Access, Finding, Item, Promotion, Store
-from batches.rows import finding_rows, with_parts
+from batches.selectors.items import item_history
+from batches.selectors.rows import finding_rows, with_parts
 from pricedesk.accounts.access import SignedInRequest
 from pricedesk.desk.forms import ItemQueryForm
 from pricedesk.desk.price_chart import price_charts
-from pricedesk.exports import export_history
-from pricedesk.filters import item_search
+from pricedesk.web.exports import export_history
+from pricedesk.web.filters import item_search
 from rulebooks.terms import GATES, Status
 
 from .common import query_text, visible_store

@@ -5,8 +5,8 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
-from batches.checking.requests import request_checks
-from batches.health.alerts import close_unserved
+from batches.feeds.alerts import close_unserved
+from batches.jobs.checks import request_checks
 from batches.models import Feed, Store, Upload
 from batches.readers.roles import Role
 from pricedesk.accounts.access import SignedInRequest, head_office_only

@@ -10,18 +10,19 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_safe
 
-from batches import clock
-from batches.actions import InvalidAction
-from batches.health import normals, repairs
-from batches.health.thresholds import set_for_rises, set_for_watchers
-from batches.history import rises
+from batches.domain.history import rises
+from batches.domain.watchers import thresholds as watchers
+from batches.domain.watchers.measure import Measure
+from batches.feeds import normals
+from batches.feeds.thresholds import set_for_rises, set_for_watchers
+from batches.findings.actions import InvalidAction
+from batches.intake import repairs
+from batches.lib import clock
 from batches.models import Access, Capture, Feed, FeedAlert, FeedEvent, Repair, Setup
 from batches.models.feeds import seen_by
-from batches.watchers import thresholds as watchers
-from batches.watchers.measure import Measure
 from pricedesk.accounts.access import SignedInRequest, head_office_only
 from pricedesk.desk.settings_forms import ThresholdsForm
-from pricedesk.filters import visible_feeds, visible_stores
+from pricedesk.web.filters import visible_feeds, visible_stores
 
 from .common import page_of
 

@@ -10,9 +10,9 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from batches import storage
 from batches.intake import mapping
 from batches.intake.submit import Incoming, NotAccepted, Submission, submit
+from batches.lib import storage
 from batches.models import Feed, SourceFile
 from batches.readers import limits
 from batches.readers.profiles import Profile

@@ -7,19 +7,19 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST, require_safe
 
-from batches import actions, clock
-from batches.backlog import has_files_to_read, unfinished_checks, waiting_overcharges
+from batches.findings import actions
+from batches.lib import clock
 from batches.models import Access, Action, Finding, Result, Store
-from batches.prepared import prepared
-from batches.readiness import store_statuses
-from batches.rows import finding_rows, result_rows, with_item_parts
-from batches.summaries.incidents import whole_incidents
+from batches.selectors.backlog import has_files_to_read, unfinished_checks, waiting_overcharges
+from batches.selectors.incidents import whole_incidents
+from batches.selectors.readiness import store_statuses
+from batches.selectors.rows import finding_rows, result_rows, with_item_parts
 from pricedesk.accounts.access import SignedInRequest
 from pricedesk.desk.forms import ActionForm
 from pricedesk.desk.queue_list import queue_list
 from pricedesk.desk.receipts import tell
-from pricedesk.exports import export_findings
-from pricedesk.filters import FindingFilter, visible_incidents
+from pricedesk.web.exports import export_findings
+from pricedesk.web.filters import FindingFilter, visible_incidents
 
 from .common import PrecountedPage, visible_store
 
@@ -139,7 +139,7 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
         "unread": unread,
         "unfinished": unfinished,
         "unconfirmed": listing.cleared_on_unconfirmed_tags,
-        "owners": _owners(store_ids),
+        "owners": actions.possible_owners(store_ids),
         "shown_at": shown_at.isoformat(),
         "may_act": _may(request, Access.DESK, context.get("store")),
         "may_accept": _may(request, Access.MANAGER, context.get("store")),
@@ -151,10 +151,6 @@ def _may(request: SignedInRequest, access: Access, store: Store | None) -> bool:
     return request.user.can(access, store.pk) if store else request.user.can_anywhere(access)
 
 
-_owners = prepared(actions.possible_owners)
-
-
-@prepared
-def _with_comments(findings: list[Finding]) -> QuerySet[Action, int]:
-    comments = Action.objects.filter(kind=Action.Kind.COMMENT, finding__in=findings)
-    return comments.order_by().values_list("finding", flat=True)
+def _with_comments(findings: list[Finding]) -> list[int]:
+    comments = Action.objects.filter(kind=Action.Kind.COMMENT, finding__in=list(findings))
+    return list(comments.order_by().values_list("finding", flat=True))

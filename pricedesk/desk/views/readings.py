@@ -7,19 +7,19 @@ from django.contrib import messages
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 
-from batches.intake import model_reading
+from batches.intake import llm_reading
+from batches.intake.llm import ledger as calls
+from batches.intake.llm.config import NotConfigured, configured, items_per_call
 from batches.intake.submit import NotAccepted
-from batches.llm import ledger as calls
-from batches.llm.config import NotConfigured, configured, items_per_call
-from batches.models import Access, ModelCall, ModelReading, ModelTerms, Upload
+from batches.models import Access, LlmCall, LlmReading, LlmTerms, Upload
 from batches.readers import limits
-from batches.readers.model.pieces import plan_reading
-from batches.readers.model.prompt import INSTRUCTIONS, PROMPT_ID, SCHEMA, message_for
-from batches.readers.model.slots import SURFACE_SLOTS, Slot
+from batches.readers.freetext.pieces import plan_reading
+from batches.readers.freetext.prompt import INSTRUCTIONS, PROMPT_ID, SCHEMA, message_for
+from batches.readers.freetext.slots import SURFACE_SLOTS, Slot
 from batches.readers.source import Refusal, Source
 from pricedesk.accounts.access import SignedInRequest, head_office_only
 from pricedesk.desk.settings_forms import ModelTermsForm, RecordForm
-from pricedesk.exports import MODEL_CALLS, export
+from pricedesk.web.exports import MODEL_CALLS, export
 from rulebooks.terms import Scope
 
 from .common import page_of
@@ -31,14 +31,14 @@ _PROMPT = {"instructions": INSTRUCTIONS, "schema": json.dumps(SCHEMA, indent=1)}
 
 def reading(request: SignedInRequest, pk: int) -> HttpResponse:
     upload = get_object_or_404(Upload.objects.for_user(request.user), pk=pk)
-    found = get_object_or_404(ModelReading.objects.select_related("file", "confirmed_by"), file__upload=upload)
+    found = get_object_or_404(LlmReading.objects.select_related("file", "confirmed_by"), file__upload=upload)
     if request.method == "POST":
         try:
             if "reject" in request.POST:
-                model_reading.reject(upload, request.user)
+                llm_reading.reject(upload, request.user)
             else:
-                model_reading.confirm(upload, request.user, request.POST.getlist("misread"))
-        except (model_reading.NothingToConfirm, NotAccepted) as error:
+                llm_reading.confirm(upload, request.user, request.POST.getlist("misread"))
+        except (llm_reading.NothingToConfirm, NotAccepted) as error:
             messages.warning(request, str(error))
         return redirect("upload", pk)
     store, awaited = upload.stores.first(), upload.state == Upload.State.UNCONFIRMED
@@ -58,18 +58,18 @@ def reading(request: SignedInRequest, pk: int) -> HttpResponse:
 @head_office_only
 def ledger(request: SignedInRequest, file_format: str = "") -> HttpResponseBase:
     if file_format:
-        return export("model calls", MODEL_CALLS, ModelCall.objects.iterator(), file_format)
-    form = ModelTermsForm(request.POST or None, instance=ModelTerms.current())
+        return export("model calls", MODEL_CALLS, LlmCall.objects.iterator(), file_format)
+    form = ModelTermsForm(request.POST or None, instance=LlmTerms.current())
     if form.is_valid():
         form.save()
         messages.success(request, "The cap and the rates are saved. Earlier calls keep their cost.")
         return redirect("model-ledger")
     context: dict[str, Any] = {
         "form": form,
-        "cap": ModelTerms.current().daily_calls,
+        "cap": LlmTerms.current().daily_calls,
         "calls_today": calls.calls_today().count(),
         "days": calls.daily_totals(LEDGER_DAYS),
-        "page": page_of(request, ModelCall.objects.all()),
+        "page": page_of(request, LlmCall.objects.all()),
     }
     try:
         config = configured()

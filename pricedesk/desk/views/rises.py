@@ -5,12 +5,12 @@ from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from batches.actions import InvalidAction
-from batches.history import alerts
+from batches.findings.actions import InvalidAction
 from batches.models import Rise
+from batches.rises import alerts
 from pricedesk.accounts.access import SignedInRequest
-from pricedesk.exports import RISES, export
-from pricedesk.filters import RiseFilter
+from pricedesk.web.exports import RISES, export
+from pricedesk.web.filters import RiseFilter
 
 from .common import page_of
 

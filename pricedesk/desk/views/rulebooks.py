@@ -5,8 +5,8 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from batches import clock
-from batches.dry_run import dry_run
+from batches.lib import clock
+from batches.selectors.dry_run import dry_run
 from pricedesk.accounts.access import SignedInRequest, head_office_only
 from rulebooks import services
 from rulebooks.definition import DISCLAIMER

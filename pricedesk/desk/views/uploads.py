@@ -4,14 +4,14 @@ from django.http import FileResponse, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from batches import storage
+from batches.domain.watchers.terms import Health
 from batches.intake import submit as intake
-from batches.llm.config import is_on
-from batches.models import Capture, Check, FileProblem, ModelReading, Repair, SourceFile, Upload
-from batches.watchers.terms import Verdict
+from batches.intake.llm.config import is_on
+from batches.lib import storage
+from batches.models import Capture, Check, FileProblem, LlmReading, Repair, SourceFile, Upload
 from pricedesk.accounts.access import SignedInRequest, head_office_only
-from pricedesk.exports import UPLOADS, export, export_problems
-from pricedesk.submission import SubmissionForm
+from pricedesk.web.exports import UPLOADS, export, export_problems
+from pricedesk.web.submission import SubmissionForm
 
 from .common import page_of, query_text
 
@@ -69,8 +69,8 @@ def upload(request: SignedInRequest, pk: int, file_format: str = "") -> HttpResp
         "problem_count": problems.count(),
         "checks": checks.order_by("store__code", "-pk")[:SHOWN_CHECKS],
         "check_count": total,
-        "reading": ModelReading.objects.filter(file__upload=found).only("pk", "model", "confirmed_at").first(),
-        "suspects": Capture.objects.filter(file__upload=found, health=Verdict.SUSPECT).select_related("store")[:5],
+        "reading": LlmReading.objects.filter(file__upload=found).only("pk", "model", "confirmed_at").first(),
+        "suspects": Capture.objects.filter(file__upload=found, health=Health.SUSPECT).select_related("store")[:5],
         "repair": request.user.is_head_office
         and Repair.objects.filter(feed=found.feed, state=Repair.State.PROPOSED).first(),
         "unfinished": unfinished,

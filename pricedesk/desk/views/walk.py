@@ -3,12 +3,13 @@ from datetime import timedelta
 from django.http import HttpResponseBase
 from django.shortcuts import redirect, render
 
-from batches import clock, walk
+from batches.checks.observations import InvalidObservation, UnlikelyPrice, observe
+from batches.lib import clock
 from batches.models import Access
-from batches.observations import InvalidObservation, UnlikelyPrice, observe
-from pricedesk import exports
+from batches.selectors import walk
 from pricedesk.accounts.access import SignedInRequest
 from pricedesk.desk.forms import ObservationForm
+from pricedesk.web import exports
 
 from .common import page_of, query_text, visible_store
 

@@ -12,7 +12,7 @@ from evaluation.demo import nights
 from pricedesk.accounts.models import User
 from pricedesk.home import kept_secret
 from pricedesk.management.base import PlainCommand
-from pricedesk.serving import add_address_arguments, serve
+from pricedesk.ops.serving import add_address_arguments, serve
 
 HEAD_OFFICE = "headoffice"
 

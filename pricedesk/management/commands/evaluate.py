@@ -15,10 +15,10 @@ from evaluation.labels import load_cases, write_cases
 from evaluation.models import Contestant, Run
 from evaluation.runs import Corpus, evaluate
 from pricedesk.api.readings import EvaluationSerializer
+from pricedesk.cli.printing import aligned, printable
+from pricedesk.cli.progress import tracked
 from pricedesk.management import base
-from pricedesk.printing import aligned, printable
-from pricedesk.progress import tracked
-from pricedesk.serving import require_migrated
+from pricedesk.ops.serving import require_migrated
 
 OUTSIDE_BANDS = 1
 SHOWN = 10

@@ -8,18 +8,18 @@ from django.core.files.base import ContentFile
 from django.core.management.base import CommandError
 from django.urls import reverse
 
-from batches import jobs
 from batches.intake.submit import SENT_BEFORE, Incoming, NotAccepted, Submission, profile_named, submit
 from batches.models import Check, Feed, FileProblem, Store, Upload
 from batches.models.jobs import any_worker_alive
 from batches.readers.profiles import Profile
-from batches.readers.record import Reader
+from batches.readers.records.record import Reader
 from batches.readers.roles import Role
+from batches.worker import runner
+from pricedesk.cli.printing import aligned, printable, problem_lines
+from pricedesk.cli.progress import showing
 from pricedesk.management import base
-from pricedesk.printing import aligned, printable, problem_lines
-from pricedesk.progress import showing
-from pricedesk.serving import require_migrated
-from pricedesk.submission import moment_in_stores
+from pricedesk.ops.serving import require_migrated
+from pricedesk.web.submission import moment_in_stores
 
 POLL_SECONDS = 0.2
 _FIGURES = ("Exceptions", "To open", "Advisories", "Cleared on unconfirmed tags")
@@ -142,13 +142,13 @@ def _wait(upload: Upload, *, with_history: bool) -> None:
         while doing := _doing(upload):
             say(doing)
             if not any_worker_alive():
-                jobs.sweep()
-                if jobs.run_next():
+                runner.sweep()
+                if runner.run_next():
                     continue
             time.sleep(POLL_SECONDS)
         if with_history and not any_worker_alive():
             say("Writing price history")
-            jobs.run_pending()
+            runner.run_pending()
 
 
 def _doing(upload: Upload) -> str:

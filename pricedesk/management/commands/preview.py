@@ -3,13 +3,13 @@ from argparse import ArgumentParser
 from datetime import date
 from typing import Any
 
+from batches.domain.reconcile import rows_of_store
 from batches.readers.roles import SURFACE_ROLES, Role
-from batches.readers.surfaces import read_prices
-from batches.readers.table import read_table
-from batches.reconcile import rows_of_store
+from batches.readers.tables.surfaces import read_prices
+from batches.readers.tables.table import read_table
+from pricedesk.cli.printing import aligned, csv_text, printable, problem_lines
+from pricedesk.cli.reports import problems_json
 from pricedesk.management import base
-from pricedesk.printing import aligned, csv_text, printable, problem_lines
-from pricedesk.reports import problems_json
 
 FIELDS = ("item_ref", "price", "line", "printed", "stamped_on")
 

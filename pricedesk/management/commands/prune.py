@@ -4,10 +4,10 @@ from typing import Any
 from django.core.management import call_command
 from django.template.defaultfilters import filesizeformat
 
-from batches import retention
+from batches.worker import retention
+from pricedesk.cli.progress import showing
 from pricedesk.management import base
-from pricedesk.progress import showing
-from pricedesk.serving import require_migrated
+from pricedesk.ops.serving import require_migrated
 
 
 class Command(base.PlainCommand):

@@ -3,19 +3,19 @@ from datetime import date
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from batches.llm.config import configured
-from batches.readers.catalogue import surfaces_named
-from batches.readers.record import Reader
+from batches.domain.reconcile import Report, Setting, reconcile_record, reconcile_tables
+from batches.intake.llm.config import configured
+from batches.readers.records.record import Reader
 from batches.readers.roles import CHECK_ROLES
-from batches.readers.table import Unusable
-from batches.reconcile import Report, Setting, reconcile_record, reconcile_tables
+from batches.readers.tables.catalogue import surfaces_named
+from batches.readers.tables.table import Unusable
+from pricedesk.cli.printing import problem_lines
+from pricedesk.cli.reports import csv_text, json_text, problems_json, report_lines
 from pricedesk.management import base
-from pricedesk.printing import problem_lines
-from pricedesk.reports import csv_text, json_text, problems_json, report_lines
 from rulebooks.terms import SURFACES
 
 if TYPE_CHECKING:
-    from pricedesk.model_reports import ModelReport
+    from pricedesk.cli.llm_reports import ModelReport
 
 
 class Command(base.StandaloneCommand):
@@ -48,14 +48,14 @@ class Command(base.StandaloneCommand):
             self.stdout.write(text, ending="")
 
     def show_prompt(self, options: dict[str, Any]) -> None:
-        from pricedesk.model_reports import prompt_text  # noqa: PLC0415 - slow to load, and seldom wanted
+        from pricedesk.cli.llm_reports import prompt_text  # noqa: PLC0415 - slow to load, and seldom wanted
 
         if not options["record"]:
             raise base.Misuse("--show-prompt needs a batch record.")
         self.stdout.write(prompt_text(base.load(options["record"]), as_json=options["format"] == "json"))
 
     def read_by_model(self, options: dict[str, Any]) -> "ModelReport":
-        from pricedesk.model_reports import reconcile_by_model  # noqa: PLC0415 - slow to load, and seldom wanted
+        from pricedesk.cli.llm_reports import reconcile_by_model  # noqa: PLC0415 - slow to load, and seldom wanted
 
         return reconcile_by_model(configured(), base.load(options["record"]), self.setting(options))
 

@@ -4,14 +4,14 @@ from argparse import ArgumentParser
 from collections.abc import Iterator
 from typing import Any
 
+from batches.domain.watchers.terms import Signal
 from batches.readers.source import Problem
-from batches.watchers.terms import Signal
 from evaluation.replay.days import NothingToReplay
 from evaluation.replay.run import replay
 from evaluation.replay.scores import DETECTORS, Scores
+from pricedesk.cli.printing import aligned, csv_text, problem_lines
+from pricedesk.cli.reports import problems_json
 from pricedesk.management import base
-from pricedesk.printing import aligned, csv_text, problem_lines
-from pricedesk.reports import problems_json
 
 from .watch import CaptureCommand
 

@@ -2,10 +2,10 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from pricedesk import backups
+from pricedesk.cli.progress import showing
 from pricedesk.management import base
-from pricedesk.progress import showing
-from pricedesk.serving import require_database
+from pricedesk.ops import backups
+from pricedesk.ops.serving import require_database
 
 
 class Command(base.PlainCommand):

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from operator import itemgetter
 from typing import Any
 
-from batches.history.rises import Thresholds, find_rises
-from batches.history.series import Point, SeriesKey, series_of
-from batches.readers.history import read_history
+from batches.domain.history.rises import RiseThresholds, find_rises
+from batches.domain.history.series import Point, SeriesKey, series_of
+from batches.domain.reconcile import rows_of_store
 from batches.readers.roles import Role
-from batches.readers.table import read_table
-from batches.reconcile import rows_of_store
+from batches.readers.tables.history import read_history
+from batches.readers.tables.table import read_table
+from pricedesk.cli.printing import aligned, csv_text, printable, problem_lines
+from pricedesk.cli.reports import problems_json
 from pricedesk.management import base
-from pricedesk.printing import aligned, csv_text, printable, problem_lines
-from pricedesk.reports import problems_json
 from rulebooks.money import Currency
 
 HEADERS = {
@@ -65,12 +65,15 @@ class Command(base.StandaloneCommand):
             self.stdout.write("\n".join([head, *_for_people(alerts), *problem_lines(problems)]))
 
 
-def _load_thresholds(path: str | None) -> Thresholds:
-    return Thresholds.from_toml(base.load(path)) if path else Thresholds()
+def _load_thresholds(path: str | None) -> RiseThresholds:
+    return RiseThresholds.from_toml(base.load(path)) if path else RiseThresholds()
 
 
 def _alerts(
-    series: dict[SeriesKey, list[Point]], names: dict[tuple[str, str], str], thresholds: Thresholds, currency: Currency
+    series: dict[SeriesKey, list[Point]],
+    names: dict[tuple[str, str], str],
+    thresholds: RiseThresholds,
+    currency: Currency,
 ) -> Iterator[dict[str, Any]]:
     for key in sorted(series):
         rises = find_rises(series[key], thresholds)

@@ -7,7 +7,7 @@ from django.core.management import call_command
 from pricedesk.accounts.models import User
 from pricedesk.accounts.views import first_account_path
 from pricedesk.management.base import PlainCommand
-from pricedesk.serving import add_address_arguments, require_database, serve
+from pricedesk.ops.serving import add_address_arguments, require_database, serve
 
 
 class Command(PlainCommand):

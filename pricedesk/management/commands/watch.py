@@ -6,21 +6,21 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from batches.readers.names import moments_in_name
+from batches.domain.reconcile import rows_of_store
+from batches.domain.watchers.reading import snapshot_of
+from batches.domain.watchers.series import watch
+from batches.domain.watchers.snapshot import Snapshot
+from batches.domain.watchers.terms import Health
+from batches.domain.watchers.thresholds import DEFAULTS, WatcherThresholds
 from batches.readers.profiles import Profile
 from batches.readers.roles import SURFACE_ROLES, Role
 from batches.readers.source import Problem, Refusal, Source
-from batches.readers.surfaces import read_prices
-from batches.readers.table import read_table
-from batches.reconcile import rows_of_store
-from batches.watchers.reading import snapshot_of
-from batches.watchers.series import watch
-from batches.watchers.snapshot import Snapshot
-from batches.watchers.terms import Verdict
-from batches.watchers.thresholds import DEFAULTS, Thresholds
+from batches.readers.tables.surfaces import read_prices
+from batches.readers.tables.table import read_table
+from batches.readers.values.names import moments_in_name
+from pricedesk.cli.printing import aligned, csv_text, problem_lines
+from pricedesk.cli.reports import problems_json
 from pricedesk.management import base
-from pricedesk.printing import aligned, csv_text, problem_lines
-from pricedesk.reports import problems_json
 
 FIELDS = ("file", "verdict", "signals", "items", "reason")
 # A broken column is a problem on every row of every capture.
@@ -36,8 +36,8 @@ class CaptureCommand(base.StandaloneCommand):
         parser.add_argument("--thresholds", metavar="FILE", help="a TOML file of the limits to change")
         super().add_arguments(parser)
 
-    def thresholds(self, options: dict[str, Any]) -> Thresholds:
-        return Thresholds.from_toml(base.load(options["thresholds"])) if options["thresholds"] else DEFAULTS
+    def thresholds(self, options: dict[str, Any]) -> WatcherThresholds:
+        return WatcherThresholds.from_toml(base.load(options["thresholds"])) if options["thresholds"] else DEFAULTS
 
     def snapshots(self, options: dict[str, Any], problems: list[Problem]) -> Iterator[Snapshot]:
         """One at a time, so that a year of captures is never held at once."""
@@ -92,7 +92,7 @@ class Command(CaptureCommand):
             rows = [(c["file"], c["verdict"], f"{c['items']:,}", " ".join(c["signals"]), c["reason"]) for c in captures]
             body = aligned(("File", "Verdict", "Items", "Signals", "Why"), rows, figures=("Items",))
             counts = Counter(capture["verdict"] for capture in captures)
-            total = ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in Verdict if counts[verdict])
+            total = ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in Health if counts[verdict])
             self.stdout.write("\n".join([*body, "", total, *problem_lines(problems_json(problems))]))
 
 

@@ -2,9 +2,9 @@ import os
 from argparse import SUPPRESS, ArgumentParser
 from typing import Any
 
-from batches.supervisor import supervise
+from batches.worker.supervisor import supervise
 from pricedesk.management.base import PlainCommand
-from pricedesk.serving import require_migrated
+from pricedesk.ops.serving import require_migrated
 
 
 class Command(PlainCommand):

@@ -1,0 +1,110 @@
+"""The stored catalogue, in the shape that the join takes."""
+
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from itertools import filterfalse
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Max, Q
+
+from batches.domain.join import Catalogue
+from batches.lib.bulk import advisory_lock, among, insert_columns
+from batches.lib.columns import picked
+from batches.models import Alias, Placement, Product, Setup, Store
+from batches.readers.tables.catalogue import CatalogueEntry
+from batches.readers.values.codes import GTIN_DIGITS, as_gtin, tidy_code
+
+
+def load_catalogue(store: Store | None = None) -> Catalogue:
+    version = Setup.current().catalogue_version
+    catalogue = _whole_catalogue(version) if version else Catalogue()
+    if not store:
+        return catalogue
+    return catalogue.placed(dict(_placements(store)))
+
+
+@lru_cache(maxsize=1)
+def _whole_catalogue(version: UUID) -> Catalogue:
+    listed = Product.objects.filter(listed=True).values_list("code", "surfaces")
+    entries = {code: CatalogueEntry(surfaces=surfaces or None) for code, surfaces in listed}
+    for code, alias in Alias.objects.values_list("product__code", "code"):
+        entries.setdefault(code, CatalogueEntry()).aliases[alias] = 0
+    return Catalogue(entries, version)
+
+
+def codes_meant(refs: list[str], catalogue: Catalogue, key: str) -> list[str]:
+    """The code of the product that each of a file's codes means, whether it is stored yet or not."""
+    codes = catalogue.item_codes(refs, key)
+    if key != "gtin":
+        return codes
+    stored = _stored_in_other_lengths([code for code in codes if code not in catalogue.entries])
+    return [stored.get(code, code) for code in codes]
+
+
+def ensure_products(described: Mapping[str, str]) -> dict[str, int]:
+    """The products' ids by their own codes, making those that are new."""
+    newest = _newest_id()
+    ids = _ids(described) if newest else {}
+    if len(ids) < len(described):
+        with transaction.atomic(savepoint=False):
+            # Two stores' files may name a new product at once.
+            advisory_lock("products")
+            added = Product.objects.filter(pk__gt=newest).order_by("pk")
+            ids.update(added.values_list("code", "pk"))
+            new, newest = list(filterfalse(ids.__contains__, described)), _newest_id()
+            insert_columns(Product, {"code": new, "description": picked(described, new)})
+            ids.update(zip(new, added.filter(pk__gt=newest).values_list("pk", flat=True), strict=True))
+    return ids
+
+
+def _newest_id() -> int:
+    return int(Product.objects.aggregate(pk=Max("pk", default=0))["pk"])
+
+
+def _ids(codes: Iterable[str]) -> dict[str, int]:
+    return dict(Product.objects.filter(code__in=among(codes)).values_list("code", "pk"))
+
+
+def product_code(refs: Iterable[str], catalogue: Catalogue) -> dict[str, str]:
+    """The product's own code for each of a history's, where a barcode stands at its full length."""
+    codes = {ref: catalogue.item_code(ref, "gtin" if len(ref) == GTIN_DIGITS else "text") for ref in refs}
+    barcodes = [code for code in codes.values() if len(code) == GTIN_DIGITS and code not in catalogue.entries]
+    stored = _stored_in_other_lengths(barcodes)
+    return {ref: stored.get(code, code) for ref, code in codes.items()}
+
+
+def _stored_in_other_lengths(barcodes: list[str]) -> dict[str, str]:
+    spelled = among(spelling for code in barcodes for spelling in spellings(code))
+    stored = {as_gtin(code): code for code in Product.objects.filter(code__in=spelled).values_list("code", flat=True)}
+    return {code: stored.setdefault(as_gtin(code), code) for code in barcodes}
+
+
+def spellings(code: str) -> list[str]:
+    """A barcode in each of its lengths; any other code as it is."""
+    if not (code.isdigit() and len(as_gtin(code)) == GTIN_DIGITS):
+        return [code]
+    digits = code.lstrip("0") or "0"
+    return [digits.zfill(length) for length in range(len(digits), GTIN_DIGITS + 1)]
+
+
+def product_named(text: str) -> Product | None:
+    """The one product that a code means. An exact match comes before a barcode of another length."""
+    code = tidy_code(text)
+    if alias := Alias.objects.filter(code=code).select_related("product").first():
+        return alias.product
+    if exact := Product.objects.filter(code=code).first():
+        return exact
+    aliased = Alias.objects.filter(code__in=spellings(code)).values("product")
+    found = list(Product.objects.filter(Q(code__in=spellings(code)) | Q(pk__in=aliased))[:2])
+    return found[0] if len(found) == 1 else None
+
+
+def aisles(store: Store, products: Iterable[Product]) -> dict[int, str]:
+    own = dict(Placement.objects.filter(store=store).exclude(aisle="").values_list("product", "aisle"))
+    return {product.pk: own.get(product.pk, product.aisle) for product in products}
+
+
+def _placements(store: Store) -> list[Any]:
+    return list(Placement.objects.filter(store=store).exclude(surfaces=()).values_list("product__code", "surfaces"))

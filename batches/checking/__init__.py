@@ -1,1 +1,0 @@
-"""Judge the batches of one store against its newest data."""

@@ -1,0 +1,1 @@
+"""The product's logic as pure functions: no database, no clock, no network."""

@@ -1,0 +1,1 @@
+"""How prices change over time, and which changes are rises."""

@@ -1,0 +1,1 @@
+"""Judge one capture against its feed's past."""

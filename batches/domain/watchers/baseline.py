@@ -1,0 +1,70 @@
+"""What a capture is judged against."""
+
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import asdict, dataclass, field
+from typing import Any, Self
+
+from batches.readers.tables.price_column import Prices
+from rulebooks.money import Money
+
+from .terms import Health
+
+BASELINE_CAPTURES = 7
+# The fewest in which a median outvotes one broken capture.
+ENOUGH_HISTORY = 3
+
+
+@dataclass(frozen=True)
+class Figures:
+    """What is kept of a capture once its prices are no longer loaded."""
+
+    items: int
+    full: bool = True
+    # By column. Under "price" is the share of items with no usable price, or a price of zero.
+    blanks: Mapping[str, float] = field(default_factory=dict)
+    on_sale: int | None = None
+    # For a sample of the items that are marked down, the price that they fell from.
+    marked_down_from: Mapping[str, Money] = field(default_factory=dict)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, values: Mapping[str, Any]) -> Self:
+        return cls(**values)
+
+
+@dataclass(frozen=True)
+class Past:
+    # Of the last healthy captures, oldest first.
+    figures: Sequence[Figures] = ()
+    # Of the last healthy capture.
+    prices: Prices = field(default_factory=dict)
+    # Of the previous capture, healthy or not.
+    digest: str = ""
+    verdict: Health | None = None
+    repeats: int = 0
+
+    @property
+    def cold(self) -> bool:
+        return len(self.figures) < ENOUGH_HISTORY
+
+    @property
+    def full_figures(self) -> list[Figures]:
+        return [figures for figures in self.figures if figures.full]
+
+
+@dataclass(frozen=True)
+class Context:
+    """What is known from outside the feed, under the same keys as the snapshot's prices."""
+
+    # The prices that due batches and promotions ask for.
+    due: Mapping[str, Set[Money]] = field(default_factory=dict)
+    # Other surfaces and stores in the same currency, by label. Read only where the feed's own past cannot speak.
+    peers: Mapping[str, Prices] = field(default_factory=dict)
+
+    def explains(self, key: str, price: Money) -> bool:
+        return price in self.due.get(key, ())
+
+
+NO_CONTEXT = Context()

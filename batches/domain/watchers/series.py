@@ -1,0 +1,39 @@
+"""Judge a feed's captures in order, carrying the past from each to the next."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+
+from .baseline import BASELINE_CAPTURES, Figures, Past
+from .judge import Judgement, judge
+from .snapshot import Snapshot
+from .terms import HEALTHY, Health
+from .thresholds import DEFAULTS, WatcherThresholds
+
+
+def watch(
+    snapshots: Iterable[Snapshot], thresholds: WatcherThresholds = DEFAULTS, accepted: Collection[int] = ()
+) -> Iterator[Judgement]:
+    """`accepted` holds the positions, from 0, of captures that a person took as the new normal."""
+    past = Past()
+    for at, snapshot in enumerate(snapshots):
+        judgement = judge(snapshot, past, thresholds)
+        if at in accepted and snapshot.prices:
+            past = restarted(snapshot, judgement.figures)
+        else:
+            past = after(past, snapshot, judgement)
+        yield judgement
+
+
+def after(past: Past, snapshot: Snapshot, judgement: Judgement) -> Past:
+    past = replace(past, digest=snapshot.digest, verdict=judgement.verdict, repeats=judgement.repeats)
+    return admitted(past, snapshot, judgement.figures) if judgement.verdict in HEALTHY else past
+
+
+def admitted(past: Past, snapshot: Snapshot, figures: Figures) -> Past:
+    prices = snapshot.prices if snapshot.full else {**past.prices, **snapshot.prices}
+    return replace(past, figures=(*past.figures, figures)[-BASELINE_CAPTURES:], prices=prices)
+
+
+def restarted(snapshot: Snapshot, figures: Figures) -> Past:
+    """The past of a feed whose baseline starts again at this capture."""
+    return Past((figures,), snapshot.prices, snapshot.digest, Health.COLD_START)

@@ -1,0 +1,1 @@
+"""Each feed's health: verdicts on captures, lateness and alerts."""

@@ -1,0 +1,91 @@
+"""Write verdicts to the ledger, and keep each alert standing for as long as its cause does."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q
+
+from batches.captures import extracts
+from batches.lib import bulk, clock
+from batches.models import Capture, Feed, FeedAlert, FeedEvent, Repair, Store, Upload
+
+
+def record_verdict(capture: Capture) -> None:
+    if capture.measures:
+        FeedEvent.objects.create(
+            kind=FeedEvent.Kind.VERDICT, capture=capture, verdict=capture.health, note=capture.reason, **capture.series
+        )
+    review(capture)
+
+
+def review(capture: Capture) -> None:
+    """Bring the suspect alerts of its surface up to date, once it has been stored or accepted."""
+    chain_feed = None if capture.store_id else capture.feed_id
+    alerts = _suspect_alerts(capture.surface, [store.pk for store in capture.stores()], chain_feed)
+    if capture.suspect and not any((a.feed_id, a.store_id) == (capture.feed_id, capture.store_id) for a in alerts):
+        alerts.append(FeedAlert(kind=FeedAlert.Kind.SUSPECT, **capture.series))
+    for alert in alerts:
+        if cause := _cause(alert.feed, alert.store, alert.surface):
+            alert.capture, alert.message = cause, cause.reason
+            alert.save()
+        elif alert.pk:
+            FeedAlert.objects.standing().filter(pk=alert.pk).update(closed_at=clock.now())
+
+
+def close_dismissed(upload: Upload) -> None:
+    """A refusal that has been dealt with ends its alerts, except where another still waits."""
+    if not upload.feed_id:
+        return
+    others = Upload.objects.rejected_lately().filter(feed=upload.feed_id)
+    of_stores = Q(store__in=upload.stores.all()) & ~Exists(others.filter(stores=OuterRef("store")))
+    unreadable = FeedAlert.objects.standing().filter(feed=upload.feed_id, kind=FeedAlert.Kind.UNREADABLE)
+    unreadable.filter(of_stores | (Q(store=None) & ~Exists(others))).update(closed_at=clock.now())
+
+
+def close_unserved() -> None:
+    """No file will come to end the alerts of an inactive feed, or of a store that has left its feed."""
+    chosen = Feed.stores.through.objects.filter(feed=OuterRef("feed"))
+    left = Q(store__isnull=False) & Exists(chosen) & ~Exists(chosen.filter(store=OuterRef("store")))
+    FeedAlert.objects.standing().filter(Q(feed__active=False) | left).update(closed_at=clock.now())
+    proposed = Repair.objects.filter(feed__active=False, state=Repair.State.PROPOSED)
+    proposed.update(state=Repair.State.OUTDATED, decided_at=clock.now())
+
+
+def raise_unreadable(feed: Feed, store_ids: Iterable[int | None], message: str) -> None:
+    standing = FeedAlert.objects.standing().filter(feed=feed, kind=FeedAlert.Kind.UNREADABLE)
+    known: Mapping[Any, int] = dict(standing.values_list("store", "pk"))
+    wanted = set(store_ids)
+    standing.filter(pk__in=bulk.among(pk for store, pk in known.items() if store in wanted)).update(message=message)
+    rows = ({"store_id": store, "message": message} for store in wanted - known.keys())
+    bulk.insert(
+        FeedAlert, rows, kind=FeedAlert.Kind.UNREADABLE, feed_id=feed.pk, surface=feed.role, opened_at=clock.now()
+    )
+
+
+def _cause(feed: Feed | None, store: Store | None, surface: str) -> Capture | None:
+    """The newest suspect capture of this series that nothing has replaced."""
+    captures = Capture.objects.filter(surface=surface).defer("figures")
+    own = captures.filter(feed=feed, store=store)
+    layers = (captures.of_store(store) if store else own).readable().back_to_full()
+    series = feed and feed.pk, store and store.pk
+    for at, layer in enumerate(layers):
+        if layer.suspect and (layer.feed_id, layer.store_id) == series and _shows_through(layer, layers[:at]):
+            return layer
+    # A file sent by hand mends the store's prices, and leaves the feed as broken as it was.
+    newest = own.filter(full=True).newest_first().first() if feed and not feed.partial else None
+    return newest if newest and newest.suspect else None
+
+
+def _shows_through(capture: Capture, newer: list[Capture]) -> bool:
+    """Partial files replace only their own items."""
+    if capture.full:
+        return True
+    keys = set(extracts.load(capture.extract).row_keys)
+    for each in newer:
+        keys.difference_update(extracts.load(each.extract).row_keys)
+    return bool(keys)
+
+
+def _suspect_alerts(surface: str, store_ids: list[int], feed_id: int | None) -> list[FeedAlert]:
+    near = Q(store__in=store_ids) | (Q() if feed_id is None else Q(feed=feed_id))
+    return list(FeedAlert.objects.standing().filter(near, kind=FeedAlert.Kind.SUSPECT, surface=surface).order_by())

@@ -1,0 +1,171 @@
+"""Put a new capture before the watchers, with its feed's past and what else its store knows."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from django.db.models import Q
+
+from batches.captures import extracts
+from batches.captures.products import load_catalogue
+from batches.domain.watchers.baseline import BASELINE_CAPTURES, Context, Figures, Past
+from batches.domain.watchers.judge import Judgement, judge
+from batches.domain.watchers.measure import Measure
+from batches.domain.watchers.snapshot import Snapshot
+from batches.domain.watchers.terms import HEALTHY, Health, Signal
+from batches.domain.watchers.thresholds import WatcherThresholds
+from batches.lib import clock
+from batches.models import Capture, Check, Item, Promotion, Setup, Store
+from batches.readers.roles import Role
+from batches.readers.tables.price_column import Prices
+from rulebooks.money import Money
+
+# How long after its day a batch or a promotion still explains a price that moves.
+EXPLAINS_FOR = timedelta(days=14)
+PEER_STORES = 3
+_BASELINE = Q(health__in=sorted(HEALTHY))
+
+
+def judged(draft: Capture, snapshot: Snapshot, stores: Sequence[Store], siblings: Sequence[Capture]) -> Judgement:
+    """`siblings` came in the same upload, and may not be stored yet."""
+    chain = Setup.current().watcher_thresholds
+    thresholds = WatcherThresholds.from_json(chain | (draft.feed.thresholds if draft.feed else {}))
+    past, context = past_of(draft), Context(peers=_Peers(draft, stores, siblings))
+    if not draft.feed_id:
+        past = _with_feeds_baseline(past, draft, snapshot, stores[0])
+    judgement = judge(snapshot, past, thresholds, context)
+    # Batches only ever explain moves away, so they need not be loaded for a capture that passes without them.
+    if Signal.PLAUSIBILITY in judgement.signals:
+        judgement = judge(snapshot, past, thresholds, replace(context, due=_due_prices(draft, stores)))
+    return judgement
+
+
+def inherit_suspicion(draft: Capture) -> None:
+    """The same items and prices as a suspect capture's are suspect, whichever way they came."""
+    if draft.suspect or not draft.items or draft.file.role == Role.RECORD:
+        return
+    captures = Capture.objects.of_store(draft.store) if draft.store else Capture.objects.filter(feed=draft.feed)
+    captures = captures.filter(surface=draft.surface).defer("figures").newest_first()
+    twin = captures.filter(digest=draft.digest).first()
+    if not twin or not twin.suspect:
+        return
+    if draft.measures and (twin.series, twin.full) == (draft.series, draft.full):
+        # Its own watchers have the last word on a repaired mapping, or where the feed has moved on since.
+        newest = captures.filter(**draft.series, full=draft.full).first()
+        if twin.columns != draft.columns or twin != newest or twin.taken_at > draft.taken_at:
+            return
+    sentence = f"The items and prices are those of a suspect capture, number {twin.pk}."
+    others = [measure for measure in draft.measures if measure["signal"] != Signal.FRESHNESS]
+    draft.health, draft.measures = Health.SUSPECT, [*others, Measure(Signal.FRESHNESS, sentence, True, 1).to_json()]
+
+
+def past_of(capture: Capture) -> Past:
+    before = capture.feed_id, capture.store_id, capture.surface, capture.taken_at, capture.file.sha256
+    if not (recent := _latest(*before)):
+        return Past()
+    healthy = recent if all(each.health in HEALTHY for each in recent) else _latest(*before, healthy=True)
+    accepted = next((at for at, each in enumerate(healthy) if each.accepted), len(healthy))
+    healthy = healthy[: accepted + 1]
+    if capture.full and not any(each.full for each in healthy):
+        # No run of partial files may leave a full one with nothing to be compared with.
+        healthy += _latest(*before, healthy=True, full=True)[:1]
+    figures = [Figures.from_json(each.figures) for each in reversed(healthy)]
+    return Past(figures, _prices(healthy), recent[0].digest, Health(recent[0].health), recent[0].repeats)
+
+
+def _latest(
+    feed: int | None,
+    store: int | None,
+    surface: str,
+    until: datetime,
+    sha256: str,
+    *,
+    healthy: bool = False,
+    full: bool = False,
+) -> list[Capture]:
+    """Of one series, up to a file. If that is being read again under a repaired mapping, it is not its own past."""
+    earlier = Capture.objects.readable().in_series(feed, store, surface).filter(taken_at__lte=until)
+    earlier = earlier.exclude(taken_at=until, file__sha256=sha256).defer("measures", "prepared_change")
+    earlier = earlier.filter(_BASELINE if healthy else Q(), Q(full=True) if full else Q())
+    return list(earlier.newest_first()[:BASELINE_CAPTURES])
+
+
+def last_healthy(series: Mapping[str, object]) -> Capture | None:
+    return Capture.objects.readable().filter(_BASELINE, full=True, **series).newest_first().first()
+
+
+def _with_feeds_baseline(own: Past, draft: Capture, snapshot: Snapshot, store: Store) -> Past:
+    """A full file sent by hand takes the place of the feed's, so it is held to the same size and prices."""
+    sound = Capture.objects.of_store(store).readable().filter(_BASELINE, surface=draft.surface, full=True)
+    lately = draft.taken_at - EXPLAINS_FOR, draft.taken_at
+    newest = sound.filter(taken_at__range=lately).defer("measures").newest_first().first()
+    if not newest or not newest.feed_id:
+        return own
+    fed = past_of(Capture(**newest.series, full=True, taken_at=draft.taken_at, file=draft.file))
+    # It may come from another system, with other columns and other codes for the same items.
+    figures = [replace(each, blanks={"price": each.blanks["price"]}) for each in fed.figures]
+    return replace(own, figures=figures, prices={} if fed.prices.keys().isdisjoint(snapshot.prices) else fed.prices)
+
+
+def _prices(healthy: list[Capture]) -> Prices:
+    """The newest full capture's, under those of the partial ones since."""
+    layers = []
+    for capture in healthy:
+        layers.append(extracts.load(capture.extract).prices)
+        if capture.full:
+            break
+    return layers[0] if len(layers) == 1 else {key: price for layer in reversed(layers) for key, price in layer.items()}
+
+
+def _due_prices(draft: Capture, stores: Sequence[Store]) -> dict[str, set[Money]]:
+    day, money = clock.local_day(draft.holds_from, stores[0].zone), stores[0].money
+    days = day - EXPLAINS_FOR, day + timedelta(days=1)
+    checks = Check.objects.filter(store__in=stores, batch__effective_on__range=days)
+    # The previous price too: a surface that falls back to it has missed a batch, which is a finding and no break.
+    changes = Item.objects.filter(batch__in=checks.values("batch")).values_list(
+        "product__code", "batch_price", "previous_price"
+    )
+    offers = Promotion.objects.filter(Q(ends_on=None) | Q(ends_on__gte=days[0]), promotion_list__stores__in=stores)
+    catalogue = load_catalogue()
+    due: dict[str, set[Money]] = defaultdict(set)
+    for code, price, other in {*changes, *offers.values_list("product__code", "price", "price")}:
+        known = {each for each in (price, other) if each is not None}
+        for key in (*catalogue.codes(code), *catalogue.barcodes(code)):
+            due[key] |= known | set(map(money.round, known))
+    return due
+
+
+class _Peers(Mapping[str, Prices]):
+    """The store's other surfaces, and other stores on the feed. Nothing is loaded unless the watchers ask."""
+
+    def __init__(self, draft: Capture, stores: Sequence[Store], siblings: Sequence[Capture]) -> None:
+        self.draft, self.store, self.siblings = draft, stores[0], siblings
+
+    @cached_property
+    def captures(self) -> dict[str, Capture]:
+        draft, store = self.draft, self.store
+        lately = draft.holds_from - EXPLAINS_FOR
+        trusted = Capture.objects.trusted().filter(full=True, holds_from__gte=lately).newest_first()
+        peers = {}
+        for surface in (surface for surface in store.surfaces if surface != draft.surface):
+            sent_along = (
+                c for c in self.siblings if c.surface == surface and c.store_id == draft.store_id and not c.suspect
+            )
+            if capture := next(sent_along, None) or trusted.of_store(store).filter(surface=surface).first():
+                peers[f"the {surface.label}"] = capture
+        if draft.feed and draft.store:
+            others = trusted.filter(feed=draft.feed, store__currency=store.currency).exclude(store=store)
+            # Their names stay out, since this store's people may read the verdict.
+            peers |= {f"another store ({n + 1})": capture for n, capture in enumerate(others[:PEER_STORES])}
+        return peers
+
+    def __getitem__(self, label: str) -> Prices:
+        return extracts.load(self.captures[label].extract).prices
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.captures)
+
+    def __len__(self) -> int:
+        return len(self.captures)

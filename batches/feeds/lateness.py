@@ -1,0 +1,83 @@
+"""The job that raises an alert for each feed that has missed its hour, and closes it when the file comes."""
+
+import logging
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+from django.db.models import Exists, Max, OuterRef
+
+from batches import jobs
+from batches.captures.surfaces import expected_by
+from batches.lib import bulk, clock
+from batches.models import Capture, Feed, FeedAlert, FeedEvent, Job, PendingFile, Store, Upload
+
+from .alerts import close_unserved
+from .arrivals import DAILY_ROLES, Arrival, arrival_of
+
+logger = logging.getLogger(__name__)
+
+EVERY = timedelta(minutes=1)
+# Anything older is late whatever its age.
+_RECENT = timedelta(days=3)
+
+
+def start() -> None:
+    jobs.request(Job.Kind.WATCH_HOURS, [0])
+
+
+def run(claim: jobs.Claim) -> None:
+    now = clock.now()
+    # A feed that has never sent a file is still being set up, and the estate page says so.
+    begun = Exists(Upload.objects.filter(feed=OuterRef("pk"), state=Upload.State.DONE))
+    late = {
+        (feed.pk, store): (feed, text)
+        for feed in Feed.objects.filter(begun, active=True)
+        for store, text in _late(feed, now)
+    }
+    with claim.publishing() as job:
+        close_unserved()
+        standing = FeedAlert.objects.standing().filter(kind=FeedAlert.Kind.LATE)
+        known = {(feed, store): pk for pk, feed, store in standing.values_list("pk", "feed", "store")}
+        standing.filter(pk__in=bulk.among(pk for key, pk in known.items() if key not in late)).update(closed_at=now)
+        new = [
+            ({"feed_id": feed.pk, "store_id": store, "surface": feed.role if feed.is_surface else ""}, text)
+            for (_, store), (feed, text) in late.items()
+            if (feed.pk, store) not in known
+        ]
+        bulk.insert(FeedAlert, (row | {"message": text} for row, text in new), kind=FeedAlert.Kind.LATE, opened_at=now)
+        bulk.insert(FeedEvent, (row | {"note": text} for row, text in new), kind=FeedEvent.Kind.LATE, at=now)
+        Job.objects.filter(pk=job.pk).update(run_at=now + EVERY)
+
+
+def fail(job: Job, message: str) -> None:
+    logger.error("Late feeds could not be looked for: %s", message)
+    job.run_at = clock.now() + EVERY
+
+
+def _late(feed: Feed, now: datetime) -> Iterator[tuple[int | None, str]]:
+    # A file that waits to be read has come. Asked in the order that files move in, so that none slips past.
+    unread = set(PendingFile.objects.current().filter(feed=feed).values_list("store", flat=True))
+    unread |= set(
+        feed.uploads.filter(state__in=(Upload.State.QUEUED, Upload.State.RUNNING)).values_list("stores", flat=True)
+    )
+    if feed.is_surface and (feed.expected_by or not feed.partial):
+        captures = Capture.objects.filter(feed=feed, holds_from__range=(now - _RECENT, now)).order_by()
+        captures = captures if feed.partial else captures.filter(full=True)
+        newest = dict(captures.values_list("store").annotate(Max("holds_from")))
+        stores = [store for store in feed.served_stores() if feed.role in store.surfaces]
+    elif feed.role in DAILY_ROLES and feed.expected_by:
+        uploads = feed.uploads.filter(state=Upload.State.DONE, received_at__gt=now - _RECENT).order_by()
+        newest, stores = dict(uploads.values_list("stores").annotate(Max("received_at"))), list(feed.served_stores())
+    else:
+        return
+    for store in sorted(stores, key=lambda store: store.opens_at):
+        key = None if feed.chain_wide else store.pk
+        if store.pk not in unread and arrival_of(store, [feed], newest.get(key), now) is Arrival.LATE:
+            yield key, _message(feed, store)
+            if feed.chain_wide:
+                return
+
+
+def _message(feed: Feed, store: Store) -> str:
+    hour = feed.expected_by or expected_by(store, [feed])
+    return f"No file has come from {feed}, which is expected by {hour:%H:%M} each day."

@@ -1,0 +1,1 @@
+"""The queue: findings, incidents, people's actions and their totals."""

@@ -1,0 +1,128 @@
+"""What people do to findings. Nothing here touches a price, or sends anything anywhere."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from django.contrib.auth import get_user_model
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from batches.domain.lifecycle import CLAIMED, State
+from batches.lib import bulk, clock
+from batches.models import Access, Action, Finding, Membership, Store
+
+from . import tallies
+
+if TYPE_CHECKING:
+    from pricedesk.accounts.models import User
+
+Kind = Action.Kind
+NOTE_CHARACTERS = 2000
+PEOPLES_ACTIONS = (Kind.RESOLVE, Kind.RETRY, Kind.ACCEPT, Kind.COMMENT, Kind.ASSIGN)
+_STATES = {Kind.RESOLVE: State.RESOLVED, Kind.RETRY: State.RETRY_REQUESTED, Kind.ACCEPT: State.ACCEPTED}
+
+
+class InvalidAction(Exception):
+    pass
+
+
+@dataclass
+class Receipt:
+    done: list[int] = field(default_factory=list)
+    # Findings that someone else, or newer data, got to first, each with what happened.
+    conflicts: dict[int, str] = field(default_factory=dict)
+    forbidden: list[int] = field(default_factory=list)
+
+
+def may_act(user: "User", kind: Kind) -> Q:
+    """The findings on which this user may take this action. Chain-wide ones are head office's."""
+    if user.is_head_office:
+        return Q()
+    return Q(store__in=Store.objects.for_user(user, Access.MANAGER if kind == Kind.ACCEPT else Access.DESK))
+
+
+def possible_owners(stores: "QuerySet[Store] | list[Store] | list[int]") -> "QuerySet[User]":
+    working = Membership.objects.filter(store__in=stores, role__gte=Access.DESK).values("user")
+    return get_user_model().objects.filter(Q(pk__in=working) | Q(is_head_office=True), is_active=True)
+
+
+@transaction.atomic
+def act(
+    user: "User",
+    findings: "QuerySet[Finding]",
+    kind: Kind,
+    note: str = "",
+    *,
+    owner: "User | None" = None,
+    versions: Mapping[int, int] | None = None,
+) -> Receipt:
+    """Take one action on each finding that allows it. `versions` are those that the person was looking at."""
+    note = _checked_note(kind, note.strip(), owner)
+    chosen = Finding.objects.for_user(user).filter(pk__in=findings.order_by().values("pk"))
+    allowed = list(chosen.filter(may_act(user, kind)).select_for_update(no_key=True).order_by("pk"))
+    receipt = Receipt(forbidden=sorted(set(chosen.values_list("pk", flat=True)) - {finding.pk for finding in allowed}))
+    if receipt.forbidden and not allowed:
+        needed = "the manager role" if kind == Kind.ACCEPT else "the desk role"
+        raise PermissionDenied(f"This takes {needed} in the finding's store, or head office for a chain-wide finding.")
+    if owner and not owner.is_head_office:
+        workable = set(Store.objects.for_user(owner, Access.DESK).values_list("pk", flat=True))
+        if any(finding.store_id not in workable for finding in allowed):
+            raise InvalidAction(f"{owner} does not work every one of these findings' stores.")
+
+    now, changed, late = clock.now(), [], []
+    for finding in allowed:
+        if not _is_timely(finding, kind, (versions or {}).get(finding.pk)):
+            late.append(finding)
+            continue
+        if kind in _STATES:
+            finding.state, finding.claimed_at = _STATES[kind], now
+            finding.awaiting = finding.awaiting if finding.looks_right else ""
+        if kind == Kind.ASSIGN:
+            finding.owner = owner
+        finding.version, finding.updated_at = finding.version + (kind != Kind.COMMENT), now
+        changed.append(finding)
+    bulk.update(Finding, changed, ["state", "version", "claimed_at", "awaiting", "owner", "updated_at"])
+    bulk.insert(Action, ({"finding_id": f.pk} for f in changed), kind=kind, actor_id=user.pk, note=note, at=now)
+    tallies.mark_changed(changed if kind in _STATES else [])
+    receipt.done, receipt.conflicts = [finding.pk for finding in changed], _what_happened(late)
+    return receipt
+
+
+def _checked_note(kind: Kind, note: str, owner: "User | None") -> str:
+    if kind not in PEOPLES_ACTIONS:
+        raise InvalidAction(f'"{kind}" is something that only a check does.')
+    note = checked_text(note, needed=kind != Kind.ASSIGN)
+    if kind == Kind.ASSIGN:
+        return f"{f'Owner: {owner}.' if owner else 'No owner.'} {note}".strip()
+    return note
+
+
+def checked_text(note: str, *, needed: bool = False) -> str:
+    if len(note := note.strip()) > NOTE_CHARACTERS:
+        raise InvalidAction(f"A note has at most {NOTE_CHARACTERS:,} characters.")
+    if "\x00" in note:
+        raise InvalidAction("A note cannot hold a null character.")
+    if needed and not note:
+        raise InvalidAction("Say why: the note stays in the history.")
+    return note
+
+
+def _is_timely(finding: Finding, kind: Kind, seen_version: int | None) -> bool:
+    if kind != Kind.COMMENT and seen_version not in (None, finding.version):
+        return False
+    if (state := _STATES.get(kind)) is None:
+        return True
+    # Replacing someone's claim takes having seen it. A manager's acceptance overrides any claim.
+    replaces_claim = finding.state in CLAIMED and finding.state != state and (seen_version or state is State.ACCEPTED)
+    return finding.state == State.OPEN or bool(replaces_claim)
+
+
+def _what_happened(findings: list[Finding]) -> dict[int, str]:
+    stories = {}
+    for chunk in bulk.chunked(findings):
+        moves = Action.objects.filter(finding__in=chunk).exclude(kind__in=(Kind.COMMENT, Kind.INCONCLUSIVE))
+        for action in moves.select_related("actor"):
+            stories[action.finding_id] = f"{action.get_kind_display()} by {action.actor or 'a check'}"
+    return stories

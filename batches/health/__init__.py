@@ -1,1 +1,0 @@
-"""Each feed's health: the watchers' verdicts on stored captures, alerts, new normals and repairs."""

@@ -1,1 +1,0 @@
-"""What each surface has shown over time."""

@@ -1,0 +1,5 @@
+"""Asking for work."""
+
+from .queue import Claim, ClaimLost, hand_turn_to_check, lock, request, request_first, waiting, wake
+
+__all__ = ["Claim", "ClaimLost", "hand_turn_to_check", "lock", "request", "request_first", "waiting", "wake"]

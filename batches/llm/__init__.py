@@ -1,1 +1,0 @@
-"""Calls to a language model's server. What is sent, and what is believed, is decided in batches.readers.model."""

@@ -1,0 +1,1 @@
+"""What prices should be, and what they have been."""

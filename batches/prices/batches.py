@@ -1,0 +1,120 @@
+"""Store a batch, and begin its check in each store."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from functools import cached_property
+from pathlib import PurePath
+
+from django.db.models import Max, Q
+
+from batches.captures.products import codes_meant, ensure_products
+from batches.domain.join import Catalogue
+from batches.lib import bulk, clock
+from batches.lib.columns import each_once, picked
+from batches.models import Batch, Check, Item, SourceFile, Store
+from batches.readers.roles import Role
+from batches.readers.tables.batches import ParsedBatch
+from batches.readers.tables.digests import digest_of_rows
+from rulebooks.models import RulebookVersion
+from rulebooks.terms import Flag
+
+from . import lines
+
+
+@dataclass
+class BatchDraft:
+    roster: ParsedBatch
+    stores: Sequence[Store]
+    rulebook: RulebookVersion
+    # The effective day of a batch that states none.
+    default_day: date
+    file: SourceFile | None = None
+    note: str = ""
+    kind: Batch.Kind = Batch.Kind.PRICE_CHANGE
+    # When its file was exported, where that is known.
+    taken_at: datetime | None = None
+    model_read: bool = False
+    # Whose rows these are, where the file has a store column.
+    store_code: str = ""
+
+    @cached_property
+    def digest(self) -> str:
+        """The same for the same items, prices and stated day, in any order."""
+        misread = each_once(lambda marks: Flag.MISREAD in marks, self.roster.column("marks"))
+        items = digest_of_rows(*map(self.roster.column, ("item_ref", "previous_price", "batch_price")), misread)
+        head = f"{self.roster.effective_from}\t{self.roster.unread_rows}\t{self.roster.key}"
+        return hashlib.sha256(f"{head}\t{items}".encode()).hexdigest()
+
+    @property
+    def reference(self) -> str:
+        # Without the digest, tomorrow's batch.csv would be a revision of today's and withdraw its findings.
+        return self.roster.reference or f"{PurePath(self.roster.file).stem[:80]}-{self.digest[:6]}"
+
+
+def save_batch(draft: BatchDraft, catalogue: Catalogue) -> tuple[list[Check], list[Check]]:
+    """Return the checks begun, and those that already held this very batch or a later export of it."""
+    namesakes = Check.objects.filter(batch__reference=draft.reference, replaced_at=None).order_by()
+    revisions = dict(namesakes.values_list("store").annotate(Max("revision")))
+    wanted = {store.pk for store in draft.stores}
+    exported_later = Q(batch__taken_at__gt=draft.taken_at) if draft.taken_at else Q()
+    held = [
+        check
+        for check in namesakes.filter(Q(batch__digest=draft.digest) | exported_later).select_related("batch")
+        # Promotions can change back. A file sent again, though, never undoes the revision after it.
+        if check.store_id in wanted and (draft.file or check.revision == revisions[check.store_id])
+    ]
+    if not (stores := sorted(wanted - {check.store_id for check in held})):
+        return [], held
+
+    batch = _stored_twin(draft, stores) or _create(draft, catalogue)
+    record = draft.file if draft.file and draft.file.role == Role.RECORD else None
+    begun = Check.objects.bulk_create(
+        Check(batch=batch, store_id=store, rulebook=draft.rulebook, revision=revisions.get(store, 0) + 1, record=record)
+        for store in stores
+    )
+    return begun, held
+
+
+def _stored_twin(draft: BatchDraft, stores: list[int]) -> Batch | None:
+    """The same batch from the same bytes, sent to other stores before."""
+    twins = Batch.objects.filter(reference=draft.reference, digest=draft.digest, effective_on=_effective_on(draft))
+    if draft.file:
+        return twins.filter(file__sha256=draft.file.sha256, file__name=draft.file.name).first()
+    return twins.filter(file=None).exclude(checks__store__in=stores).first()
+
+
+def _effective_on(draft: BatchDraft) -> date:
+    return draft.roster.effective_from or draft.default_day
+
+
+def _create(draft: BatchDraft, catalogue: Catalogue) -> Batch:
+    roster = draft.roster
+    batch = Batch.objects.create(
+        kind=draft.kind,
+        reference=draft.reference,
+        effective_on=_effective_on(draft),
+        note=draft.note,
+        file=draft.file,
+        key=roster.key,
+        model_read=draft.model_read,
+        digest=draft.digest,
+        item_count=len(roster.items),
+        unread_rows=roster.unread_rows,
+        received_at=clock.now(),
+        taken_at=draft.taken_at,
+    )
+    # Every store sees a product's name, so one store's file does not give it.
+    sender = draft.file.upload.sent_by if draft.file else None
+    shared = sender is None or sender.is_head_office
+    names = ("item_ref", "description", "previous_price", "batch_price", "previous_printed", "batch_printed")
+    columns = {name: roster.column(name) for name in (*names, "conflicting", "marks")}
+    codes = codes_meant(columns["item_ref"], catalogue, roster.key)
+    described = dict(zip(codes, columns["description"], strict=True)) if shared else dict.fromkeys(codes, "")
+    columns["product_id"] = picked(ensure_products(described), codes)
+    if draft.file:
+        columns["line"] = roster.column("line")
+    bulk.insert_columns(Item, columns, batch_id=batch.pk)
+    lines.remember(batch, catalogue.version, codes, columns)
+    return batch

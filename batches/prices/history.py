@@ -1,0 +1,104 @@
+"""Write price history from captures, as changes."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import Any
+
+from django.db.models import Min
+
+from batches import jobs
+from batches.captures import extracts
+from batches.domain.history.changes import PriceChanges, SurfacePrices
+from batches.jobs.checks import request_checks
+from batches.jobs.rises import request_judging
+from batches.lib import bulk
+from batches.models import Capture, Check, Feed, Job, Store, SurfaceState
+
+from .ahead import prepared_changes
+from .queries import selling_surface
+
+
+def write_history(claim: jobs.Claim) -> None:
+    target = claim.job.target
+    chain_wide = claim.job.kind == Job.Kind.CHAIN_HISTORY
+    owner = {"store_id": None, "feed_id": target} if chain_wide else {"store_id": target}
+    stores = list(Feed.objects.get(pk=target).served_stores() if chain_wide else Store.objects.filter(pk=target))
+    surfaces = dict(_behind_since(**owner))
+    if ready := prepared_changes(owner, surfaces) if surfaces else {}:
+        with claim.publishing():
+            for capture, change in ready.items():
+                series = owner | {"surface": capture.surface}
+                _write(capture, change, series)
+                _request_judging(stores, series, change.may_have_risen)
+            _mark_as_written(ready)
+    for surface in sorted(surfaces.keys() - {capture.surface for capture in ready}):
+        _replay(claim, owner | {"surface": surface}, surfaces[surface], stores)
+    if surfaces:
+        # A promotion's batch may have lacked a regular price that history now holds.
+        request_checks(set(_lacking_regular_prices([store.pk for store in stores])))
+
+
+def _replay(claim: jobs.Claim, series: dict[str, Any], since: datetime, stores: list[Store]) -> None:
+    """Go forward from the oldest new capture, so that a late file lands in its place."""
+    captures = Capture.objects.filter(**series).defer("measures", "figures").newest_first()
+    if pruned := captures.filter(extract="").first():
+        # What came before the first capture that retention kept can no longer be replayed.
+        anchor = captures.trusted().filter(full=True, holds_from__gt=pruned.holds_from).last()
+        if anchor and since <= anchor.holds_from:
+            captures.filter(holds_from__lte=anchor.holds_from).update(in_history=True)
+            if (following := captures.filter(in_history=False).last()) is None:
+                return
+            since = following.holds_from
+    later = list(captures.filter(holds_from__gte=since))[::-1]
+    earlier = captures.trusted().filter(holds_from__lt=since).back_to_full()[::-1]
+    rewinds = any(capture.in_history and not capture.suspect for capture in later)
+
+    chain = Feed.objects.serving(stores).filter(chain_wide=True, role=series["surface"])
+    shared = bool(series["store_id"]) and not all(capture.full for capture in later) and chain.exists()
+    changes = _changes(earlier, [capture for capture in later if not capture.suspect], shared=shared)
+    with claim.publishing():
+        if rewinds:
+            SurfaceState.objects.filter(**series, valid_from__gte=since).delete()
+        for capture, change in changes.items():
+            _write(capture, change, series)
+        _mark_as_written(later)
+        risen = sorted({key for change in changes.values() for key in change.may_have_risen})
+        # A changed past, or a first capture after an imported one, can bear on any item.
+        _request_judging(stores, series, [""] if rewinds or not earlier else risen)
+
+
+def _mark_as_written(captures: Collection[Capture]) -> None:
+    """One that was accepted meanwhile is not marked, and is taken by the next run."""
+    for health in {capture.health for capture in captures}:
+        alike = bulk.among(capture.pk for capture in captures if capture.health == health)
+        Capture.objects.filter(pk__in=alike, health=health).update(in_history=True, prepared_change=None)
+
+
+def _request_judging(stores: list[Store], series: dict[str, Any], item_refs: list[str]) -> None:
+    selling_there = [store.pk for store in stores if selling_surface(store) == series["surface"]]
+    request_judging(selling_there, item_refs, wake=series["store_id"] is None)
+
+
+def _changes(earlier: list[Capture], later: list[Capture], *, shared: bool) -> dict[Capture, PriceChanges]:
+    """Both are oldest first."""
+    shown = SurfacePrices()
+    for capture in earlier if later else ():
+        shown.put(extracts.load(capture.extract), full=capture.full)
+    return {each: shown.change_to(extracts.load(each.extract), full=each.full, shared=shared) for each in later}
+
+
+def _write(capture: Capture, change: PriceChanges, series: dict[str, Any]) -> None:
+    shared = series | {"valid_from": capture.holds_from, "capture_id": capture.pk}
+    bulk.insert_columns(SurfaceState, {"code": change.others_gone}, is_barcode=not change.is_barcode, **shared)
+    bulk.insert_columns(SurfaceState, change.rows, is_barcode=change.is_barcode, **shared)
+
+
+def _behind_since(**owner: int | None) -> list[Any]:
+    return list(Capture.objects.filter(**owner, in_history=False).values_list("surface").annotate(Min("holds_from")))
+
+
+def _lacking_regular_prices(store_ids: list[int]) -> list[int]:
+    system = Check.objects.standing().filter(store__in=store_ids, batch__file=None)
+    return list(
+        system.filter(batch__items__isnull=False, batch__items__batch_price=None).values_list("store", flat=True)
+    )

@@ -1,0 +1,1 @@
+"""Bytes to rows of cells, for each kind of file."""

@@ -1,0 +1,1 @@
+"""What a language model is sent of a record, and how its reply is held against the text."""

@@ -1,0 +1,1 @@
+"""The batch record in its known layout."""

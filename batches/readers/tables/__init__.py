@@ -1,0 +1,1 @@
+"""Rows of cells to batches, prices, promotions and the rest."""

@@ -1,0 +1,150 @@
+"""The rows under a table's header: which are data, and which have slipped out of their columns."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
+from operator import itemgetter
+
+from batches.lib.columns import is_uniform
+from batches.readers import limits
+from batches.readers.formats.grid import Block, Row
+from batches.readers.roles import FIELDS, FieldKind, Role
+from batches.readers.values.prices import is_blank
+
+from .layout import Layout
+from .lines import Line, Lines
+
+_FOOTER = re.compile(
+    r"\W*(?:(?:grand |sub ?-?)?totals?(?: (?:rows|items|records|lines))?|sum|summe|gesamt|ukupno|count|"
+    r"end of (?:report|file|list)|page \d+(?: of \d+)?|\d[\d,.]* (?:rows?|items?|records?|lines?))\W*",
+    re.IGNORECASE,
+)
+# Two words of prose, or a label.
+_REMARK = re.compile(r"[a-z]{2}[:.,]? +\S|\S +[a-z]{2}|[A-Za-z]: ")
+_SIGN_OFF = re.compile(r"\W*(?:report )?(?:generated|printed|exported|created)(?::| on | by | at | \d)", re.IGNORECASE)
+_RULE = re.compile(r"[-=_*+`\s]{3,}|#\s.*", re.DOTALL)
+_DECIMAL = re.compile(r"\s*\d+[.,]\d\d\s*")
+_ENOUGH_TO_KNOW_THE_WIDTH = 3
+_MOSTLY_UNIQUE = ("item_ref", "description")
+
+
+def read_body(layout: Layout, role: Role) -> Lines | None:
+    """None if it has more rows than the limit."""
+    fields, positions = FIELDS[role], layout.match.positions
+    lines = Lines([[] if wanted.name in positions else None for wanted in fields])
+    # Equal prices and dates become one object, which takes a fraction of the memory.
+    pool: dict[str, str] = {}
+    for part in _parts(layout, role):
+        if isinstance(part, Line):
+            lines.append(part)
+        else:
+            lines.numbers.extend(range(part.first_line, part.first_line + len(part.columns[0])))
+            for wanted, column in zip(fields, lines.columns, strict=True):
+                if column is not None:
+                    cells = part.columns[positions[wanted.name]]
+                    column.extend(cells if wanted.name in _MOSTLY_UNIQUE else _pooled(cells, pool))
+        if len(lines) > limits.ROWS:
+            return None
+    return _without_footer(lines, role)
+
+
+def _pooled(cells: list[str], pool: dict[str, str]) -> Iterable[str]:
+    if is_uniform(cells):
+        return [pool.setdefault(cells[0], cells[0])] * len(cells)
+    return map(pool.setdefault, cells, cells)
+
+
+def has_too_many_rows(layout: Layout, role: Role) -> bool:
+    """Counts them without holding any."""
+    sizes = accumulate(1 if isinstance(part, Line) else len(part.columns[0]) for part in _parts(layout, role))
+    return any(size > limits.ROWS for size in sizes)
+
+
+def _parts(layout: Layout, role: Role) -> Iterator[Line | Block]:
+    positions, headers = layout.match.positions, layout.headers
+    width = len(headers)
+    # A lacking column is read from a blank cell added at the end of each row.
+    pick = itemgetter(*(positions.get(wanted.name, -1) for wanted in FIELDS[role]))
+    repeated_header, blank = pick([*headers, ""]), pick([""] * (width + 1))
+    named_at, spills = positions.get("description"), _unnamed_column_after_price(layout)
+    short_rows = full_rows = 0
+    pending: Line | Block | None = None
+    was_short = False
+    for part in _whole_blocks_and_rows(layout, positions.get(FIELDS[role][0].name), spills):
+        if isinstance(part, Block):
+            yield from filter(None, [pending])
+            pending, was_short, full_rows = part, False, full_rows + len(part.columns[0])
+            continue
+        number, cells = part
+        size, fault = len(cells), ""
+        if size < width:
+            cells.extend([""] * (width - size))
+        elif size > width and any(cell.strip() for cell in cells[width:]):
+            fault = f"The row has {size} cells where the header has {width}. A value may hold an unquoted separator."
+        if size < width and named_at is not None and _DECIMAL.fullmatch(cells[named_at]):
+            fault = f"The row has {size} cells where the header has {width}, and a price stands for its description."
+        elif spills and cells[spills].isdigit() and cells[spills - 1].isdigit():
+            fault = "The row has digits under no header, just after its price. It may have an unquoted decimal comma."
+        cells.append("")
+        picked = pick(cells)
+        if picked in (blank, repeated_header) or (not picked[0].strip() and _is_filler(cells)):
+            continue
+        if pending:
+            yield pending
+        pending, was_short = Line(number, picked, fault), size < width
+        short_rows += was_short
+        full_rows += not was_short
+    cut_short = layout.grid.ends_mid_line and was_short and short_rows == 1 and full_rows >= _ENOUGH_TO_KNOW_THE_WIDTH
+    if cut_short and isinstance(pending, Line):
+        pending = pending._replace(fault="The file ends in the middle of this row. It may have been cut short.")
+    if pending:
+        yield pending
+
+
+def _whole_blocks_and_rows(layout: Layout, code_at: int | None, spills: int | None) -> Iterator[Row | Block]:
+    """A block is taken whole only if none of its rows could be a blank, a repeated header or a slipped one."""
+    for part in layout.body_in_blocks():
+        if not isinstance(part, Block):
+            yield part
+            continue
+        codes = [""] if code_at is None else part.columns[code_at]
+        sound = all(map(str.strip, codes)) and layout.headers[code_at or 0] not in codes
+        yield from [part] if sound and not (spills and any(part.columns[spills])) else part.rows()
+
+
+def _unnamed_column_after_price(layout: Layout) -> int | None:
+    positions = layout.match.positions
+    at = positions.get("price", positions.get("batch_price", len(layout.headers))) + 1
+    unnamed = at < len(layout.headers) and not layout.headers[at].strip() and at not in positions.values()
+    return at if unnamed and layout.grid.detected.get("separator") == "," else None
+
+
+def _is_filler(cells: list[str]) -> bool:
+    """A row with no code that is blank, or that starts with a word like "Total"."""
+    first = next((cell.strip() for cell in cells if cell.strip()), "")
+    return not first or bool(_FOOTER.fullmatch(first.rstrip(":")))
+
+
+def _without_footer(lines: Lines, role: Role) -> Lines:
+    """Drop rules, comments and totals anywhere, and remarks at the end."""
+    texts = [at for at, wanted in enumerate(FIELDS[role]) if at and wanted.kind is not FieldKind.PRICE]
+
+    def is_ornament(line: Line) -> bool:
+        code = line.cells[0].strip()
+        if _RULE.fullmatch(code):
+            return all(is_blank(cell) or _RULE.fullmatch(cell) for cell in line.cells[1:])
+        # An item may be called TOTAL, but then it has a description or a date as well.
+        return bool(_FOOTER.fullmatch(code.rstrip(":"))) and not any(line.cells[at].strip() for at in texts)
+
+    dropped = {at for at in lines.unusual if is_ornament(lines[at])}
+    for at in reversed(range(len(lines))):
+        if at not in dropped and not _is_remark(lines[at]):
+            break
+        dropped.add(at)
+    return lines.take([at for at in range(len(lines)) if at not in dropped]) if dropped else lines
+
+
+def _is_remark(line: Line) -> bool:
+    code, *rest = line.cells
+    # A comma in "Printed on March 7, 2026" puts the year in the next column.
+    return bool(_SIGN_OFF.match(code) or (_REMARK.search(code) and not any(map(str.strip, rest))))

@@ -1,0 +1,129 @@
+"""Decide which column holds which field."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+from batches.readers.formats.text import fold
+from batches.readers.profiles import PRESETS, Profile
+from batches.readers.roles import FIELDS, Field, FieldKind, Role
+from batches.readers.source import quoted
+from rulebooks.money import currency
+
+_UNIT = re.compile(r"\s*(?:[(\[][^()\[\]]{1,3}[)\]]|[ _](?:in )?([A-Za-z]{3}))\s*$")
+_NESTED = {
+    "storeid": re.compile(r"\.\./stores?/(?:store_?)?(?:id|code)", re.IGNORECASE),
+    "currencycode": re.compile(r"(?:price|\.\.(?:/\w+)?)/currency(?:_?code)?", re.IGNORECASE),
+}
+_LISTED_HEADERS = 20
+
+
+@dataclass
+class ColumnMatch:
+    """Fields by column index, and the faults that keep a row from being the header."""
+
+    positions: dict[str, int] = field(default_factory=dict)
+    faults: list[str] = field(default_factory=list)
+    named: int = 0
+
+
+def match_columns(headers: Sequence[str], role: Role, profile: Profile) -> ColumnMatch:
+    match = ColumnMatch()
+    fields = FIELDS[role]
+    for wanted in fields:
+        if column := profile.columns.get(wanted.name):
+            _take_stated(match, wanted, column, headers)
+        elif column == "" and wanted.required and not wanted.stand_ins:
+            match.faults.append(f"The profile leaves {wanted.name} unread, but it is needed.")
+
+    keys = [_key(header) for header in headers]
+    # Whether a field is needed is known only once its stand-ins have been looked for.
+    for wanted in sorted(fields, key=lambda wanted: bool(wanted.stand_ins)):
+        if wanted.name not in profile.columns:
+            _take_usual(match, wanted, _tiers(wanted, profile.preset), headers, keys)
+        elif profile.columns[wanted.name] == "" and wanted.stand_ins:
+            _note_missing(match, wanted)
+    return match
+
+
+def listed(headers: Sequence[str]) -> str:
+    names = [quoted(header) for header in headers if header.strip()]
+    return ", ".join(names[:_LISTED_HEADERS]) + (" and more" if len(names) > _LISTED_HEADERS else "")
+
+
+def _take_stated(match: ColumnMatch, wanted: Field, column: str | int, headers: Sequence[str]) -> None:
+    if isinstance(column, int):
+        found = [column - 1] if column <= len(headers) else []
+    else:
+        found = [at for at, header in enumerate(headers) if header.strip() == column.strip()]
+        found = found or [at for at, header in enumerate(headers) if fold(column) and fold(header) == fold(column)]
+        match.named += bool(found)
+    if len(found) == 1:
+        match.positions[wanted.name] = found[0]
+    elif found:
+        match.faults.append(_tie(wanted, found, headers))
+    else:
+        match.faults.append(
+            f"The profile takes {wanted.name} from the column {quoted(str(column))}, which is not there."
+        )
+
+
+def _take_usual(
+    match: ColumnMatch, wanted: Field, tiers: tuple[frozenset[str], ...], headers: Sequence[str], keys: list[str]
+) -> None:
+    # One column may hold both ends of a date range; no other is read twice.
+    taken = set() if wanted.kind is FieldKind.DATE else set(match.positions.values())
+    for tier in tiers:
+        found = [at for at, key in enumerate(keys) if key in tier and at not in taken]
+        if not found:
+            continue
+        match.named += 1
+        if len(found) == 1 or wanted.name == "description":
+            match.positions[wanted.name] = found[0]
+        # Rival prices need no settling where what was paid wins over both.
+        elif not (wanted.kind is FieldKind.PRICE and _is_stood_in_for(match, wanted)):
+            match.faults.append(_tie(wanted, found, headers))
+        return
+    _note_missing(match, wanted)
+
+
+def _is_stood_in_for(match: ColumnMatch, wanted: Field) -> bool:
+    return bool(wanted.stand_ins) and all(name in match.positions for name in wanted.stand_ins)
+
+
+def _note_missing(match: ColumnMatch, wanted: Field) -> None:
+    if wanted.required and not _is_stood_in_for(match, wanted):
+        instead = f", or {' with '.join(wanted.stand_ins)} in its place" if wanted.stand_ins else ""
+        match.faults.append(f"No column holds the {wanted.label.lower()} ({wanted.name}){instead}.")
+
+
+def _tie(wanted: Field, found: list[int], headers: Sequence[str]) -> str:
+    columns = " and ".join(f"{quoted(headers[at])} (column {at + 1})" for at in found[:5])
+    return f"The {wanted.label.lower()} ({wanted.name}) could be {columns}."
+
+
+@cache
+def _tiers(wanted: Field, preset: str | None) -> tuple[frozenset[str], ...]:
+    if preset:
+        return tuple(frozenset({fold(name)}) for name in PRESETS[preset].get(wanted.name, ()))
+    return tuple(frozenset(map(fold, tier.split(","))) for tier in wanted.names)
+
+
+def currency_in(header: str) -> str:
+    """The code that ends a header such as "Price (EUR)", or ""."""
+    try:
+        return currency(fold(unit[1] or unit[0])).code if (unit := _UNIT.search(header[:200])) else ""
+    except ValueError:
+        return ""
+
+
+def _key(header: str) -> str:
+    """Fold a header, less a namespace before it or a currency after it: "g:price", "Price (EUR)"."""
+    if "/" in header:
+        # A nested value, or a price per unit or market, is read only if a profile chooses it.
+        return next((name for name, path in _NESTED.items() if path.fullmatch(header)), "")
+    header = header[:200].strip().removeprefix("g:")
+    if (unit := _UNIT.search(header)) and (currency_in(header) or not fold(unit[0])):
+        header = header[: unit.start()]
+    return fold(header)

@@ -1,0 +1,225 @@
+"""Past prices, from a price list over time or from sales or purchase lines."""
+
+import hashlib
+import re
+import unicodedata
+from dataclasses import dataclass, field
+from datetime import date
+from functools import lru_cache
+from typing import NamedTuple
+
+from batches.readers import limits
+from batches.readers.formats.text import fold
+from batches.readers.source import Problem, quoted
+from batches.readers.values.codes import as_gtin, tidy_code
+from batches.readers.values.prices import NotAPrice, check_currency, is_blank, parse_price
+from rulebooks.money import MAX_WHOLE_DIGITS, SCALE, Currency, Money, currency
+
+from .headers import currency_in
+from .lines import Line
+from .table import Table, Unusable, code_in, description_in
+
+EACH = "each"
+# A fractional quantity was weighed or measured, even where no unit says in what.
+BY_WEIGHT = "weight"
+UNIT_CHARACTERS = 30
+
+_SPELLINGS = {
+    EACH: "ea pc pcs pce piece pieces item items unit units ct count st stk kom",
+    "pack": "pk pks pck packs packet packets pkt pkg package packages",
+    "case": "cs cases",
+    "box": "bx boxes",
+    "bag": "bags",
+    "bottle": "btl bottles",
+    "dozen": "dz doz",
+    "kg": "kgs kgm kilo kilos kilogram kilograms kilogramme kilogrammes",
+    "g": "gr gm gms gram grams gramme grammes",
+    "lb": "lbs pound pounds",
+    "oz": "ounce ounces",
+    "l": "lt ltr litre litres liter liters",
+    "ml": "millilitre millilitres milliliter milliliters",
+    "gal": "gallon gallons",
+    "m": "metre metres meter meters",
+}
+_UNITS = {spelling: unit for unit, spellings in _SPELLINGS.items() for spelling in (unit, *spellings.split())}
+_FLAGS = {
+    **dict.fromkeys(("yes", "y", "true", "t", "x", "ja", "wahr", "promo", "promotion", "sale", "offer"), True),
+    **dict.fromkeys(("no", "n", "false", "f", "nein", "falsch", "regular"), False),
+}
+_ONE_OR_ZERO = re.compile(r"-?([01])(?:[.,]0*)?")
+_PER = re.compile(r"^(?:per |/)")
+_UNIT_AFTER_FIGURE = re.compile(r"(.*\d)\s*([^\W\d_]+)\.?\s*")
+# Under this many minor units, rounding what was paid moves the price by over 2%.
+_LEAST_PAID_BY_WEIGHT = 25
+_TOO_LARGE = 10**MAX_WHOLE_DIGITS * SCALE
+_DIGEST_CHARACTERS = 12
+
+
+class HistoryRow(NamedTuple):
+    store: str
+    item_ref: str
+    description: str
+    day: date
+    price: Money
+    unit: str
+    on_promotion: bool | None
+    line: int
+
+
+@dataclass
+class HistoryRows:
+    file: str
+    key: str = "text"
+    rows: list[HistoryRow] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+
+def read_history(table: Table, currency_code: str) -> HistoryRows:
+    """Rows in the file's order. `store` is "" where a row names none."""
+    history = HistoryRows(table.name, table.key, problems=list(table.problems))
+    if not table.lines:
+        history.problems.append(Problem(table.name, table.detected["header_line"], "The file has no rows."))
+    reader = _HistoryRowReader(table, currency(currency_code) if currency_code else Currency(), history.problems)
+    for line in table.lines:
+        try:
+            history.rows.append(reader.read(line))
+        except Unusable as error:
+            history.problems.append(Problem(table.name, line.number, f"{error} The line is left out."))
+    return history
+
+
+@dataclass
+class _HistoryRowReader:
+    table: Table
+    currency: Currency
+    problems: list[Problem]
+    barcodes: dict[str, str] = field(default_factory=dict)
+
+    def read(self, line: Line) -> HistoryRow:
+        if line.fault:
+            raise Unusable(line.fault)
+        code, dated, listed, paid, counted, unit, flag, name, priced_in, store = line.cells
+        item_ref = _identity(code, name)
+        if self.table.key == "gtin":
+            item_ref = self.barcodes.setdefault(as_gtin(item_ref), item_ref)
+        if (day := self.table.day("date", dated)) is None:
+            raise Unusable("The line has no date.")
+
+        quantity, unit_in_cell = self.quantity(counted)
+        if "paid" in self.table.headers and "quantity" in self.table.headers and (quantity or not is_blank(paid)):
+            price = self.price_paid(paid, quantity, priced_in)
+        else:
+            price = self.amount("price", listed, priced_in)
+        unit = _unit_named(unit) or unit_in_cell or (BY_WEIGHT if quantity and quantity % SCALE else EACH)
+        store = tidy_code(store)
+        return HistoryRow(
+            store="" if store.lower() in ("all", "*") else store,
+            item_ref=item_ref,
+            description=description_in(name),
+            day=day,
+            price=price,
+            unit=unit,
+            on_promotion=self.on_promotion(line, flag),
+            line=line.number,
+        )
+
+    def quantity(self, text: str) -> tuple[int | None, str]:
+        """Millionths, and the unit in a cell like "2.5 lb"."""
+        if is_blank(text):
+            return None, ""
+        figure, unit = text, ""
+        if (match := _UNIT_AFTER_FIGURE.fullmatch(text[:100])) and fold(match[2]) in _UNITS:
+            figure, unit = match[1], _UNITS[fold(match[2])]
+        try:
+            quantity = parse_price(figure, self.table.decimals["quantity"])
+        except NotAPrice as error:
+            cause = "is negative, so the line is a refund" if _is_negative(error) else "is not a plain number"
+            raise Unusable(f"The quantity {quoted(text)} {cause}.") from None
+        if not quantity:
+            raise Unusable("The line has a quantity of zero.")
+        return quantity, unit
+
+    def price_paid(self, text: str, quantity: int | None, priced_in: str) -> Money:
+        paid = self.amount("paid", text, priced_in)
+        if quantity is None:
+            raise Unusable("The line has no quantity, so what was paid gives no price.")
+        if quantity % SCALE and paid < _LEAST_PAID_BY_WEIGHT * self.currency.minor_unit:
+            raise Unusable(f"{quoted(text)} is so little that its rounding hides the price.")
+        if not 0 < (price := _unit_price(paid, quantity, self.currency.minor_unit)) < _TOO_LARGE:
+            raise Unusable(f"{quoted(text)} for that quantity gives no usable price.")
+        return price
+
+    def amount(self, name: str, text: str, priced_in: str) -> Money:
+        what = "amount paid" if name == "paid" else name
+        try:
+            amount = parse_price(text, self.table.decimals[name], self.currency.code)
+        except NotAPrice as error:
+            refund = ", so the line is a refund" if _is_negative(error) else ""
+            raise Unusable(f"The {what} {quoted(text)} {error}{refund}.") from None
+        if not amount:
+            raise Unusable(f"The line has no {what}." if amount is None else f"The {what} is zero.")
+        if self.currency.code:
+            self.check_currency(currency_in(self.table.headers[name]) if is_blank(priced_in) else priced_in)
+        return amount
+
+    def check_currency(self, text: str) -> None:
+        try:
+            if text:
+                check_currency(text.strip()[:20], self.currency.code)
+        except NotAPrice:
+            raise Unusable(f"The price is in {quoted(text)}, not in {self.currency.code}.") from None
+
+    def on_promotion(self, line: Line, text: str) -> bool | None:
+        if is_blank(text):
+            return None
+        if figure := _ONE_OR_ZERO.fullmatch(tidy_code(text)):
+            return figure[1] == "1"
+        if (flag := _FLAGS.get(fold(text))) is None:
+            message = f"{quoted(text)} in on_promotion is neither yes nor no, so it is taken as unknown."
+            self.problems.append(Problem(self.table.name, line.number, message))
+        return flag
+
+
+def _is_negative(error: NotAPrice) -> bool:
+    return str(error) == "is negative"
+
+
+@lru_cache(maxsize=1 << 16)
+def _identity(code: str, name: str) -> str:
+    """The code, or else the exact name. A source with no codes may put its names in either column."""
+    code = " ".join(tidy_code(code).split())
+    if is_blank(code):
+        code = ""
+    elif len(code) <= limits.CODE_CHARACTERS:
+        return code_in(code)
+    name = code or unicodedata.normalize("NFC", " ".join(name.split()))
+    if is_blank(name):
+        raise Unusable("The line has neither an item code nor a name.")
+    if "\ufffd" in name:
+        raise Unusable(f"The name {quoted(name)} has damaged characters, and no code says which item it is.")
+    if len(name) <= limits.DESCRIPTION_CHARACTERS:
+        return name
+    # Cut to fit, yet still apart from names that differ only further on.
+    digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:_DIGEST_CHARACTERS]
+    return f"{name[: limits.DESCRIPTION_CHARACTERS - _DIGEST_CHARACTERS - 1]}…{digest}"
+
+
+@lru_cache(maxsize=256)
+def _unit_named(text: str) -> str:
+    """One spelling for each unit, or "" for a blank."""
+    if is_blank(text):
+        return ""
+    text = _PER.sub("", " ".join(text.casefold().split()))
+    # Not folded further: "1.5 l" is not "15 l".
+    return _UNITS.get(fold(text)) or text.replace(" ", "").replace(",", ".").rstrip(".")[:UNIT_CHARACTERS]
+
+
+def _unit_price(paid: Money, quantity: int, minor_unit: Money) -> Money:
+    """The price with the fewest decimals that a till would have rounded to what was paid."""
+    rounding = 0 if paid % minor_unit else minor_unit * SCALE // 2
+    step = minor_unit
+    while True:
+        price = (2 * paid * SCALE + quantity * step) // (2 * quantity * step) * step
+        if step == 1 or abs(price * quantity - paid * SCALE) <= rounding:
+            return price
+        step //= 10

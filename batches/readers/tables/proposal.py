@@ -1,0 +1,96 @@
+"""Guess the columns of a file with foreign headers. Only a person's confirmation turns a guess into a profile."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from batches.readers.formats.text import fold
+from batches.readers.roles import FIELDS, Field, FieldKind, Role
+from batches.readers.values.codes import tidy_code
+
+from .layout import Layout
+
+# Parts of folded headers, in the order in which fields choose: "sale price" must be taken before "price".
+_HINTS = {
+    "sale_price": "sale promo special offer aktion akcij akcio poseb oferta offerta aanbieding",
+    "previous_price": "old previous was alt ancien anterior vecchio oud star",
+    "batch_price": "new neu nouveau nuevo nuovo nieuw nov now",
+    "price": "price preis prix precio prezzo preco prijs pris cijena cena cen mpc hinta fiyat",
+    "item_ref": "sku artikelnr artikelnummer artnr sifra itemcode codigo codice referen plu code kod ean gtin",
+    "description": "itemnm name naziv descri nazwa nazev bezeichnung libelle designation omschrijving nombre nome",
+    "store": "store filiale magasin tienda negozio winkel sklep poslovnica",
+    "aisle": "aisle gang allee pasillo corsia",
+}
+# A cost, a unit price or a past price is never proposed, however well it looks the part.
+_NEVER = re.compile(
+    "manufactur|brand|cost|margin|einkauf|^ek|achat|nabav|coste|inkoop|"
+    "unit|jedinic|grundpreis|pojm|lowest|najniz|sidren"
+)
+_DECIMAL = re.compile(r"\D{0,4}\d*[.,]\d{1,3}\D{0,5}")
+_AMOUNT = re.compile(r"\D{0,4}[\d.,' ]*\d\D{0,5}")
+
+
+class NearMiss(NamedTuple):
+    cause: str
+    codes: int
+    in_file: str
+    in_catalogue: str
+
+
+def propose(layout: Layout, rows: Sequence[list[str]], role: Role, known_codes: Collection[str]) -> dict[str, int]:
+    fields = {field.name: field for field in FIELDS[role]}
+    columns = [
+        [cell for row in rows if at < len(row) and (cell := row[at].strip())] for at in range(len(layout.headers))
+    ]
+    chosen = dict(layout.match.positions)
+
+    def free() -> list[int]:
+        return [at for at, h in enumerate(layout.headers) if at not in chosen.values() and not _NEVER.search(fold(h))]
+
+    def choose(name: str, score: Callable[[list[str]], float]) -> None:
+        best = max((at for at in free() if columns[at]), key=lambda at: score(columns[at]), default=None)
+        if name in fields and name not in chosen and best is not None and score(columns[best]) >= 0.5:
+            chosen[name] = best
+
+    choose("item_ref", lambda cells: _share(tidy_code(cell) in known_codes for cell in cells))
+    for name, hints in _HINTS.items():
+        if name in fields and name not in chosen:
+            hinted = (at for hint in hints.split() for at in free() if hint in fold(layout.headers[at]))
+            if (at := next((at for at in hinted if _fits(fields[name], columns[at])), None)) is not None:
+                chosen[name] = at
+    for name in ("batch_price", "price"):
+        choose(name, lambda cells: _share(map(_DECIMAL.fullmatch, cells)))
+    choose("item_ref", lambda cells: _share(" " not in cell for cell in cells) * len(set(cells)) / len(cells))
+    choose("description", lambda cells: _share(" " in cell or cell.isalpha() for cell in cells))
+    return chosen
+
+
+def near_misses(unmatched: Iterable[str], known_codes: Collection[str]) -> list[NearMiss]:
+    """Why codes that the catalogue lacks may be its own all the same."""
+    likenesses: dict[str, Callable[[str], str]] = {
+        "differ only in leading zeros": lambda code: code.lstrip("0"),
+        "differ only in case or punctuation": lambda code: fold(code.removesuffix(".0")),
+    }
+    indexes = {cause: {alike(code): code for code in known_codes} for cause, alike in likenesses.items()}
+    cause = "lack a barcode's check digit"
+    likenesses[cause] = lambda code: code.lstrip("0")
+    indexes[cause] = {code[:-1].lstrip("0"): code for code in known_codes if code.isdigit() and len(code) >= 12}
+    found = defaultdict(list)
+    for code in unmatched:
+        for cause, alike in likenesses.items():
+            if known := indexes[cause].get(alike(code)):
+                found[cause].append((code, known))
+                break
+    return [NearMiss(cause, len(pairs), *pairs[0]) for cause, pairs in found.items()]
+
+
+def _fits(wanted: Field, cells: list[str]) -> bool:
+    if wanted.name == "item_ref":
+        return bool(cells) and _share(" " not in cell for cell in cells) > 0.9
+    return wanted.kind is not FieldKind.PRICE or all(map(_AMOUNT.fullmatch, cells[:3]))
+
+
+def _share(answers: Iterable[object]) -> float:
+    truths = list(map(bool, answers))
+    return sum(truths) / len(truths)

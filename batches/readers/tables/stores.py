@@ -1,0 +1,77 @@
+"""A table of stores."""
+
+import re
+from datetime import time
+from functools import cache
+from typing import Any, NamedTuple
+from zoneinfo import available_timezones
+
+from batches.readers.source import Refusal, quoted
+from batches.readers.values.codes import tidy_code
+from rulebooks.money import currency
+
+from .catalogue import surfaces_named
+from .lines import Line
+from .table import Table, Unusable, description_in
+
+STORE_CODE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,29}")
+STORE_CODE_RULE = "A store code has up to 30 letters, digits, hyphens and underscores."
+_TIME = re.compile(r"([01]?\d|2[0-3])[:.]([0-5]\d)(?::00)?")
+
+
+class StoreRow(NamedTuple):
+    code: str
+    # Only what the row states, under the names of the store's fields.
+    settings: dict[str, Any]
+    line: int
+
+
+@cache
+def time_zones() -> dict[str, str]:
+    return {name.lower(): name for name in sorted(available_timezones()) if name != "localtime"}
+
+
+def read_stores(table: Table) -> list[StoreRow]:
+    """Any fault refuses the file: a store that is quietly left out is never checked."""
+    rows: dict[str, StoreRow] = {}
+    for line in table.lines:
+        try:
+            row = _row(table, line)
+        except ValueError as error:
+            raise Refusal(table.name, f"{error} Correct the row.", line.number) from None
+        first = rows.setdefault(row.code.lower(), row)
+        if first.settings != row.settings:
+            message = f"Store {row.code} is described differently on line {first.line}. Keep one row."
+            raise Refusal(table.name, message, line.number)
+    if not rows:
+        raise Refusal(table.name, "The file lists no stores. Add a row for each.")
+    return list(rows.values())
+
+
+def _row(table: Table, line: Line) -> StoreRow:
+    if line.fault:
+        raise Unusable(line.fault)
+    cells = {name: description_in(text)[:100] for name, text in table.named(line).items()}
+    code = tidy_code(cells.pop("store"))
+    if not STORE_CODE.fullmatch(code):
+        raise Unusable(f"{quoted(code)} is not a store code. {STORE_CODE_RULE}")
+    readers = {
+        "currency": lambda text: currency(text).code,
+        "time_zone": _time_zone,
+        "surfaces": lambda text: list(surfaces_named(text) or ()),
+        "opens_at": _time,
+    }
+    settings = {name: readers.get(name, str)(text) for name, text in cells.items() if text}
+    return StoreRow(code, settings, line.number)
+
+
+def _time_zone(text: str) -> str:
+    if (name := time_zones().get(text.lower())) is None:
+        raise Unusable(f"{quoted(text)} is not a time zone, such as Europe/Zagreb.")
+    return name
+
+
+def _time(text: str) -> time:
+    if not (match := _TIME.fullmatch(text)):
+        raise Unusable(f"{quoted(text)} is not a time of day, such as 07:00.")
+    return time(int(match[1]), int(match[2]))

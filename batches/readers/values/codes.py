@@ -1,0 +1,62 @@
+"""Item codes are text: 0017 is not 17, unless both are barcodes."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from batches.readers import limits
+
+GTIN_DIGITS = 14
+_SCIENTIFIC = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+|\d[.,]\d+[eE]\d+")
+# With a digit, a word such as "Total" is ruled out. With no point or plus, a number such as 5.01E+12 is.
+_PLAIN_CODES = re.compile(r"(?:[A-Za-z_/-]*+[0-9][A-Za-z0-9_/-]*+\n)*+")
+_AT_ONCE = 2000
+_AROUND = " \t\n\r\xa0'‘’`"
+
+
+class NotACode(ValueError):
+    """The message finishes a sentence that starts with the cell's text."""
+
+
+def tidy_code(text: str) -> str:
+    """Drop what people and spreadsheets put around a code."""
+    if text.isalnum() and text.isascii():
+        return text
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", "".join(c for c in text if unicodedata.category(c) != "Cf")).strip()
+    text = text.strip(_AROUND)
+    return text[2:-1].strip(_AROUND) if text.startswith('="') and text.endswith('"') else text
+
+
+def check_code(code: str) -> None:
+    if len(code) > limits.CODE_CHARACTERS:
+        raise NotACode(f"is longer than the {limits.CODE_CHARACTERS} characters that a code may have")
+    if code.isalnum():
+        return
+    if _SCIENTIFIC.fullmatch(code):
+        raise NotACode("is a code that a spreadsheet turned into a number, losing digits. Export the column as text")
+    if "\ufffd" in code or not code.isprintable():
+        raise NotACode("has damaged characters, so it is no usable code")
+
+
+def unusual_codes(texts: Sequence[str]) -> list[int]:
+    """The positions of the texts that may not be codes as they stand. All others are."""
+    unusual = []
+    for start in range(0, len(texts), _AT_ONCE):
+        some = texts[start : start + _AT_ONCE]
+        joined = "\n".join(some)
+        plain = joined.count("\n") == len(some) - 1 and _PLAIN_CODES.fullmatch(f"{joined}\n")
+        if not plain or max(map(len, some)) > limits.CODE_CHARACTERS:
+            unusual += [start + at for at, text in enumerate(some) if not _is_plain(text)]
+    return unusual
+
+
+def _is_plain(text: str) -> bool:
+    return len(text) <= limits.CODE_CHARACTERS and "\n" not in text and bool(_PLAIN_CODES.fullmatch(f"{text}\n"))
+
+
+def as_gtin(code: str) -> str:
+    """The one spelling that all lengths of a barcode share. Other codes stay as they are."""
+    if code.isdigit() and code.isascii() and len(digits := code.lstrip("0")) <= GTIN_DIGITS:
+        return digits.zfill(GTIN_DIGITS)
+    return code

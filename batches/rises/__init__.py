@@ -1,0 +1,1 @@
+"""Alerts that a regular price rose."""

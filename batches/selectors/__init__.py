@@ -1,0 +1,1 @@
+"""Read-only answers for the pages, the exports and the API."""

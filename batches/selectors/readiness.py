@@ -1,0 +1,150 @@
+"""Whether each store is ready to open. Ready has to be earned: anything unknown counts against it."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import NamedTuple
+
+from batches.feeds.arrivals import Arrival, Arrivals, FeedAge
+from batches.findings.tallies import Totals, totals_of
+from batches.lib import clock
+from batches.models import Store
+from rulebooks.terms import Term
+
+from .backlog import count_backlog
+
+
+class Readiness(Term):
+    """Worst first."""
+
+    NOT_READY = "not_ready", "Not ready"
+    UNKNOWN = "unknown", "Not known yet"
+    UNCONFIRMED = "unconfirmed", "Fixes unconfirmed"
+    READY = "ready", "Ready"
+
+
+RANKS = {readiness: rank for rank, readiness in enumerate(Readiness)}
+
+
+_TO_FILES = {
+    Arrival.LATE: (Readiness.NOT_READY, "is late"),
+    Arrival.MISSING: (Readiness.NOT_READY, "has never come"),
+    Arrival.EMPTY: (Readiness.NOT_READY, "is empty"),
+    Arrival.SUSPECT: (Readiness.NOT_READY, "is suspect"),
+    Arrival.AWAITED: (Readiness.UNKNOWN, "is awaited"),
+    Arrival.REPEAT: (Readiness.READY, "repeats an earlier one"),
+}
+
+
+class Reason(NamedTuple):
+    readiness: Readiness
+    text: str
+    # The kind of page that explains it: "queue", "batches", "uploads" or "feeds".
+    topic: str
+
+
+class _Objection(NamedTuple):
+    """To the count of this name, where it is not 0."""
+
+    name: str
+    readiness: Readiness
+    topic: str
+    one: str
+    many: str = ""
+
+
+_BAD, _UNKNOWN, _MET = Readiness.NOT_READY, Readiness.UNKNOWN, "met an unchanged or suspect file"
+_TO_COUNTS = (
+    _Objection(
+        "waiting_overcharges", _BAD, "queue", "1 overcharge in a waiting batch", "{} overcharges in waiting batches"
+    ),
+    _Objection("advised_overcharges", _BAD, "queue", "1 advisory overcharge", "{} advisory overcharges"),
+    _Objection("doubted", _BAD, "queue", f"1 claim {_MET}", f"{{}} claims {_MET}"),
+    _Objection("exceptions", _BAD, "queue", "1 open exception", "{} open exceptions"),
+    _Objection("records", _BAD, "queue", "1 record to open", "{} records to open"),
+    _Objection("failed", _BAD, "batches", "A check failed", "{} checks failed"),
+    _Objection("unread", _BAD, "batches", "A batch has unreadable lines", "{} batches have unreadable lines"),
+    _Objection("rejected", _BAD, "uploads", "An upload was rejected", "{} uploads were rejected"),
+    _Objection("unconfirmed", _BAD, "uploads", "A model's reading awaits a person", "{} model readings await a person"),
+    _Objection("landing", _UNKNOWN, "feeds", "A file is coming in", "{} feeds' files are coming in"),
+    _Objection("reading", _UNKNOWN, "uploads", "An upload is not read yet", "{} uploads are not read yet"),
+    _Objection("running", _UNKNOWN, "batches", "Checks have not finished"),
+    _Objection("waiting", _UNKNOWN, "batches", "A batch waits for files", "{} batches wait for files"),
+    _Objection("no_check", _UNKNOWN, "batches", "No batch has come yet"),
+    _Objection("unproven", Readiness.UNCONFIRMED, "queue", "1 claim awaits newer data", "{} claims await newer data"),
+    _Objection("accepted", Readiness.READY, "queue", "1 accepted difference", "{} accepted differences"),
+)
+
+
+class StoreStatus:
+    def __init__(self, store: Store, totals: Totals, counts: dict[str, int]) -> None:
+        self.store, self.totals, self.counts = store, totals, counts
+        counts["overcharges"] += counts["waiting_overcharges"]
+        counts["unproven"] = counts["claimed"] - counts["doubted"]
+        self.feeds: list[FeedAge] = []
+        self._of_counts = [objection for objection in _TO_COUNTS if counts.get(objection.name)]
+        self._of_files: list[Reason] = []
+        # The objections to counts are listed worst first.
+        self.readiness = self._of_counts[0].readiness if self._of_counts else Readiness.READY
+
+    @property
+    def reasons(self) -> list[Reason]:
+        return [*map(self._reason, self._of_counts), *self._of_files]
+
+    def object_to_file(self, readiness: Readiness, text: str) -> None:
+        self._of_files.append(Reason(readiness, text, "feeds"))
+        self.readiness = min(self.readiness, readiness, key=RANKS.__getitem__)
+
+    def _reason(self, objection: _Objection) -> Reason:
+        count = self.counts[objection.name]
+        text = objection.many.format(f"{count:,}") if objection.many and count > 1 else objection.one
+        return Reason(objection.readiness, text, objection.topic)
+
+
+def store_statuses(stores: Iterable[Store]) -> list[StoreStatus]:
+    now = clock.now()
+    statuses = _counted(stores, now)
+    _judge_arrivals(statuses, now)
+    return statuses
+
+
+def worst_first(stores: Iterable[Store], shown: int) -> list[StoreStatus]:
+    """Each has its readiness and its counts. Only the first `shown` are sure to have their feeds and every reason."""
+    now = clock.now()
+    statuses = _counted(stores, now)
+    # No file can change the place of a store that is not ready anyway.
+    settled = sorted((status for status in statuses if status.readiness is Readiness.NOT_READY), key=_place)
+    unseen = set(settled[shown:])
+    _judge_arrivals([status for status in statuses if status not in unseen], now)
+    return sorted(statuses, key=_place)
+
+
+def _place(status: StoreStatus) -> tuple[int, int, int]:
+    return RANKS[status.readiness], -status.counts["overcharges"], -status.counts["exceptions"]
+
+
+def _counted(stores: Iterable[Store], now: datetime) -> list[StoreStatus]:
+    by_id = {store.id: store for store in stores}
+    # In the order that work moves in. Otherwise a file could move on between two queries, and be in neither.
+    counts, totals = count_backlog(list(by_id), now), totals_of(by_id)
+    for store_id, own in counts.items():
+        own.update(totals[store_id].counts(now))
+    return [StoreStatus(store, totals[store_id], counts[store_id]) for store_id, store in by_id.items()]
+
+
+def _judge_arrivals(statuses: list[StoreStatus], now: datetime) -> None:
+    arrivals = Arrivals([status.store for status in statuses], now)
+    for status in statuses:
+        status.feeds = arrivals.of_surfaces(status.store)
+        for age in status.feeds:
+            if age.arrival in _TO_FILES:
+                _object_to(status, f"The {age.surface.label} file", age.arrival)
+        for surface in arrivals.refused(status.store):
+            status.object_to_file(Readiness.NOT_READY, f"The {surface.label} file could not be read")
+        for feed, arrival in arrivals.of_other_feeds(status.store):
+            if arrival in _TO_FILES:
+                _object_to(status, f"The file of {feed}", arrival)
+
+
+def _object_to(status: StoreStatus, file: str, arrival: Arrival) -> None:
+    readiness, complaint = _TO_FILES[arrival]
+    status.object_to_file(readiness, f"{file} {complaint}")

@@ -1,1 +1,0 @@
-"""Judge a capture before it is trusted."""

@@ -1,0 +1,1 @@
+"""Serving, probes and backups."""

@@ -1,0 +1,62 @@
+"""For a load balancer or a monitor. They need no sign-in, and say nothing of any store."""
+
+from collections.abc import Callable
+from functools import cache
+
+from django.contrib.auth.decorators import login_not_required
+from django.db import DatabaseError, InterfaceError
+from django.http import HttpRequest, JsonResponse
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from batches import jobs
+from batches.lib import storage
+from batches.models.jobs import any_worker_alive
+
+from .serving import is_migrated
+
+
+@login_not_required
+@require_safe
+@never_cache
+def health(request: HttpRequest) -> JsonResponse:
+    """This process can serve pages and take files. Without a worker it still should, so that is only reported."""
+    return _answer(needs_worker=False)
+
+
+@login_not_required
+@require_safe
+@never_cache
+def ready(request: HttpRequest) -> JsonResponse:
+    """A file that is sent now would be checked."""
+    return _answer(needs_worker=True)
+
+
+def _answer(*, needs_worker: bool) -> JsonResponse:
+    worker = _holds(any_worker_alive)
+    parts = {
+        "database": worker is not None and bool(_holds(_migrated)),
+        "storage": storage.is_writable(),
+        "worker": bool(worker),
+    }
+    well = parts["database"] and parts["storage"] and (parts["worker"] or not needs_worker)
+    waiting = jobs.waiting().order_by("turn_at").values_list("turn_at", flat=True)
+    oldest = waiting.first() if parts["database"] else None
+    behind = max(0, round((timezone.now() - oldest).total_seconds())) if oldest else 0
+    return JsonResponse({"ok": well, **parts, "seconds_behind": behind}, status=200 if well else 503)
+
+
+def _holds(question: Callable[[], bool]) -> bool | None:
+    try:
+        return question()
+    except (DatabaseError, InterfaceError, LookupError):
+        return None
+
+
+@cache
+def _migrated() -> bool:
+    """Finding out is slow, so a yes is remembered. A no is raised, and so is not."""
+    if not is_migrated():
+        raise LookupError
+    return True

@@ -1,0 +1,106 @@
+"""The web server and a worker, started and stopped together."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandError
+from django.core.wsgi import get_wsgi_application
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+
+from batches.readers import limits
+from batches.readers.roles import CHECK_ROLES
+
+GRACE_SECONDS = 15
+RESTART_SECONDS = 3
+_LAST_PORT = 65535
+
+
+def add_address_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--host", default="127.0.0.1", help="default: this machine only")
+    parser.add_argument("--port", type=_port, default=8000)
+
+
+def _port(text: str) -> int:
+    if not (text.isdecimal() and int(text) <= _LAST_PORT):
+        raise ArgumentTypeError(f"a port is a number up to {_LAST_PORT}")
+    return int(text)
+
+
+def require_database() -> None:
+    try:
+        connection.ensure_connection()
+    except OperationalError as error:
+        raise CommandError(f"The database cannot be reached. Check DATABASE_URL. {error}", returncode=2) from error
+
+
+def is_migrated() -> bool:
+    executor = MigrationExecutor(connection)
+    return not executor.migration_plan(executor.loader.graph.leaf_nodes())
+
+
+def require_migrated() -> None:
+    require_database()
+    if not is_migrated():
+        name = connection.settings_dict["NAME"]
+        advice = "If it is the right one, run: pricedesk migrate"
+        raise CommandError(f"The database {name} is not set up for this version. {advice}", returncode=2)
+
+
+def serve(host: str, port: int, announce: Callable[[str], None]) -> None:
+    """Run until SIGINT or SIGTERM. `announce` is given the address once it is listening."""
+    from waitress.server import create_server  # noqa: PLC0415 - only this needs it
+
+    largest_request = (len(CHECK_ROLES) + 1) * limits.FILE_BYTES
+    proxy = {"trusted_proxy": settings.PROXY_ADDRESS, "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
+    options: dict[str, Any] = {"threads": 8, "max_request_body_size": largest_request} | (
+        proxy if settings.HTTPS else {}
+    )
+    try:
+        server: Any = create_server(get_wsgi_application(), host=host, port=port, **options)
+    except (OSError, ValueError) as error:
+        raise CommandError(f"Cannot listen on {host}:{port}: {error}. Choose another --port.", returncode=2) from error
+
+    # Loaded now, so that no request waits for them and no collection goes through them.
+    for module in (settings.ROOT_URLCONF, "pricedesk.desk.macros"):
+        import_module(module)
+    stopping = threading.Event()
+    keeper = threading.Thread(target=_keep_worker, args=[stopping])
+    for stop_signal in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop_signal, signal.default_int_handler)
+    keeper.start()
+    try:
+        announce(f"http://{f'[{host}]' if ':' in host else host}:{getattr(server, 'effective_port', port)}")
+        server.run()
+    finally:
+        stopping.set()
+        keeper.join()
+
+
+def _keep_worker(stopping: threading.Event) -> None:
+    command = [sys.executable, "-m", "pricedesk", "worker", "--parent", str(os.getpid())]
+    search_path = [str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(search_path)}
+    while not stopping.is_set():
+        # In a group of its own, so that the whole cluster can be ended and Ctrl-C reaches it only through us.
+        worker = subprocess.Popen(command, env=environment, start_new_session=True)
+        while worker.poll() is None and not stopping.wait(0.5):
+            pass
+        worker.terminate()
+        # A task that is cut off has stored nothing, and runs again on the next start.
+        with suppress(subprocess.TimeoutExpired):
+            worker.wait(GRACE_SECONDS)
+        with suppress(ProcessLookupError):
+            os.killpg(worker.pid, signal.SIGKILL)
+        worker.wait()
+        stopping.wait(RESTART_SECONDS)

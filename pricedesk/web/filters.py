@@ -1,0 +1,286 @@
+"""One set of filters for the pages, the exports and the API."""
+
+import builtins
+from functools import cached_property
+from typing import Any
+
+import django_filters as filters
+from django.db import connection
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Collate
+from django.db.models.lookups import IContains
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema_field
+
+from batches.captures.products import spellings
+from batches.domain.history.rises import Severity
+from batches.domain.lifecycle import LIVE, UNSETTLED, State
+from batches.domain.watchers.terms import Health
+from batches.lib import clock
+from batches.lib.bulk import CHUNK, among
+from batches.models import Access, Alias, Batch, Check, Feed, FeedAlert, Finding, Incident, Item, Product, Store
+from batches.models.findings import FindingQuerySet
+from batches.models.rises import RiseQuerySet
+from batches.readers.values.codes import tidy_code
+from rulebooks.terms import Route, Status, Surface
+
+
+def visible_stores(request: Any) -> QuerySet[Store]:
+    return Store.objects.for_user(request.user) if request and request.user.is_authenticated else Store.objects.none()
+
+
+def visible_batches(request: Any) -> QuerySet[Batch]:
+    return Batch.objects.for_user(request.user) if request and request.user.is_authenticated else Batch.objects.none()
+
+
+def visible_feeds(request: Any) -> QuerySet[Feed]:
+    if not (request and request.user.is_authenticated and request.user.can_anywhere(Access.VIEWER)):
+        return Feed.objects.none()
+    return Feed.objects.all() if request.user.is_head_office else Feed.objects.serving(visible_stores(request))
+
+
+def visible_incidents(request: Any) -> QuerySet[Incident]:
+    if not (request and request.user.is_authenticated):
+        return Incident.objects.none()
+    return Incident.objects.filter(Exists(Finding.objects.for_user(request.user).filter(incident=OuterRef("pk"))))
+
+
+def _containing(text: str, field: str) -> Q:
+    """In any case. SQLite folds that of ASCII letters only, so the usual spellings of others are all tried."""
+    if not text.isascii():
+        return Q(*((f"{field}__icontains", each) for each in {text, text.upper(), text.capitalize()}), _connector=Q.OR)
+    # PostgreSQL folds ASCII alone in half the time.
+    return Q(IContains(Collate(field, "C") if connection.vendor == "postgresql" else F(field), text))
+
+
+def _named(text: str, field: str) -> Q:
+    """Every word, in any order."""
+    return Q(*(_containing(word, field) for word in text.split()[:8]))
+
+
+def products_matching(text: str) -> QuerySet[Product]:
+    """By part of a code or name, by an alias, or by a barcode in any length."""
+    code = tidy_code(text)
+    aliased = Alias.objects.filter(Q(code__in=spellings(code)) | Q(code__iexact=code)).values("product")
+    coded = _containing(code, "code") | Q(code__in=spellings(code)) | Q(pk__in=aliased)
+    return Product.objects.filter(coded | _named(text, "description"))
+
+
+def item_search(text: str) -> Q:
+    return Q(product__in=products_matching(text)) | _named(text, "description")
+
+
+def _has_any(findings: FindingQuerySet) -> Q:
+    """With its limit, each batch is one look in an index. PostgreSQL would turn EXISTS into a pass over them all."""
+    return Q(pk=Subquery(findings.filter(batch=OuterRef("pk")).order_by().values("batch")[:1]))
+
+
+class StrictFilterSet(filters.FilterSet):
+    """A filter that is not understood is an error. An empty or a wider list would pass for an answer."""
+
+    filters: dict[str, Any]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # Working out which ids a person may name takes queries of its own.
+        self.filters = {name: f for name, f in self.filters.items() if name in self.data or not isinstance(f, _Id)}
+
+    def is_valid(self) -> bool:
+        return self._is_understood
+
+    @cached_property
+    def _is_understood(self) -> bool:
+        if not super().is_valid():
+            return False
+        for name, chosen in self.filters.items():
+            if len(self.data.getlist(name)) > 1 and not isinstance(chosen, filters.MultipleChoiceFilter):
+                self.form.add_error(name, "Give it once.")
+            elif (
+                isinstance(chosen, filters.BooleanFilter)
+                and self.data.get(name)
+                and self.form.cleaned_data[name] is None
+            ):
+                self.form.add_error(name, "Use true or false.")
+        known = {
+            "region": lambda value: visible_stores(self.request).filter(region__iexact=value),
+            "batch_ref": lambda value: visible_batches(self.request).filter(reference=value),
+        }
+        for name, find in known.items():
+            if (value := self.form.cleaned_data.get(name)) and not find(value).exists():
+                self.form.add_error(name, "None of your stores has it.")
+        return not self.form.errors
+
+
+@extend_schema_field(OpenApiTypes.STR)
+class _Code(filters.ModelChoiceFilter):
+    pass
+
+
+@extend_schema_field(OpenApiTypes.INT)
+class _Id(filters.ModelChoiceFilter):
+    pass
+
+
+def _store_filter(**options: Any) -> filters.ModelChoiceFilter:
+    return _Code(queryset=visible_stores, to_field_name="code", help_text="A store's code.", **options)
+
+
+class FindingFilter(StrictFilterSet):
+    store = _store_filter(method="in_store")
+    region = filters.CharFilter(method="in_region")
+    batch = _Id(queryset=visible_batches, help_text="A batch's id.")
+    batch_ref = filters.CharFilter(field_name="batch__reference")
+    list = filters.ChoiceFilter(field_name="kind", choices=Finding.Kind.choices)
+    status = filters.MultipleChoiceFilter(choices=Status.choices(), distinct=False)
+    surface = filters.ChoiceFilter(
+        field_name="surfaces",
+        lookup_expr="contains",
+        choices=Surface.choices(),
+        error_messages={"invalid_choice": "Use shelf, pos or digital."},
+    )
+    state = filters.MultipleChoiceFilter(
+        method="in_states",
+        choices=[("unsettled", "Unsettled"), *State.choices(), ("all", "Any state")],
+        help_text="`unsettled` is open, resolved or retry_requested.",
+    )
+    owner = filters.CharFilter(method="owned_by", help_text="A username, `me` or `nobody`.")
+    overcharging = filters.BooleanFilter()
+    overdue = filters.BooleanFilter(method="is_overdue")
+    incident = _Id(queryset=visible_incidents, help_text="An incident's id.")
+    changed_since = filters.IsoDateTimeFilter(field_name="updated_at", lookup_expr="gte")
+    # Last, so that it looks only in the batches of the findings that the others leave.
+    q = filters.CharFilter(method="search", label="Search", max_length=200, help_text="A code, barcode or name.")
+
+    @cached_property
+    def stores(self) -> QuerySet[Store]:
+        """The viewer's stores, narrowed by these filters."""
+        chosen = self.form.cleaned_data if self.is_valid() else {}
+        # The form accepts only a store that the viewer may see.
+        stores = Store.objects.filter(pk=store.pk) if (store := chosen.get("store")) else visible_stores(self.request)
+        return stores.filter(region__iexact=region) if (region := chosen.get("region")) else stores
+
+    @cached_property
+    def currencies(self) -> dict[int, str]:
+        """Of each of those stores, by its id."""
+        if store := self.form.cleaned_data.get("store") if self.is_valid() else None:
+            return {store.pk: store.currency}
+        return dict(self.stores.order_by().values_list("pk", "currency"))
+
+    @property
+    def store_ids(self) -> "builtins.list[int]":
+        return list(self.currencies)
+
+    @property
+    def in_any_store(self) -> FindingQuerySet:
+        """What the other filters leave of everyone's findings. It must be narrowed to `stores` before it is shown."""
+        findings = Finding.objects.all()
+        for name, value in self.form.cleaned_data.items():
+            if name not in ("store", "region"):
+                findings = self.filters[name].filter(findings, value)
+        return findings
+
+    def search(self, findings: FindingQuerySet, _: str, text: str) -> FindingQuerySet:
+        batches = among(Batch.objects.filter(_has_any(findings)).order_by().values_list("pk", flat=True))
+        named = Item.objects.filter(_named(text, "description"), batch__in=batches).values_list("product", flat=True)
+        products = {*products_matching(text).values_list("pk", flat=True), *named}
+        # The OR adds nothing. It keeps PostgreSQL from looking thousands of products up one by one.
+        return findings.filter(Q(product__in=among(products)) | (Q(pk=0) if len(products) > CHUNK else Q()))
+
+    def in_store(self, findings: FindingQuerySet, _: str, store: Store) -> FindingQuerySet:
+        return findings.of_stores([store])
+
+    def in_region(self, findings: FindingQuerySet, _: str, region: str) -> FindingQuerySet:
+        return findings.of_store_ids(self.store_ids)
+
+    def in_states(self, findings: FindingQuerySet, _: str, states: Any) -> FindingQuerySet:
+        if not states or "all" in states:
+            return findings
+        wanted = {*states, *(UNSETTLED if "unsettled" in states else ())} - {"unsettled"}
+        return (findings.live() if wanted <= LIVE else findings).filter(state__in=sorted(wanted))
+
+    def owned_by(self, findings: FindingQuerySet, _: str, who: str) -> FindingQuerySet:
+        special = {"me": Q(owner=self.request.user), "nobody": Q(owner=None)}
+        return findings.filter(special.get(who, Q(owner__username=who)))
+
+    def is_overdue(self, findings: FindingQuerySet, _: str, overdue: bool) -> FindingQuerySet:
+        late = Q(state__in=sorted(UNSETTLED), due_at__lt=clock.now())
+        return findings.filter(late if overdue else ~late)
+
+
+class CheckFilter(StrictFilterSet):
+    store = _store_filter()
+    batch = _Id(queryset=visible_batches, help_text="A batch's id.")
+    batch_ref = filters.CharFilter(field_name="batch__reference")
+    state = filters.ChoiceFilter(field_name="state_now", choices=Check.State.choices)
+    route = filters.ChoiceFilter(method="on_route", choices=Route.choices())
+
+    def on_route(self, checks: QuerySet[Check], _: str, route: str) -> QuerySet[Check]:
+        done = Q(state_now=Check.State.DONE)
+        return checks.filter(~done if route == Route.UNKNOWN else done & Q(last_route=route))
+
+
+class BatchFilter(StrictFilterSet):
+    store = _store_filter(method="sent_to")
+    batch_ref = filters.CharFilter(field_name="reference")
+    q = filters.CharFilter(field_name="reference", lookup_expr="icontains", help_text="Part of the reference.")
+
+    def sent_to(self, batches: QuerySet[Batch], _: str, store: Store) -> QuerySet[Batch]:
+        return batches.filter(pk__in=store.checks.values("batch"))
+
+
+class StoreFilter(StrictFilterSet):
+    q = filters.CharFilter(method="search", max_length=200, help_text="Part of a code or name.")
+    region = filters.CharFilter(lookup_expr="iexact")
+
+    def search(self, stores: QuerySet[Store], _: str, text: str) -> QuerySet[Store]:
+        return stores.filter(Q(code__icontains=text) | _named(text, "name"))
+
+
+class RiseFilter(StrictFilterSet):
+    q = filters.CharFilter(method="search", label="Search", max_length=200, help_text="Part of a code or name.")
+    store = _store_filter()
+    region = filters.CharFilter(field_name="store__region", lookup_expr="iexact")
+    severity = filters.ChoiceFilter(choices=Severity.choices())
+    state = filters.ChoiceFilter(
+        method="in_state",
+        choices=[
+            ("new", "New"),
+            ("acknowledged", "Acknowledged"),
+            ("withdrawn", "Withdrawn"),
+            ("all", "Any state"),
+        ],
+    )
+    cause = filters.ChoiceFilter(
+        method="caused", choices=[("batch", "A batch explains it"), ("unexplained", "No batch explains it")]
+    )
+    since = filters.DateFilter(field_name="day", lookup_expr="gte", input_formats=["%Y-%m-%d"])
+
+    def search(self, rises: RiseQuerySet, _: str, text: str) -> RiseQuerySet:
+        return rises.filter(_named(text, "item_ref") | _named(text, "description"))
+
+    def in_state(self, rises: RiseQuerySet, _: str, state: str) -> RiseQuerySet:
+        acknowledged = rises.standing().filter(acknowledged_at__isnull=False)
+        states = {
+            "new": rises.unacknowledged(),
+            "acknowledged": acknowledged,
+            "withdrawn": rises.filter(withdrawn_at__isnull=False),
+        }
+        return states.get(state, rises)
+
+    def caused(self, rises: RiseQuerySet, _: str, cause: str) -> RiseQuerySet:
+        return rises.filter(batch__isnull=cause != "batch")
+
+
+class HealthFilter(StrictFilterSet):
+    store = _store_filter()
+    feed = _Code(queryset=visible_feeds, to_field_name="code", help_text="A feed's code.")
+    surface = filters.ChoiceFilter(choices=Surface.choices())
+
+
+class CaptureFilter(HealthFilter):
+    health = filters.ChoiceFilter(choices=Health.choices())
+
+
+class AlertFilter(HealthFilter):
+    kind = filters.ChoiceFilter(choices=FeedAlert.Kind.choices)
+    standing = filters.BooleanFilter(field_name="closed_at", lookup_expr="isnull")

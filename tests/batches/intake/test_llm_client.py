@@ -1,0 +1,174 @@
+"""Both providers, against a real socket."""
+
+import gzip
+import json
+import logging
+import time
+from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
+from itertools import repeat
+
+import pytest
+
+from batches.intake.llm import client
+from batches.intake.llm.config import NotConfigured, configured
+from batches.intake.llm.providers import request_for
+from batches.readers.source import Refusal
+from tests.batches.readers.freetext.helpers import EXAMPLE, altered, planned
+from tests.batches.readers.freetext.server import KEY, Raw, completion, message, reply
+from tests.world import RECORD
+
+GOOD = reply(*EXAMPLE)
+
+
+@pytest.fixture(autouse=True)
+def quick_backoff(monkeypatch):
+    monkeypatch.setattr(client, "BACKOFF", lambda state: 0.01)
+
+
+def ask(model, *script, **settings):
+    model.script = list(script)
+    config = configured(model.environment | {f"PRICEDESK_MODEL_{k}": str(v) for k, v in settings.items()})
+    return client.read_piece(config, planned(RECORD), 0)
+
+
+def refusal(model, *script, **settings):
+    with pytest.raises(Refusal) as caught:
+        ask(model, *script, **settings)
+    assert KEY not in str(caught.value)
+    assert model.address not in str(caught.value)
+    assert caught.value.__suppress_context__
+    return str(caught.value)
+
+
+def test_an_openai_compatible_request(model):
+    assert len(ask(model, GOOD).items) == 6
+    [request] = model.requests
+    body, wanted = request["body"], request["body"]["response_format"]["json_schema"]
+    assert (request["path"], request["headers"]["authorization"]) == ("/v1/chat/completions", f"Bearer {KEY}")
+    assert (body["model"], body["max_completion_tokens"], wanted["strict"]) == ("test-model", 8192, True)
+    # Strict mode wants every property required, and no others allowed.
+    for shape in (wanted["schema"], *wanted["schema"]["$defs"].values()):
+        assert (shape["required"], shape["additionalProperties"]) == (list(shape["properties"]), False)
+
+
+def test_an_anthropic_request(model):
+    assert len(ask(model, GOOD, PROVIDER="anthropic", BASE_URL=f"http://{model.address}").items) == 6
+    [request] = model.requests
+    headers, body = request["headers"], request["body"]
+    assert (request["path"], headers["x-api-key"], headers["anthropic-version"]) == ("/v1/messages", KEY, "2023-06-01")
+    assert (body["max_tokens"], body["output_config"]["format"]["type"]) == (8192, "json_schema")
+    assert [each["role"] for each in body["messages"]] == ["user"]
+
+
+@pytest.mark.parametrize(
+    ("provider", "base", "url"),
+    [
+        ("openai-compatible", "http://h:1", "http://h:1/v1/chat/completions"),
+        ("openai-compatible", "http://h/api/v3/", "http://h/api/v3/chat/completions"),
+        ("openai-compatible", "http://h/v1/chat/completions?v=2", "http://h/v1/chat/completions?v=2"),
+        ("anthropic", "http://h/v1/", "http://h/v1/messages"),
+        ("anthropic", "http://h/proxy", "http://h/proxy/v1/messages"),
+    ],
+)
+def test_a_base_url_as_people_give_it(provider, base, url):
+    settings = {"PROVIDER": provider, "BASE_URL": base, "NAME": "m", "API_KEY": "k"}
+    assert request_for(configured({f"PRICEDESK_MODEL_{k}": v for k, v in settings.items()}), "").url == url
+
+
+@pytest.mark.parametrize(
+    ("settings", "named"),
+    [
+        ({}, "is off"),
+        ({"PROVIDER": "other"}, "PROVIDER must be"),
+        ({"PROVIDER": "anthropic", "NAME": "m", "BASE_URL": "http://h"}, "has no key"),
+        ({"PROVIDER": "openai-compatible", "NAME": "m"}, "has no key"),
+        ({"PROVIDER": "openai-compatible", "API_KEY": "k"}, "has no model"),
+        ({"PROVIDER": "anthropic", "NAME": "m", "API_KEY": "a\nb"}, "API_KEY has characters"),
+        ({"PROVIDER": "openai-compatible", "NAME": "m", "BASE_URL": "h:1"}, "BASE_URL must be"),
+        ({"PROVIDER": "anthropic", "NAME": "m", "API_KEY": "k", "MAX_TOKENS": "many"}, "whole number"),
+    ],
+)
+def test_a_bad_setting_gets_one_sentence(settings, named):
+    with pytest.raises(NotConfigured, match=named) as caught:
+        configured({f"PRICEDESK_MODEL_{k}": v for k, v in settings.items()})
+    assert ". " not in str(caught.value)
+
+
+@pytest.mark.parametrize("fault", [Raw(408), Raw(429), Raw(500), Raw(529), None])
+def test_a_passing_fault_is_tried_again_but_not_for_ever(model, fault):
+    assert ask(model, fault, fault, GOOD).items
+    assert "Try again later" in refusal(model, *[fault] * 9)
+    assert len(model.requests) == 3 + client.ATTEMPTS
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [Raw(400), Raw(401, body=KEY.encode()), Raw(404), Raw(307, location="/x"), Raw(429, b'"insufficient_quota"')],
+)
+def test_a_lasting_fault_is_not(model, fault):
+    assert f"HTTP {fault.status}. Check" in refusal(model, fault, GOOD)
+    assert len(model.requests) == 1
+
+
+def test_retry_after_is_honoured(model):
+    started = time.monotonic()
+    assert ask(model, Raw(429, retry_after="0.6"), GOOD).items
+    assert time.monotonic() - started >= 0.6
+
+
+@pytest.mark.parametrize(
+    "wait", ["3600", format_datetime(datetime.now(UTC) + timedelta(days=1), usegmt=True)], ids=["s", "date"]
+)
+def test_a_wait_past_the_deadline_fails_at_once(model, wait):
+    assert "HTTP 503" in refusal(model, Raw(503, retry_after=wait), GOOD)
+    assert len(model.requests) == 1
+
+
+def test_a_reply_that_drips_meets_the_deadline(model):
+    drip = Raw(body=(time.sleep(0.05) or b" " for _ in range(400)))
+    started = time.monotonic()
+    assert "did not answer in time" in refusal(model, drip, DEADLINE_SECONDS=1)
+    assert time.monotonic() - started < 10
+
+
+def test_a_reply_is_capped_and_never_inflated(model):
+    assert "over the limit" in refusal(model, Raw(body=repeat(b" " * 65536)))
+    assert "not in the format" in refusal(model, Raw(body=gzip.compress(b" " * 10**7), content_encoding="gzip"))
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        (completion(json.dumps(GOOD), "length"), "was cut short"),
+        (completion(json.dumps(GOOD), "content_filter"), "is a refusal"),
+        (completion(json.dumps(GOOD), None), "was not finished"),
+        (completion(""), "is empty"),
+        (completion(None), "is empty"),
+        (completion("All items are aligned."), "is not JSON"),
+        (completion(json.dumps(GOOD)[:-9]), "is not JSON"),
+        (reply(), "lists no items"),
+        (reply(*altered("A-300", batch_price=6.2)), "does not fit the schema at batch_price"),
+        (reply(*altered("A-300", divergence="aligned")), "does not fit the schema"),
+        (Raw(body=b"<html>"), "is not in the format"),
+        (Raw(body=b'{"choices": []}'), "is not in the format"),
+    ],
+)
+def test_a_cut_empty_or_malformed_reply_fails(model, answer, cause):
+    assert f"The model's reply {cause}" in refusal(model, answer)
+
+
+@pytest.mark.parametrize("stop", ["max_tokens", "model_context_window_exceeded", "refusal", "pause_turn", "new_reason"])
+def test_anthropic_must_end_its_turn(model, stop):
+    assert "The model's reply" in refusal(model, message(json.dumps(GOOD), stop), PROVIDER="anthropic")
+
+
+def test_a_fenced_reply_is_read(model):
+    assert ask(model, completion(f"```json\n{json.dumps(GOOD)}\n```")).items
+
+
+def test_neither_the_key_nor_the_address_reaches_a_log_or_a_reading(model, caplog):
+    caplog.set_level(logging.DEBUG)
+    answer = ask(model, Raw(500), reply(*EXAMPLE, batch_ref=f"{KEY} {model.address}"))
+    everything = caplog.text + answer.model_dump_json() + repr(configured())
+    assert (KEY in everything, model.address in everything) == (False, False)

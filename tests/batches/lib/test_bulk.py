@@ -1,0 +1,69 @@
+from copy import copy
+from datetime import timedelta
+from operator import attrgetter
+
+import pytest
+
+from batches.captures.products import ensure_products
+from batches.lib import bulk
+from batches.models import Capture, Product
+from batches.readers.tables.digests import digest_of_rows
+
+AWKWARD = ["tab\there", "line\nend\r", "back\\slash \\N", "100%s ?", "it's", "ščř 🛒", ""]
+
+
+@pytest.mark.parametrize("size", [1, 2, 449, 450, 5001])
+def test_any_number_of_rows_is_stored_as_given(db, size):
+    columns = {
+        "code": [f"P{number}" for number in range(size)],
+        "description": [AWKWARD[number % len(AWKWARD)] for number in range(size)],
+        "surfaces": [("shelf", "pos")] * size,
+    }
+    bulk.insert_columns(Product, columns, aisle=AWKWARD[3])
+    stored = Product.objects.order_by("pk").values_list(*columns, "aisle", "listed")
+    assert list(stored) == [(*row, AWKWARD[3], False) for row in zip(*columns.values(), strict=True)]
+
+
+def test_each_code_gets_its_own_product_whether_it_is_new_or_not(db):
+    ensure_products({"M": "Milk", "B": "Bread"})
+    ids = ensure_products({"Z": "Zest", "B": "Other bread", "A": "Apple"})
+    assert {code: str(Product.objects.get(pk=pk)) for code, pk in ids.items()} == {
+        "Z": "Z Zest",
+        "B": "B Bread",
+        "A": "A Apple",
+    }
+
+
+def test_a_digest_ignores_the_order_of_rows_and_nothing_else():
+    digest = digest_of_rows(["A", "B"], [1, 2], [None, 0])
+    assert digest == digest_of_rows(["B", "A"], [2, 1], [0, None])
+    others = [
+        digest_of_rows(["A", "B"], [2, 1], [None, 0]),
+        digest_of_rows(["A", "B"], [1, 2], [0, 0]),
+        digest_of_rows(["A", "C"], [1, 2], [None, 0]),
+        digest_of_rows(["A", "B"], [None, 0], [1, 2]),
+        digest_of_rows(["A"], [1], [None]),
+    ]
+    assert len({digest, *others}) == 6
+
+
+def test_bytes_that_only_some_rows_have_are_stored_as_given(world):
+    world.send(pos="item_ref,price\nX,1\n")
+    [capture] = Capture.objects.all()
+    copies = [copy(capture) for _ in range(3)]
+    copies[0].prepared_change, copies[2].prepared_change = b"\x00\\x\t", b""
+    bulk.insert_objects(Capture, copies)
+    stored = Capture.objects.order_by("pk").values_list("prepared_change", flat=True)[1:]
+    assert [None if value is None else bytes(value) for value in stored] == [b"\x00\\x\t", None, b""]
+
+
+def test_many_rows_are_updated_as_one_by_one(world):
+    world.send(pos="item_ref,price\nX,1\n")
+    world.at(1, "05:00").send(pos="item_ref,price\nX,2\n")
+    captures, names = list(Capture.objects.order_by("pk")), ["columns", "digest", "news_at", "full", "store", "items"]
+    for capture, text in zip(captures, ("null", "Č \"\\n' %s {1}\t😀"), strict=True):
+        capture.columns, capture.digest, capture.full, capture.items = {text: [None, text]}, text, False, 2**31 - 1
+        capture.news_at, capture.store = capture.news_at + timedelta(microseconds=1), None
+    bulk.update(Capture, captures, names)
+    stored = list(Capture.objects.order_by("pk"))
+    assert [attrgetter(*names)(each) for each in stored] == [attrgetter(*names)(each) for each in captures]

@@ -1,0 +1,40 @@
+import pytest
+
+from batches.models import Store
+from batches.selectors.readiness import store_statuses, worst_first
+from tests.world import batch, prices
+
+
+@pytest.mark.parametrize("shown", range(4))
+def test_each_store_has_its_place_and_readiness_however_few_are_shown(world, shown):
+    world.send("ABC", batch=batch("X=1>2 Y=3>2"))
+    world.show("A", everywhere="X=2 Y=2")
+    world.show("B", everywhere="X=2 Y=2", shelf="X=1 Y=2")
+    world.show("C", everywhere="X=2 Y=2", shelf="X=1 Y=2", pos="X=2 Y=3")
+    world.at(1, "09:00")  # Now all files are late, which is the only fault of A.
+
+    whole = {status.store.code: status for status in store_statuses(Store.objects.all())}
+    ranked = worst_first(Store.objects.all(), shown)
+    assert [(status.store.code, status.readiness) for status in ranked] == [(code, "not_ready") for code in "CBA"]
+    assert [(s.feeds, s.reasons) for s in ranked[:shown]] == [
+        (whole[code].feeds, whole[code].reasons) for code in "CBA"[:shown]
+    ]
+
+
+def test_stores_get_their_own_statuses_and_none_of_anothers(world):
+    def statuses():
+        found = store_statuses(Store.objects.exclude(code="B"))
+        return {
+            status.store.code: [reason.text for reason in status.reasons if reason.topic != "feeds"] for status in found
+        }
+
+    world.send("AB", batch=batch("X=2>1"))
+    for store in "AB":
+        world.show(store, shelf="X=1", pos="X=2")
+    for store in "AB":
+        world.send(store, digital=prices("X=1"), run=False)
+    few = statuses()
+    assert (few["C"], few["A"][:2]) == (
+        ["No batch has come yet"],
+        ["1 overcharge in a waiting batch", "An upload is not read yet"],
+    )
