@@ -1,4 +1,4 @@
-from datetime import time
+from datetime import date, time, timedelta
 from typing import TYPE_CHECKING, Self
 from zoneinfo import ZoneInfo
 
@@ -9,6 +9,7 @@ from django.db import models
 from django.db.models.functions import Lower
 
 from batches.readers.tables.stores import STORE_CODE, STORE_CODE_RULE, time_zones
+from batches.readers.values.closed_days import CLOSED_DAYS_LENGTH, parse_closed_days
 from rulebooks.money import Currency, currency
 from rulebooks.terms import SURFACES
 
@@ -16,6 +17,9 @@ from .fields import SurfacesField
 
 if TYPE_CHECKING:
     from pricedesk.accounts.models import User
+
+# When an inactive store next opens. It is short of date.max, to leave room for hours and time zones.
+NEVER = date(9000, 1, 1)
 
 
 class Access(models.IntegerChoices):
@@ -38,6 +42,13 @@ def validate_time_zone(name: str) -> None:
         raise ValidationError("Use the name of a time zone, such as Europe/Zagreb.")
 
 
+def validate_closed_days(text: str) -> None:
+    try:
+        parse_closed_days(text)
+    except ValueError as error:
+        raise ValidationError(str(error)) from None
+
+
 class StoreQuerySet(models.QuerySet["Store"]):
     def for_user(self, user: "User", access: Access = Access.VIEWER) -> Self:
         """All access control starts here: every other `for_user` is built on this."""
@@ -56,6 +67,9 @@ class Store(models.Model):
     )
     name = models.CharField(max_length=100, blank=True)
     region = models.CharField(max_length=100, blank=True)
+    price_zone = models.CharField(
+        "zone", max_length=100, blank=True, help_text="The price zone, by which a batch or promotion can name it."
+    )
     currency = models.CharField(
         max_length=3, validators=[validate_currency], help_text="An ISO 4217 code, such as EUR."
     )
@@ -64,6 +78,13 @@ class Store(models.Model):
     opens_at = models.TimeField(
         default=time(7), help_text="Files are late from then, unless their feed has its own hour."
     )
+    closed_on = models.CharField(
+        max_length=CLOSED_DAYS_LENGTH,
+        blank=True,
+        validators=[validate_closed_days],
+        help_text="Weekdays and dates, such as Sun 2026-12-25. Nothing is late on them, and deadlines pause.",
+    )
+    active = models.BooleanField(default=True, help_text="An inactive store is closed for good, and takes no files.")
 
     objects = StoreQuerySet.as_manager()
 
@@ -88,6 +109,17 @@ class Store(models.Model):
     @property
     def money(self) -> Currency:
         return currency(self.currency)
+
+    def is_closed(self, day: date) -> bool:
+        return not self.active or day in parse_closed_days(self.closed_on)
+
+    def next_open_day(self, day: date) -> date:
+        """That day itself if the store is open on it."""
+        if not self.active:
+            return max(day, NEVER)
+        while self.is_closed(day):
+            day += timedelta(days=1)
+        return day
 
 
 class Membership(models.Model):

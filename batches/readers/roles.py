@@ -230,10 +230,13 @@ FIELDS: dict[Role, tuple[Field, ...]] = {
         Field("store", "Store code", ("store code, store id, store no, store number", "store, code"), required=True),
         Field("name", "Name", ("name, store name",)),
         Field("region", "Region", ("region, area",)),
+        Field("zone", "Zone", ("price zone, pricing zone", "zone")),
         Field("currency", "Currency", ("currency, currency code",)),
         Field("time_zone", "Time zone", ("time zone, tz",)),
         Field("surfaces", "Surfaces", ("surfaces, channels",)),
         Field("opens_at", "Opens at", ("opens at, opens, opening time",)),
+        Field("closed_on", "Closed on", ("closed on, closed days",)),
+        Field("active", "Active", ("active, is active",)),
     ),
     Role.HISTORY: _HISTORY,
 }

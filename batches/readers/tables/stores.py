@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from zoneinfo import available_timezones
 
 from batches.readers.source import Refusal, quoted
+from batches.readers.values.closed_days import parse_closed_days
 from batches.readers.values.codes import tidy_code
 from rulebooks.money import currency
 
@@ -16,6 +17,7 @@ from .table import Table, Unusable, description_in
 
 STORE_CODE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,29}")
 STORE_CODE_RULE = "A store code has up to 30 letters, digits, hyphens and underscores."
+_ANSWERS = dict.fromkeys(("yes", "y", "true", "1"), True) | dict.fromkeys(("no", "n", "false", "0"), False)
 _TIME = re.compile(r"([01]?\d|2[0-3])[:.]([0-5]\d)(?::00)?")
 
 
@@ -51,7 +53,8 @@ def read_stores(table: Table) -> list[StoreRow]:
 def _row(table: Table, line: Line) -> StoreRow:
     if line.fault:
         raise Unusable(line.fault)
-    cells = {name: description_in(text)[:100] for name, text in table.named(line).items()}
+    printed = table.named(line)
+    cells = {name: description_in(text)[:100] for name, text in printed.items()}
     code = tidy_code(cells.pop("store"))
     if not STORE_CODE.fullmatch(code):
         raise Unusable(f"{quoted(code)} is not a store code. {STORE_CODE_RULE}")
@@ -60,8 +63,13 @@ def _row(table: Table, line: Line) -> StoreRow:
         "time_zone": _time_zone,
         "surfaces": lambda text: list(surfaces_named(text) or ()),
         "opens_at": _time,
+        # From the whole cell: a year's holidays are longer than any name.
+        "closed_on": lambda _: str(parse_closed_days(printed["closed_on"])),
+        "active": _yes_or_no,
     }
     settings = {name: readers.get(name, str)(text) for name, text in cells.items() if text}
+    if "zone" in settings:
+        settings["price_zone"] = settings.pop("zone")
     return StoreRow(code, settings, line.number)
 
 
@@ -69,6 +77,12 @@ def _time_zone(text: str) -> str:
     if (name := time_zones().get(text.lower())) is None:
         raise Unusable(f"{quoted(text)} is not a time zone, such as Europe/Zagreb.")
     return name
+
+
+def _yes_or_no(text: str) -> bool:
+    if (answer := _ANSWERS.get(text.lower())) is None:
+        raise Unusable(f"{quoted(text)} does not say whether the store is active. Write yes or no.")
+    return answer
 
 
 def _time(text: str) -> time:

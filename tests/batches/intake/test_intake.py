@@ -238,3 +238,14 @@ def test_one_stores_description_is_not_shown_to_another(world):
     )
     world.send("B", batch=batch("X=1>2"))
     assert Product.objects.get().description == ""
+
+
+def test_a_stores_file_sets_and_clears_closed_days(world):
+    holidays = " ".join(f"2026-12-{number}" for number in range(10, 31))
+    world.send("", stores=f"store,zone,closed_on,active\nA,Coast,sunday {holidays},\nB,,Sun,no\n")
+    assert Store.objects.get(code="A").closed_on == f"Sun {holidays}"
+
+    world.send("", stores="store,zone,closed_on,active\nA,,none,\nB,,,\n")
+    stored = Store.objects.values_list("price_zone", "closed_on", "active")
+    assert list(stored[:2]) == [("Coast", "", True), ("", "Sun", False)]
+    assert "yes or no" in world.send("", stores="store,active\nA,maybe\n").error
