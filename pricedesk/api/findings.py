@@ -1,4 +1,3 @@
-from datetime import UTC, datetime
 from typing import Any
 
 from django.db.models import QuerySet
@@ -25,12 +24,6 @@ from .errors import Conflict
 from .items import ItemSerializer, terms
 
 
-class UtcField(serializers.DateTimeField):
-    def to_representation(self, value: datetime) -> str:
-        """As DRF's own, which takes longer to look its settings up than to print the time."""
-        return value.astimezone(UTC).isoformat().replace("+00:00", "Z")
-
-
 class FindingSerializer(ItemSerializer):
     """`status` and `surfaces` are the fault as last seen. `divergence` and the prices are the newest verdict."""
 
@@ -49,10 +42,10 @@ class FindingSerializer(ItemSerializer):
     owner = serializers.CharField(source="finding.owner.username", allow_null=True)
     incident = serializers.IntegerField(source="finding.incident_id", allow_null=True)
     overdue = serializers.BooleanField(source="finding.overdue")
-    opened_at = UtcField(source="finding.opened_at")
-    due_at = UtcField(source="finding.due_at")
-    closed_at = UtcField(source="finding.closed_at", allow_null=True)
-    updated_at = UtcField(source="finding.updated_at")
+    opened_at = serializers.DateTimeField(source="finding.opened_at")
+    due_at = serializers.DateTimeField(source="finding.due_at")
+    closed_at = serializers.DateTimeField(source="finding.closed_at", allow_null=True)
+    updated_at = serializers.DateTimeField(source="finding.updated_at")
 
     def get_chain_wide(self, row: FindingRow) -> bool:
         return row.finding.store_id is None

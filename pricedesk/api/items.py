@@ -1,16 +1,11 @@
 """An item with its verdict. The names are those of `reconcile`."""
 
-from collections.abc import Callable
-from functools import cached_property
-from operator import attrgetter
 from typing import Any
 
 from rest_framework import serializers
 
 from batches.selectors.rows import ItemRow, TagSource
 from rulebooks.terms import Flag, Propagation, Scope, Status, Surface
-
-_SHOWN_AS_THEY_ARE = frozenset({type(None), str, int, bool})
 
 
 class PriceField(serializers.CharField):
@@ -66,24 +61,3 @@ class ItemSerializer(serializers.Serializer):
     advisory = serializers.BooleanField(source="result.advisory", allow_null=True)
     flags = terms(Flag.choices(), source="result.flags", allow_null=True)
     reason = serializers.CharField(source="result.reason", allow_null=True)
-
-    def to_representation(self, instance: ItemRow) -> dict[str, Any]:
-        """As DRF's own, which takes twice as long over finding each value as over showing it."""
-        shown = {}
-        for name, field, read in self._readers:
-            try:
-                value = read(instance)
-            except AttributeError:
-                value = field.get_attribute(instance)
-            if type(value) not in _SHOWN_AS_THEY_ARE or value == "":
-                value = value() if callable(value) else value
-                value = None if value is None else field.to_representation(value)
-            shown[name] = value
-        return shown
-
-    @cached_property
-    def _readers(self) -> list[tuple[str, Any, Callable[[ItemRow], Any]]]:
-        return [
-            (name, field, field.get_attribute if field.source == "*" else attrgetter(str(field.source)))
-            for name, field in self.fields.items()
-        ]

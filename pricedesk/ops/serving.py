@@ -8,7 +8,6 @@ import threading
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -71,9 +70,6 @@ def serve(host: str, port: int, announce: Callable[[str], None]) -> None:
     except (OSError, ValueError) as error:
         raise CommandError(f"Cannot listen on {host}:{port}: {error}. Choose another --port.", returncode=2) from error
 
-    # Loaded now, so that no request waits for them and no collection goes through them.
-    for module in (settings.ROOT_URLCONF, "pricedesk.desk.macros"):
-        import_module(module)
     stopping = threading.Event()
     keeper = threading.Thread(target=_keep_worker, args=[stopping])
     for stop_signal in (signal.SIGINT, signal.SIGTERM):

@@ -1,8 +1,6 @@
 """Filters and tags that every template has."""
 
 from datetime import datetime
-from functools import lru_cache
-from html import escape
 from typing import Any
 
 from django import template
@@ -35,14 +33,6 @@ _TONE_OF = {value: tone for tone, values in _TONES.items() for value in values.s
 
 
 @register.simple_tag
-def macro(name: str, *args: object) -> str:
-    from pricedesk.desk.macros import rows  # noqa: PLC0415 - commands and workers start without Jinja
-
-    return SafeString(getattr(rows, name)(*args))
-
-
-@register.simple_tag
-@lru_cache(maxsize=256, typed=True)
 def badge(value: Any, label: str = "", tone: str = "") -> str:
     tone = tone or _TONE_OF.get(value, "plain")
     text = label or getattr(value, "label", value)
@@ -136,17 +126,6 @@ def nav_link(context: template.RequestContext, label: object, route: str, *args:
 def filter_select(filters: Any, name: str, label: str, blank: str = "") -> dict[str, Any]:
     choices = [(value, text) for value, text in filters.form.fields[name].choices if value]
     return {"name": name, "label": label, "blank": blank, "choices": choices, "chosen": filters.data.get(name)}
-
-
-@register.simple_tag
-def store_select(filters: Any) -> str:
-    """A template would take as long over 500 options as over the rest of the page."""
-    stores, chosen = filters.form.fields["store"].queryset.values_list("code", "name"), filters.data.get("store")
-    rows = ((code, " selected" * (code == chosen), f"{code} {name}".strip()) for code, name in stores)
-    options = "".join(f'<option value="{escape(code)}"{on}>{escape(text)}</option>' for code, on, text in rows)
-    return format_html(
-        '<select name="store" aria-label="Store"><option value="">All stores</option>{}</select>', SafeString(options)
-    )
 
 
 @register.simple_tag(takes_context=True)

@@ -21,7 +21,7 @@ from pricedesk.desk.receipts import tell
 from pricedesk.web.exports import export_findings
 from pricedesk.web.filters import FindingFilter, visible_incidents
 
-from .common import PrecountedPage, visible_store
+from .common import page_of, visible_store
 
 # Filters that links set and the filter bar has no control for.
 _KEPT = ("list", "batch", "batch_ref", "region", "changed_since", "flat")
@@ -112,9 +112,9 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
     unread, unfinished = has_files_to_read(store_ids), unfinished_checks(store_ids)
     every_list = _filters(request, fixed | {"list": ""}) if "list" in filters.data else filters
     listing = queue_list(filters, every_list, fold=not request.GET.get("flat"))
-    page = PrecountedPage(
-        request, listing.unfolded.worst_first().defer("memory").prefetch_related("owner"), listing.unfolded_count
-    )
+    page = page_of(request, listing.unfolded.worst_first().prefetch_related("owner"), count=listing.unfolded_count)
+    findings = list(page)
+    comments = Action.objects.filter(kind=Action.Kind.COMMENT, finding__in=findings)
     currencies = list(set(filters.currencies.values()))
     waiting = waiting_overcharges(stores) if unfinished else Result.objects.none()
     waiting_count = waiting.count()
@@ -127,8 +127,8 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
         "currencies": currencies,
         "show_currency": len(currencies) > 1,
         "page": page,
-        "rows": finding_rows(page, stores, brief=True),
-        "commented": set(_with_comments(page)),
+        "rows": finding_rows(findings, stores, brief=True),
+        "commented": set(comments.values_list("finding", flat=True)),
         "incidents": listing.incidents,
         "total": listing.total,
         "lists": listing.counts,
@@ -149,8 +149,3 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
 
 def _may(request: SignedInRequest, access: Access, store: Store | None) -> bool:
     return request.user.can(access, store.pk) if store else request.user.can_anywhere(access)
-
-
-def _with_comments(findings: list[Finding]) -> list[int]:
-    comments = Action.objects.filter(kind=Action.Kind.COMMENT, finding__in=list(findings))
-    return list(comments.order_by().values_list("finding", flat=True))
