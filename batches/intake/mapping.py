@@ -8,6 +8,7 @@ from django.db import transaction
 
 from batches.lib import clock
 from batches.models import Alias, Feed, Product, SavedProfile
+from batches.readers.formats.archives import unpack
 from batches.readers.formats.text import fold
 from batches.readers.profiles import Profile
 from batches.readers.roles import FIELDS, Field, FieldKind, Role
@@ -28,6 +29,8 @@ class Sample:
     layout: Layout
     rows: list[list[str]]
     proposed: dict[str, int]
+    # None for a workbook, and for plain ASCII, which says nothing of how the next file will spell an accent.
+    encoding: str | None
 
     @property
     def signature(self) -> str:
@@ -61,7 +64,8 @@ class Trial:
 def sample_of(source: Source, role: Role, profile: Profile) -> Sample:
     layout = best_layout(source, role, profile)
     rows = [cells for _, cells in islice((row for row in layout.body() if any(row[1])), SAMPLE_ROWS)]
-    return Sample(layout, rows, propose(layout, rows, role, _known_codes()))
+    encoding = None if unpack(source).data.isascii() else layout.grid.detected.get("encoding")
+    return Sample(layout, rows, propose(layout, rows, role, _known_codes()), encoding)
 
 
 def try_profile(source: Source, feed: Feed, profile: Profile) -> Trial:

@@ -58,10 +58,6 @@ class Profile:
 
         return "\n".join([*pairs(self.to_settings()), "", "[columns]", *pairs(self.columns)]).strip()
 
-    @property
-    def headers(self) -> list[str]:
-        return [column for column in self.columns.values() if isinstance(column, str) and column]
-
 
 # For each field, the headers that the vendor uses; the first that a file has is taken.
 PRESETS: dict[str, dict[str, tuple[str, ...]]] = {

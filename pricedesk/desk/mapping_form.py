@@ -18,7 +18,9 @@ class LayoutForm(forms.Form):
     decimal = _choice("Decimal mark", ("", "Detect"), (".", "Point: 1.99"), (",", "Comma: 1,99"))
     date_order = _choice("Dates", ("", "Detect"), ("dmy", "Day first"), ("mdy", "Month first"), ("ymd", "Year first"))
     separator = _choice("Separator", ("", "Detect"), (",", "Comma"), (";", "Semicolon"), ("\t", "Tab"), ("|", "Bar"))
-    encoding = forms.CharField(required=False, max_length=40, widget=forms.TextInput({"placeholder": "Detect"}))
+    encoding = forms.CharField(
+        required=False, max_length=40, widget=forms.TextInput({"placeholder": "Detect", "list": "encodings"})
+    )
     sheet = forms.CharField(label="Worksheet", required=False, widget=forms.TextInput({"placeholder": "Detect"}))
     record = forms.CharField(label="XML or JSON row", required=False, widget=forms.TextInput({"placeholder": "Detect"}))
 

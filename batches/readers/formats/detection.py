@@ -21,7 +21,7 @@ def grids(source: Source, profile: Profile) -> list[Grid]:
     if is_workbook(source):
         return workbook.grids(source, profile.sheet)
 
-    encoding = encoding_of(source, profile.encoding or xml_events.declared_encoding(source), profile.headers)
+    encoding = encoding_of(source, profile.encoding or xml_events.declared_encoding(source))
     head = next(text for text in pieces(source, encoding) if text.strip())
     if _HTML.match(head):
         raise Refusal(source.name, "This is a web page, not a table. The download may have failed: fetch it again.", 1)

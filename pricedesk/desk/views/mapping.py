@@ -76,7 +76,10 @@ def _try(feed: Feed, source: Source, layout: LayoutForm, data: Any, context: dic
     # What this file proves is kept, so that a later one with only "1,995" or "03/04/2026" needs no help.
     comma = "," if trial.table.detected.get("decimal") == "," else None
     return replace(
-        profile, decimal=profile.decimal or comma, date_order=profile.date_order or trial.table.detected["date_order"]
+        profile,
+        encoding=profile.encoding or sample.encoding,
+        decimal=profile.decimal or comma,
+        date_order=profile.date_order or trial.table.detected["date_order"],
     )
 
 

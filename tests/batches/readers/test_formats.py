@@ -1,8 +1,11 @@
+import csv
 import gzip
 from datetime import date
 
 import pytest
 
+from batches.readers.formats import delimited
+from batches.readers.formats.grid import Block
 from batches.readers.profiles import Profile, read_profile
 from batches.readers.roles import Role
 from batches.readers.source import Refusal
@@ -21,6 +24,9 @@ SAVED_AS = {
     "no last line end": CLEAN.rstrip(),
     "UTF-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "UTF-16 with no mark": CLEAN.encode("utf-16-be"),
+    "UTF-16, low byte first, with no mark": CLEAN.encode("utf-16-le"),
+    "UTF-32": CLEAN.encode("utf-32"),
+    "a byte-order mark and a letter cut in half": CLEAN.encode("utf-8-sig").replace(b"Bowl", b"Bo\xc5"),
     "Windows-1252": CLEAN.encode("cp1252"),
     "a DOS end of file": CLEAN + "\x1a",
     "semicolons and decimal commas": "SKU;Price\n0017;1,2\nB-2;1.299,00\n",
@@ -38,7 +44,7 @@ SAVED_AS = {
     "currency signs": 'sku,price\n0017,€1.20\nB-2,"1,299.00 EUR"\n',
     "a line break in a cell": 'sku,name,price\n0017,"two\nlines",1.20\nB-2,x,1299\n',
     "a stray quote": 'sku,name,price\n0017,"12 inch pizza,1.20\nB-2,x,1299\n',
-    "NUL padding": "sku,price\n0017\0\0,1.20\0\nB-2\0,1299\n" + "\0" * 50,
+    "NUL padding": "sku,price\n0017\0,1.20\nB-2,1299\n" + "\0" * 50,
     "gzip": gzip.compress(CLEAN.encode()),
     "a Mac's ZIP": zipped({"out/prices.csv": CLEAN, "__MACOSX/out/._prices.csv": "x", ".DS_Store": "x"}),
     "XLSX": workbook(["Prices"], [], ["SKU", "Price"], ["0017", 1.1 + 0.1], ["B-2", 1299], first_cell=(2, 1)),
@@ -88,9 +94,60 @@ def test_code_pages_are_detected(text, encoding):
     assert table.named(table.lines[0])["description"] == text
 
 
-def test_a_profiles_headers_settle_the_code_page():
-    data = "ŠIFRA;CIJENA\nA;1,50\n".encode("cp852")
-    assert read(data, columns={"item_ref": "šifra", "price": "Cijena"}) == ({"A": "1.50"}, [])
+def test_the_only_accent_may_be_in_the_last_row_of_a_long_file():
+    text = "sku,price\n" + "".join(f"A{n},1.00\n" for n in range(30_000)) + "Č1,2.00\n"
+    assert read(text)[0]["Č1"] == "2.00"
+
+
+def test_a_profile_states_the_encoding_and_a_byte_order_mark_outranks_it():
+    text, columns = "ŠIFRA;CIJENA\nČ1;1,50\n", {"item_ref": "šifra", "price": "Cijena"}
+    for saved_as in ("cp852", "utf-8-sig", "utf-16"):
+        assert read(text.encode(saved_as), encoding="cp852", columns=columns) == ({"Č1": "1.50"}, [])
+
+
+def test_text_full_of_padding_is_read_once_its_encoding_is_stated():
+    padded = "sku,price\n0017\0\0,1.20\0\nB-2\0,1299\n"
+    with pytest.raises(Refusal, match="set its encoding in a profile"):
+        read(padded)
+    assert read(padded, encoding="utf-8") == (PRICES, [])
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        'A,"12 inch,x,1.00\nB,Milk,x,2.00\nC,Pie,x,3.00',
+        'A,"12 inch,x,1.00\nB,Milk,x,2.00\nC,"Big" pie,x,3.00',
+        'A,"12 inch,x,£1.00\nB,Milk,x,£2.00\nC,Pie 9",x,£3.00',
+        'A,"12 inch,x,1.00\nB,Milk,x,2.00\nC,Pie,9",3.00',
+    ],
+)
+def test_stray_quotes_swallow_no_row_and_a_ragged_one_keeps_its_line(rows):
+    prices, problems = read(f"sku,name,size,price\n{rows}\nD,Jam,x,4,50\n")
+    assert (prices, problems) == ({"A": "1.00", "B": "2.00", "C": "3.00", "D": None}, [5])
+
+
+def test_no_line_is_tokenised_more_than_twice_however_many_quotes_stray(monkeypatch):
+    tokenised, reader = [], csv.reader
+    monkeypatch.setattr(
+        csv, "reader", lambda lines, **dialect: reader((tokenised.append(line) or line for line in lines), **dialect)
+    )
+    # Each line closes the quote of the one before, and opens another.
+    text = "".join(f'A{n},9","deep,1.00\n' for n in range(1000))
+    [grid] = delimited.grids(source(text), "utf-8", ",")
+    assert list(grid.rows())[-1][0] == 1000
+    assert 1000 <= len(tokenised) <= 2000
+
+
+def test_rows_in_blocks_are_the_same_rows():
+    odd = {700: 'A,"two\nlines",1\n', 1600: "A,x,1,50\n", 2100: "\n"}
+    text = "sku,name,price\n" + "".join(odd.get(n, f"A{n},x,1\n") for n in range(3000))
+    [grid] = delimited.grids(source(text), "utf-8", ",")
+    parts = list(grid.blocks(1, 3))
+    assert any(isinstance(part, Block) for part in parts)
+    assert [row for part in parts for row in (part.rows() if isinstance(part, Block) else [part])] == list(grid.rows())
+
+
+def test_a_profiles_headers_match_without_their_accents():
     assert read("Šifra;Cijena\nA;1,50\n", columns={"item_ref": "SIFRA", "price": 2}) == ({"A": "1.50"}, [])
 
 

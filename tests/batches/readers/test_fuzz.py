@@ -130,7 +130,9 @@ def test_what_is_written_is_what_is_read(items, separator, encoding, marks):
     )
     csv.writer(text, delimiter=separator).writerows([["SKU", "Name", "Price"], *rows])
     expected = {code: Currency().format(cents * 10_000) for code, (_, cents) in items.items()}
-    assert read(text.getvalue().encode(encoding)) == (expected, [])
+    # No detector can tell a code page from a few random letters.
+    stated = {"encoding": encoding} if encoding == "cp1252" else {}
+    assert read(text.getvalue().encode(encoding), **stated) == (expected, [])
 
 
 CODES = st.sampled_from(["A", "B", " A ", "007", "4006381333931", "4.00638E+12", "", "#N/A", "=1", "Č 1", "a\tb"])
