@@ -5,9 +5,9 @@ It knows no shelf, promotions or rounding. A reader is worth having by as much a
 
 from typing import Any
 
-from batches.readers.records.record import Record, read_record
+from batches.readers.records.record import read_record
 from batches.readers.source import Source
-from batches.readers.tables.batches import ParsedItem
+from batches.readers.tables.batches import ParsedItem, items_in
 from rulebooks.money import Currency, Money
 from rulebooks.terms import STAMP_FIELDS, Route, Status, Surface
 
@@ -19,8 +19,12 @@ _SYSTEMS = (Surface.POS, Surface.DIGITAL)
 def floor_answer(source: Source, currency: Currency = Currency()) -> Answer:  # noqa: B008 - frozen
     """The shelf's cells, promotions and the gap are left out, so they are not measured."""
     record = read_record(source, currency.code)
-    record.roster.merge_repeats(lambda codes, _key: codes)
-    items = [_item_answer(item, record, currency) for item in record.roster.items]
+    record.roster.merge_repeats(record.roster.frame["item_ref"])
+    shown = {
+        surface: prices.frame.select("code", "price", "stamped_on").rows_by_key("code", unique=True)
+        for surface, prices in record.surfaces.items()
+    }
+    items = [_item_answer(item, shown, currency) for item in items_in(record.roster.frame)]
     return {
         "batch_ref": record.roster.reference,
         "effective_from": iso(record.roster.effective_from),
@@ -31,7 +35,7 @@ def floor_answer(source: Source, currency: Currency = Currency()) -> Answer:  # 
     }
 
 
-def _item_answer(item: ParsedItem, record: Record, currency: Currency) -> dict[str, Any]:
+def _item_answer(item: ParsedItem, shown: dict[Surface, dict[str, Any]], currency: Currency) -> dict[str, Any]:
     answer = {
         "item_ref": item.item_ref,
         "description": item.description or None,
@@ -40,10 +44,10 @@ def _item_answer(item: ParsedItem, record: Record, currency: Currency) -> dict[s
     }
     prices = []
     for surface in _SYSTEMS:
-        reading = record.surfaces[surface].get(item.item_ref) if surface in record.surfaces else None
-        prices.append(reading.price if reading else None)
-        answer[PRICE_FIELDS[surface]] = currency.format(prices[-1])
-        answer[STAMP_FIELDS[surface]] = iso(reading.stamped_on) if reading else None
+        price, stamped_on = shown.get(surface, {}).get(item.item_ref, (None, None))
+        prices.append(price)
+        answer[PRICE_FIELDS[surface]] = currency.format(price)
+        answer[STAMP_FIELDS[surface]] = iso(stamped_on)
     return {**answer, "divergence": _status(item, prices).value}
 
 

@@ -7,10 +7,11 @@ from functools import cached_property
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+import polars as pl
+
 from batches.models import Feed, Store
 from batches.readers import limits
 from batches.readers.source import Problem, Refusal, quoted
-from batches.readers.tables.lines import Lines
 from batches.readers.tables.table import Table
 from batches.readers.values.names import store_in_name
 
@@ -72,19 +73,23 @@ def share_out(table: Table, stores: Sequence[Store], *, blank_means_all: bool) -
         return [Share(list(stores), replace(table, problems=[]), "")], []
 
     index, problems = StoreIndex(stores), []
-    own: dict[Store, list[Lines]] = defaultdict(list)
+    own: dict[Store, list[pl.DataFrame]] = defaultdict(list)
     for code, group in groups.items():
         if code and (store := index.get(code)):
-            own[store].append(group.lines)
+            own[store].append(group.frame)
         elif code or not blank_means_all:
             whose = f"are for {quoted(code)}, which is not one of this file's stores" if code else "name no store"
-            message = f"{len(group.lines):,} row(s) from this line on {whose}. They are left out."
-            problems.append(Problem(table.name, group.lines[0].number, message, code[: limits.CODE_CHARACTERS] or "?"))
+            message = f"{group.frame.height:,} row(s) from this line on {whose}. They are left out."
+            problems.append(Problem(table.name, group.frame["line"][0], message, code[: limits.CODE_CHARACTERS] or "?"))
 
-    common = [groups[""].lines] if blank_means_all and "" in groups else []
+    common = [groups[""].frame] if blank_means_all and "" in groups else []
     shares = [
-        Share([store], replace(table, lines=first.joined(*rest, *common), problems=[]), store.code)
-        for store, (first, *rest) in own.items()
+        Share(
+            [store],
+            replace(table, frame=pl.concat(parts + common).sort("line", maintain_order=True), problems=[]),
+            store.code,
+        )
+        for store, parts in own.items()
     ]
     if common and (others := [store for store in stores if store not in own]):
         shares.append(Share(others, groups[""], ""))
@@ -93,5 +98,5 @@ def share_out(table: Table, stores: Sequence[Store], *, blank_means_all: bool) -
             f"No row is for a store that the file was sent to: its column {quoted(table.headers['store'])} holds "
             f"{', '.join(map(quoted, list(groups)[:5]))}. Use the stores' own codes, or leave that column unmapped."
         )
-        raise Refusal(table.name, message, table.lines[0].number)
+        raise Refusal(table.name, message, table.frame["line"][0])
     return shares, problems

@@ -40,7 +40,11 @@ def draft_system_batches(store: Store, book: PromotionBook, catalogue: Catalogue
     for (kind, day), promotions in sorted(boundaries.items()):
         items = _Pricing(store, catalogue, book, rulebook, day, promotions).items(kind)
         reference = f"{_TITLES[kind]}-{day}"
-        drafts.append(BatchDraft(ParsedBatch("", reference, day, items=items), [store], rulebook, day, kind=kind))
+        drafts.append(
+            BatchDraft(
+                ParsedBatch.of(items, reference=reference, effective_from=day), [store], rulebook, day, kind=kind
+            )
+        )
     return drafts
 
 

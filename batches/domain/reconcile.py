@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from typing import NamedTuple
@@ -126,9 +126,7 @@ def rows_of_store(table: Table, store: str | None) -> Table:
                 table.name, f"The file covers {len(named)} stores ({', '.join(named[:5])}). Choose one with --store."
             )
         return table
-    parts = (part.lines for code, part in stores.items() if code.lower() in ("", store.lower()))
-    first, *rest = list(parts) or [table.lines.take([])]
-    return replace(table, lines=first.joined(*rest))
+    return table.only(table.stores().str.to_lowercase().is_in(["", store.lower()]))
 
 
 def _check(

@@ -16,10 +16,9 @@ from batches.feeds.alerts import record_verdict
 from batches.feeds.judging import inherit_suspicion, judged
 from batches.models import Capture, SourceFile, Store
 from batches.models.captures import CaptureQuerySet
-from batches.prices.ahead import prepare_change
 from batches.readers.records.record import Reader
 from batches.readers.roles import Role
-from batches.readers.tables.readings import PriceList
+from batches.readers.tables.price_lists import PriceList
 from batches.readers.tables.table import Table
 from rulebooks.terms import Surface
 
@@ -110,7 +109,6 @@ def save_capture(draft: CaptureDraft, siblings: Sequence[Capture]) -> SaveOutcom
     if repeated:
         capture.news_at = min(each.news_at for each in repeated)
         capture.health = Health.SUSPECT if capture.suspect else Health.REPEAT
-    prepare_change(capture, newest)
     capture.save()
     is_older = bool(newest and newest.full and newest.holds_from > capture.holds_from)
     record_verdict(capture)

@@ -143,7 +143,7 @@ class Contents:
         for stores, rows, store_code in self._shares(file, table, blank_means_all=True):
             rosters = read_batches(rows, currency_of(stores, file.name))
             require_items(combined(rows, rosters))
-            if self.upload.effective_on or any(not roster.items for roster in rosters):
+            if self.upload.effective_on or any(roster.frame.is_empty() for roster in rosters):
                 rosters = [combined(rows, rosters)]
             for roster in rosters:
                 self._apply_stated(roster)
@@ -174,7 +174,7 @@ class Contents:
         shares = self._shares(file, table, blank_means_all=True)
         # A store with no row has been told that it has no promotions.
         if others := sorted(set(self.stores).difference(*(share.stores for share in shares)), key=lambda s: s.pk):
-            shares += [Share([store], replace(table, lines=table.lines.take([]), problems=[]), "") for store in others]
+            shares += [Share([store], replace(table, frame=table.frame.clear(), problems=[]), "") for store in others]
         for stores, rows, store_code in shares:
             promotions = read_promotions(rows, currency_of(stores, file.name))
             self.report(file, promotions.problems, store_code)
@@ -204,10 +204,8 @@ class Contents:
             shares, problems = share_out(table, list(Store.objects.all()), blank_means_all=True)
             self.report(file, problems)
             own = [share for share in shares if share.store_code]
-            everywhere = set(groups[""].lines.numbers if "" in groups else ())
             for [store], part, _ in own:
-                lines = part.lines.only(lambda line: line.number not in everywhere)
-                placements.append((store, read_catalogue(replace(part, lines=lines))))
+                placements.append((store, read_catalogue(part.only(part.stores() != ""))))
             # Codes and names hold everywhere. Aisles and surfaces hold only where their row says.
             common = read_catalogue(groups[""]).entries if "" in groups else {}
             for code, entry in rows.entries.items():

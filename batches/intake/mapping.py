@@ -13,10 +13,11 @@ from batches.readers.formats.text import fold
 from batches.readers.profiles import Profile
 from batches.readers.roles import FIELDS, Field, FieldKind, Role
 from batches.readers.source import Problem, Source
+from batches.readers.tables.cells import Unusable, code_in
 from batches.readers.tables.layout import Layout, best_layout
 from batches.readers.tables.lines import Line
 from batches.readers.tables.proposal import NearMiss, near_misses, propose
-from batches.readers.tables.table import Table, Unusable, code_in, read_table
+from batches.readers.tables.table import Table, read_table
 from batches.readers.values.codes import as_gtin, tidy_code
 from rulebooks.money import Currency
 

@@ -14,7 +14,6 @@ from batches.jobs.rises import request_judging
 from batches.lib import bulk
 from batches.models import Capture, Check, Feed, Job, Store, SurfaceState
 
-from .ahead import prepared_changes
 from .queries import selling_surface
 
 
@@ -24,14 +23,7 @@ def write_history(claim: jobs.Claim) -> None:
     owner = {"store_id": None, "feed_id": target} if chain_wide else {"store_id": target}
     stores = list(Feed.objects.get(pk=target).served_stores() if chain_wide else Store.objects.filter(pk=target))
     surfaces = dict(_behind_since(**owner))
-    if ready := prepared_changes(owner, surfaces) if surfaces else {}:
-        with claim.publishing():
-            for capture, change in ready.items():
-                series = owner | {"surface": capture.surface}
-                _write(capture, change, series)
-                _request_judging(stores, series, change.may_have_risen)
-            _mark_as_written(ready)
-    for surface in sorted(surfaces.keys() - {capture.surface for capture in ready}):
+    for surface in sorted(surfaces):
         _replay(claim, owner | {"surface": surface}, surfaces[surface], stores)
     if surfaces:
         # A promotion's batch may have lacked a regular price that history now holds.
@@ -71,7 +63,7 @@ def _mark_as_written(captures: Collection[Capture]) -> None:
     """One that was accepted meanwhile is not marked, and is taken by the next run."""
     for health in {capture.health for capture in captures}:
         alike = bulk.among(capture.pk for capture in captures if capture.health == health)
-        Capture.objects.filter(pk__in=alike, health=health).update(in_history=True, prepared_change=None)
+        Capture.objects.filter(pk__in=alike, health=health).update(in_history=True)
 
 
 def _request_judging(stores: list[Store], series: dict[str, Any], item_refs: list[str]) -> None:

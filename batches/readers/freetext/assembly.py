@@ -10,9 +10,9 @@ from typing import Any
 from batches.readers import limits
 from batches.readers.records.record import Record
 from batches.readers.source import Problem, Refusal, quoted
-from batches.readers.tables.batches import ParsedBatch, ParsedItem, require_items
+from batches.readers.tables.batches import ParsedBatch, ParsedItem, frame_of_items, require_items
+from batches.readers.tables.price_lists import PriceList, frame_of
 from batches.readers.tables.promotions import PromotionRows
-from batches.readers.tables.readings import PriceList, Readings
 from batches.readers.values.codes import tidy_code
 from batches.readers.values.dates import NotADate, date_order, parse_date
 from batches.readers.values.prices import decimal_mark, has_unclear_comma
@@ -47,7 +47,7 @@ class LlmRecord:
     def confirmed(self, misread: Collection[str]) -> Record:
         """The record once a person has held it against its text, and named the items that they found wrong."""
         items, problems = [], list(self.record.roster.problems)
-        for item in self.record.roster.items:
+        for item in (found.item for found in self.items):
             marks = tuple(mark for mark in item.marks if mark is not Flag.READING_UNCONFIRMED)
             if item.item_ref in misread:
                 problems.append(
@@ -57,7 +57,7 @@ class LlmRecord:
             else:
                 items.append(item._replace(marks=marks))
         kept = [found for found in self.items if found.item.item_ref not in misread]
-        roster = replace(self.record.roster, items=items, problems=problems)
+        roster = replace(self.record.roster, frame=frame_of_items(items), problems=problems)
         return replace(
             self.record, roster=roster, surfaces=_surfaces(roster.file, kept), promotions=_promotions(roster.file, kept)
         )
@@ -83,7 +83,7 @@ def assemble(plan: Plan, replies: Sequence[Reply], currency_code: str = "") -> L
 
 def _surfaces(file: str, items: list[GroundedItem]) -> dict[Surface, PriceList]:
     readings = {s: [found.readings[s] for found in items if s in found.readings] for s in SURFACES}
-    return {surface: PriceList(file, "text", Readings.of(own)) for surface, own in readings.items() if own}
+    return {surface: PriceList(file, "text", frame_of(own)) for surface, own in readings.items() if own}
 
 
 def _promotions(file: str, items: list[GroundedItem]) -> PromotionRows:
@@ -122,7 +122,7 @@ class _Assembly:
         items = sorted(self.items(), key=lambda found: found.item.line)
         roster.problems += [problem for found in items for problem in found.problems]
         self.report_the_rest(items)
-        roster.items = [found.item for found in items]
+        roster.frame = frame_of_items(found.item for found in items)
         require_items(roster)
         record = Record(
             roster=roster,

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from batches.readers import limits
 from batches.readers.source import Problem, quoted
 from batches.readers.tables.batches import ParsedItem
+from batches.readers.tables.cells import description_in
+from batches.readers.tables.price_lists import PriceRow
 from batches.readers.tables.promotions import PromotionRow
-from batches.readers.tables.readings import Reading, merge
-from batches.readers.tables.table import description_in
 from batches.readers.values.dates import NotADate, parse_date
 from batches.readers.values.prices import NotAPrice, parse_price
 from rulebooks.money import Money
@@ -48,7 +48,7 @@ class GroundedItem:
     item: ParsedItem
     # What the record says about it, less private details, each with its line.
     passages: list[tuple[int, str]]
-    readings: dict[Surface, Reading] = field(default_factory=dict)
+    readings: dict[Surface, PriceRow] = field(default_factory=dict)
     promotions: list[PromotionRow] = field(default_factory=list)
     values: list[Value] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
@@ -110,8 +110,9 @@ class ItemGrounding:
         price, stamp = SURFACE_SLOTS[surface]
         try:
             rivals = [self._reading(price, span, keep=False) for span in self._stated(price)]
-            if len(rivals) > 1 and (merged := merge(rivals)).conflict:
-                self.found.readings[surface] = merged
+            if len({rival.price for rival in rivals}) > 1:
+                conflict = tuple(sorted({(rival.line, rival.printed) for rival in rivals}))
+                self.found.readings[surface] = PriceRow(self.ref, None, conflict[0][0], "", None, True, conflict)
                 return
             span, dated = self._locate(price, copied_price), self._locate(stamp, copied_date)
             day = self._day(stamp, dated) if dated else None
@@ -119,10 +120,10 @@ class ItemGrounding:
                 self.found.readings[surface] = self._reading(price, span)._replace(stamped_on=day)
             elif blank := next((entry for entry in self.entries if price in entry.fixed), None):
                 printed = blank.fixed[price].of(self.text)
-                self.found.readings[surface] = Reading(self.ref, None, self.document.line_of(blank.span), printed, day)
+                self.found.readings[surface] = PriceRow(self.ref, None, self.document.line_of(blank.span), printed, day)
         except _Misread as error:
             line = self._report(error)
-            self.found.readings[surface] = Reading(self.ref, None, line, "", spoiled=True)
+            self.found.readings[surface] = PriceRow(self.ref, None, line, "", spoiled=True)
 
     def _promotions(self, copied: list[CopiedPromotion]) -> None:
         """One that goes unread could hide a promotion that is not live, so each printed one must be in the reply."""
@@ -200,8 +201,8 @@ class ItemGrounding:
             return copied.split() == printed.split()
         return copied.strip() in (printed, tokens.digits_of(printed), printed.rpartition(" ")[0] or printed)
 
-    def _reading(self, slot: Slot, span: TextSpan, *, keep: bool = True) -> Reading:
-        return Reading(self.ref, self._price(slot, span, keep=keep), self.document.line_of(span), span.of(self.text))
+    def _reading(self, slot: Slot, span: TextSpan, *, keep: bool = True) -> PriceRow:
+        return PriceRow(self.ref, self._price(slot, span, keep=keep), self.document.line_of(span), span.of(self.text))
 
     def _price(self, slot: Slot, span: TextSpan, *, keep: bool = True) -> Money:
         try:

@@ -7,10 +7,10 @@ from itertools import takewhile
 
 from batches.readers import limits
 from batches.readers.source import Problem, Refusal, Source, quoted
-from batches.readers.tables.batches import ParsedBatch, ParsedItem, require_items
+from batches.readers.tables.batches import ParsedBatch, ParsedItem, frame_of_items, require_items
+from batches.readers.tables.cells import Unusable, code_in, description_in
+from batches.readers.tables.price_lists import PriceList, PriceRow, frame_of
 from batches.readers.tables.promotions import PromotionRow, PromotionRows, scope_named
-from batches.readers.tables.readings import PriceList, Reading, Readings
-from batches.readers.tables.table import Unusable, code_in, description_in
 from batches.readers.values.codes import tidy_code
 from batches.readers.values.dates import NotADate, date_order, parse_date
 from batches.readers.values.prices import NotAPrice, decimal_mark, has_unclear_comma, parse_price
@@ -151,17 +151,19 @@ class _RecordReader:
         roster = ParsedBatch(
             self.name, reference.text[: limits.CODE_CHARACTERS] if reference else None, self.effective_from()
         )
+        items = []
         for index, (line, match) in enumerate(self.matches[Section.ITEMS]):
             if match and self.is_reference(match["ref"]):
-                roster.items.append(self.item(roster, line, match))
+                items.append(self.item(roster, line, match))
             elif (ref := self.reference_starting(line)) and (index or not _is_preamble(line, roster)):
                 roster.report(line.number, f'{ref}: The line cannot be read as "REF description was P to P".')
-                roster.items.append(ParsedItem(ref, "", None, None, line.number, spoiled=True))
+                items.append(ParsedItem(ref, "", None, None, line.number, spoiled=True))
             elif match or _LOOKS_LIKE_A_PRICE.search(line.text):
                 roster.unread_rows += 1
                 roster.report(line.number, "The line has a price but no item reference, so it cannot be checked.")
             elif index:
                 roster.report(line.number, "The line is not an item, and is ignored.")
+        roster.frame = frame_of_items(items)
         return roster
 
     def is_reference(self, word: str) -> bool:
@@ -195,14 +197,14 @@ class _RecordReader:
                 readings.append(self.reading(line, match, problems))
             elif ref := self.reference_starting(line):
                 problems.append(Problem(self.name, line.number, f"{ref}: The line has no {surface.label} price."))
-                readings.append(Reading(ref, None, line.number, "", spoiled=True))
+                readings.append(PriceRow(ref, None, line.number, "", spoiled=True))
             else:
                 problems.append(Problem(self.name, line.number, "The line is not a price, and is ignored."))
-        return PriceList.merged(self.name, "text", Readings.of(readings), problems)
+        return PriceList.of(self.name, "text", frame_of(readings), problems)
 
-    def reading(self, line: TextLine, match: re.Match[str], problems: list[Problem]) -> Reading:
+    def reading(self, line: TextLine, match: re.Match[str], problems: list[Problem]) -> PriceRow:
         ref = tidy_code(match["ref"])[: limits.CODE_CHARACTERS]
-        reading = Reading(ref, None, line.number, match["price"][:60])
+        reading = PriceRow(ref, None, line.number, match["price"][:60])
         try:
             reading = reading._replace(price=self.price(match["price"]))
         except Unusable as error:

@@ -1,23 +1,36 @@
 """A batch's own list of items."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from datetime import date
-from functools import partial
-from itertools import chain, repeat
-from operator import attrgetter, itemgetter
-from typing import Any, NamedTuple
+from datetime import date, datetime
+from typing import Any, NamedTuple, Self
 
-from batches.lib.columns import each_once
+import polars as pl
+
 from batches.readers import limits
 from batches.readers.source import Problem, Refusal, quoted
-from batches.readers.values.codes import tidy_code
-from batches.readers.values.prices import is_blank
+from batches.readers.values.prices import are_blank
 from rulebooks.money import Money
 from rulebooks.terms import Flag
 
-from .lines import Line
-from .table import Table, Unusable, code_in, description_in, descriptions_in, read_all
+from .cells import as_printed, descriptions_in
+from .table import Table
+
+SCHEMA = pl.Schema(
+    {
+        "item_ref": pl.String(),
+        "description": pl.String(),
+        "previous_price": pl.Int64(),
+        "batch_price": pl.Int64(),
+        "line": pl.Int64(),
+        "previous_printed": pl.String(),
+        "batch_printed": pl.String(),
+        "spoiled": pl.Boolean(),
+        "conflicting": pl.Boolean(),
+        # The flags' values, joined by spaces.
+        "marks": pl.String(),
+    }
+)
 
 
 class ParsedItem(NamedTuple):
@@ -34,32 +47,58 @@ class ParsedItem(NamedTuple):
     marks: tuple[Flag, ...] = ()
 
 
-@dataclass
+def frame_of_items(items: Iterable[ParsedItem]) -> pl.DataFrame:
+    return pl.DataFrame([(*item[:-1], " ".join(item.marks)) for item in items], SCHEMA, orient="row")
+
+
+def items_in(frame: pl.DataFrame) -> list[ParsedItem]:
+    rows = frame.select(SCHEMA.names()).iter_rows()
+    return [ParsedItem._make((*values, tuple(map(Flag, marks.split())))) for *values, marks in rows]
+
+
+@dataclass(eq=False)
 class ParsedBatch:
     file: str
     reference: str | None = None
     effective_from: date | None = None
     key: str = "text"
-    items: list[ParsedItem] = field(default_factory=list)
+    frame: pl.DataFrame = field(default_factory=SCHEMA.to_frame)
     problems: list[Problem] = field(default_factory=list)
     # Lines that look like price changes but name no item. They keep the batch from being clear.
     unread_rows: int = 0
+    # Naive for a local time, aware for one with an offset, and None for a date alone.
+    effective_at: datetime | None = None
+
+    @classmethod
+    def of(cls, items: Iterable[ParsedItem], *, file: str = "", **others: Any) -> Self:
+        return cls(file, frame=frame_of_items(items), **others)
 
     def report(self, line: int, message: str) -> None:
         self.problems.append(Problem(self.file, line, message))
 
-    def column(self, name: str) -> list[Any]:
-        return list(map(itemgetter(ParsedItem._fields.index(name)), self.items))
+    # TEMPORARY: `items` and `column` are views for the old check.
+    @property
+    def items(self) -> list[ParsedItem]:
+        if vars(self).get("_viewed", (None,))[0] is not self.frame:
+            self._viewed = self.frame, items_in(self.frame)
+        return self._viewed[1]
 
-    def merge_repeats(self, identities: Callable[[list[str], str], list[str]]) -> None:
-        """Leave one item for each identity that its codes and key have. Where its lines disagree, no line wins."""
-        meant = identities(self.column("item_ref"), self.key)
-        if len(set(meant)) == len(meant):
+    def column(self, name: str) -> list[Any]:
+        return [item.marks for item in self.items] if name == "marks" else self.frame[name].to_list()
+
+    def merge_repeats(self, identities: pl.Series | Callable[[list[str], str], list[str]]) -> None:
+        """Leave one item for each of the rows' identities, where it first stood. Where lines disagree, none wins."""
+        if callable(identities):  # TEMPORARY
+            identities = pl.Series(identities(self.column("item_ref"), self.key), dtype=pl.String)
+        if not (repeated := identities.is_duplicated()).any():
             return
         groups: dict[str, list[ParsedItem]] = {}
-        for identity, item in zip(meant, self.items, strict=True):
+        for identity, item in zip(identities.filter(repeated), items_in(self.frame.filter(repeated)), strict=True):
             groups.setdefault(identity, []).append(item)
-        self.items = [rows[0] if len(rows) == 1 else self._merged(rows) for rows in groups.values()]
+        rows = self.frame.with_row_index()
+        places = rows.filter(repeated & identities.is_first_distinct()).select("index")
+        merged = places.hstack(frame_of_items(map(self._merged, groups.values())))
+        self.frame = pl.concat([rows.filter(~repeated), merged]).sort("index").drop("index")
 
     def _merged(self, rows: list[ParsedItem]) -> ParsedItem:
         new = {row.batch_price: row for row in reversed(rows) if row.batch_price is not None}
@@ -83,13 +122,9 @@ class ParsedBatch:
 
 
 def read_batches(table: Table, currency_code: str) -> list[ParsedBatch]:
-    """One roster for each reference and effective day in the table. A blank continues the row above."""
-    rosters = []
-    for (reference, effective), positions in _groups(table).items():
-        lines = table.lines if len(positions) == len(table.lines) else table.lines.take(positions)
-        rosters.append(ParsedBatch(table.name, reference, effective, table.key))
-        _add_rows(rosters[-1], replace(table, lines=lines), currency_code)
-    return rosters
+    """One batch for each reference and effective day in the table."""
+    rows = _with_headings(table).partition_by("batch_ref", "effective_from", as_dict=True)
+    return [_batch(replace(table, frame=part), currency_code, *heading) for heading, part in rows.items()]
 
 
 def combined(table: Table, rosters: list[ParsedBatch]) -> ParsedBatch:
@@ -100,14 +135,14 @@ def combined(table: Table, rosters: list[ParsedBatch]) -> ParsedBatch:
         ", ".join(references) or None,
         min((roster.effective_from for roster in rosters if roster.effective_from), default=None),
         table.key,
-        sorted(chain.from_iterable(roster.items for roster in rosters), key=attrgetter("line")),
+        pl.concat([SCHEMA.to_frame(), *(roster.frame for roster in rosters)]).sort("line", maintain_order=True),
         [*table.problems, *(problem for roster in rosters for problem in roster.problems)],
         len(table.problems) + sum(roster.unread_rows for roster in rosters),
     )
 
 
 def require_items(roster: ParsedBatch) -> None:
-    if not roster.items:
+    if roster.frame.is_empty():
         cause = f" {roster.problems[0].message}" if roster.problems else ""
         line = roster.problems[0].line if roster.problems else None
         raise Refusal(
@@ -115,87 +150,40 @@ def require_items(roster: ParsedBatch) -> None:
         )
 
 
-def _groups(table: Table) -> dict[tuple[str | None, date | None], Sequence[int]]:
-    """The positions of the rows under each reference and day."""
-    varies = any(len(set(table.column(name))) > 1 for name in ("batch_ref", "effective_from") if name in table.headers)
-    if not (varies or table.lines.faults):
-        first = replace(table, lines=table.lines.take(range(len(table.lines))[:1]))
-        return {(reference, day): range(len(table.lines)) for _, reference, day in _with_headings(first)}
-    groups: dict[tuple[str | None, date | None], list[int]] = {}
-    for at, (_, reference, day) in enumerate(_with_headings(table)):
-        groups.setdefault((reference, day), []).append(at)
-    return dict(groups)
-
-
-def _add_rows(roster: ParsedBatch, table: Table, currency_code: str) -> None:
-    """Each distinct price is read once. Rows with anything to report are then read one by one."""
-    careful, lines = set(table.unusual), table.lines
-    old, new = (table.column(name) for name in ("previous_price", "batch_price"))
-    columns = (
-        lines.column(0),
-        descriptions_in(table.column("description")),
-        read_all(lambda text: table.price("previous_price", text, currency_code), old, None, careful),
-        read_all(lambda text: table.price("batch_price", text, currency_code), new, None, careful),
-        lines.numbers,
-        each_once(_as_printed, old),
-        each_once(_as_printed, new),
-        *(repeat(default) for default in (False, False, ())),
+def _with_headings(table: Table) -> pl.DataFrame:
+    """Each row with its batch's reference and day. A blank continues the row above, or else takes the first given."""
+    in_place, day = pl.when(pl.col("fault").is_null()), table.days("effective_from")
+    for problem in table.problems_in(table.frame, in_place.then(day.fault)):
+        raise Refusal(table.name, f"{problem.message} Correct it: it decides when the batch is due.", problem.line)
+    reference = descriptions_in(pl.col("batch_ref")).str.head(limits.CODE_CHARACTERS).replace("", None)
+    return table.frame.with_columns(
+        batch_ref=in_place.then(reference).forward_fill().backward_fill(),
+        effective_from=in_place.then(day.value).forward_fill().backward_fill(),
     )
-    # Not through the class, whose own constructor is written in Python and takes several times as long.
-    items: list[ParsedItem | None] = list(map(partial(tuple.__new__, ParsedItem), zip(*columns, strict=False)))
-    for at in sorted(careful):
-        items[at] = _item(roster, table, lines[at], currency_code)
-    roster.items = list(filter(None, items))
 
 
-def _as_printed(text: str) -> str:
-    return text.strip()[:60]
-
-
-def _with_headings(table: Table) -> Iterable[tuple[Line, str | None, date | None]]:
-    reference_at, effective_at = table.index("batch_ref"), table.index("effective_from")
-
-    def reference_of(line: Line) -> str | None:
-        return None if line.fault else description_in(line.cells[reference_at])[: limits.CODE_CHARACTERS] or None
-
-    def effective_of(line: Line) -> date | None:
-        try:
-            text = line.cells[effective_at]
-            return table.day("effective_from", text) if text and not line.fault else None
-        except Unusable as error:
-            raise Refusal(table.name, f"{error} Correct it: it decides when the batch is due.", line.number) from None
-
-    reference = next(filter(None, map(reference_of, table.lines)), None)
-    effective = next(filter(None, map(effective_of, table.lines)), None)
-    for line in table.lines:
-        reference, effective = reference_of(line) or reference, effective_of(line) or effective
-        yield line, reference, effective
-
-
-def _item(roster: ParsedBatch, table: Table, line: Line, currency_code: str) -> ParsedItem | None:
-    code, new, old, description, *_ = line.cells
-    code = tidy_code(code)
-    if not code:
-        if not (is_blank(new) and is_blank(old)):
-            roster.unread_rows += 1
-            roster.report(line.number, "The row has a price but no item code, so it cannot be checked.")
-        return None
-
-    previous_price = batch_price = None
-    spoiled = False
-    try:
-        code_in(code)
-        if line.fault:
-            raise Unusable(line.fault)
-        batch_price = table.price("batch_price", new, currency_code)
-    except Unusable as error:
-        roster.report(line.number, str(error))
-        code, spoiled = description_in(code)[: limits.CODE_CHARACTERS], True
-    if line.fault:
-        new = old = description = ""
-    try:
-        previous_price = table.price("previous_price", old, currency_code)
-    except Unusable as error:
-        roster.report(line.number, str(error))
-    printed = _as_printed(old), _as_printed(new)
-    return ParsedItem(code, description_in(description), previous_price, batch_price, line.number, *printed, spoiled)
+def _batch(table: Table, currency_code: str, reference: str | None, day: date | None) -> ParsedBatch:
+    code, in_place = table.codes(), pl.when(pl.col("fault").is_null())
+    old, new = table.prices("previous_price", currency_code), table.prices("batch_price", currency_code)
+    fault, named = pl.coalesce(code.fault, "fault", new.fault), code.value != ""
+    unread = ~named & ~(are_blank(pl.col("batch_price")) & are_blank(pl.col("previous_price")))
+    no_code = "The row has a price but no item code, so it cannot be checked."
+    problems = table.problems_in(
+        table.frame,
+        pl.when(named).then(fault).when(unread).then(pl.lit(no_code)),
+        pl.when(named).then(in_place.then(old.fault)),
+    )
+    shortened = descriptions_in(code.value).str.head(limits.CODE_CHARACTERS)
+    items = table.frame.filter(named).with_columns(
+        item_ref=pl.when(fault.is_null()).then(code.value).otherwise(shortened),
+        description=in_place.then(descriptions_in(pl.col("description"))).fill_null(""),
+        previous_price=in_place.then(old.value),
+        batch_price=pl.when(fault.is_null()).then(new.value),
+        previous_printed=in_place.then(as_printed(pl.col("previous_price"))).fill_null(""),
+        batch_printed=in_place.then(as_printed(pl.col("batch_price"))).fill_null(""),
+        spoiled=fault.is_not_null(),
+        conflicting=False,
+        marks=pl.lit(""),
+    )
+    unread_rows = table.frame.filter(unread).height
+    return ParsedBatch(table.name, reference, day, table.key, items.select(SCHEMA.names()), problems, unread_rows)

@@ -1,18 +1,20 @@
 """The rows under a table's header: which are data, and which have slipped out of their columns."""
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import accumulate
+from collections.abc import Iterator
+from itertools import accumulate, groupby, islice
 from operator import itemgetter
 
-from batches.lib.columns import is_uniform
+import polars as pl
+
 from batches.readers import limits
 from batches.readers.formats.grid import Block, Row
 from batches.readers.roles import FIELDS, FieldKind, Role
+from batches.readers.values.codes import are_plain_codes
 from batches.readers.values.prices import is_blank
 
 from .layout import Layout
-from .lines import Line, Lines
+from .lines import Line, frame_of_lines, lines_in, with_all_fields
 
 _FOOTER = re.compile(
     r"\W*(?:(?:grand |sub ?-?)?totals?(?: (?:rows|items|records|lines))?|sum|summe|gesamt|ukupno|count|"
@@ -25,33 +27,26 @@ _SIGN_OFF = re.compile(r"\W*(?:report )?(?:generated|printed|exported|created)(?
 _RULE = re.compile(r"[-=_*+`\s]{3,}|#\s.*", re.DOTALL)
 _DECIMAL = re.compile(r"\s*\d+[.,]\d\d\s*")
 _ENOUGH_TO_KNOW_THE_WIDTH = 3
-_MOSTLY_UNIQUE = ("item_ref", "description")
+_LINES_AT_ONCE = 20_000
 
 
-def read_body(layout: Layout, role: Role) -> Lines | None:
+def read_body(layout: Layout, role: Role) -> pl.DataFrame | None:
     """None if it has more rows than the limit."""
-    fields, positions = FIELDS[role], layout.match.positions
-    lines = Lines([[] if wanted.name in positions else None for wanted in fields])
-    # Equal prices and dates become one object, which takes a fraction of the memory.
-    pool: dict[str, str] = {}
-    for part in _parts(layout, role):
-        if isinstance(part, Line):
-            lines.append(part)
-        else:
-            lines.numbers.extend(range(part.first_line, part.first_line + len(part.columns[0])))
-            for wanted, column in zip(fields, lines.columns, strict=True):
-                if column is not None:
-                    cells = part.columns[positions[wanted.name]]
-                    column.extend(cells if wanted.name in _MOSTLY_UNIQUE else _pooled(cells, pool))
-        if len(lines) > limits.ROWS:
+    frames, rows = [frame_of_lines([], role)], 0
+    for frame in _frames(layout, role):
+        frames.append(frame)
+        if (rows := rows + frame.height) > limits.ROWS:
             return None
-    return _without_footer(lines, role)
+    return _without_footer(pl.concat(frames, rechunk=True), role)
 
 
-def _pooled(cells: list[str], pool: dict[str, str]) -> Iterable[str]:
-    if is_uniform(cells):
-        return [pool.setdefault(cells[0], cells[0])] * len(cells)
-    return map(pool.setdefault, cells, cells)
+def _frames(layout: Layout, role: Role) -> Iterator[pl.DataFrame]:
+    for _, parts in groupby(_parts(layout, role), type):
+        while some := list(islice(parts, _LINES_AT_ONCE)):
+            yield frame_of_lines([part for part in some if isinstance(part, Line)], role)
+            for block in (part for part in some if isinstance(part, Block)):
+                cells = pl.DataFrame({name: block.columns[at] for name, at in layout.match.positions.items()})
+                yield with_all_fields(cells.with_row_index("line", block.first_line), role)
 
 
 def has_too_many_rows(layout: Layout, role: Role) -> bool:
@@ -76,7 +71,7 @@ def _parts(layout: Layout, role: Role) -> Iterator[Line | Block]:
             pending, was_short, full_rows = part, False, full_rows + len(part.columns[0])
             continue
         number, cells = part
-        size, fault = len(cells), ""
+        size, fault = len(cells), None
         if size < width:
             cells.extend([""] * (width - size))
         elif size > width and any(cell.strip() for cell in cells[width:]):
@@ -125,7 +120,7 @@ def _is_filler(cells: list[str]) -> bool:
     return not first or bool(_FOOTER.fullmatch(first.rstrip(":")))
 
 
-def _without_footer(lines: Lines, role: Role) -> Lines:
+def _without_footer(frame: pl.DataFrame, role: Role) -> pl.DataFrame:
     """Drop rules, comments and totals anywhere, and remarks at the end."""
     texts = [at for at, wanted in enumerate(FIELDS[role]) if at and wanted.kind is not FieldKind.PRICE]
 
@@ -136,12 +131,13 @@ def _without_footer(lines: Lines, role: Role) -> Lines:
         # An item may be called TOTAL, but then it has a description or a date as well.
         return bool(_FOOTER.fullmatch(code.rstrip(":"))) and not any(line.cells[at].strip() for at in texts)
 
-    dropped = {at for at in lines.unusual if is_ornament(lines[at])}
-    for at in reversed(range(len(lines))):
-        if at not in dropped and not _is_remark(lines[at]):
+    doubtful = frame.with_row_index().filter(~are_plain_codes(pl.col(FIELDS[role][0].name)))
+    dropped = {at for at, line in zip(doubtful["index"], lines_in(doubtful, role), strict=True) if is_ornament(line)}
+    for at in reversed(range(frame.height)):
+        if at not in dropped and not _is_remark(next(lines_in(frame.slice(at, 1), role))):
             break
         dropped.add(at)
-    return lines.take([at for at in range(len(lines)) if at not in dropped]) if dropped else lines
+    return frame.filter(~pl.int_range(pl.len()).is_in(dropped)) if dropped else frame
 
 
 def _is_remark(line: Line) -> bool:

@@ -10,8 +10,9 @@ from batches.readers.source import Problem, quoted
 from batches.readers.values.codes import as_gtin
 from rulebooks.terms import SURFACES, Surface
 
+from .cells import Unusable, code_in, description_in
 from .lines import Line
-from .table import Table, Unusable, code_in, description_in
+from .table import Table
 
 AISLE_CHARACTERS = 40
 _BARCODES = re.compile(r"\s*\d{3,}(?:\s*[,;|]\s*\d{3,})+\s*")

@@ -1,22 +1,21 @@
-"""Tell whether two files say the same, whatever the order of their rows."""
+"""Tell whether two files say the same, whatever the order of their rows.
 
-from collections.abc import Hashable, Iterable, Sequence
+Digests are stored, so their results must never change. polars' own hashes may differ between its versions.
+"""
+
+from collections.abc import Hashable, Iterable
 
 from xxhash import xxh3_64_intdigest
 
-from batches.lib.columns import each_once, is_uniform
 
-
-def digest_of_rows(keys: Iterable[str], first: Sequence[Hashable], *others: Sequence[Hashable]) -> str:
+def digest_of_rows(keys: Iterable[str], *columns: Iterable[Hashable]) -> str:
     """Values count as equal if they print alike. The rows' hashes are added up, which saves sorting them."""
-    encoded = list(map(str.encode, keys))
-    totals = [sum(map(xxh3_64_intdigest, encoded, each_once(_seed, first)))]
-    for column in others:
+    encoded, totals = list(map(str.encode, keys)), list[int]()
+    for column in map(list, columns):
+        seeds = {value: xxh3_64_intdigest(str(value).encode()) for value in set(column)}
         # The first column has covered the keys, so one value for all rows is hashed once.
-        alike = is_uniform(column)
-        totals.append(_seed(column[0]) if alike else sum(map(xxh3_64_intdigest, encoded, each_once(_seed, column))))
+        if totals and len(seeds) == 1:
+            totals += seeds.values()
+        else:
+            totals.append(sum(map(xxh3_64_intdigest, encoded, map(seeds.__getitem__, column))))
     return "".join(f"{total % 2**64:016x}" for total in totals)
-
-
-def _seed(value: Hashable) -> int:
-    return xxh3_64_intdigest(str(value).encode())

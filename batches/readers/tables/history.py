@@ -15,9 +15,10 @@ from batches.readers.values.codes import as_gtin, tidy_code
 from batches.readers.values.prices import NotAPrice, check_currency, is_blank, parse_price
 from rulebooks.money import MAX_WHOLE_DIGITS, SCALE, Currency, Money, currency
 
+from .cells import Unusable, code_in, description_in
 from .headers import currency_in
 from .lines import Line
-from .table import Table, Unusable, code_in, description_in
+from .table import Table
 
 EACH = "each"
 # A fractional quantity was weighed or measured, even where no unit says in what.
@@ -77,7 +78,7 @@ class HistoryRows:
 def read_history(table: Table, currency_code: str) -> HistoryRows:
     """Rows in the file's order. `store` is "" where a row names none."""
     history = HistoryRows(table.name, table.key, problems=list(table.problems))
-    if not table.lines:
+    if table.frame.is_empty():
         history.problems.append(Problem(table.name, table.detected["header_line"], "The file has no rows."))
     reader = _HistoryRowReader(table, currency(currency_code) if currency_code else Currency(), history.problems)
     for line in table.lines:

@@ -1,75 +1,67 @@
-"""A table's rows, kept by column: most work on a large file is then one call for each column, not one for each row."""
+"""A table's rows as a frame of text, and one at a time.
 
-from array import array
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
-from itertools import repeat
-from typing import NamedTuple, Self
+The frame has `line`, `fault`, and a column for each of the role's fields, which holds "" if the file lacks it.
+"""
 
-from batches.lib.columns import picked, where
-from batches.readers.values.codes import unusual_codes
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import polars as pl
+
+from batches.readers.roles import FIELDS, FieldKind, Role
+from batches.readers.source import Number
 
 
 class Line(NamedTuple):
-    """A row's mapped cells in the order of the role's fields, with "" for a column that the file lacks."""
+    """A row's cells in the order of the role's fields."""
 
     number: int
     cells: tuple[str, ...]
     # Why the row's cells cannot be trusted to be in their columns.
-    fault: str = ""
+    fault: str | None = None
 
 
-class Lines:
-    def __init__(self, columns: list[list[str] | None], numbers: Iterable[int] = ()) -> None:
-        """A column that the file lacks is None."""
-        self.columns, self.numbers = columns, array("I", numbers)
-        # By line number.
-        self.faults: dict[int, str] = {}
+def number_flag(name: str) -> str:
+    """The column that says which of a price field's cells their format marks as a `Number`."""
+    return f"{name}_is_number"
 
-    def __len__(self) -> int:
-        return len(self.numbers)
 
-    def __getitem__(self, at: int) -> Line:
-        number = self.numbers[at]
-        return Line(number, tuple(column[at] if column else "" for column in self.columns), self.faults.get(number, ""))
+def with_all_fields(cells: pl.DataFrame, role: Role) -> pl.DataFrame:
+    """`cells` has `line`, and any of the other columns."""
+    lacking = {
+        "fault": pl.lit(None, pl.String),
+        **{wanted.name: pl.lit("") for wanted in FIELDS[role]},
+        **{number_flag(name): pl.lit(False) for name in _price_fields(role).values()},
+    }
+    columns = (pl.col(name) if name in cells else blank.alias(name) for name, blank in lacking.items())
+    return cells.select(pl.col("line").cast(pl.Int64), *columns)
 
-    def __iter__(self) -> Iterator[Line]:
-        cells = zip(*(column or repeat("") for column in self.columns), strict=False)
-        return map(Line, self.numbers, cells, map(self.faults.get, self.numbers, repeat("")))
 
-    def column(self, at: int) -> list[str]:
-        return self.columns[at] or [""] * len(self)
+def frame_of_lines(lines: Sequence[Line], role: Role) -> pl.DataFrame:
+    texts = {wanted.name: [line.cells[at] for line in lines] for at, wanted in enumerate(FIELDS[role])}
+    flags = {name: [isinstance(cell, Number) for cell in texts[name]] for name in _price_fields(role).values()}
+    return pl.DataFrame(
+        [
+            pl.Series("line", [line.number for line in lines], pl.Int64),
+            pl.Series("fault", [line.fault for line in lines], pl.String),
+            *(pl.Series(name, cells, pl.String) for name, cells in texts.items()),
+            *(pl.Series(number_flag(name), marks, pl.Boolean) for name, marks in flags.items()),
+        ]
+    )
 
-    def append(self, line: Line) -> None:
-        self.numbers.append(line.number)
-        for column, cell in zip(self.columns, line.cells, strict=True):
-            if column is not None:
-                column.append(cell)
-        if line.fault:
-            self.faults[line.number] = line.fault
 
-    def take(self, positions: Sequence[int]) -> Self:
-        columns = [None if column is None else picked(column, positions) for column in self.columns]
-        taken = type(self)(columns, picked(self.numbers, positions))
-        taken.faults = (
-            {number: self.faults[number] for number in self.faults.keys() & taken.numbers} if self.faults else {}
-        )
-        return taken
+def lines_in(frame: pl.DataFrame, role: Role) -> Iterator[Line]:
+    numbers = {at: flags for at, name in _price_fields(role).items() if (flags := frame[number_flag(name)]).any()}
+    columns = [
+        map(_cell, frame[wanted.name], numbers[at]) if at in numbers else frame[wanted.name]
+        for at, wanted in enumerate(FIELDS[role])
+    ]
+    return map(Line, frame["line"], zip(*columns, strict=True), frame["fault"])
 
-    def only(self, wanted: Callable[[Line], object]) -> Self:
-        return self.take(where(map(wanted, self)))
 
-    def joined(self, *others: Self) -> Self:
-        """All together, in the file's order."""
-        if not any(others):
-            return self
-        whole = type(self)([None if column is None else [] for column in self.columns])
-        for line in sorted(line for part in (self, *others) for line in part):
-            whole.append(line)
-        return whole
+def _cell(text: str, is_number: bool) -> str:
+    return Number(text) if is_number else text
 
-    @cached_property
-    def unusual(self) -> list[int]:
-        """The positions of rows that must be read one by one, for their first cell or for a fault."""
-        faulty = where(map(self.faults.__contains__, self.numbers)) if self.faults else []
-        return sorted({*unusual_codes(self.column(0)), *faulty})
+
+def _price_fields(role: Role) -> dict[int, str]:
+    return {at: wanted.name for at, wanted in enumerate(FIELDS[role]) if wanted.kind is FieldKind.PRICE}

@@ -10,8 +10,9 @@ from batches.readers.values.prices import is_blank
 from rulebooks.promotions import PromotionTerms
 from rulebooks.terms import Scope
 
+from .cells import Unusable, code_in
 from .lines import Line
-from .table import Table, Unusable, code_in
+from .table import Table
 
 _SCOPES = {
     **dict.fromkeys(("digital", "digitalonly", "online", "onlineonly", "web", "webonly", "app"), Scope.DIGITAL),

@@ -1,13 +1,16 @@
-"""Prices as a file gives them: one, many in columns, and a whole file's by code."""
+# TEMPORARY: a view of a price list's frame for the old check.
 
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, MutableSequence, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from functools import cached_property
 from itertools import repeat
 from operator import eq
 from typing import NamedTuple, Self
+
+import polars as pl
 
 from batches.lib.columns import is_uniform, picked, where
 from batches.readers.source import Problem, quoted
@@ -100,11 +103,27 @@ class Readings:
 class PriceList(Mapping[str, Reading]):
     """One reading for each distinct code, by its key: the code itself, or a barcode at full length."""
 
+    frame: pl.DataFrame
+
     def __init__(self, file: str, key: str, rows: Readings, problems: Iterable[Problem] = ()) -> None:
-        """`rows` must be distinct. `merged` takes any."""
         self.file, self.key, self.rows, self.problems = file, key, rows, list(problems)
-        self.row_keys = list(map(as_gtin, rows.codes)) if key == "gtin" else rows.codes
-        self.prices = PriceColumn(self.row_keys, rows.prices)
+
+    @cached_property
+    def rows(self) -> Readings:
+        code, price, line, printed, stamp, on_sale = (
+            self.frame[name].to_list() for name in ("code", "price", "line", "printed", "stamped_on", "on_sale")
+        )
+        rivals = self.frame.with_row_index().filter("spoiled").select("index", "conflict").iter_rows()
+        spoiled = {at: tuple((each["line"], each["printed"]) for each in pairs or ()) for at, pairs in rivals}
+        return Readings(code, price, array("I", line), printed, stamp, on_sale, spoiled)
+
+    @cached_property
+    def row_keys(self) -> list[str]:
+        return list(map(as_gtin, self.rows.codes)) if self.key == "gtin" else self.rows.codes
+
+    @cached_property
+    def prices(self) -> PriceColumn:
+        return PriceColumn(self.row_keys, self.rows.prices)
 
     @classmethod
     def merged(cls, file: str, key: str, rows: Readings, problems: Iterable[Problem] = ()) -> Self:

@@ -12,8 +12,9 @@ from batches.readers.values.codes import tidy_code
 from rulebooks.money import currency
 
 from .catalogue import surfaces_named
+from .cells import Unusable, description_in
 from .lines import Line
-from .table import Table, Unusable, description_in
+from .table import Table
 
 STORE_CODE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,29}")
 STORE_CODE_RULE = "A store code has up to 30 letters, digits, hyphens and underscores."

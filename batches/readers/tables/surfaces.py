@@ -1,124 +1,91 @@
-"""What one file says that a surface shows."""
+"""Read a table of one surface's prices."""
 
-from array import array
-from dataclasses import dataclass
 from datetime import date
-from functools import partial
-from operator import itemgetter
+
+import polars as pl
 
 from batches.readers.roles import Role
 from batches.readers.source import Problem, quoted
-from batches.readers.values.prices import NotAPrice, check_currency, is_blank
-from rulebooks.money import Money
+from batches.readers.values.prices import NotAPrice, are_blank, check_currency, is_blank
 
+from .cells import Unusable, as_printed, descriptions_in, parse_each
 from .headers import currency_in
-from .lines import Line
-from .readings import PriceList, Reading, Readings
-from .table import Table, Unusable, code_in, read_all
-
-# The price that a row shows, its text, and whether it is the sale's.
-Shown = tuple[Money | None, str, bool | None]
-_PRICING = ("price", "sale_price", "sale_from", "sale_to", "currency")
+from .price_lists import SCHEMA, PriceList, as_of
+from .table import Table
 
 
 def read_prices(table: Table, currency_code: str, day: date) -> PriceList:
     """`day` is the local day that sale dates are held against."""
-    problems, lines = list(table.problems), table.lines
-    if not lines:
-        problems.append(
-            Problem(table.name, table.detected["header_line"], "The file has no rows, so it prices nothing.")
-        )
-    reader = _RowReader(table, currency_code, day, problems, currency_in(table.headers["price"]))
+    problems = list(table.problems)
+    if table.frame.is_empty():
+        message = "The file has no rows, so it prices nothing."
+        problems.append(Problem(table.name, table.detected["header_line"], message))
+    rows = as_of(_without_sales_in_force(table, _parsed(table, currency_code)), day)
 
-    # Each distinct set of cells is read once. Rows with anything to report are then read one by one.
-    careful = set(table.unusual)
-    names = [name for name in _PRICING if name in table.headers]
-    if names == ["price"]:
-        shown = read_all(reader.shown, table.column("price"), (None, "", None), careful)
-    else:
-        cells = list(zip(*map(table.column, names), strict=True))
-        shown = read_all(
-            lambda row: reader.shown(**dict(zip(names, row, strict=True))), cells, (None, "", None), careful
-        )
-    stamps: list[date | None] = [None] * len(lines)
-    if "stamped_on" in table.headers:
-        stamps = read_all(partial(table.day, "stamped_on"), table.column("stamped_on"), None, careful)
-
-    prices, printed, on_sale = (list(map(itemgetter(at), shown)) for at in range(3))
-    rows = Readings(list(lines.column(0)), prices, array("I", lines.numbers), printed, stamps, on_sale)
-    for at in sorted(careful):
-        rows[at] = reader.read(lines[at])
-    return PriceList.merged(table.name, table.key, rows, problems)
+    named, spoiled = pl.col("code_fault").is_null() & (pl.col("code") != ""), pl.col("spoiled")
+    problems += table.problems_in(
+        rows,
+        pl.col("code_fault"),
+        pl.when(named & spoiled).then(pl.format("{}: {}", "code", pl.coalesce("row_fault", "regular_fault"))),
+        pl.when(named & ~spoiled).then("stamp_fault"),
+    )
+    rows = rows.filter(named).with_columns(stamped_on=pl.when(~spoiled).then("stamped_on"))
+    return PriceList.of(table.name, table.key, rows.select(SCHEMA.names()), problems)
 
 
-@dataclass
-class _RowReader:
-    table: Table
-    currency_code: str
-    day: date
-    problems: list[Problem]
-    header_currency: str
+def _parsed(table: Table, currency_code: str) -> pl.DataFrame:
+    """Each row's values and faults. A `row_fault` spoils it on any day."""
+    code, stamp = table.codes(), table.days("stamped_on")
+    regular, sale = table.prices("price", currency_code), table.prices("sale_price", currency_code)
+    starts, ends = table.days("sale_from"), table.days("sale_to")
+    # A tag shows what was printed, whatever the dates say.
+    dated = (sale.value > 0) & (table.role is not Role.SHELF)
+    priced = (sale.value > 0) | regular.value.is_not_null()
+    sale_fault = pl.coalesce(sale.fault, pl.when(dated).then(pl.coalesce(starts.fault, ends.fault)))
+    nameless = (code.value == "") & ~(are_blank(pl.col("price")) & are_blank(pl.col("sale_price")))
+    # In a row that has slipped, a cell could be from a column that is not meant to be shown.
+    in_place = pl.when(pl.col("fault").is_null())
+    return table.frame.select(
+        "line",
+        code=code.value,
+        description=in_place.then(descriptions_in(pl.col("description"))).fill_null(""),
+        stamped_on=stamp.value,
+        regular_price=regular.value,
+        regular_printed=in_place.then(as_printed(pl.col("price"))).fill_null(""),
+        sale_price=pl.when(sale.value > 0).then(sale.value),
+        sale_printed=in_place.then(as_printed(pl.col("sale_price"))).fill_null(""),
+        sale_from=pl.when(dated).then(starts.value),
+        sale_to=pl.when(dated).then(ends.value),
+        code_fault=pl.when(nameless).then(pl.lit("The row has a price but no item code.")).otherwise(code.fault),
+        row_fault=pl.coalesce("fault", sale_fault, pl.when(priced).then(_currency_fault(table, currency_code))),
+        sale_fault=sale_fault,
+        regular_fault=regular.fault,
+        stamp_fault=stamp.fault,
+    )
 
-    def read(self, line: Line) -> Reading | None:
-        code, regular, sale, sale_from, sale_to, stamp, _, currency, _ = line.cells
+
+def _without_sales_in_force(table: Table, parsed: pl.DataFrame) -> pl.DataFrame:
+    """What the rows show on a day outside every sale."""
+    sound = pl.col("row_fault").is_null()
+    spoiled = ~sound | pl.col("regular_fault").is_not_null()
+    blames_sale = pl.col("sale_fault").is_not_null() | (~sound & pl.col("sale_price").is_not_null())
+    return parsed.with_columns(
+        pl.when(sound).then(pl.col("regular_price", "sale_price")).name.keep(),
+        price=pl.when(sound).then("regular_price"),
+        printed=pl.when(blames_sale).then("sale_printed").otherwise("regular_printed"),
+        on_sale=pl.when(~spoiled & ("sale_price" in table.headers)).then(False),
+        spoiled=spoiled,
+        conflict=pl.lit(None, SCHEMA["conflict"]),
+    )
+
+
+def _currency_fault(table: Table, currency_code: str) -> pl.Expr:
+    def check(cell: str) -> None:
+        text = cell or currency_in(table.headers["price"])
         try:
-            code = code_in(code)
-            if not code and not (is_blank(regular) and is_blank(sale)):
-                raise Unusable("The row has a price but no item code.")
-        except Unusable as error:
-            self.report(line, str(error))
-            return None
-        if not code:
-            return None
-        try:
-            if line.fault:
-                raise Unusable(line.fault)
-            price, printed, on_sale = self.shown(regular, sale, sale_from, sale_to, currency)
-        except Unusable as error:
-            self.report(line, f"{code}: {error}")
-            # In a row that has slipped, the cell could be from a column that is not meant to be shown.
-            return Reading(code, None, line.number, "" if line.fault else error.printed.strip()[:60], spoiled=True)
-        return Reading(code, price, line.number, printed, self.stamp(line, stamp) if stamp else None, on_sale=on_sale)
-
-    def shown(
-        self, price: str, sale_price: str = "", sale_from: str = "", sale_to: str = "", currency: str = ""
-    ) -> Shown:
-        printed = sale_price
-        try:
-            amount = self.sale_price(sale_price, sale_from, sale_to) if sale_price else None
-            # Some systems fill the sale column with the regular price while there is no sale.
-            on_sale = amount is not None and sale_price != price if "sale_price" in self.table.headers else None
-            if amount is None:
-                printed = price
-                amount = self.table.price("price", price, self.currency_code)
-            if (currency or self.header_currency) and amount is not None:
-                self.check_currency(currency or self.header_currency)
-        except Unusable as error:
-            error.printed = printed
-            raise
-        return amount, printed.strip(), on_sale
-
-    def sale_price(self, text: str, starts: str, ends: str) -> Money | None:
-        price = self.table.price("sale_price", text, self.currency_code)
-        # A tag shows what was printed, whatever the dates say.
-        if not price or self.table.role is Role.SHELF:
-            return price or None
-        first, last = self.table.day("sale_from", starts), self.table.day("sale_to", ends)
-        return price if (first or self.day) <= self.day <= (last or self.day) else None
-
-    def check_currency(self, text: str) -> None:
-        try:
-            if self.currency_code and not is_blank(text):
-                check_currency(text.strip()[:20], self.currency_code)
+            if currency_code and not is_blank(text):
+                check_currency(text.strip()[:20], currency_code)
         except NotAPrice:
-            raise Unusable(f"The price is in {quoted(text)}, not in {self.currency_code}.") from None
+            raise Unusable(f"The price is in {quoted(text)}, not in {currency_code}.") from None
 
-    def stamp(self, line: Line, text: str) -> date | None:
-        try:
-            return self.table.day("stamped_on", text)
-        except Unusable as error:
-            self.report(line, str(error))
-            return None
-
-    def report(self, line: Line, message: str) -> None:
-        self.problems.append(Problem(self.table.name, line.number, message))
+    return parse_each(pl.col("currency"), table.distinct("currency"), check, pl.String()).fault

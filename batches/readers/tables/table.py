@@ -1,35 +1,30 @@
 """A file's mapped cells, as printed. Columns that are not mapped go no further than this."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import partial
 from typing import Any, Self
 
-from batches.lib.columns import each_once, where
+import polars as pl
+
 from batches.readers import limits
 from batches.readers.formats.text import fold
 from batches.readers.profiles import Profile
 from batches.readers.roles import FIELDS, FieldKind, Role
-from batches.readers.source import Problem, Refusal, Source, quoted
-from batches.readers.values.codes import NotACode, check_code, tidy_code
+from batches.readers.source import Number, Problem, Refusal, Source, quoted
+from batches.readers.values.codes import are_plain_codes, tidy_code
 from batches.readers.values.dates import NotADate, UnclearDate, date_order, interval_ends, parse_date
 from batches.readers.values.prices import NotAPrice, decimal_mark, has_unclear_comma, parse_price
 from rulebooks.money import Money
 
 from .body import has_too_many_rows, read_body
+from .cells import ParsedColumn, Unusable, code_in, parse_each
 from .layout import Layout, find_layout
-from .lines import Line, Lines
+from .lines import Line, lines_in, number_flag
 
 _DATE_HEADER = re.compile(r"date|datum|until|expir|valid|end$|^end|^bis$")
-
-
-class Unusable(ValueError):
-    """A cell that cannot be used. The message is a whole sentence."""
-
-    # The cell, where a row has several that could be meant.
-    printed = ""
 
 
 @dataclass
@@ -37,28 +32,23 @@ class Table:
     name: str
     role: Role
     key: str
-    lines: Lines
+    # See lines.py for its columns.
+    frame: pl.DataFrame
     headers: dict[str, str]
     detected: dict[str, Any]
     problems: list[Problem]
     decimals: dict[str, str] = field(default_factory=dict)
     date_orders: dict[str, str | None] = field(default_factory=dict)
 
-    def index(self, name: str) -> int:
-        return [wanted.name for wanted in FIELDS[self.role]].index(name)
-
-    def column(self, name: str) -> list[str]:
-        return self.lines.column(self.index(name))
-
     @property
-    def unusual(self) -> Sequence[int]:
-        """The positions of the rows that cannot be read by column."""
-        if self.detected["format"] != "csv":
-            # The number 1.995 and the text "1.995" are equal, and need not be the same price.
-            for column in map(self.column, self.decimals):
-                if len(set(column)) < len(set(zip(column, map(type, column), strict=True))):
-                    return range(len(self.lines))
-        return self.lines.unusual
+    def lines(self) -> Iterator[Line]:
+        return lines_in(self.frame, self.role)
+
+    def only(self, wanted: pl.Expr) -> Self:
+        return replace(self, frame=self.frame.filter(wanted))
+
+    def distinct(self, name: str) -> list[str]:
+        return self.frame[name].unique().to_list() if name in self.headers else [""]
 
     def named(self, line: Line) -> dict[str, str]:
         return {wanted.name: cell for wanted, cell in zip(FIELDS[self.role], line.cells, strict=True)}
@@ -75,16 +65,42 @@ class Table:
         except NotADate as error:
             raise Unusable(f"{quoted(text)} in {name} {error}.") from None
 
+    def codes(self) -> ParsedColumn:
+        """An unusable code keeps its text."""
+        cells = pl.col("item_ref")
+        odd = self.frame.select(cells.filter(~are_plain_codes(cells)).unique()).to_series().to_list()
+        tidied = pl.coalesce(parse_each(cells, odd, tidy_code, pl.String()).value, cells)
+        return ParsedColumn(tidied, parse_each(cells, odd, code_in, pl.String()).fault)
+
+    def prices(self, name: str, currency_code: str) -> ParsedColumn:
+        parse = partial(self.price, name, currency_code=currency_code)
+        cells, is_number = pl.col(name), pl.col(number_flag(name))
+        texts = parse_each(cells, self.distinct(name), parse, pl.Int64())
+        if not self.frame[number_flag(name)].any():
+            return texts
+        # The number 1.995 and the text "1.995" need not be the same price.
+        numbers = parse_each(cells, self.distinct(name), lambda text: parse(Number(text)), pl.Int64())
+        return ParsedColumn(*(pl.when(is_number).then(a).otherwise(b) for a, b in zip(numbers, texts, strict=True)))
+
+    def days(self, name: str) -> ParsedColumn:
+        return parse_each(pl.col(name), self.distinct(name), partial(self.day, name), pl.Date())
+
+    def problems_in(self, rows: pl.DataFrame, *messages: pl.Expr) -> list[Problem]:
+        """Each of `messages` is null for the rows that have no such problem."""
+        said = rows.select("line", *(message.alias(str(n)) for n, message in enumerate(messages)))
+        said = said.filter(pl.any_horizontal(pl.exclude("line").is_not_null()))
+        return [Problem(self.name, line, text) for line, *texts in said.iter_rows() for text in texts if text]
+
+    def stores(self) -> pl.Expr:
+        """The store that each row names, or "" for none or all."""
+        return parse_each(pl.col("store"), self.distinct("store"), _store_in, pl.String()).value
+
     def by_store(self) -> dict[str, Self]:
         """The rows of each store, with those that name none, or all, under ""."""
         if "store" not in self.headers:
             return {"": replace(self, problems=[])}
-        groups = defaultdict(list)
-        for at, store in enumerate(each_once(_store_in, self.column("store"))):
-            groups[store].append(at)
-        if len(groups) == 1:
-            return {store: replace(self, problems=[]) for store in groups}
-        return {store: replace(self, lines=self.lines.take(rows), problems=[]) for store, rows in groups.items()}
+        groups = self.frame.with_columns(store=self.stores()).partition_by("store", as_dict=True)
+        return {str(store): replace(self, frame=rows, problems=[]) for (store,), rows in groups.items()}
 
 
 def _store_in(text: str) -> str:
@@ -92,53 +108,14 @@ def _store_in(text: str) -> str:
     return "" if store.lower() in ("all", "*") else store
 
 
-def code_in(text: str) -> str:
-    """A cell's item code, or "" for a blank."""
-    code = tidy_code(text)
-    try:
-        check_code(code)
-    except NotACode as error:
-        raise Unusable(f"{quoted(code)} {error}.") from None
-    return code
-
-
-def description_in(text: str) -> str:
-    return " ".join(text[: 4 * limits.DESCRIPTION_CHARACTERS].split())[: limits.DESCRIPTION_CHARACTERS]
-
-
-def descriptions_in(texts: list[str]) -> list[str]:
-    joined = f" {' '.join(texts)} "
-    tidy = (
-        joined.isprintable() and "  " not in joined and max(map(len, texts), default=0) <= limits.DESCRIPTION_CHARACTERS
-    )
-    return texts if tidy or not any(texts) else list(map(description_in, texts))
-
-
-def read_all(read: Callable[[Any], Any], column: Sequence[Any], blank: Any, careful: set[int]) -> list[Any]:
-    """Positions that cannot be read get `blank`, and are added to `careful`."""
-    unusable = set()
-
-    def answer(value: Any) -> Any:
-        try:
-            return read(value)
-        except Unusable:
-            unusable.add(value)
-            return blank
-
-    answers = each_once(answer, column)
-    if unusable:
-        careful.update(where(map(unusable.__contains__, column)))
-    return answers
-
-
 def read_table(source: Source, role: Role, profile: Profile) -> Table:
     layout = find_layout(source, role, profile)
     too_many = source.data.count(b"\n") > limits.ROWS and has_too_many_rows(layout, role)
-    if too_many or (lines := read_body(layout, role)) is None:
+    if too_many or (frame := read_body(layout, role)) is None:
         raise limits.too_many_rows(source.name)
     headers = {name: layout.headers[at].strip() or f"Column {at + 1}" for name, at in layout.match.positions.items()}
     detected = layout.grid.detected | {"header_line": layout.line or None, "columns": headers, "key": profile.key}
-    table = Table(source.name, role, profile.key, lines, headers, detected, list(layout.grid.problems))
+    table = Table(source.name, role, profile.key, frame, headers, detected, list(layout.grid.problems))
     _report_unread_dates(table, layout, profile)
     _settle_decimals(table, profile)
     _settle_date_orders(table, profile)
@@ -156,10 +133,15 @@ def _report_unread_dates(table: Table, layout: Layout, profile: Profile) -> None
             table.problems.append(Problem(table.name, layout.line or None, message))
 
 
-def _distinct(table: Table, kind: FieldKind) -> dict[str, set[str]]:
-    lines = table.lines.only(lambda line: not line.fault) if table.lines.faults else table.lines
-    fields = enumerate(FIELDS[table.role])
-    return {wanted.name: set(lines.columns[at] or ()) for at, wanted in fields if wanted.kind is kind}
+def _distinct(table: Table, kind: FieldKind) -> dict[str, list[str]]:
+    """The texts in each field of a kind. Rows that have slipped, and cells marked as numbers, prove nothing."""
+
+    def texts(name: str) -> list[str]:
+        counts = pl.col("fault").is_null() & (~pl.col(number_flag(name)) if kind is FieldKind.PRICE else True)
+        return table.frame.select(pl.col(name).filter(counts).unique()).to_series().to_list()
+
+    names = [wanted.name for wanted in FIELDS[table.role] if wanted.kind is kind]
+    return {name: texts(name) if name in table.headers else [] for name in names}
 
 
 def _settle_decimals(table: Table, profile: Profile) -> None:
@@ -185,17 +167,18 @@ def _settle_date_orders(table: Table, profile: Profile) -> None:
     for name, texts in columns.items():
         table.date_orders[name] = orders[name] or shared
         if table.date_orders[name] is None and name != "stamped_on" and any(map(_is_unclear, texts)):
-            deciding = replace(table, lines=table.lines.only(lambda line: _dates_decide(table, line)))
+            deciding = table.only(_dates_decide(table))
             if unclear := set(filter(_is_unclear, _distinct(deciding, FieldKind.DATE)[name])):
                 advice = 'Set date_order = "dmy" or "mdy" in a profile.'
                 raise _unclear(deciding, name, unclear, f"could be day first or month first. {advice}")
 
 
-def _dates_decide(table: Table, line: Line) -> bool:
-    cells = table.named(line)
-    if "sale_price" in cells:
-        return table.role is not Role.SHELF and bool(re.search("[1-9]", cells["sale_price"]))
-    return fold(cells.get("scope", "")) != "none"
+def _dates_decide(table: Table) -> pl.Expr:
+    if "sale_price" in table.frame:
+        return pl.col("sale_price").str.contains("[1-9]") & (table.role is not Role.SHELF)
+    if "scope" in table.frame:
+        return pl.col("scope").is_in([text for text in table.distinct("scope") if fold(text) != "none"])
+    return pl.lit(True)
 
 
 def _date_text(name: str, text: str) -> str:
@@ -211,6 +194,5 @@ def _is_unclear(text: str) -> bool:
 
 
 def _unclear(table: Table, name: str, texts: set[str], doubt: str) -> Refusal:
-    at = table.index(name)
-    line = next(line for line in table.lines if line.cells[at] in texts)
-    return Refusal(table.name, f"{quoted(line.cells[at])} in {quoted(table.headers[name])} {doubt}", line.number)
+    line, text = table.frame.filter(pl.col(name).is_in(texts)).select("line", name).row(0)
+    return Refusal(table.name, f"{quoted(text)} in {quoted(table.headers[name])} {doubt}", line)

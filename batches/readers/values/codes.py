@@ -2,15 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+
+import polars as pl
 
 from batches.readers import limits
 
 GTIN_DIGITS = 14
 _SCIENTIFIC = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+|\d[.,]\d+[eE]\d+")
-# With a digit, a word such as "Total" is ruled out. With no point or plus, a number such as 5.01E+12 is.
-_PLAIN_CODES = re.compile(r"(?:[A-Za-z_/-]*+[0-9][A-Za-z0-9_/-]*+\n)*+")
-_AT_ONCE = 2000
 _AROUND = " \t\n\r\xa0'‘’`"
 
 
@@ -39,20 +37,11 @@ def check_code(code: str) -> None:
         raise NotACode("has damaged characters, so it is no usable code")
 
 
-def unusual_codes(texts: Sequence[str]) -> list[int]:
-    """The positions of the texts that may not be codes as they stand. All others are."""
-    unusual = []
-    for start in range(0, len(texts), _AT_ONCE):
-        some = texts[start : start + _AT_ONCE]
-        joined = "\n".join(some)
-        plain = joined.count("\n") == len(some) - 1 and _PLAIN_CODES.fullmatch(f"{joined}\n")
-        if not plain or max(map(len, some)) > limits.CODE_CHARACTERS:
-            unusual += [start + at for at, text in enumerate(some) if not _is_plain(text)]
-    return unusual
-
-
-def _is_plain(text: str) -> bool:
-    return len(text) <= limits.CODE_CHARACTERS and "\n" not in text and bool(_PLAIN_CODES.fullmatch(f"{text}\n"))
+def are_plain_codes(texts: pl.Expr) -> pl.Expr:
+    """Whether each is surely a code as it stands."""
+    # With a digit, a word such as "Total" is ruled out. With no point or plus, a number such as 5.01E+12 is.
+    plain = texts.str.contains(r"^[A-Za-z_/-]*[0-9][A-Za-z0-9_/-]*$")
+    return plain & (texts.str.len_bytes() <= limits.CODE_CHARACTERS)
 
 
 def as_gtin(code: str) -> str:
@@ -60,3 +49,8 @@ def as_gtin(code: str) -> str:
     if code.isdigit() and code.isascii() and len(digits := code.lstrip("0")) <= GTIN_DIGITS:
         return digits.zfill(GTIN_DIGITS)
     return code
+
+
+def as_gtins(codes: pl.Expr) -> pl.Expr:
+    is_barcode = codes.str.contains(f"^0*[0-9]{{1,{GTIN_DIGITS}}}$")
+    return pl.when(is_barcode).then(codes.str.strip_chars_start("0").str.zfill(GTIN_DIGITS)).otherwise(codes)

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from decimal import Context, Decimal
 from functools import lru_cache
 
+import polars as pl
+
 from batches.readers.source import Number
 from rulebooks.money import Money, currency, from_digits
 
@@ -47,6 +49,10 @@ class NotAPrice(ValueError):
 
 def is_blank(text: str) -> bool:
     return text.strip().lstrip("'").lower() in BLANKS
+
+
+def are_blank(texts: pl.Expr) -> pl.Expr:
+    return texts.str.strip_chars().str.strip_chars_start("'").str.to_lowercase().is_in(sorted(BLANKS))
 
 
 def decimal_mark(texts: Iterable[str]) -> str | None:

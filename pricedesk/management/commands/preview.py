@@ -30,8 +30,8 @@ class Command(base.StandaloneCommand):
             table = rows_of_store(table, options["store"])
         prices = read_prices(table, currency.code, options["as_of"] or date.today())  # noqa: DTZ011
         rows = [
-            (r.code, currency.format(r.price), r.line, r.printed, r.stamped_on and r.stamped_on.isoformat())
-            for r in prices.values()
+            (code, currency.format(price), line, printed, stamp and stamp.isoformat())
+            for code, price, line, printed, stamp in prices.frame.select("code", *FIELDS[1:]).iter_rows()
         ]
         items = [dict(zip(FIELDS, row, strict=True)) for row in rows]
         problems = problems_json(prices.problems)

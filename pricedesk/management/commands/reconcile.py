@@ -8,7 +8,7 @@ from batches.intake.llm.config import configured
 from batches.readers.records.record import Reader
 from batches.readers.roles import CHECK_ROLES
 from batches.readers.tables.catalogue import surfaces_named
-from batches.readers.tables.table import Unusable
+from batches.readers.tables.cells import Unusable
 from pricedesk.cli.printing import problem_lines
 from pricedesk.cli.reports import csv_text, json_text, problems_json, report_lines
 from pricedesk.management import base

@@ -10,7 +10,6 @@ from batches.captures import extracts
 from batches.intake.submit import Incoming, Submission, submit
 from batches.lib import bulk
 from batches.models import Capture, Rise, Store, SurfaceState
-from batches.prices import history as states
 from batches.prices.ends import with_ends
 from batches.readers.profiles import Profile
 from batches.readers.roles import Role
@@ -42,15 +41,13 @@ def test_history_holds_what_the_files_said_in_whatever_order_they_came(world, se
     expected, captures = {}, Capture.objects.trusted().order_by("holds_from")
     assert len(captures) > 5
     for capture in captures:
-        own = {code: (code, row.price, row.on_sale) for code, row in extracts.load(capture.extract).items()}
+        own = {row[0]: row for row in extracts.load(capture.extract).frame.select("code", "price", "on_sale").rows()}
         expected = own if capture.full else expected | own
         assert shown_at(capture.holds_from) == sorted(expected.values())
-    assert not Capture.objects.exclude(prepared_change=None).exists()
 
 
-def test_an_ordinary_night_is_written_without_going_through_its_files_again(world, monkeypatch):
+def test_an_ordinary_night_writes_only_what_changed(world):
     world.send(pos=prices("X=1 Y=2 Z=3"))
-    monkeypatch.setattr(states, "SurfacePrices", None)
     world.at(1, "05:00").send(pos=prices("W=4 X=1 Y=2.1"))
     assert shown_at(moment(1, "06:00")) == [("W", 4_000_000, None), ("X", 1_000_000, None), ("Y", 2_100_000, None)]
     assert SurfaceState.objects.count() == 6
@@ -95,7 +92,7 @@ def test_one_price_stands_at_a_time_whichever_way_the_files_came(world, seed):
     for capture in captures:
         at = capture.holds_from
         standing = [s.price for s in history.states if s.valid_from <= at and (not s.valid_to or at < s.valid_to)]
-        assert standing == extracts.load(capture.extract).rows.prices[:1]
+        assert standing == extracts.load(capture.extract).frame["price"].to_list()[:1]
 
 
 def test_a_price_sent_by_hand_ends_with_the_chains_next_file_and_hides_no_rise(world):

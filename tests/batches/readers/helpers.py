@@ -25,7 +25,8 @@ def price_list(data, role=Role.POS, currency="", **profile):
 def read(data, **options):
     """Each code's price, and the lines that have problems."""
     prices = price_list(data, **options)
-    return {r.code: Currency().format(r.price) for r in prices.values()}, [p.line for p in prices.problems]
+    shown = {code: Currency().format(price) for code, price in prices.frame.select("code", "price").iter_rows()}
+    return shown, [p.line for p in prices.problems]
 
 
 def workbook(*rows, first_cell=(0, 0), sheets=("Prices",)):

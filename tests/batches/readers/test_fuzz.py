@@ -146,14 +146,14 @@ CELLS = st.sampled_from(["1.20", "1.2", " 3 ", "", "n/a", "0", "-1", "2/$5", "â‚
     )
 )
 @settings(max_examples=300)
-def test_reading_by_column_gives_what_reading_each_row_gives(rows):
+def test_a_code_that_is_taken_as_it_stands_would_parse_to_the_same(rows):
     def outcome():
         try:
             prices = price_list("\n".join(["item_ref,price,sale_price,stamped_on", *map(",".join, rows)]))
         except Refusal as refusal:
             return str(refusal)
-        return dict(prices), prices.problems
+        return prices.frame.rows(), prices.problems
 
     by_column = outcome()
-    with patch("batches.readers.tables.lines.unusual_codes", lambda codes: range(len(codes))):
+    with patch("batches.readers.tables.table.are_plain_codes", lambda codes: codes.is_null()):
         assert outcome() == by_column
