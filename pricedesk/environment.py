@@ -1,80 +1,49 @@
 """Read settings from the environment, and refuse a bad one by its name."""
 
-import json
-import logging
 import os
 import re
 from collections.abc import Callable
-from typing import Any, TypeVar
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
-T = TypeVar("T")
-
-_YES, _NO = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
+env = environ.Env()
+# An empty variable is an unset one.
+env.ENVIRON = {name: value.strip() for name, value in os.environ.items() if value.strip()}
 
 
 class BadSetting(Exception):
     """Not an ImproperlyConfigured, which Django's command line would swallow."""
 
 
-def setting(name: str, parse: Callable[[str], T], default: T) -> T:
-    """An empty variable is an unset one. The message leaves the value out, since it may hold a password."""
-    if not (text := os.environ.get(name, "").strip()):
+class Kind(NamedTuple):
+    read: Callable[[str], Any]
+    # django-environ would read "ture" as false, and "5m" as 5.0.
+    pattern: str
+    expected: str
+
+
+FLAG = Kind(env.bool, "true|yes|on|1|false|no|off|0", "true or false")
+COUNT = Kind(env.int, r"[1-9]\d*", "a whole number above 0")
+SECONDS = Kind(env.float, r"\d+(\.\d+)?", "a number of seconds")
+RATE = Kind(env.str, r"[1-9]\d*/(second|minute|hour|day)", "a rate such as 1200/minute")
+LOG_LEVEL = Kind(env.str, "debug|info|warn|warning|error|critical|fatal|notset", "DEBUG, INFO, WARNING or ERROR")
+DATABASE = Kind(
+    env.db_url,
+    "(postgres|postgresql|psql|pgsql|sqlite)://.*",
+    "an address such as postgres://user:password@host/pricedesk",
+)
+MAIL_SERVER = Kind(env.email_url, ".+://.*", "an address such as smtp+tls://user:password@host:587")
+STORAGE = Kind(env.json, r'\{.*"BACKEND".*', 'JSON such as {"BACKEND": "…", "OPTIONS": {}}')
+
+
+def setting(name: str, kind: Kind, default: Any) -> Any:
+    """The message leaves the value out, since it may hold a password."""
+    if name not in env:
         return default
-    try:
-        return parse(text)
-    except (ValueError, LookupError, TypeError, ImproperlyConfigured):
-        raise BadSetting(f"{name} must be {_EXPECTED[parse]}.") from None
-
-
-def flag(text: str) -> bool:
-    return (dict.fromkeys(_YES, True) | dict.fromkeys(_NO, False))[text.lower()]
-
-
-def count(text: str) -> int:
-    return int(_matching(r"[1-9]\d*", text))
-
-
-def seconds(text: str) -> float:
-    return float(_matching(r"\d+(\.\d+)?", text))
-
-
-def rate(text: str) -> str:
-    return _matching(r"[1-9]\d*/(second|minute|hour|day)", text.lower())
-
-
-def log_level(text: str) -> int:
-    return logging.getLevelNamesMapping()[text.upper()]
-
-
-def database(text: str) -> dict[str, Any]:
-    return dict(environ.Env.db_url_config(_matching(r"(postgres|postgresql|psql|pgsql|sqlite)://.*", text)))
-
-
-def mail_server(text: str) -> dict[str, Any]:
-    return dict(environ.Env.email_url_config(text))
-
-
-def storage(text: str) -> dict[str, Any]:
-    entry = json.loads(text)
-    return {"BACKEND": entry["BACKEND"], **entry}
-
-
-def _matching(pattern: str, text: str) -> str:
-    if not re.fullmatch(pattern, text):
-        raise ValueError(text)
-    return text
-
-
-_EXPECTED: dict[Callable[[str], Any], str] = {
-    flag: "true or false",
-    count: "a whole number above 0",
-    seconds: "a number of seconds",
-    rate: "a rate such as 1200/minute",
-    log_level: "DEBUG, INFO, WARNING or ERROR",
-    database: "an address such as postgres://user:password@host/pricedesk",
-    mail_server: "an address such as smtp+tls://user:password@host:587",
-    storage: 'JSON such as {"BACKEND": "…", "OPTIONS": {}}',
-}
+    with suppress(ValueError, LookupError, ImproperlyConfigured):
+        if re.fullmatch(kind.pattern, env.str(name), re.IGNORECASE | re.DOTALL):
+            return kind.read(name)
+    raise BadSetting(f"{name} must be {kind.expected}.")

@@ -1,32 +1,31 @@
 """Every setting that an installation may change comes from the environment: see docs/operations.md."""
 
-import logging
 import os
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 import django_stubs_ext
-import environ
 
-from .environment import BadSetting, count, database, flag, log_level, mail_server, rate, seconds, setting, storage
+from . import environment as kinds
+from .environment import BadSetting, env, setting
 from .home import home_folder, kept_secret
 
 django_stubs_ext.monkeypatch()
-env = environ.Env()
 
 PACKAGE = Path(__file__).resolve().parent
 HOME = home_folder()
 try:
     HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
-    SECRET_KEY = env.str("PRICEDESK_SECRET_KEY", "") or kept_secret(HOME / "secret_key")
+    # Taken as it is: django-environ would read a leading "$" as the name of another variable.
+    SECRET_KEY = os.environ.get("PRICEDESK_SECRET_KEY") or kept_secret(HOME / "secret_key")
 except OSError as error:
     raise BadSetting(f"PRICEDESK_HOME must be a folder that can be written. {HOME}: {error.strerror}.") from None
-DEBUG = setting("PRICEDESK_DEBUG", flag, False)
+DEBUG = setting("PRICEDESK_DEBUG", kinds.FLAG, False)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("PRICEDESK_ALLOWED_HOSTS", default=[])]
 CSRF_TRUSTED_ORIGINS = [f"https://{host}" for host in env.list("PRICEDESK_ALLOWED_HOSTS", default=[])]
 # Behind a proxy that ends TLS, and sets X-Forwarded-Proto and X-Forwarded-For itself.
-if HTTPS := setting("PRICEDESK_HTTPS", flag, False):
+if HTTPS := setting("PRICEDESK_HTTPS", kinds.FLAG, False):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_REDIRECT_EXEMPT = [r"^(health|ready)/$"]
@@ -84,7 +83,7 @@ ROOT_URLCONF = "pricedesk.urls"
 WSGI_APPLICATION = "pricedesk.wsgi.application"
 
 _SQLITE: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "pricedesk.sqlite3"}
-DATABASES = {"default": setting("DATABASE_URL", database, _SQLITE)}
+DATABASES = {"default": setting("DATABASE_URL", kinds.DATABASE, _SQLITE)}
 ON_SQLITE = DATABASES["default"]["ENGINE"].endswith("sqlite3")
 # A new connection starts with empty caches, which slows its first pages.
 DATABASES["default"] |= {"CONN_MAX_AGE": 3600, "CONN_HEALTH_CHECKS": True}
@@ -98,12 +97,12 @@ if ON_SQLITE:
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 STORAGES = {
-    "default": setting("PRICEDESK_STORAGE", storage, {"BACKEND": "batches.lib.storage.WholeFileStorage"}),
+    "default": setting("PRICEDESK_STORAGE", kinds.STORAGE, {"BACKEND": "batches.lib.storage.WholeFileStorage"}),
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
-MEDIA_ROOT = Path(env.str("PRICEDESK_FILES", "") or HOME / "files")
-INBOX = Path(env.str("PRICEDESK_INBOX", "") or HOME / "inbox")
-INBOX_SETTLE_SECONDS = setting("PRICEDESK_INBOX_SETTLE_SECONDS", seconds, 30.0)
+MEDIA_ROOT = Path(env.str("PRICEDESK_FILES", HOME / "files"))
+INBOX = Path(env.str("PRICEDESK_INBOX", HOME / "inbox"))
+INBOX_SETTLE_SECONDS = setting("PRICEDESK_INBOX_SETTLE_SECONDS", kinds.SECONDS, 30.0)
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
 
 STATIC_URL = "/static/"
@@ -148,7 +147,7 @@ AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_ENABLE_ADMIN = AXES_VERBOSE = False
 
 PASSWORD_RESET_TIMEOUT = 2 * 3600
-_MAIL: dict[str, Any] = setting("PRICEDESK_EMAIL_URL", mail_server, {})
+_MAIL: dict[str, Any] = setting("PRICEDESK_EMAIL_URL", kinds.MAIL_SERVER, {})
 vars().update(_MAIL)
 SENDS_MAIL = bool(_MAIL)
 DEFAULT_FROM_EMAIL = env.str("PRICEDESK_EMAIL_FROM", "pricedesk@localhost")
@@ -158,11 +157,11 @@ LANGUAGE_CODE = "en-gb"
 TIME_ZONE = "UTC"
 USE_TZ = True
 
-TASK_SECONDS = setting("PRICEDESK_TASK_SECONDS", count, 900)
+TASK_SECONDS = setting("PRICEDESK_TASK_SECONDS", kinds.COUNT, 900)
 Q_CLUSTER = {
     "name": "pricedesk",
     "orm": "default",
-    "workers": 1 if ON_SQLITE else setting("PRICEDESK_WORKERS", count, os.cpu_count() or 1),
+    "workers": 1 if ON_SQLITE else setting("PRICEDESK_WORKERS", kinds.COUNT, os.cpu_count() or 1),
     # A task's lease starts when it is fetched, so fetch as few ahead as possible.
     "queue_limit": 1,
     "bulk": 1,
@@ -185,7 +184,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PAGINATION_CLASS": "pricedesk.api.paging.ById",
     "DEFAULT_SCHEMA_CLASS": "pricedesk.api.schema.Schema",
     "DEFAULT_THROTTLE_CLASSES": ["rest_framework.throttling.UserRateThrottle"],
-    "DEFAULT_THROTTLE_RATES": {"user": setting("PRICEDESK_API_RATE", rate, "1200/minute")},
+    "DEFAULT_THROTTLE_RATES": {"user": setting("PRICEDESK_API_RATE", kinds.RATE, "1200/minute").lower()},
     "EXCEPTION_HANDLER": "pricedesk.api.errors.handle",
     "URL_FORMAT_OVERRIDE": None,
 }
@@ -212,7 +211,7 @@ LOGGING = {
     "disable_existing_loggers": False,
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": setting("PRICEDESK_LOG_LEVEL", log_level, logging.WARNING)},
+    "root": {"handlers": ["stderr"], "level": setting("PRICEDESK_LOG_LEVEL", kinds.LOG_LEVEL, "WARNING").upper()},
     "loggers": {
         "django.request": {"level": "ERROR"},
         "waitress.queue": {"level": "ERROR"},

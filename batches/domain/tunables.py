@@ -1,11 +1,11 @@
 """Sets of thresholds that an admin may change."""
 
-import tomllib
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Self
 
-from batches.readers.formats.text import encoding_of, lines
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from batches.readers.formats.text import read_toml
 from batches.readers.source import Refusal, Source
 
 
@@ -18,38 +18,41 @@ class InvalidThresholds(ValueError):
 
 
 def tunable(default: int, least: int, most: int, label: str, help_text: str) -> Any:
-    return field(default=default, metadata={"label": label, "help": help_text, "min": least, "max": most})
+    return Field(default, ge=least, le=most, title=label, description=help_text)
 
 
-@dataclass(frozen=True)
-class Tunables:
-    def __post_init__(self) -> None:
-        errors = {}
-        for spec in fields(self):
-            value, least, most = getattr(self, spec.name), spec.metadata["min"], spec.metadata["max"]
-            if type(value) not in (int, spec.type) or not least <= value <= most:
-                errors[spec.name] = f"Give a {'whole ' if spec.type is int else ''}number from {least:,} to {most:,}."
-        if errors:
-            raise InvalidThresholds(errors)
+class Tunables(BaseModel):
+    model_config = ConfigDict(frozen=True, strict=True, extra="forbid", validate_default=True)
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return self.model_dump()
 
     @classmethod
     def from_json(cls, values: Mapping[str, Any]) -> Self:
         """What is left out keeps its default."""
-        known = [spec.name for spec in fields(cls)]
-        if unknown := [name[:60] for name in values if name not in known]:
-            raise InvalidThresholds({unknown[0]: f"There is no such threshold. There are {', '.join(known)}."})
-        return cls(**values)
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise InvalidThresholds(dict(map(cls._worded, error.errors()))) from None
 
     @classmethod
     def from_toml(cls, source: Source) -> Self:
         try:
-            return cls.from_json(
-                tomllib.loads("".join(lines(source, encoding_of(source))) if source.data.strip() else "")
-            )
-        except tomllib.TOMLDecodeError as error:
-            raise Refusal(source.name, f"The thresholds are not valid TOML: {error}. Correct them.") from error
+            return cls.from_json(read_toml(source))
         except InvalidThresholds as error:
             raise Refusal(source.name, str(error)) from error
+
+    @classmethod
+    def described(cls) -> dict[str, dict[str, Any]]:
+        """Each threshold's JSON Schema: its type, title, description, minimum and maximum."""
+        return dict(cls.model_json_schema()["properties"])
+
+    @classmethod
+    def _worded(cls, fault: Mapping[str, Any]) -> tuple[str, str]:
+        name = str(fault["loc"][0] if fault["loc"] else fault["input"])[:60]
+        if not (about := cls.described().get(name)):
+            return name, f"There is no such threshold. There are {', '.join(cls.model_fields)}."
+        if fault["type"] == "value_error":
+            return name, str(fault["ctx"]["error"])
+        whole = "whole " if about["type"] == "integer" else ""
+        return name, f"Give a {whole}number from {about['minimum']:,.0f} to {about['maximum']:,.0f}."

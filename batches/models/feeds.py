@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 
 def validate_profile(settings: object) -> None:
     try:
-        if not isinstance(settings, dict):
-            raise InvalidProfile("A profile is an object of settings.")
         Profile.from_settings(settings)
     except InvalidProfile as error:
         raise ValidationError(str(error)) from None

@@ -3,46 +3,51 @@
 import codecs
 import io
 import json
-import tomllib
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
-from typing import Any, Self
+from dataclasses import asdict, dataclass, field
+from functools import lru_cache
+from typing import Annotated, Any, Literal
 
-from batches.readers.formats.text import encoding_of, lines
+from annotated_types import Ge, MinLen, Predicate
+
+from batches.readers.formats.text import read_toml
 
 from .roles import ALL_FIELDS
-from .source import Refusal, Source
-
-_CHOICES = {"decimal": (".", ","), "date_order": ("dmy", "mdy", "ymd"), "key": ("text", "gtin")}
+from .source import Refusal, Source, quoted
 
 
 class InvalidProfile(ValueError):
     pass
 
 
+def _is_encoding(name: str) -> bool:
+    try:
+        return bool(io.TextIOWrapper(io.BytesIO(), codecs.lookup(name).name))
+    except (LookupError, ValueError):
+        return False
+
+
+FieldName = Annotated[str, Predicate(lambda name: name in ALL_FIELDS)]
+
+
 @dataclass(frozen=True)
 class Profile:
-    preset: str | None = None
-    encoding: str | None = None
-    separator: str | None = None
-    decimal: str | None = None
-    date_order: str | None = None
-    key: str = "text"
-    record: str | None = None
-    sheet: str | None = None
-    # A header, a position counted from 1, or "" for a column that must not be read.
-    columns: Mapping[str, str | int] = field(default_factory=dict)
+    __pydantic_config__ = {"extra": "forbid"}
 
-    @classmethod
-    def from_settings(cls, settings: Mapping[str, Any]) -> Self:
-        known = [setting.name for setting in fields(cls)]
-        for name, value in settings.items():
-            if name not in known:
-                raise InvalidProfile(f'"{name}" is not a setting. There are {", ".join(known)}.')
-            if name != "columns":
-                _check_setting(name, value)
-        _check_columns(settings.get("columns", {}))
-        return cls(**settings)
+    preset: Annotated[str, Predicate(lambda name: name in PRESETS)] | None = None
+    encoding: Annotated[str, Predicate(_is_encoding)] | None = None
+    separator: Annotated[str, Predicate(lambda mark: len(mark) == 1 and mark not in '"\r\n')] | None = None
+    decimal: Literal[".", ","] | None = None
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    key: Literal["text", "gtin"] = "text"
+    record: Annotated[str, MinLen(1)] | None = None
+    sheet: Annotated[str, MinLen(1)] | None = None
+    # A header, a position counted from 1, or "" for a column that must not be read.
+    columns: Mapping[FieldName, str | Annotated[int, Ge(1)]] = field(default_factory=dict)
+
+    @staticmethod
+    def from_settings(settings: object) -> "Profile":
+        return _validated(json.dumps(settings, default=str))
 
     def to_settings(self) -> dict[str, Any]:
         defaults = asdict(Profile())
@@ -97,37 +102,45 @@ PRESETS: dict[str, dict[str, tuple[str, ...]]] = {
         "description": ("name",),
     },
 }
+_EXPECTED = {
+    "preset": f"one of: {' '.join(PRESETS)}",
+    "encoding": "the name of an encoding, such as utf-8 or windows-1250",
+    "separator": 'one character, such as ";" or "\\t"',
+    "decimal": '"." or ","',
+    "date_order": "one of: dmy mdy ymd",
+    "key": "one of: text gtin",
+    "record": "text in quotes",
+    "sheet": "text in quotes",
+    "columns": "a table, under the heading [columns]",
+}
 
 
 def read_profile(source: Source) -> Profile:
     try:
-        return Profile.from_settings(tomllib.loads("".join(lines(source, encoding_of(source)))))
-    except tomllib.TOMLDecodeError as error:
-        raise Refusal(source.name, f"The profile is not valid TOML: {error}. Correct it.") from error
+        return Profile.from_settings(read_toml(source))
     except InvalidProfile as error:
         raise Refusal(source.name, str(error)) from error
 
 
-def _check_setting(name: str, value: object) -> None:
-    if not isinstance(value, str) or not value:
-        raise InvalidProfile(f"{name} must be text in quotes.")
-    choices = tuple(PRESETS) if name == "preset" else _CHOICES.get(name)
-    if choices and value not in choices:
-        raise InvalidProfile(f'{name} is "{value}", and must be one of: {" ".join(choices)}')
-    if name == "separator" and (len(value) != 1 or value in '"\r\n'):
-        raise InvalidProfile('separator must be one character, such as ";" or "\\t".')
-    if name == "encoding":
-        try:
-            io.TextIOWrapper(io.BytesIO(), codecs.lookup(value).name)
-        except (LookupError, ValueError):
-            raise InvalidProfile(f'"{value}" is not an encoding. Use a name like utf-8 or windows-1250.') from None
+@lru_cache(maxsize=256)
+def _validated(settings_json: str) -> Profile:
+    from pydantic import TypeAdapter, ValidationError  # noqa: PLC0415 - slow to load, and many commands name no profile
+
+    try:
+        return TypeAdapter(Profile).validate_json(settings_json, strict=True)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise InvalidProfile(_worded(fault["loc"], fault["input"])) from None
 
 
-def _check_columns(columns: object) -> None:
-    if not isinstance(columns, Mapping):
-        raise InvalidProfile("columns must be a table, under the heading [columns].")
-    for name, column in columns.items():
-        if name not in ALL_FIELDS:
-            raise InvalidProfile(f'"{name}" is not a column that is read. There are {", ".join(ALL_FIELDS)}.')
-        if not isinstance(column, str) and (type(column) is not int or column < 1):
-            raise InvalidProfile(f"The column for {name} must be a header, or a position counted from 1.")
+def _worded(place: tuple[Any, ...], given: object) -> str:
+    match place:
+        case ["columns", name, *_] if name not in ALL_FIELDS:
+            return f"{quoted(name)} is not a column that is read. There are {', '.join(ALL_FIELDS)}."
+        case ["columns", name, *_]:
+            return f"The column for {name} must be a header, or a position counted from 1."
+        case [name] if name in _EXPECTED:
+            return f"{name} is {given!r:.60}, and must be {_EXPECTED[name]}."
+        case [name]:
+            return f"{quoted(name)} is not a setting. There are {', '.join(_EXPECTED)}."
+    return "A profile is an object of settings."

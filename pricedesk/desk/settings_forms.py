@@ -1,6 +1,5 @@
 """Forms for what head office may tune."""
 
-from dataclasses import fields, replace
 from decimal import Decimal
 from typing import Any
 
@@ -50,21 +49,21 @@ class ThresholdsForm(forms.Form):
     def __init__(self, inherited: Tunables, own: dict[str, Any], data: Any, prefix: str) -> None:
         super().__init__(data, initial=own, prefix=prefix)
         self.inherited = inherited
-        for spec in fields(inherited):
-            about, kind = spec.metadata, forms.IntegerField if spec.type is int else forms.FloatField
-            self.fields[spec.name] = kind(
-                label=about["label"],
-                help_text=about["help"],
-                min_value=about["min"],
-                max_value=about["max"],
+        for name, about in inherited.described().items():
+            kind = forms.IntegerField if about["type"] == "integer" else forms.FloatField
+            self.fields[name] = kind(
+                label=about["title"],
+                help_text=about["description"],
+                min_value=about["minimum"],
+                max_value=about["maximum"],
                 required=False,
             )
-            self.fields[spec.name].widget.attrs["placeholder"] = getattr(inherited, spec.name)
+            self.fields[name].widget.attrs["placeholder"] = f"{getattr(inherited, name):g}"
 
     def clean(self) -> dict[str, Any]:
         values = {name: value for name, value in self.cleaned_data.items() if value is not None}
         try:
-            replace(self.inherited, **values)
+            self.inherited.from_json(self.inherited.to_json() | values)
         except InvalidThresholds as error:
             raise forms.ValidationError(dict(error.errors)) from None
         return values

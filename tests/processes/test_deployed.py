@@ -23,6 +23,7 @@ def test_check_deploy_is_clean(tmp_path):
 def test_a_bad_setting_is_refused_by_its_name(tmp_path):
     (tmp_path / "file").touch()
     mistakes = {"API_RATE": "100", "HTTPS": "ture", "TASK_SECONDS": "15m", "STORAGE": "s3", "EMAIL_URL": "localhost"}
+    mistakes |= {"INBOX_SETTLE_SECONDS": "5m", "LOG_LEVEL": "loud"}
     named = {f"PRICEDESK_{name}": value for name, value in (mistakes | {"HOME": tmp_path / "file"}).items()}
     for name, value in (named | {"DATABASE_URL": "nonsense"}).items():
         done = run("migrate", **{"PRICEDESK_HOME": tmp_path, name: value})

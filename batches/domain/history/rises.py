@@ -11,7 +11,9 @@ from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
 
-from batches.domain.tunables import InvalidThresholds, Tunables, tunable
+from pydantic import ValidationInfo, field_validator
+
+from batches.domain.tunables import Tunables, tunable
 from rulebooks.money import Money
 from rulebooks.terms import Term
 
@@ -26,7 +28,6 @@ class Severity(Term):
     HIGH = "high", "High"
 
 
-@dataclass(frozen=True)
 class RiseThresholds(Tunables):
     rise_pct: float = tunable(
         5, 1, 100, "Smallest rise (%)", "A price this far above the regular price raises an alert."
@@ -43,10 +44,12 @@ class RiseThresholds(Tunables):
         5, 2, 104, "Weeks compared, promotions known", "This many are enough if they are known to be unpromoted."
     )
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.known_weeks > self.weeks:
-            raise InvalidThresholds({"known_weeks": f"Give no more than the weeks compared, {self.weeks}."})
+    @field_validator("known_weeks")
+    @classmethod
+    def _within_weeks_compared(cls, known_weeks: int, earlier: ValidationInfo) -> int:
+        if known_weeks > (weeks := earlier.data.get("weeks", known_weeks)):
+            raise ValueError(f"Give no more than the weeks compared, {weeks}.")
+        return known_weeks
 
 
 DEFAULTS = RiseThresholds()

@@ -1,11 +1,8 @@
 """The limits that the watchers hold a capture to."""
 
-from dataclasses import dataclass
-
 from batches.domain.tunables import Tunables, tunable
 
 
-@dataclass(frozen=True)
 class WatcherThresholds(Tunables):
     min_items: int = tunable(
         10, 1, 100_000, "Fewest items affected", "A change to fewer items is never suspect, so small feeds stay quiet."

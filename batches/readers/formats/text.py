@@ -3,11 +3,13 @@
 import codecs
 import io
 import re
+import tomllib
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain
+from typing import Any
 
 import chardet
 
@@ -61,6 +63,13 @@ def _detected(data: bytes, marked: bool) -> str | None:
     )["encoding"]
     name = found and codecs.lookup(found).name
     return "utf-8" if name in ("ascii", "utf-8-sig") else name
+
+
+def read_toml(source: Source) -> dict[str, Any]:
+    try:
+        return tomllib.loads("".join(lines(source, encoding_of(source))) if source.data.strip() else "")
+    except tomllib.TOMLDecodeError as error:
+        raise Refusal(source.name, f"The file is not valid TOML: {error}. Correct it.") from error
 
 
 def pieces(source: Source, encoding: str) -> Iterator[str]:

@@ -74,13 +74,9 @@ def _try(feed: Feed, source: Source, layout: LayoutForm, data: Any, context: dic
     profile = layout.profile(columns.columns())
     trial = context["trial"] = mapping.try_profile(source, feed, profile)
     # What this file proves is kept, so that a later one with only "1,995" or "03/04/2026" needs no help.
-    comma = "," if trial.table.detected.get("decimal") == "," else None
-    return replace(
-        profile,
-        encoding=profile.encoding or sample.encoding,
-        decimal=profile.decimal or comma,
-        date_order=profile.date_order or trial.table.detected["date_order"],
-    )
+    proven = {"encoding": sample.encoding, "date_order": trial.table.detected["date_order"]}
+    proven["decimal"] = "," if trial.table.detected.get("decimal") == "," else None
+    return Profile.from_settings(proven | profile.to_settings())
 
 
 def _take_in(request: SignedInRequest, feed: Feed, source: Source) -> HttpResponse:

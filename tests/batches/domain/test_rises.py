@@ -1,4 +1,3 @@
-from dataclasses import fields
 from datetime import date, timedelta
 from decimal import Decimal
 from itertools import pairwise
@@ -110,7 +109,7 @@ def test_thresholds_change_the_verdict():
 def test_thresholds_go_through_json_and_describe_themselves():
     changed = RiseThresholds.from_json({"rise_pct": 2.5})
     assert changed == RiseThresholds(rise_pct=2.5) == RiseThresholds.from_json(changed.to_json())
-    assert all(set(spec.metadata) == {"label", "help", "min", "max"} for spec in fields(RiseThresholds))
+    assert all(about.keys() > {"title", "description", "minimum", "maximum"} for about in changed.described().values())
 
 
 @pytest.mark.parametrize(
@@ -122,6 +121,21 @@ def test_each_bad_threshold_has_its_message(settings):
     with pytest.raises(InvalidThresholds) as raised:
         RiseThresholds.from_json(settings)
     assert set(raised.value.errors) == set(settings)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"high_pct": 0}, "high_pct: Give a number from 1 to 1,000."),
+        ({"weeks": 6.5}, "weeks: Give a whole number from 2 to 104."),
+        ({"weeks": 3}, "known_weeks: Give no more than the weeks compared, 3."),
+        ({"rise": 5}, "rise: There is no such threshold. There are rise_pct, high_pct"),
+        ({"\ud800": 5}, "There is no such threshold"),
+    ],
+)
+def test_a_message_says_what_to_give(settings, message):
+    with pytest.raises(InvalidThresholds, match=message):
+        RiseThresholds.from_json(settings)
 
 
 PRICES = st.sampled_from([money(text) for text in ("0", "2", "2.8", "3", "3.1", "3.2", "3.6", "4.5", "30")])

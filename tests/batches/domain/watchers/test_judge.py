@@ -1,5 +1,4 @@
 import json
-from dataclasses import fields
 
 import pytest
 
@@ -170,7 +169,7 @@ def test_thresholds_take_defaults_and_name_each_fault():
     loose = WatcherThresholds.from_json({"row_drop_pct": 60})
     assert WatcherThresholds.from_json(loose.to_json()) == WatcherThresholds(row_drop_pct=60)
     assert judge(snapshot(prices(items=100)), PAST, loose).verdict == "ok"
-    assert all(limit.metadata.keys() == {"label", "help", "min", "max"} for limit in fields(WatcherThresholds))
+    assert all(about.keys() > {"title", "description", "minimum", "maximum"} for about in loose.described().values())
     with pytest.raises(InvalidThresholds) as caught:
         WatcherThresholds.from_json({"row_drop_pct": 101, "min_items": True, "wild_factor": "5"})
     assert caught.value.errors.keys() == {"row_drop_pct", "min_items", "wild_factor"}
