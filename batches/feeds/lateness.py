@@ -4,21 +4,20 @@ import logging
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from django.db.models import Exists, Max, OuterRef
+from django.db.models import Exists, OuterRef
 
 from batches import jobs
 from batches.captures.surfaces import expected_by
 from batches.lib import bulk, clock
-from batches.models import Capture, Feed, FeedAlert, FeedEvent, Job, PendingFile, Store, Upload
+from batches.models import Feed, FeedAlert, FeedEvent, Job, PendingFile, Store, Upload
 
+from . import newest
 from .alerts import close_unserved
 from .arrivals import DAILY_ROLES, Arrival, arrival_of
 
 logger = logging.getLogger(__name__)
 
 EVERY = timedelta(minutes=1)
-# Anything older is late whatever its age.
-_RECENT = timedelta(days=3)
 
 
 def start() -> None:
@@ -55,24 +54,21 @@ def fail(job: Job, message: str) -> None:
 
 
 def _late(feed: Feed, now: datetime) -> Iterator[tuple[int | None, str]]:
+    # Full surface files are expected every day. Changes and other lists are only if their feed has an hour.
+    if not (
+        (feed.expected_by or not feed.partial) if feed.is_surface else (feed.expected_by and feed.role in DAILY_ROLES)
+    ):
+        return
     # A file that waits to be read has come. Asked in the order that files move in, so that none slips past.
     unread = set(PendingFile.objects.current().filter(feed=feed).values_list("store", flat=True))
     unread |= set(
         feed.uploads.filter(state__in=(Upload.State.QUEUED, Upload.State.RUNNING)).values_list("stores", flat=True)
     )
-    if feed.is_surface and (feed.expected_by or not feed.partial):
-        captures = Capture.objects.filter(feed=feed, holds_from__range=(now - _RECENT, now)).order_by()
-        captures = captures if feed.partial else captures.filter(full=True)
-        newest = dict(captures.values_list("store").annotate(Max("holds_from")))
-        stores = [store for store in feed.served_stores() if feed.role in store.surfaces]
-    elif feed.role in DAILY_ROLES and feed.expected_by:
-        uploads = feed.uploads.filter(state=Upload.State.DONE, received_at__gt=now - _RECENT).order_by()
-        newest, stores = dict(uploads.values_list("stores").annotate(Max("received_at"))), list(feed.served_stores())
-    else:
-        return
+    stores = [store for store in feed.served_stores() if not feed.is_surface or feed.role in store.surfaces]
+    last = newest.last_files([feed], stores, now)
     for store in sorted(stores, key=lambda store: store.opens_at):
         key = None if feed.chain_wide else store.pk
-        if store.pk not in unread and arrival_of(store, [feed], newest.get(key), now) is Arrival.LATE:
+        if store.pk not in unread and arrival_of(store, [feed], last.get((feed.pk, key)), now) is Arrival.LATE:
             yield key, _message(feed, store)
             if feed.chain_wide:
                 return

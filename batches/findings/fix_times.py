@@ -1,11 +1,10 @@
 """How long exceptions took to be verified. Each is in one bucket, so that slow and missing fixes cannot hide."""
 
-from bisect import bisect_left
-from datetime import UTC, date, datetime, timedelta
+from collections import Counter
+from datetime import UTC, datetime, timedelta
 from itertools import pairwise
-from typing import Any
 
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 
 from batches.domain.lifecycle import UNSETTLED, State
 from batches.lib import clock
@@ -13,34 +12,31 @@ from batches.models import Finding
 
 DAYS = 14
 _HOURS = (1, 4, 12, 24, 48)
-BUCKETS = (
-    *(f"{least}–{most} h" for least, most in pairwise((0, *_HOURS))),
-    f"Over {_HOURS[-1]} h",
-    "Not verified yet",
-    "Ended with no fix",
-)
+# Each bucket's column in a Tally, and its label.
+BUCKETS = {
+    **{f"fixed_in_{most}h": f"{least}–{most} h" for least, most in pairwise((0, *_HOURS))},
+    "fixed_later": f"Over {_HOURS[-1]} h",
+    "not_verified": "Not verified yet",
+    "ended_unfixed": "Ended with no fix",
+}
 
 
-def first_day() -> date:
-    """Of the period, in UTC."""
-    return clock.local_day(clock.now(), UTC) - timedelta(days=DAYS - 1)
+def period(now: datetime) -> tuple[datetime, datetime]:
+    """Whole days in UTC, ending with today."""
+    end = clock.local_moment(clock.local_day(now, UTC) + timedelta(days=1), UTC)
+    return end - timedelta(days=DAYS), end
 
 
-def fix_times(store_ids: list[int], since: date, *, chain_wide: bool = False) -> list[int]:
-    """How many are in each bucket, of the stores' own or else of the chain-wide ones that affect them."""
-    counts = [0] * len(BUCKETS)
-    for state, opened, closed, count in _alike(store_ids, clock.local_moment(since, UTC), chain_wide=chain_wide):
-        counts[_bucket(state, opened, closed)] += count
-    return counts
+def count(findings: QuerySet[Finding], now: datetime) -> dict[str, int]:
+    """By bucket, the exceptions among these that were opened in the period."""
+    recent = findings.filter(kind=Finding.Kind.EXCEPTION, opened_at__gte=period(now)[0])
+    counts: Counter[str] = Counter()
+    for state, opened, closed, alike in recent.values_list("state", "opened_at", "closed_at").annotate(Count("pk")):
+        counts[_bucket(state, opened, closed)] += alike
+    return {bucket: counts[bucket] for bucket in BUCKETS}
 
 
-def _bucket(state: str, opened: datetime, closed: datetime | None) -> int:
+def _bucket(state: str, opened: datetime, closed: datetime | None) -> str:
     if state == State.VERIFIED and closed:
-        return bisect_left(_HOURS, (closed - opened) / timedelta(hours=1))
-    return len(BUCKETS) - (2 if state in UNSETTLED else 1)
-
-
-def _alike(store_ids: list[int], since: datetime, *, chain_wide: bool) -> list[Any]:
-    findings = Finding.objects.chain_wide_in(store_ids) if chain_wide else Finding.objects.filter(store__in=store_ids)
-    recent = findings.filter(kind=Finding.Kind.EXCEPTION, opened_at__gte=since)
-    return list(recent.values_list("state", "opened_at", "closed_at").annotate(Count("pk")))
+        return next((f"fixed_in_{most}h" for most in _HOURS if closed - opened <= timedelta(hours=most)), "fixed_later")
+    return "not_verified" if state in UNSETTLED else "ended_unfixed"

@@ -32,8 +32,10 @@ class Incident(models.Model):
     overcharges = models.PositiveIntegerField(default=0)
     store_count = models.PositiveIntegerField(default=0)
     first_store = models.CharField(max_length=30, blank=True)
-    # The figures of an IncidentSummary over its settled findings too.
-    whole = models.JSONField(default=dict)
+    # With its settled findings too.
+    finding_count = models.PositiveIntegerField(default=0)
+    whole_store_count = models.PositiveIntegerField(default=0)
+    whole_first_store = models.CharField(max_length=30, blank=True)
 
     class Meta:
         constraints = [

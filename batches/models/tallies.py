@@ -4,13 +4,36 @@ from .stores import Store
 
 
 class Tally(models.Model):
-    """See batches.findings.tallies."""
+    """A store's totals of findings. batches.findings.tallies says what each column counts, and when it holds."""
 
     store = models.OneToOneField(Store, models.CASCADE, primary_key=True, related_name="tally")
     stale = models.BooleanField(default=True)
-    # tallies.Totals, packed.
-    totals = models.BinaryField(default=b"")
-    fixes_since = models.DateField(null=True)
+    counted_at = models.DateTimeField(null=True)
+    # When time alone changes a total: a finding falls due, or the period of fix times moves on.
+    expires_at = models.DateTimeField(null=True)
+
+    exceptions = models.PositiveIntegerField(default=0)
+    records = models.PositiveIntegerField(default=0)
+    advisories = models.PositiveIntegerField(default=0)
+    advised_overcharges = models.PositiveIntegerField(default=0)
+    overcharges = models.PositiveIntegerField(default=0)
+    claimed = models.PositiveIntegerField(default=0)
+    doubted = models.PositiveIntegerField(default=0)
+    accepted = models.PositiveIntegerField(default=0)
+    overdue = models.PositiveIntegerField(default=0)
+    own_exception = models.PositiveIntegerField(default=0)
+    own_record_to_open = models.PositiveIntegerField(default=0)
+    own_advisory = models.PositiveIntegerField(default=0)
+
+    # See batches.findings.fix_times.
+    fixed_in_1h = models.PositiveIntegerField(default=0)
+    fixed_in_4h = models.PositiveIntegerField(default=0)
+    fixed_in_12h = models.PositiveIntegerField(default=0)
+    fixed_in_24h = models.PositiveIntegerField(default=0)
+    fixed_in_48h = models.PositiveIntegerField(default=0)
+    fixed_later = models.PositiveIntegerField(default=0)
+    not_verified = models.PositiveIntegerField(default=0)
+    ended_unfixed = models.PositiveIntegerField(default=0)
 
     def __str__(self) -> str:
         return f"The findings of {self.store}"

@@ -7,7 +7,6 @@ from typing import NamedTuple, Self
 
 from django.db.models import Count, Min, QuerySet, Sum
 
-from batches.findings.tallies import totals_of
 from batches.jobs.checks import watched_checks
 from batches.models import Batch, Check, Finding, Store
 from rulebooks.routing import needs_price_decision
@@ -88,10 +87,8 @@ def batch_summaries(batches: Iterable[Batch], stores: QuerySet[Store]) -> list[B
         fields = dict(zip((*_ALIKE, *_ADDED), values, strict=True))
         groups[batch_id].append(_Alike(count, Check(pk=first, **fields)))
 
-    shared = Finding.objects.chain_wide_in(stores).unsettled().filter(batch__in=batches)
-    unsettled = Counter(dict(shared.values_list("batch").annotate(Count("pk"))))
-    for totals in totals_of(list(stores.values_list("pk", flat=True))).values():
-        unsettled.update(dict(totals.by_batch))
+    findings = Finding.objects.of_stores(stores).unsettled().filter(batch__in=batches)
+    unsettled = Counter(dict(findings.values_list("batch").annotate(Count("pk"))))
     return [BatchSummary(batch, checks.filter(batch=batch), groups[batch.pk], unsettled[batch.pk]) for batch in batches]
 
 

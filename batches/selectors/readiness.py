@@ -1,11 +1,11 @@
 """Whether each store is ready to open. Ready has to be earned: anything unknown counts against it."""
 
+from collections import Counter
 from collections.abc import Iterable
-from datetime import datetime
 from typing import NamedTuple
 
 from batches.feeds.arrivals import Arrival, Arrivals, FeedAge
-from batches.findings.tallies import Totals, totals_of
+from batches.findings.tallies import totals_of
 from batches.lib import clock
 from batches.models import Store
 from rulebooks.terms import Term
@@ -65,7 +65,7 @@ _TO_COUNTS = (
     _Objection("unread", _BAD, "batches", "A batch has unreadable lines", "{} batches have unreadable lines"),
     _Objection("rejected", _BAD, "uploads", "An upload was rejected", "{} uploads were rejected"),
     _Objection("unconfirmed", _BAD, "uploads", "A model's reading awaits a person", "{} model readings await a person"),
-    _Objection("landing", _UNKNOWN, "feeds", "A file is coming in", "{} feeds' files are coming in"),
+    _Objection("pending", _UNKNOWN, "feeds", "A file is coming in", "{} feeds' files are coming in"),
     _Objection("reading", _UNKNOWN, "uploads", "An upload is not read yet", "{} uploads are not read yet"),
     _Objection("running", _UNKNOWN, "batches", "Checks have not finished"),
     _Objection("waiting", _UNKNOWN, "batches", "A batch waits for files", "{} batches wait for files"),
@@ -76,8 +76,8 @@ _TO_COUNTS = (
 
 
 class StoreStatus:
-    def __init__(self, store: Store, totals: Totals, counts: dict[str, int]) -> None:
-        self.store, self.totals, self.counts = store, totals, counts
+    def __init__(self, store: Store, counts: Counter[str]) -> None:
+        self.store, self.counts = store, counts
         counts["overcharges"] += counts["waiting_overcharges"]
         counts["unproven"] = counts["claimed"] - counts["doubted"]
         self.feeds: list[FeedAge] = []
@@ -101,48 +101,34 @@ class StoreStatus:
 
 
 def store_statuses(stores: Iterable[Store]) -> list[StoreStatus]:
-    now = clock.now()
-    statuses = _counted(stores, now)
-    _judge_arrivals(statuses, now)
+    now, stores = clock.now(), list(stores)
+    ids = [store.pk for store in stores]
+    # In the order that work moves in. Otherwise a file could move on between two queries, and be in neither.
+    backlog, totals, arrivals = count_backlog(ids, now), totals_of(ids), Arrivals(stores, now)
+    statuses = [StoreStatus(store, backlog[store.pk] + Counter(totals[store.pk])) for store in stores]
+    for status in statuses:
+        _judge_arrivals(status, arrivals)
     return statuses
 
 
-def worst_first(stores: Iterable[Store], shown: int) -> list[StoreStatus]:
-    """Each has its readiness and its counts. Only the first `shown` are sure to have their feeds and every reason."""
-    now = clock.now()
-    statuses = _counted(stores, now)
-    # No file can change the place of a store that is not ready anyway.
-    settled = sorted((status for status in statuses if status.readiness is Readiness.NOT_READY), key=_place)
-    unseen = set(settled[shown:])
-    _judge_arrivals([status for status in statuses if status not in unseen], now)
-    return sorted(statuses, key=_place)
+def worst_first(stores: Iterable[Store]) -> list[StoreStatus]:
+    return sorted(store_statuses(stores), key=_place)
 
 
 def _place(status: StoreStatus) -> tuple[int, int, int]:
     return RANKS[status.readiness], -status.counts["overcharges"], -status.counts["exceptions"]
 
 
-def _counted(stores: Iterable[Store], now: datetime) -> list[StoreStatus]:
-    by_id = {store.id: store for store in stores}
-    # In the order that work moves in. Otherwise a file could move on between two queries, and be in neither.
-    counts, totals = count_backlog(list(by_id), now), totals_of(by_id)
-    for store_id, own in counts.items():
-        own.update(totals[store_id].counts(now))
-    return [StoreStatus(store, totals[store_id], counts[store_id]) for store_id, store in by_id.items()]
-
-
-def _judge_arrivals(statuses: list[StoreStatus], now: datetime) -> None:
-    arrivals = Arrivals([status.store for status in statuses], now)
-    for status in statuses:
-        status.feeds = arrivals.of_surfaces(status.store)
-        for age in status.feeds:
-            if age.arrival in _TO_FILES:
-                _object_to(status, f"The {age.surface.label} file", age.arrival)
-        for surface in arrivals.refused(status.store):
-            status.object_to_file(Readiness.NOT_READY, f"The {surface.label} file could not be read")
-        for feed, arrival in arrivals.of_other_feeds(status.store):
-            if arrival in _TO_FILES:
-                _object_to(status, f"The file of {feed}", arrival)
+def _judge_arrivals(status: StoreStatus, arrivals: Arrivals) -> None:
+    status.feeds = arrivals.of_surfaces(status.store)
+    for age in status.feeds:
+        if age.arrival in _TO_FILES:
+            _object_to(status, f"The {age.surface.label} file", age.arrival)
+    for surface in arrivals.refused(status.store):
+        status.object_to_file(Readiness.NOT_READY, f"The {surface.label} file could not be read")
+    for feed, arrival in arrivals.of_other_feeds(status.store):
+        if arrival in _TO_FILES:
+            _object_to(status, f"The file of {feed}", arrival)
 
 
 def _object_to(status: StoreStatus, file: str, arrival: Arrival) -> None:

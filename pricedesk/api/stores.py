@@ -11,7 +11,6 @@ from rest_framework.views import APIView
 
 from batches.checks.observations import observe
 from batches.feeds.arrivals import Arrival
-from batches.findings.tallies import totals_of
 from batches.models import Observation, PastPrice, Store, SurfaceState
 from batches.selectors import trends, walk
 from batches.selectors.items import ItemHistory, item_history
@@ -200,6 +199,5 @@ class TrendsView(APIView):
     def get(self, request: Any) -> Response:
         """The figures behind the estate page's charts, over your stores."""
         stores = list(visible_stores(request))
-        fixes = trends.time_to_fix(totals_of([store.pk for store in stores]))
-        figures = {"exceptions_by_day": trends.exceptions_by_day(stores), "time_to_fix": fixes}
+        figures = {"exceptions_by_day": trends.exceptions_by_day(stores), "time_to_fix": trends.time_to_fix(stores)}
         return Response(TrendsSerializer(figures).data)

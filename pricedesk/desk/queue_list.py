@@ -2,9 +2,8 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count
 
 from batches.findings.tallies import totals_of
 from batches.models import Finding
@@ -38,11 +37,10 @@ class QueueList:
 def queue_list(filters: FindingFilter, every_list: FindingFilter, *, fold: bool) -> QueueList:
     findings, stores, asked = filters.qs, filters.store_ids, set(filters.data)
     usual = asked <= _BROAD and filters.data.getlist("state") == ["unsettled"]
-    counts: Counter[str] = Counter()
-    by_store = totals_of(stores)
-    for kind in Finding.Kind.values if usual else ():
-        counts[kind] = sum(totals.own.get(f"unsettled_{kind}", 0) for totals in by_store.values())
-    counts.update(dict(_chain_wide_by_list(stores) if usual else _by_list(every_list.qs)))
+    counted = Finding.objects.unsettled().chain_wide_in(stores) if usual else every_list.qs
+    counts = Counter(dict(counted.order_by().values_list("kind").annotate(Count("kind"))))
+    for totals in totals_of(stores).values() if usual else ():
+        counts.update({kind: totals[f"own_{kind}"] for kind in Finding.Kind.values})
     counts["all"] = counts.total()
 
     incidents: list[IncidentSummary] = []
@@ -54,11 +52,3 @@ def queue_list(filters: FindingFilter, every_list: FindingFilter, *, fold: bool)
     return QueueList(
         incidents, unfolded, counts, counts[filters.data.get("list") or "all"], cleared_on_unconfirmed_tags(stores)
     )
-
-
-def _by_list(findings: FindingQuerySet) -> QuerySet[Finding, Any]:
-    return findings.order_by().values_list("kind").annotate(Count("kind"))
-
-
-def _chain_wide_by_list(store_ids: list[int]) -> list[Any]:
-    return list(_by_list(Finding.objects.unsettled().chain_wide_in(store_ids)))

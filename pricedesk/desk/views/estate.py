@@ -36,9 +36,9 @@ def estate(request: SignedInRequest, file_format: str = "") -> HttpResponseBase:
         return render(request, "desk/bad_filter.html", {"errors": filters.errors}, status=400)
     stores = list(filters.qs)
     if file_format:
-        return exports.export("estate", exports.ESTATE, worst_first(stores, len(stores)), file_format)
+        return exports.export("estate", exports.ESTATE, worst_first(stores), file_format)
 
-    statuses = worst_first(stores, shown=page_of(request, stores).end_index())
+    statuses = worst_first(stores)
     counts = Counter(status.readiness for status in statuses)
     narrowed = any(filters.form.cleaned_data.values())
     if request.user.is_head_office and not narrowed:
@@ -56,7 +56,7 @@ def estate(request: SignedInRequest, file_format: str = "") -> HttpResponseBase:
         "more_incidents": max(0, incident_count - SHOWN_INCIDENTS),
         "days": days,
         "series": charts.series(days),
-        "fixes": trends.time_to_fix({status.store.id: status.totals for status in statuses}),
+        "fixes": trends.time_to_fix(stores),
         "regions": sorted(set(regions) - {""}),
         "rejected": Upload.objects.for_user(request.user).rejected_lately().count(),
         "alerts": FeedAlert.objects.for_user(request.user).standing().count(),

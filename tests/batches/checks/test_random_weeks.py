@@ -112,10 +112,10 @@ def assert_nothing_is_hidden(world):
 
 def assert_kept_totals_are_the_counted_ones(world):
     def totals():
-        kept = tallies.totals_of([store.pk for store in Store.objects.all()])
+        stores = list(Store.objects.all())
         return (
-            {pk: each.counts(clock.now()) for pk, each in kept.items()},
-            time_to_fix(kept),
+            tallies.totals_of([store.pk for store in stores]),
+            time_to_fix(stores),
             whole_incidents(list(Incident.objects.order_by("pk")), world.head_office),
         )
 

@@ -4,8 +4,7 @@ import pytest
 from django.core.exceptions import PermissionDenied
 
 from batches.checks.observations import InvalidObservation, observe
-from batches.findings import actions
-from batches.findings.tallies import totals_of
+from batches.findings import actions, tallies
 from batches.jobs.checks import NothingToRecheck, recheck
 from batches.lib import clock
 from batches.models import Access, Action, Finding, Incident, Result, Store
@@ -264,14 +263,14 @@ def test_charts_keep_their_denominators(world):
     world.send("AB", batch=batch("X=1>2 Y=1>2 Z=1>2"))
     world.show("A", "X=2 Y=2 Z=2", pos="X=1 Y=1 Z=2")
     world.at(0, "05:30").show("A", pos="X=2 Y=1 Z=2")
-    ids = [store.pk for store in Store.objects.all()]
+    stores = list(Store.objects.all())
     today = exceptions_by_day(Store.objects.all())[-1]
     assert (today.items_checked, today.exceptions) == (3, {"shelf": 0, "pos": 2, "digital": 0})
-    assert [b for b in time_to_fix(totals_of(ids)) if b.findings] == [
+    assert [b for b in time_to_fix(stores) if b.findings] == [
         ("0–1 h", 1, 2),
         ("Not verified yet", 1, 2),
     ]
-    assert [world.at(n, "05:00") and time_to_fix(totals_of(ids))[0].out_of for n in (13, 14)] == [2, 0]
+    assert [world.at(n, "05:00") and time_to_fix(stores)[0].out_of for n in (13, 14)] == [2, 0]
 
 
 def test_a_new_price_reprinted_later_on_the_day_of_a_look_outranks_it(stale_tag):
@@ -326,3 +325,13 @@ def test_a_repeat_of_a_right_file_does_not_hide_the_wrong_one_before_it(world, h
     assert world.finding().awaiting == "The right till price is from a file that repeats an earlier one."
     world.show(pos="X=2")
     assert (world.finding().state, world.status().readiness) == ("verified", "ready")
+
+
+def test_a_kept_total_does_not_outlast_a_deadline(stale_tag):
+    due = stale_tag.finding().due_at
+    overdue = []
+    for now in (due - timedelta(seconds=1), due + timedelta(seconds=1)):
+        with clock.stopped_at(now):
+            overdue.append(stale_tag.status().counts["overdue"])
+            tallies.refresh()
+    assert overdue == [0, 1]

@@ -1,24 +1,17 @@
-import pytest
-
 from batches.models import Store
 from batches.selectors.readiness import store_statuses, worst_first
 from tests.world import batch, prices
 
 
-@pytest.mark.parametrize("shown", range(4))
-def test_each_store_has_its_place_and_readiness_however_few_are_shown(world, shown):
+def test_stores_with_overcharges_come_first_then_those_with_exceptions(world):
     world.send("ABC", batch=batch("X=1>2 Y=3>2"))
     world.show("A", everywhere="X=2 Y=2")
     world.show("B", everywhere="X=2 Y=2", shelf="X=1 Y=2")
     world.show("C", everywhere="X=2 Y=2", shelf="X=1 Y=2", pos="X=2 Y=3")
     world.at(1, "09:00")  # Now all files are late, which is the only fault of A.
 
-    whole = {status.store.code: status for status in store_statuses(Store.objects.all())}
-    ranked = worst_first(Store.objects.all(), shown)
+    ranked = worst_first(Store.objects.all())
     assert [(status.store.code, status.readiness) for status in ranked] == [(code, "not_ready") for code in "CBA"]
-    assert [(s.feeds, s.reasons) for s in ranked[:shown]] == [
-        (whole[code].feeds, whole[code].reasons) for code in "CBA"[:shown]
-    ]
 
 
 def test_stores_get_their_own_statuses_and_none_of_anothers(world):
