@@ -11,8 +11,7 @@ from uuid import UUID
 
 from batches.lib.columns import each_once, where
 from batches.readers.tables.catalogue import CatalogueEntry
-from batches.readers.tables.price_column import ABSENT
-from batches.readers.tables.readings import PriceList, Reading, Readings, merge
+from batches.readers.tables.readings import ABSENT, PriceList, Reading, Readings, merge
 from batches.readers.values.codes import as_gtin
 from rulebooks.gates import Facts, Verdict, aligned
 from rulebooks.money import Currency, Money

@@ -80,10 +80,10 @@ def _shows_through(capture: Capture, newer: list[Capture]) -> bool:
     """Partial files replace only their own items."""
     if capture.full:
         return True
-    keys = set(extracts.load(capture.extract).row_keys)
+    showing = extracts.load(capture.extract).keyed
     for each in newer:
-        keys.difference_update(extracts.load(each.extract).row_keys)
-    return bool(keys)
+        showing = showing.join(extracts.load(each.extract).keyed, "key", "anti")
+    return not showing.is_empty()
 
 
 def _suspect_alerts(surface: str, store_ids: list[int], feed_id: int | None) -> list[FeedAlert]:

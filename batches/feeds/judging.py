@@ -1,6 +1,5 @@
 """Put a new capture before the watchers, with its feed's past and what else its store knows."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -13,13 +12,12 @@ from batches.captures.products import load_catalogue
 from batches.domain.watchers.baseline import BASELINE_CAPTURES, Context, Figures, Past
 from batches.domain.watchers.judge import Judgement, judge
 from batches.domain.watchers.measure import Measure
-from batches.domain.watchers.snapshot import Snapshot
+from batches.domain.watchers.snapshot import Prices, Snapshot, overlaid, prices_in, prices_of
 from batches.domain.watchers.terms import HEALTHY, Health, Signal
 from batches.domain.watchers.thresholds import WatcherThresholds
 from batches.lib import clock
 from batches.models import Capture, Check, Item, Promotion, Setup, Store
 from batches.readers.roles import Role
-from batches.readers.tables.price_column import Prices
 from rulebooks.money import Money
 
 # How long after its day a batch or a promotion still explains a price that moves.
@@ -56,9 +54,9 @@ def inherit_suspicion(draft: Capture) -> None:
         newest = captures.filter(**draft.series, full=draft.full).first()
         if twin.columns != draft.columns or twin != newest or twin.taken_at > draft.taken_at:
             return
-    sentence = f"The items and prices are those of a suspect capture, number {twin.pk}."
-    others = [measure for measure in draft.measures if measure["signal"] != Signal.FRESHNESS]
-    draft.health, draft.measures = Health.SUSPECT, [*others, Measure(Signal.FRESHNESS, sentence, True, 1).to_json()]
+    measure = Measure(Signal.FRESHNESS, "twin_of_suspect", True, 1, figures={"capture": twin.pk})
+    others = [each for each in draft.measures if each["signal"] != Signal.FRESHNESS]
+    draft.health, draft.measures = Health.SUSPECT, [*others, measure.to_stored()]
 
 
 def past_of(capture: Capture) -> Past:
@@ -87,7 +85,7 @@ def _latest(
 ) -> list[Capture]:
     """Of one series, up to a file. If that is being read again under a repaired mapping, it is not its own past."""
     earlier = Capture.objects.readable().in_series(feed, store, surface).filter(taken_at__lte=until)
-    earlier = earlier.exclude(taken_at=until, file__sha256=sha256).defer("measures", "prepared_change")
+    earlier = earlier.exclude(taken_at=until, file__sha256=sha256).defer("measures")
     earlier = earlier.filter(_BASELINE if healthy else Q(), Q(full=True) if full else Q())
     return list(earlier.newest_first()[:BASELINE_CAPTURES])
 
@@ -106,20 +104,21 @@ def _with_feeds_baseline(own: Past, draft: Capture, snapshot: Snapshot, store: S
     fed = past_of(Capture(**newest.series, full=True, taken_at=draft.taken_at, file=draft.file))
     # It may come from another system, with other columns and other codes for the same items.
     figures = [replace(each, blanks={"price": each.blanks["price"]}) for each in fed.figures]
-    return replace(own, figures=figures, prices={} if fed.prices.keys().isdisjoint(snapshot.prices) else fed.prices)
+    other_codes = fed.prices.join(snapshot.prices, "key", "semi").is_empty()
+    return replace(own, figures=figures, prices=prices_of() if other_codes else fed.prices)
 
 
 def _prices(healthy: list[Capture]) -> Prices:
     """The newest full capture's, under those of the partial ones since."""
     layers = []
     for capture in healthy:
-        layers.append(extracts.load(capture.extract).prices)
+        layers.append(prices_in(extracts.load(capture.extract)))
         if capture.full:
             break
-    return layers[0] if len(layers) == 1 else {key: price for layer in reversed(layers) for key, price in layer.items()}
+    return overlaid(*reversed(layers)) if layers else prices_of()
 
 
-def _due_prices(draft: Capture, stores: Sequence[Store]) -> dict[str, set[Money]]:
+def _due_prices(draft: Capture, stores: Sequence[Store]) -> Prices:
     day, money = clock.local_day(draft.holds_from, stores[0].zone), stores[0].money
     days = day - EXPLAINS_FOR, day + timedelta(days=1)
     checks = Check.objects.filter(store__in=stores, batch__effective_on__range=days)
@@ -129,12 +128,12 @@ def _due_prices(draft: Capture, stores: Sequence[Store]) -> dict[str, set[Money]
     )
     offers = Promotion.objects.filter(Q(ends_on=None) | Q(ends_on__gte=days[0]), promotion_list__stores__in=stores)
     catalogue = load_catalogue()
-    due: dict[str, set[Money]] = defaultdict(set)
+    due: set[tuple[str, Money]] = set()
     for code, price, other in {*changes, *offers.values_list("product__code", "price", "price")}:
         known = {each for each in (price, other) if each is not None}
         for key in (*catalogue.codes(code), *catalogue.barcodes(code)):
-            due[key] |= known | set(map(money.round, known))
-    return due
+            due |= {(key, each) for each in (*known, *map(money.round, known))}
+    return prices_of(due)
 
 
 class _Peers(Mapping[str, Prices]):
@@ -148,21 +147,21 @@ class _Peers(Mapping[str, Prices]):
         draft, store = self.draft, self.store
         lately = draft.holds_from - EXPLAINS_FOR
         trusted = Capture.objects.trusted().filter(full=True, holds_from__gte=lately).newest_first()
-        peers = {}
+        peers: dict[str, Capture] = {}
         for surface in (surface for surface in store.surfaces if surface != draft.surface):
             sent_along = (
                 c for c in self.siblings if c.surface == surface and c.store_id == draft.store_id and not c.suspect
             )
             if capture := next(sent_along, None) or trusted.of_store(store).filter(surface=surface).first():
-                peers[f"the {surface.label}"] = capture
+                peers[surface] = capture
         if draft.feed and draft.store:
             others = trusted.filter(feed=draft.feed, store__currency=store.currency).exclude(store=store)
             # Their names stay out, since this store's people may read the verdict.
-            peers |= {f"another store ({n + 1})": capture for n, capture in enumerate(others[:PEER_STORES])}
+            peers |= {f"store {n}": capture for n, capture in enumerate(others[:PEER_STORES])}
         return peers
 
     def __getitem__(self, label: str) -> Prices:
-        return extracts.load(self.captures[label].extract).prices
+        return prices_in(extracts.load(self.captures[label].extract))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.captures)

@@ -103,7 +103,7 @@ def save_capture(draft: CaptureDraft, siblings: Sequence[Capture]) -> SaveOutcom
     if draft.snapshot:
         judgement = judged(capture, draft.snapshot, capture.stores(), siblings)
         capture.health, capture.repeats = judgement.verdict, judgement.repeats
-        capture.figures, capture.measures = judgement.figures.to_json(), [m.to_json() for m in judgement.measures]
+        capture.figures, capture.measures = judgement.figures.to_json(), [m.to_stored() for m in judgement.measures]
     if known:
         inherit_suspicion(capture)
     if repeated:

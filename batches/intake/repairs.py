@@ -12,6 +12,7 @@ from django.db.models import Exists, OuterRef, Q
 from batches.captures import extracts
 from batches.captures.taken import TakenTime
 from batches.domain.watchers.repair import propose_repair
+from batches.domain.watchers.snapshot import prices_in
 from batches.domain.watchers.terms import Health
 from batches.feeds.judging import last_healthy
 from batches.intake.contents import Contents
@@ -49,7 +50,7 @@ def propose(file: SourceFile, stores: list[Store]) -> None:
         file.source(),
         Role(feed.role),
         file.profile,
-        extracts.load(healthy.extract).prices,
+        prices_in(extracts.load(healthy.extract)),
         taken.price_day,
         currency_code=store.currency,
         headers=healthy.columns,

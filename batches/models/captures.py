@@ -5,6 +5,7 @@ from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
+from batches.domain.watchers.measure import Measure
 from batches.domain.watchers.terms import Health, Signal
 from batches.lib import clock
 from batches.readers import limits
@@ -96,8 +97,6 @@ class Capture(models.Model):
     extract = models.CharField(max_length=64)
     digest = models.CharField(max_length=64)
     in_history = models.BooleanField(default=False)
-    # Until then. See batches.prices.ahead.
-    prepared_change = models.BinaryField(null=True)
 
     objects = CaptureQuerySet.as_manager()
 
@@ -116,12 +115,16 @@ class Capture(models.Model):
         return self.health == Health.SUSPECT
 
     @property
+    def judged_measures(self) -> list[Measure]:
+        return list(map(Measure.from_stored, self.measures))
+
+    @property
     def signals(self) -> list[Signal]:
         return [Signal(measure["signal"]) for measure in self.measures if measure["fired"]]
 
     @property
     def reason(self) -> str:
-        return " ".join(measure["sentence"] for measure in self.measures if measure["fired"])
+        return " ".join(measure.sentence for measure in self.judged_measures if measure.fired)
 
     @property
     def series(self) -> dict[str, Any]:

@@ -81,8 +81,7 @@ def _changes(earlier: list[Capture], later: list[Capture], *, shared: bool) -> d
 
 def _write(capture: Capture, change: PriceChanges, series: dict[str, Any]) -> None:
     shared = series | {"valid_from": capture.holds_from, "capture_id": capture.pk}
-    bulk.insert_columns(SurfaceState, {"code": change.others_gone}, is_barcode=not change.is_barcode, **shared)
-    bulk.insert_columns(SurfaceState, change.rows, is_barcode=change.is_barcode, **shared)
+    bulk.insert_columns(SurfaceState, change.rows.to_dict(as_series=False), **shared)
 
 
 def _behind_since(**owner: int | None) -> list[Any]:

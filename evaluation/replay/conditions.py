@@ -7,7 +7,7 @@ from typing import NamedTuple
 from batches.domain.watchers.snapshot import Snapshot
 from rulebooks.money import Money, money
 
-from .days import scaled, with_prices
+from .days import by_key, scaled, with_prices
 
 
 class Scene(NamedTuple):
@@ -53,12 +53,12 @@ def _unreadable(scene: Scene) -> Snapshot:
 
 
 def _priced(share: float, price: Money | None) -> Stage:
-    return lambda s: with_prices(s.day, {k: price if s.lot(k) < share else p for k, p in s.day.prices.items()})
+    return lambda s: with_prices(s.day, {k: price if s.lot(k) < share else p for k, p in by_key(s.day).items()})
 
 
 def _times(share: float, low: float, high: float | None = None) -> Stage:
     def stage(scene: Scene) -> Snapshot:
-        prices = dict(scene.day.prices)
+        prices = by_key(scene.day)
         for key, price in prices.items():
             if price and (lot := scene.lot(key)) < share:
                 prices[key] = scaled(price, low + ((high or low) - low) * lot / share)
@@ -68,17 +68,17 @@ def _times(share: float, low: float, high: float | None = None) -> Stage:
 
 
 def _without(share: float) -> Stage:
-    return lambda s: with_prices(s.day, {k: p for k, p in s.day.prices.items() if s.lot(k) >= share})
+    return lambda s: with_prices(s.day, {k: p for k, p in by_key(s.day).items() if s.lot(k) >= share})
 
 
 def _with_more(share: float) -> Stage:
     return lambda s: with_prices(
-        s.day, {**s.day.prices, **{f"x{k}": p for k, p in s.day.prices.items() if s.lot(k) < share}}
+        s.day, {**by_key(s.day), **{f"x{k}": p for k, p in by_key(s.day).items() if s.lot(k) < share}}
     )
 
 
 def _recoded(share: float) -> Stage:
-    return lambda s: with_prices(s.day, {f"x{k}" if s.lot(k) < share else k: p for k, p in s.day.prices.items()})
+    return lambda s: with_prices(s.day, {f"x{k}" if s.lot(k) < share else k: p for k, p in by_key(s.day).items()})
 
 
 def _blank(column: str, share: float) -> Stage:
@@ -86,12 +86,12 @@ def _blank(column: str, share: float) -> Stage:
 
 
 def _half_stale(scene: Scene) -> Snapshot:
-    old = scene.before.prices
-    return with_prices(scene.day, {k: old.get(k, p) if scene.lot(k) < 0.5 else p for k, p in scene.day.prices.items()})
+    old = by_key(scene.before)
+    return with_prices(scene.day, {k: old.get(k, p) if scene.lot(k) < 0.5 else p for k, p in by_key(scene.day).items()})
 
 
 def _misaligned(scene: Scene) -> Snapshot:
-    keys, prices = sorted(scene.day.prices, key=scene.lot), scene.day.prices.values()
+    keys, prices = sorted(by_key(scene.day), key=scene.lot), by_key(scene.day).values()
     return with_prices(scene.day, dict(zip(keys, prices, strict=True)))
 
 

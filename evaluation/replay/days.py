@@ -5,10 +5,9 @@ from dataclasses import replace
 from random import Random
 
 from batches.domain.watchers.series import watch
-from batches.domain.watchers.snapshot import Snapshot, digest_of
+from batches.domain.watchers.snapshot import Snapshot, digest_of, prices_of
 from batches.domain.watchers.terms import HEALTHY
 from batches.domain.watchers.thresholds import WatcherThresholds
-from batches.readers.tables.price_column import Prices
 from rulebooks.money import SCALE, Money
 
 ITEMS = 600
@@ -24,8 +23,13 @@ class NothingToReplay(ValueError):
     pass
 
 
-def with_prices(day: Snapshot, prices: Prices) -> Snapshot:
-    return replace(day, prices=prices, digest=digest_of(prices))
+def by_key(day: Snapshot) -> dict[str, Money | None]:
+    return dict(day.prices.iter_rows())
+
+
+def with_prices(day: Snapshot, prices: dict[str, Money | None]) -> Snapshot:
+    frame = prices_of(prices.items())
+    return replace(day, prices=frame, digest=digest_of(frame))
 
 
 def scaled(price: Money, factor: float) -> Money:
@@ -33,7 +37,7 @@ def scaled(price: Money, factor: float) -> Money:
 
 
 def generated_days(count: int, chance: Random) -> tuple[list[Snapshot], str]:
-    prices = {f"{number:06}": _shelf_price(chance) for number in range(ITEMS)}
+    prices = prices_of((f"{number:06}", _shelf_price(chance)) for number in range(ITEMS))
     first = Snapshot(prices, digest_of(prices), {"description": 0.01, "currency": 0.0})
     return [first, *_following(first, count - 1, chance)], f"{count} generated captures of about {ITEMS} items."
 
@@ -53,7 +57,7 @@ def own_days(
 
 def _following(day: Snapshot, count: int, chance: Random) -> list[Snapshot]:
     """Items come and go, a few prices move, and the promotions change weekly."""
-    regular, days = dict(day.prices), []
+    regular, days = by_key(day), []
     promoted: set[str] = set()
     for number in range(count):
         for n, key in enumerate(chance.sample(list(regular), max(round(_CHURN * len(regular)), 1))):

@@ -7,7 +7,7 @@ from random import Random
 from batches.domain.watchers.baseline import BASELINE_CAPTURES, Context, Past
 from batches.domain.watchers.judge import Judgement, judge
 from batches.domain.watchers.series import admitted, after
-from batches.domain.watchers.snapshot import Snapshot
+from batches.domain.watchers.snapshot import Snapshot, prices_of
 from batches.domain.watchers.terms import Health, Signal
 from batches.domain.watchers.thresholds import DEFAULTS, WatcherThresholds
 
@@ -51,7 +51,7 @@ def _trial(
         scene = Scene(day, days[0], step, lots.__getitem__)
         staged = condition.stage(scene)
         context = Context(
-            {key: {price} for key, price in staged.prices.items() if price} if condition.due else {},
+            staged.prices if condition.due else prices_of(),
             {"the peer": condition.peer(scene).prices} if condition.peer else {},
         )
         judgement, rolled = judge(staged, past, thresholds, context), judge(staged, rolling, thresholds, context)

@@ -38,7 +38,7 @@ class OfAFeed(serializers.ModelSerializer):
 
 class JudgedCaptureSerializer(OfAFeed, CaptureSerializer):
     signals = terms(Signal.choices())
-    measures = MeasureSerializer(many=True)
+    measures = MeasureSerializer(source="judged_measures", many=True)
 
     class Meta:
         model = Capture

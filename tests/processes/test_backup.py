@@ -36,7 +36,7 @@ def backup(live_world, tmp_path):
     live_world.send("B", pos=prices("X=1"), options={"taken_at": clock.now() - timedelta(days=1)})
     live_world.send("B", pos=prices("X=1.1"), run=False)
     runner.run_next()
-    assert Capture.objects.exclude(prepared_change=None).count() == 1
+    assert Capture.objects.filter(in_history=False).count() == 1
     succeeds("backup", tmp_path / "first.zip", DATABASE_URL=database_url())
     return tmp_path / "first.zip"
 

@@ -1,12 +1,14 @@
 """What a capture is judged against."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
-from batches.readers.tables.price_column import Prices
+import polars as pl
+
 from rulebooks.money import Money
 
+from .snapshot import Prices, prices_of
 from .terms import Health
 
 BASELINE_CAPTURES = 7
@@ -39,7 +41,7 @@ class Past:
     # Of the last healthy captures, oldest first.
     figures: Sequence[Figures] = ()
     # Of the last healthy capture.
-    prices: Prices = field(default_factory=dict)
+    prices: Prices = field(default_factory=prices_of)
     # Of the previous capture, healthy or not.
     digest: str = ""
     verdict: Health | None = None
@@ -58,13 +60,13 @@ class Past:
 class Context:
     """What is known from outside the feed, under the same keys as the snapshot's prices."""
 
-    # The prices that due batches and promotions ask for.
-    due: Mapping[str, Set[Money]] = field(default_factory=dict)
-    # Other surfaces and stores in the same currency, by label. Read only where the feed's own past cannot speak.
+    # The prices that due batches and promotions ask for. A key may have several.
+    due: Prices = field(default_factory=prices_of)
+    # Other surfaces by their names, and other stores by any other. Read only where the feed's own past cannot speak.
     peers: Mapping[str, Prices] = field(default_factory=dict)
 
-    def explains(self, key: str, price: Money) -> bool:
-        return price in self.due.get(key, ())
-
-
-NO_CONTEXT = Context()
+    def unexplained(self, moves: pl.DataFrame) -> pl.DataFrame:
+        """The rows whose `new` price nothing asks for."""
+        if self.due.is_empty():
+            return moves
+        return moves.join(self.due.select("key", new=pl.col("price").cast(moves["new"].dtype)), ["key", "new"], "anti")

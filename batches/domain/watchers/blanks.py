@@ -4,24 +4,23 @@ from collections.abc import Iterator, Sequence
 from statistics import median_low
 
 from .baseline import Figures, Past
-from .measure import Measure, percent, worst
+from .measure import Measure, worst
 from .terms import Signal
 from .thresholds import WatcherThresholds
 
 # With no baseline, only a fault in more than this share of items is beyond doubt.
 NEARLY_ALL = 0.9
-_NOUNS = {"item_ref": "item code", "stamped_on": "confirmation date"}
 
 
 def null_rate(figures: Figures, past: Past, thresholds: WatcherThresholds) -> Measure:
     baseline = past.full_figures if figures.full else past.figures
     if figures.full and figures.blanks["price"] == 1:
-        return Measure(Signal.NULL_RATE, "No item has a price.", True, 1, _usual("price", baseline), None, "share")
+        return Measure(Signal.NULL_RATE, "all_prices_blank", True, 1, _usual("price", baseline), None, "share")
     if baseline:
         return worst(_columns(figures, baseline, thresholds))
     share = figures.blanks["price"]
     fired = share > NEARLY_ALL and round(share * figures.items) >= thresholds.min_items
-    return Measure(Signal.NULL_RATE, f"{_blank('price', share)}.", fired, share, None, NEARLY_ALL, "share")
+    return Measure(Signal.NULL_RATE, "first_blank_prices", fired, share, None, NEARLY_ALL, "share", {"share": share})
 
 
 def _columns(figures: Figures, baseline: Sequence[Figures], thresholds: WatcherThresholds) -> Iterator[Measure]:
@@ -37,16 +36,10 @@ def _columns(figures: Figures, baseline: Sequence[Figures], thresholds: WatcherT
         fired = passed and round((share - usual) * figures.items) >= thresholds.min_items
         if name == "stamped_on" and not fired:
             continue
-        now = _blank(name, share) if name in figures.blanks else f"The {_NOUNS.get(name, name)} column is gone"
-        sentence = f"{now}; usually {percent(usual)} are blank."
-        yield Measure(Signal.NULL_RATE, sentence, fired, share, usual, limit, "share")
+        code = "blank_prices" if name == "price" else "blank_cells" if name in figures.blanks else "column_gone"
+        told = {"column": name, "share": share, "usual_share": usual}
+        yield Measure(Signal.NULL_RATE, code, fired, share, usual, limit, "share", told)
 
 
 def _usual(name: str, baseline: Sequence[Figures]) -> float:
     return median_low([figures.blanks.get(name, 1.0) for figures in baseline] or [0.0])
-
-
-def _blank(name: str, share: float) -> str:
-    if name == "price":
-        return f"{percent(share)} of prices are blank, zero or unusable"
-    return f"{percent(share)} of {_NOUNS.get(name, name)} cells are blank"

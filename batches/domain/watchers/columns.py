@@ -9,12 +9,13 @@ from batches.readers.profiles import Profile
 from batches.readers.roles import FIELDS, FieldKind, Role
 from batches.readers.tables.headers import ColumnMatch, match_columns
 from batches.readers.tables.layout import Layout
-from batches.readers.tables.price_column import Prices
 from batches.readers.tables.proposal import propose
 from batches.readers.values.codes import as_gtin, tidy_code
 from batches.readers.values.dates import NotADate, UnclearDate, parse_date
 from batches.readers.values.prices import NotAPrice, decimal_mark, is_blank, parse_price
 from rulebooks.money import Money, currency
+
+from .snapshot import Prices
 
 Rows = Sequence[list[str]]
 Positions = dict[str, int]
@@ -29,15 +30,15 @@ _WORD = re.compile(r"[^\W\d_]{3}")
 
 def columns_by_value(layout: Layout, rows: Rows, profile: Profile, healthy: Prices) -> Positions:
     """The columns of code, price and perhaps sale price that give the most of the healthy prices."""
-    columns = _columns(layout, rows)
+    columns, price_of = _columns(layout, rows), dict(healthy.iter_rows())
     spelling = as_gtin if profile.key == "gtin" else str
     keys = [[spelling(tidy_code(cell)) for cell in cells] for cells in columns]
-    known = {at: count for at, codes in enumerate(keys) if (count := len(healthy.keys() & codes))}
+    known = {at: count for at, codes in enumerate(keys) if (count := len(price_of.keys() & codes))}
     amounts = {at: _amounts(cells, profile) for at, cells in enumerate(columns)}
     weights = [_LOOKALIKE_WEIGHT if _LOOKALIKE.search(fold(header)) else 1 for header in layout.headers]
 
     def scored(code_at: int) -> Iterator[tuple[float, Positions]]:
-        wanted = [healthy.get(key) for key in keys[code_at]]
+        wanted = [price_of.get(key) for key in keys[code_at]]
         right = {
             at: {row for row, amount in enumerate(column) if amount and amount == wanted[row]}
             for at, column in amounts.items()

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .baseline import NO_CONTEXT, Context, Figures, Past
+from .baseline import Context, Figures, Past
 from .blanks import null_rate
 from .markdowns import marked_down_from
 from .measure import Measure
@@ -33,9 +33,9 @@ class Judgement:
 
 
 def judge(
-    snapshot: Snapshot, past: Past, thresholds: WatcherThresholds = DEFAULTS, context: Context = NO_CONTEXT
+    snapshot: Snapshot, past: Past, thresholds: WatcherThresholds = DEFAULTS, context: Context | None = None
 ) -> Judgement:
-    if not snapshot.prices:
+    if snapshot.prices.is_empty():
         return _judge_empty(snapshot, past, thresholds)
     moves = moves_between(past.prices, snapshot.prices)
     items = len(snapshot.prices)
@@ -47,11 +47,11 @@ def judge(
         marked_down_from(snapshot, past, moves.changed, thresholds),
     )
     measures = (
-        Measure(Signal.UNREADABLE, "The file was read.", False, items, None, 1),
+        Measure(Signal.UNREADABLE, "read", False, items, None, 1),
         row_drift(snapshot, past, thresholds),
         null_rate(figures, past, thresholds),
         key_overlap(snapshot, past, moves, thresholds),
-        plausibility(snapshot, past, moves, thresholds, context),
+        plausibility(snapshot, past, moves, thresholds, context or Context()),
     )
     repeats = past.repeats + 1 if past.digest and snapshot.digest == past.digest else 0
     stale = repeats >= thresholds.suspect_repeat or (repeats > 0 and past.verdict == Health.SUSPECT)
@@ -66,22 +66,19 @@ def judge(
 
 def _freshness(repeats: int, past: Past, thresholds: WatcherThresholds) -> Measure:
     if not past.digest:
-        return Measure(Signal.FRESHNESS, "Not measured: no readable capture came just before.")
-    if not repeats:
-        sentence = "The items or prices differ from the previous capture's."
-    else:
-        previous = "the previous, suspect capture" if past.verdict == Health.SUSPECT else "the previous capture"
-        sentence = f"The items and prices are those of {previous}: repeat {repeats:,} in a row."
-    return Measure(Signal.FRESHNESS, sentence, repeats > 0, repeats, None, thresholds.suspect_repeat)
+        return Measure(Signal.FRESHNESS, "no_previous")
+    code = "fresh" if not repeats else "repeat_of_suspect" if past.verdict == Health.SUSPECT else "repeat"
+    limit = thresholds.suspect_repeat
+    return Measure(Signal.FRESHNESS, code, repeats > 0, repeats, None, limit, figures={"repeats": repeats})
 
 
 def _judge_empty(snapshot: Snapshot, past: Past, thresholds: WatcherThresholds) -> Judgement:
-    measures = {signal: Measure(signal, "Not measured: no items were read.") for signal in Signal}
+    measures = {signal: Measure(signal, "nothing_read") for signal in Signal}
     if not (snapshot.full or snapshot.fault):
         # A feed of changes has nothing to send on a day with none.
         return Judgement(Health.REPEAT, Figures(0, False), tuple(measures.values()), 0)
-    sentence = snapshot.fault or "The file has no items."
-    measures[Signal.UNREADABLE] = Measure(Signal.UNREADABLE, sentence, True, 0, None, 1)
+    code, figures = ("quoted", {"text": snapshot.fault}) if snapshot.fault else ("empty", {})
+    measures[Signal.UNREADABLE] = Measure(Signal.UNREADABLE, code, True, 0, None, 1, figures=figures)
     if not snapshot.fault:
         measures[Signal.ROW_DRIFT] = row_drift(snapshot, past, thresholds)
     return Judgement(Health.SUSPECT, Figures(0, snapshot.full), tuple(measures.values()), 0)

@@ -6,18 +6,19 @@ from datetime import date
 from itertools import islice
 from typing import Any, NamedTuple
 
+import polars as pl
+
 from batches.domain.reconcile import rows_of_store
 from batches.readers.formats.text import fold
 from batches.readers.profiles import Profile
 from batches.readers.roles import FIELDS, Role
 from batches.readers.source import Refusal, Source
 from batches.readers.tables.layout import Layout, best_layout
-from batches.readers.tables.price_column import Prices
 from batches.readers.tables.surfaces import read_prices
 from batches.readers.tables.table import read_table
 
 from .columns import columns_by_value, other_columns, store_column
-from .reading import snapshot_of
+from .snapshot import Prices, prices_in
 
 SAMPLE_ROWS = 3_000
 
@@ -104,7 +105,7 @@ def propose_repair(
         table = read_table(source, role, repaired)
         if stores:
             table = rows_of_store(table, stores[0])
-        agreement = _agreement(snapshot_of(table, read_prices(table, currency_code, day)).prices, healthy)
+        agreement = _agreement(prices_in(read_prices(table, currency_code, day)), healthy)
     except Refusal:
         return None
     changes = tuple(
@@ -116,9 +117,9 @@ def propose_repair(
 
 
 def _agreement(prices: Prices, healthy: Prices) -> Agreement:
-    matched = prices.keys() & healthy.keys()
-    compared = [key for key in matched if healthy[key]]
-    equal = sum(prices[key] == healthy[key] for key in compared)
+    matched = healthy.join(prices, on="key", suffix="_now")
+    compared = matched.filter(pl.col("price") > 0)
+    equal = compared.filter(pl.col("price") == pl.col("price_now")).height
     return Agreement(len(prices), len(healthy), len(matched), len(compared), equal)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from .baseline import BASELINE_CAPTURES, Figures, Past
 from .judge import Judgement, judge
-from .snapshot import Snapshot
+from .snapshot import Snapshot, overlaid
 from .terms import HEALTHY, Health
 from .thresholds import DEFAULTS, WatcherThresholds
 
@@ -17,7 +17,7 @@ def watch(
     past = Past()
     for at, snapshot in enumerate(snapshots):
         judgement = judge(snapshot, past, thresholds)
-        if at in accepted and snapshot.prices:
+        if at in accepted and snapshot.prices.height:
             past = restarted(snapshot, judgement.figures)
         else:
             past = after(past, snapshot, judgement)
@@ -30,7 +30,7 @@ def after(past: Past, snapshot: Snapshot, judgement: Judgement) -> Past:
 
 
 def admitted(past: Past, snapshot: Snapshot, figures: Figures) -> Past:
-    prices = snapshot.prices if snapshot.full else {**past.prices, **snapshot.prices}
+    prices = snapshot.prices if snapshot.full else overlaid(past.prices, snapshot.prices)
     return replace(past, figures=(*past.figures, figures)[-BASELINE_CAPTURES:], prices=prices)
 
 

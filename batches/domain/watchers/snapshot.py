@@ -1,14 +1,33 @@
 """One capture, as the watchers see it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
+import polars as pl
+
 from batches.readers.tables.digests import digest_of_rows
-from batches.readers.tables.price_column import Prices
+from batches.readers.tables.price_lists import PriceList
+from rulebooks.money import Money
+
+# It has the columns `key` and `price`.
+Prices = pl.DataFrame
 
 
-@dataclass(frozen=True)
+def prices_of(pairs: Iterable[tuple[str, Money | None]] = ()) -> Prices:
+    return pl.DataFrame(list(pairs), {"key": pl.String, "price": pl.Int64}, orient="row")
+
+
+def prices_in(price_list: PriceList) -> Prices:
+    return price_list.keyed.select("key", "price")
+
+
+def overlaid(*layers: Prices) -> Prices:
+    """A key's price in a later layer takes the place of that in an earlier."""
+    return layers[0] if len(layers) == 1 else pl.concat(layers).unique("key", keep="last", maintain_order=True)
+
+
+@dataclass(frozen=True, eq=False)
 class Snapshot:
     prices: Prices
     digest: str
@@ -22,9 +41,9 @@ class Snapshot:
 
     @classmethod
     def unreadable(cls, fault: str) -> Self:
-        return cls({}, "", fault=fault)
+        return cls(prices_of(), "", fault=fault)
 
 
 def digest_of(prices: Prices) -> str:
     """The same for the same items and prices, in any order."""
-    return digest_of_rows(prices, list(prices.values()))
+    return digest_of_rows(prices["key"], prices["price"])

@@ -4,19 +4,18 @@ import csv
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import islice
 
 from batches.readers import limits
 from batches.readers.source import Source
 
-from .grid import Block, Grid, Row
+from .even_rows import split_evenly
+from .grid import Grid, Row
 from .text import lines, pieces
 
 SEPARATORS = (",", ";", "\t", "|")
 _EXCEL_HINT = re.compile(r'"?sep=([^"\n])"?\s*', re.IGNORECASE)
 _LINE_ENDS = tuple(end.encode(encoding) for end in "\r\n\x1a" for encoding in ("utf-8", "utf-16-le", "utf-32-le"))
 _AMOUNT = re.compile(r'[^\d"]{0,4}\d[\d.,]*[^\d"]{0,5}')
-_BLOCK_ROWS = 500
 
 csv.field_size_limit(limits.LINE_CHARACTERS)
 
@@ -32,7 +31,7 @@ def grids(source: Source, encoding: str, separator: str | None) -> list[Grid]:
             partial(_rows, source, encoding, candidate),
             {"format": "csv", "encoding": encoding, "separator": candidate},
             ends_mid_line=not source.data.endswith(_LINE_ENDS),
-            blocks=partial(_blocks, source, encoding, candidate),
+            even_rows=partial(split_evenly, source, encoding, candidate),
         )
         for candidate in ([stated] if stated else present)
     ]
@@ -61,16 +60,6 @@ def _rows(source: Source, encoding: str, separator: str) -> Iterator[Row]:
             yield number, cells
         number += len(taken)
         taken.clear()
-
-
-def _blocks(source: Source, encoding: str, separator: str, header_line: int, width: int) -> Iterator[Row | Block]:
-    rows = _rows(source, encoding, separator)
-    while run := list(islice(rows, _BLOCK_ROWS)):
-        numbers, cells = zip(*run, strict=True)
-        if numbers[0] > header_line and numbers[-1] - numbers[0] < len(run) and set(map(len, cells)) == {width}:
-            yield Block(numbers[0], list(map(list, zip(*cells, strict=True))))
-        else:
-            yield from run
 
 
 def _reader(texts: Iterable[str], separator: str, *, strict: bool = False) -> Iterator[list[str]]:

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import polars as pl
+
 from batches.readers.source import Problem
 
 Row = tuple[int, list[str]]
@@ -11,14 +13,10 @@ Row = tuple[int, list[str]]
 JOINER = " | "
 
 
-class Block(NamedTuple):
-    """Lines in a row that are each one row of the header's width, by column."""
-
-    first_line: int
-    columns: list[list[str]]
-
-    def rows(self) -> Iterator[Row]:
-        return enumerate(map(list, zip(*self.columns, strict=True)), start=self.first_line)
+class EvenRows(NamedTuple):
+    # The rows that are as wide as was asked: a column for each position from "0", and then `line`.
+    frame: pl.DataFrame
+    others: list[Row]
 
 
 @dataclass
@@ -36,5 +34,5 @@ class Grid:
     # Rows that the format itself could not deliver, known once `rows` has run out.
     problems: list[Problem] = field(default_factory=list)
     ends_mid_line: bool = False
-    # Like `rows`, but giving blocks where it can. It takes the header's line and width.
-    blocks: Callable[[int, int], Iterator[Row | Block]] | None = None
+    # A faster way to the same rows, given their usual width. It gives None for a file that it does not suit.
+    even_rows: Callable[[int], EvenRows | None] = lambda _width: None

@@ -1,14 +1,15 @@
 """The rows under a table's header: which are data, and which have slipped out of their columns."""
 
 import re
-from collections.abc import Iterator
-from itertools import accumulate, groupby, islice
+from collections.abc import Iterable, Iterator
+from heapq import merge
+from itertools import islice
 from operator import itemgetter
 
 import polars as pl
 
 from batches.readers import limits
-from batches.readers.formats.grid import Block, Row
+from batches.readers.formats.grid import Row
 from batches.readers.roles import FIELDS, FieldKind, Role
 from batches.readers.values.codes import are_plain_codes
 from batches.readers.values.prices import is_blank
@@ -32,45 +33,46 @@ _LINES_AT_ONCE = 20_000
 
 def read_body(layout: Layout, role: Role) -> pl.DataFrame | None:
     """None if it has more rows than the limit."""
-    frames, rows = [frame_of_lines([], role)], 0
-    for frame in _frames(layout, role):
-        frames.append(frame)
-        if (rows := rows + frame.height) > limits.ROWS:
-            return None
-    return _without_footer(pl.concat(frames, rechunk=True), role)
-
-
-def _frames(layout: Layout, role: Role) -> Iterator[pl.DataFrame]:
-    for _, parts in groupby(_parts(layout, role), type):
-        while some := list(islice(parts, _LINES_AT_ONCE)):
-            yield frame_of_lines([part for part in some if isinstance(part, Line)], role)
-            for block in (part for part in some if isinstance(part, Block)):
-                cells = pl.DataFrame({name: block.columns[at] for name, at in layout.match.positions.items()})
-                yield with_all_fields(cells.with_row_index("line", block.first_line), role)
+    plain, others = _plain_and_other_rows(layout, role)
+    frames, lines = [plain], islice(_lines(layout, role, others, plain["line"]), limits.ROWS + 1)
+    while some := list(islice(lines, _LINES_AT_ONCE)):
+        frames.append(frame_of_lines(some, role))
+    frame = pl.concat(frames, rechunk=True).sort("line", maintain_order=True)
+    return None if frame.height > limits.ROWS else _without_footer(frame, role)
 
 
 def has_too_many_rows(layout: Layout, role: Role) -> bool:
     """Counts them without holding any."""
-    sizes = accumulate(1 if isinstance(part, Line) else len(part.columns[0]) for part in _parts(layout, role))
-    return any(size > limits.ROWS for size in sizes)
+    return any(islice(_lines(layout, role, layout.body(), pl.Series(dtype=pl.Int64)), limits.ROWS, None))
 
 
-def _parts(layout: Layout, role: Role) -> Iterator[Line | Block]:
+def _plain_and_other_rows(layout: Layout, role: Role) -> tuple[pl.DataFrame, Iterable[Row]]:
+    """A plain row cannot be a blank, a repeated header or a slipped one, so it need not be looked at."""
+    positions, code_at = layout.match.positions, layout.match.positions.get(FIELDS[role][0].name)
+    if code_at is None or not (split := layout.grid.even_rows(len(layout.headers))):
+        return frame_of_lines([], role), layout.body()
+    plain = pl.nth(code_at).str.contains(r"\w") & (pl.nth(code_at) != layout.headers[code_at])
+    if spills := _unnamed_column_after_price(layout):
+        plain &= pl.nth(spills) == ""
+    body = split.frame.filter(pl.col("line") > layout.line)
+    cells = body.filter(plain).select("line", **{name: pl.nth(at) for name, at in positions.items()})
+    doubtful = ((line, row) for *row, line in body.filter(~plain).iter_rows())
+    others = merge(doubtful, (row for row in split.others if row[0] > layout.line))
+    return with_all_fields(cells, role), others
+
+
+def _lines(layout: Layout, role: Role, rows: Iterable[Row], plain_lines: pl.Series) -> Iterator[Line]:
+    """`plain_lines` holds the numbers of the body's other rows."""
     positions, headers = layout.match.positions, layout.headers
     width = len(headers)
     # A lacking column is read from a blank cell added at the end of each row.
     pick = itemgetter(*(positions.get(wanted.name, -1) for wanted in FIELDS[role]))
     repeated_header, blank = pick([*headers, ""]), pick([""] * (width + 1))
     named_at, spills = positions.get("description"), _unnamed_column_after_price(layout)
-    short_rows = full_rows = 0
-    pending: Line | Block | None = None
+    short_rows, full_rows = 0, len(plain_lines)
+    pending: Line | None = None
     was_short = False
-    for part in _whole_blocks_and_rows(layout, positions.get(FIELDS[role][0].name), spills):
-        if isinstance(part, Block):
-            yield from filter(None, [pending])
-            pending, was_short, full_rows = part, False, full_rows + len(part.columns[0])
-            continue
-        number, cells = part
+    for number, cells in rows:
         size, fault = len(cells), None
         if size < width:
             cells.extend([""] * (width - size))
@@ -90,21 +92,10 @@ def _parts(layout: Layout, role: Role) -> Iterator[Line | Block]:
         short_rows += was_short
         full_rows += not was_short
     cut_short = layout.grid.ends_mid_line and was_short and short_rows == 1 and full_rows >= _ENOUGH_TO_KNOW_THE_WIDTH
-    if cut_short and isinstance(pending, Line):
+    if cut_short and pending and not (plain_lines > pending.number).any():
         pending = pending._replace(fault="The file ends in the middle of this row. It may have been cut short.")
     if pending:
         yield pending
-
-
-def _whole_blocks_and_rows(layout: Layout, code_at: int | None, spills: int | None) -> Iterator[Row | Block]:
-    """A block is taken whole only if none of its rows could be a blank, a repeated header or a slipped one."""
-    for part in layout.body_in_blocks():
-        if not isinstance(part, Block):
-            yield part
-            continue
-        codes = [""] if code_at is None else part.columns[code_at]
-        sound = all(map(str.strip, codes)) and layout.headers[code_at or 0] not in codes
-        yield from [part] if sound and not (spills and any(part.columns[spills])) else part.rows()
 
 
 def _unnamed_column_after_price(layout: Layout) -> int | None:

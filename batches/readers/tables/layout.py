@@ -7,7 +7,7 @@ from itertools import dropwhile, islice
 
 from batches.readers import limits
 from batches.readers.formats import detection as formats
-from batches.readers.formats.grid import Block, Grid, Row
+from batches.readers.formats.grid import Grid, Row
 from batches.readers.profiles import Profile
 from batches.readers.roles import FIELDS, Role
 from batches.readers.source import Refusal, Source
@@ -31,11 +31,6 @@ class Layout:
 
     def body(self) -> Iterator[Row]:
         return dropwhile(lambda row: row[0] <= self.line, self.grid.rows())
-
-    def body_in_blocks(self) -> Iterator[Row | Block]:
-        if self.grid.blocks is None:
-            return self.body()
-        return dropwhile(lambda part: part[0] <= self.line, self.grid.blocks(self.line, len(self.headers)))
 
 
 def find_layout(source: Source, role: Role, profile: Profile) -> Layout:

@@ -17,8 +17,7 @@ from batches.readers.source import Problem, quoted
 from batches.readers.values.codes import as_gtin
 from rulebooks.money import Money
 
-from .price_column import ABSENT, PriceColumn
-
+ABSENT = -1
 Conflict = tuple[tuple[int, str], ...]
 
 
@@ -121,10 +120,6 @@ class PriceList(Mapping[str, Reading]):
     def row_keys(self) -> list[str]:
         return list(map(as_gtin, self.rows.codes)) if self.key == "gtin" else self.rows.codes
 
-    @cached_property
-    def prices(self) -> PriceColumn:
-        return PriceColumn(self.row_keys, self.rows.prices)
-
     @classmethod
     def merged(cls, file: str, key: str, rows: Readings, problems: Iterable[Problem] = ()) -> Self:
         """`rows` may be changed."""
@@ -143,9 +138,9 @@ class PriceList(Mapping[str, Reading]):
         made.problems.sort(key=lambda problem: problem.line or 0)
         return made
 
-    @property
+    @cached_property
     def positions(self) -> dict[str, int]:
-        return self.prices.positions
+        return {key: at for at, key in enumerate(self.row_keys)}
 
     def __getitem__(self, key: str) -> Reading:
         if (reading := self.rows[self.positions[key]]) is None:

@@ -10,8 +10,8 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from batches.domain.lifecycle import State
-from batches.domain.watchers.measure import percent
 from batches.domain.watchers.terms import Health
+from batches.domain.watchers.wording import percent
 from batches.lib import clock
 from batches.models import Store
 from batches.selectors.rows import Cell, ItemRow

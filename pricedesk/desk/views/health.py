@@ -12,7 +12,6 @@ from django.views.decorators.http import require_safe
 
 from batches.domain.history import rises
 from batches.domain.watchers import thresholds as watchers
-from batches.domain.watchers.measure import Measure
 from batches.feeds import normals
 from batches.feeds.thresholds import set_for_rises, set_for_watchers
 from batches.findings.actions import InvalidAction
@@ -87,7 +86,7 @@ def capture(request: SignedInRequest, pk: int) -> HttpResponse:
     context = {
         "capture": found,
         "bars": _bars(list(around[:TIMELINE])),
-        "measures": [Measure.from_json(measure) for measure in found.measures],
+        "measures": found.judged_measures,
         "obstacle": normals.obstacle(found),
         "may_accept": request.user.can(Access.MANAGER, found.store_id),
         "repairs": _proposed(request).filter(feed=found.feed_id),

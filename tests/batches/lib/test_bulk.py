@@ -1,4 +1,3 @@
-from copy import copy
 from datetime import timedelta
 from operator import attrgetter
 
@@ -45,16 +44,6 @@ def test_a_digest_ignores_the_order_of_rows_and_nothing_else():
         digest_of_rows(["A"], [1], [None]),
     ]
     assert len({digest, *others}) == 6
-
-
-def test_bytes_that_only_some_rows_have_are_stored_as_given(world):
-    world.send(pos="item_ref,price\nX,1\n")
-    [capture] = Capture.objects.all()
-    copies = [copy(capture) for _ in range(3)]
-    copies[0].prepared_change, copies[2].prepared_change = b"\x00\\x\t", b""
-    bulk.insert_objects(Capture, copies)
-    stored = Capture.objects.order_by("pk").values_list("prepared_change", flat=True)[1:]
-    assert [None if value is None else bytes(value) for value in stored] == [b"\x00\\x\t", None, b""]
 
 
 def test_many_rows_are_updated_as_one_by_one(world):

@@ -5,7 +5,6 @@ from datetime import date
 import pytest
 
 from batches.readers.formats import delimited
-from batches.readers.formats.grid import Block
 from batches.readers.profiles import Profile, read_profile
 from batches.readers.roles import Role
 from batches.readers.source import Refusal
@@ -136,15 +135,6 @@ def test_no_line_is_tokenised_more_than_twice_however_many_quotes_stray(monkeypa
     [grid] = delimited.grids(source(text), "utf-8", ",")
     assert list(grid.rows())[-1][0] == 1000
     assert 1000 <= len(tokenised) <= 2000
-
-
-def test_rows_in_blocks_are_the_same_rows():
-    odd = {700: 'A,"two\nlines",1\n', 1600: "A,x,1,50\n", 2100: "\n"}
-    text = "sku,name,price\n" + "".join(odd.get(n, f"A{n},x,1\n") for n in range(3000))
-    [grid] = delimited.grids(source(text), "utf-8", ",")
-    parts = list(grid.blocks(1, 3))
-    assert any(isinstance(part, Block) for part in parts)
-    assert [row for part in parts for row in (part.rows() if isinstance(part, Block) else [part])] == list(grid.rows())
 
 
 def test_a_profiles_headers_match_without_their_accents():

@@ -1,7 +1,7 @@
 from batches.domain.watchers.baseline import Past
 from batches.domain.watchers.judge import judge
 from batches.domain.watchers.series import after
-from batches.domain.watchers.snapshot import Snapshot, digest_of
+from batches.domain.watchers.snapshot import Snapshot, digest_of, prices_of
 
 CENT = 10_000
 
@@ -16,7 +16,8 @@ def times(values, factor, first=None):
 
 
 def snapshot(values, full=True, on_sale=None, **blanks):
-    return Snapshot(values, digest_of(values), blanks, full, on_sale)
+    frame = prices_of(values.items())
+    return Snapshot(frame, digest_of(frame), blanks, full, on_sale)
 
 
 def past_of(*snapshots):

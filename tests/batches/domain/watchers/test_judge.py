@@ -8,7 +8,7 @@ from batches.domain.watchers.judge import judge
 from batches.domain.watchers.markdowns import SAMPLED_ITEMS
 from batches.domain.watchers.measure import Measure
 from batches.domain.watchers.series import watch
-from batches.domain.watchers.snapshot import Snapshot
+from batches.domain.watchers.snapshot import Snapshot, prices_of
 from batches.domain.watchers.terms import Signal
 from batches.domain.watchers.thresholds import WatcherThresholds
 
@@ -127,7 +127,7 @@ def test_an_emptied_sale_column_explains_rises_and_a_lost_one_does_not():
 
 @pytest.mark.parametrize("batch", [times(TODAY, 1.5), first(200, 99 * CENT)])
 def test_a_due_batch_explains_its_own_prices_only(batch):
-    context = Context(due={key: {price} for key, price in batch.items()})
+    context = Context(due=prices_of(batch.items()))
     assert judge(snapshot(batch), PAST, context=context).verdict == "ok"
     assert judge(snapshot(times(batch, 100)), PAST, context=context).verdict == "suspect"
 
@@ -136,6 +136,7 @@ def test_peers_speak_by_majority_and_only_where_the_past_cannot():
     cents = times(TODAY, 100)
 
     def verdict(values, past, **peers):
+        peers = {name: prices_of(own.items()) for name, own in peers.items()}
         return judge(snapshot(values), past, context=Context(peers=peers)).verdict
 
     assert verdict(cents, Past(), till=TODAY) == "suspect"
@@ -159,10 +160,31 @@ def test_tiny_feeds_stay_quiet(values):
 @pytest.mark.parametrize("each", [snapshot(times(TODAY, 0.5)), snapshot(TODAY, full=False), Snapshot.unreadable("No.")])
 def test_every_signal_has_a_measure_that_survives_json(each):
     judgement = judge(each, PAST)
-    stored = json.loads(json.dumps([measure.to_json() for measure in judgement.measures]))
-    assert [Measure.from_json(measure).signal for measure in stored] == list(Signal)
-    assert all((m["value"] is None) == m["sentence"].startswith("Not measured") for m in stored)
+    stored = json.loads(json.dumps([measure.to_stored() for measure in judgement.measures]))
+    shown = [Measure.from_stored(measure).to_json() for measure in stored]
+    assert shown == [measure.to_json() for measure in judgement.measures]
+    assert [measure["signal"] for measure in shown] == list(Signal)
+    assert all((m["value"] is None) == m["sentence"].startswith("Not measured") for m in shown)
+    assert not any("sentence" in measure for measure in stored)
     assert Figures.from_json(json.loads(json.dumps(judgement.figures.to_json()))) == judgement.figures
+
+
+def test_a_sentence_that_was_stored_is_still_shown():
+    old = {"signal": "row_drift", "sentence": "{Half} went.", "fired": True, "value": 1, "baseline": 2, "limit": 2}
+    assert Measure.from_stored(old | {"unit": "count"}).to_json() == old | {"unit": "count"}
+
+
+@pytest.mark.parametrize(
+    ("peer", "whose"), [("pos", "those of the till."), ("store 1", "those of another store.")], ids=["surface", "store"]
+)
+def test_a_verdict_names_the_peer_that_it_rests_on(peer, whose):
+    judgement = judge(snapshot(times(TODAY, 100)), Past(), context=Context(peers={peer: prices_of(TODAY.items())}))
+    assert judgement.reason == f"200 of 200 prices (100%) are over 5 times higher or lower than {whose}"
+
+
+def test_the_largest_prices_do_not_overflow():
+    huge = {key: 9 * 10**17 + price for key, price in TODAY.items()}
+    assert judge(snapshot(times(huge, 1.01)), past_of(snapshot(huge))).signals == []
 
 
 def test_thresholds_take_defaults_and_name_each_fault():

@@ -3,6 +3,7 @@ from datetime import date
 import pytest
 
 from batches.domain.watchers.repair import Agreement, propose_repair
+from batches.domain.watchers.snapshot import prices_of
 from batches.readers.profiles import Profile
 from batches.readers.roles import Role
 from batches.readers.source import Source
@@ -26,7 +27,8 @@ def repair(columns, stated=None, healthy=HEALTHY, header=True, **options):
     """`columns` gives each header the kind of cells under it."""
     rows = [*[columns] * header, *([CELLS[kind](n) for kind in columns.values()] for n in ITEMS)]
     source = Source("till.csv", "".join(",".join(row) + "\n" for row in rows).encode())
-    return propose_repair(source, Role.POS, Profile(columns=stated or {}), healthy, date(2026, 3, 7), **options)
+    before = prices_of(healthy.items())
+    return propose_repair(source, Role.POS, Profile(columns=stated or {}), before, date(2026, 3, 7), **options)
 
 
 def test_renamed_columns_are_found_by_their_values():
@@ -75,4 +77,6 @@ def test_nothing_is_proposed_where_nothing_fits_or_nothing_is_wrong(columns):
 
 @pytest.mark.parametrize("data", [b"", b"<html><body>Sign in</body></html>", b"[]", b"sku,price\n"])
 def test_a_file_with_no_table_has_no_repair(data):
-    assert propose_repair(Source("till", data), Role.POS, Profile(), HEALTHY, date(2026, 3, 7)) is None
+    assert (
+        propose_repair(Source("till", data), Role.POS, Profile(), prices_of(HEALTHY.items()), date(2026, 3, 7)) is None
+    )
