@@ -43,10 +43,12 @@ def close_dismissed(upload: Upload) -> None:
 
 
 def close_unserved() -> None:
-    """No file will come to end the alerts of an inactive feed, or of a store that has left its feed."""
+    """No file will come to end the alerts of an inactive feed or store, or of a store that has left its feed."""
     chosen = Feed.stores.through.objects.filter(feed=OuterRef("feed"))
     left = Q(store__isnull=False) & Exists(chosen) & ~Exists(chosen.filter(store=OuterRef("store")))
-    FeedAlert.objects.standing().filter(Q(feed__active=False) | left).update(closed_at=clock.now())
+    FeedAlert.objects.standing().filter(Q(feed__active=False) | Q(store__active=False) | left).update(
+        closed_at=clock.now()
+    )
     proposed = Repair.objects.filter(feed__active=False, state=Repair.State.PROPOSED)
     proposed.update(state=Repair.State.OUTDATED, decided_at=clock.now())
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from django.db.models import Q
@@ -29,6 +29,7 @@ class Arrival(Term):
     MISSING = "missing", "Never came"
     SUSPECT = "suspect", "Suspect"
     EMPTY = "empty", "Empty"
+    CLOSED = "closed", "Not due"
     UNUSED = "unused", "Not in this store"
 
 
@@ -118,13 +119,16 @@ def _timed_apart(feeds: list[Feed]) -> list[Feed]:
 
 
 def arrival_of(store: Store, feeds: list[Feed], last: datetime | None, now: datetime) -> Arrival:
-    zone = zone_for(store, feeds)
-    today = now.astimezone(zone).date()
-    days_old = (today - last.astimezone(zone).date()).days if last else None
-    if days_old == 0:
+    """`last` is when its newest file holds from."""
+    zone, hour = zone_for(store, feeds), expected_by(store, feeds)
+    if last and clock.local_day(last, zone) == clock.local_day(now, zone):
         return Arrival.FRESH
-    hour = expected_by(store, feeds)
-    if days_old != 1 or now >= clock.local_moment(today, zone, hour):
+    if store.is_closed_at(now):
+        return Arrival.CLOSED
+    if not last:
         return Arrival.LATE
-    # Yesterday's file is the newest that there can be from a feed that exports after opening time.
+    next_due = store.next_open_day(clock.local_day(last, zone) + timedelta(days=1))
+    if now >= clock.local_moment(next_due, zone, hour):
+        return Arrival.LATE
+    # The last open day's file is the newest that there can be from a feed that exports after opening time.
     return Arrival.AWAITED if hour <= store.opens_at else Arrival.FRESH

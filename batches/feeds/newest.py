@@ -42,7 +42,7 @@ def with_ids(ids: list[int]) -> QuerySet[Capture]:
 
 def last_files(feeds: Collection[Feed], stores: list[Store], now: datetime) -> dict[tuple[int, int | None], datetime]:
     """By feed and store, if it is recent enough not to be late. There is no store for a chain-wide feed."""
-    since, ids = now - timedelta(days=3), among(store.pk for store in stores)
+    since, ids = _last_open_day(stores, now) - timedelta(days=2), among(store.pk for store in stores)
     captures = Capture.objects.filter(
         Q(store__in=ids) | Q(store=None),
         # A few rows are not the day's file of a feed that sends full ones.
@@ -59,6 +59,15 @@ def last_files(feeds: Collection[Feed], stores: list[Store], now: datetime) -> d
     taken = captures.values_list("feed", "store").annotate(Max("holds_from"))
     received = uploads.order_by().values_list("feed", "stores").annotate(Max("received_at"))
     return {(feed, store): at for feed, store, at in (*taken, *received)}
+
+
+def _last_open_day(stores: list[Store], now: datetime) -> datetime:
+    """This time of day on the last day before today that each of the active stores was open, at the earliest."""
+    moment, shut = now, [store for store in stores if store.active]
+    while shut:
+        moment -= timedelta(days=1)
+        shut = [store for store in shut if store.is_closed_at(moment)]
+    return moment
 
 
 def _first(now: datetime, kind: Q, **lookups: object) -> Subquery:

@@ -1,4 +1,4 @@
-"""Load the catalogue and the list of stores. A file changes what it states, and leaves the rest."""
+"""Load the catalogue. A file changes what it states, and leaves the rest."""
 
 import uuid
 from collections.abc import Collection
@@ -11,9 +11,8 @@ from batches.findings import tallies
 from batches.lib import bulk, clock
 from batches.models import Action, Alias, Finding, Item, Placement, Product, Promotion, Setup, Store
 from batches.readers.roles import ALIAS_FIELDS
-from batches.readers.source import Problem, Refusal
+from batches.readers.source import Problem
 from batches.readers.tables.catalogue import CatalogueRows, disputed_alias
-from batches.readers.tables.stores import StoreRow
 
 
 def save_catalogue(rows: CatalogueRows, columns: Collection[str]) -> list[Problem]:
@@ -84,21 +83,3 @@ def _merge_products_now_aliased() -> None:
         for model in (Item, Promotion, Finding):
             model._default_manager.filter(product=stray).update(product=product)
     tallies.mark_changed(withdrawn)
-
-
-def save_stores(rows: list[StoreRow], file: str) -> list[Store]:
-    known = {store.code.lower(): store for store in Store.objects.all()}
-    stores = []
-    for row in rows:
-        store = known.get(row.code.lower()) or Store(code=row.code)
-        if store.pk and row.settings.get("currency", store.currency) != store.currency and store.checks.exists():
-            raise Refusal(
-                file, f"Store {store.code} has prices in {store.currency}. Add a store with a new code.", row.line
-            )
-        for name, value in row.settings.items():
-            setattr(store, name, value)
-        if not (store.currency and store.time_zone):
-            raise Refusal(file, f"The new store {row.code} needs a currency and a time_zone. Add them.", row.line)
-        store.save()
-        stores.append(store)
-    return stores

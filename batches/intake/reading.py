@@ -20,10 +20,11 @@ from batches.readers.source import Refusal
 
 from . import repairs
 from .captures import SaveOutcome, save_capture
-from .catalogue import save_catalogue, save_placements, save_stores
+from .catalogue import save_catalogue, save_placements
 from .contents import Contents
 from .history import save_history
 from .promotions import save_promotions
+from .stores import load_stores
 
 _LONG_READ_BYTES = 2_000_000
 
@@ -119,7 +120,7 @@ class _Saver:
 
     def save_stores(self) -> None:
         if rows := self.contents.store_rows:
-            self.changed |= {store.pk for store in save_stores(rows, self.upload.files.get().name)}
+            self.changed |= {store.pk for store in load_stores(rows, self.upload.files.get().name)}
             self.tell(f"Loaded {_counted(len(rows), 'store')}.")
 
     def save_catalogue(self, stores: list[Store]) -> None:

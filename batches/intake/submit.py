@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from django.core.exceptions import PermissionDenied
 from django.core.files import File
 from django.db import IntegrityError, OperationalError, transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import QuerySet
 
 from batches import jobs
 from batches.captures.routing import StoreIndex, store_code_in, zone_of
@@ -163,27 +163,35 @@ def _check_model_reader(roles: list[Role]) -> None:
 
 def _stores(submission: Submission, user: "User | None") -> list[Store]:
     allowed = Store.objects.for_user(user, Access.DESK) if user else Store.objects.all()
-    stores, feed, first = list(submission.stores), submission.feed, submission.files[0]
+    stores, feed = list(submission.stores), submission.feed
     if stores and allowed.filter(pk__in=among(store.pk for store in stores)).count() < len(set(stores)):
         raise PermissionDenied("Sending files takes the desk role in each store that they are for.")
     if all(incoming.role in HEAD_OFFICE_ROLES for incoming in submission.files):
         return stores
     if feed:
-        code = store_code_in(first.name, feed)
-        # A night brings a file for each store, so none should load all the others.
-        exactly = _served_with_code(feed, code) if code and not stores else []
-        if exactly and (not user or allowed.contains(exactly[0])):
-            return exactly
-        served = list(feed.served_stores() & allowed)
-        if strangers := [store.code for store in stores if store not in served]:
-            raise NotAccepted(f'The feed "{feed.code}" does not serve {", ".join(strangers[:5])}.')
-        stores = served if feed.chain_wide or not stores else stores
-        # A name that fits no store is refused by the worker, where the rejection is kept for people to see.
-        if code and (named := StoreIndex(stores).get(code)):
-            stores = [named]
+        stores = _of_feed(feed, submission.files[0].name, stores, allowed)
+    if inactive := [store.code for store in stores if not store.active]:
+        raise NotAccepted(f"Store {inactive[0]} is inactive, and takes no files. Head office can make it active again.")
     if not stores:
         raise NotAccepted("The files are for no store. Choose at least one.")
     return stores
+
+
+def _of_feed(feed: Feed, name: str, chosen: list[Store], allowed: QuerySet[Store]) -> list[Store]:
+    """Inactive stores are among them only where the file is meant for those."""
+    code, reach = store_code_in(name, feed), feed.named_stores() & allowed
+    # A night brings a file for each store, so none should load all the others.
+    if code and not chosen and (exactly := list(reach.filter(code=code))):
+        return exactly
+    stores = list(reach)
+    if strangers := [store.code for store in chosen if store not in stores]:
+        raise NotAccepted(f'The feed "{feed.code}" does not serve {", ".join(strangers[:5])}.')
+    # A name that fits no store is refused by the worker, where the rejection is kept for people to see.
+    if code and (named := StoreIndex(chosen or stores).get(code)):
+        return [named]
+    if chosen and not feed.chain_wide:
+        return chosen
+    return [store for store in stores if store.active] or stores
 
 
 def _kept(incoming: Incoming, feed: Feed | None) -> SourceFile:
@@ -217,8 +225,3 @@ def _fingerprint(submission: Submission, stores: list[Store], files: list[Source
         (submission.partial, submission.batch_ref, submission.effective_on, submission.chosen_reader),
     ]
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()
-
-
-def _served_with_code(feed: Feed, code: str) -> list[Store]:
-    chosen = Feed.stores.through.objects.filter(feed=feed)
-    return list(Store.objects.filter(Exists(chosen.filter(store=OuterRef("pk"))) | ~Exists(chosen), code=code))

@@ -128,8 +128,11 @@ class Feed(models.Model):
         return ZoneInfo(zones.most_common(1)[0][0] if zones else "UTC")
 
     def served_stores(self) -> models.QuerySet[Store]:
-        chosen = Feed.stores.through.objects.filter(feed=self)
-        return Store.objects.filter(feeds=self) if chosen.exists() else Store.objects.all()
+        return self.named_stores().filter(active=True)
+
+    def named_stores(self) -> models.QuerySet[Store]:
+        """Inactive ones too."""
+        return Store.objects.filter(feeds=self) if self.stores.exists() else Store.objects.all()
 
 
 def seen_by(user: "User") -> Q:

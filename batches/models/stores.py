@@ -1,4 +1,4 @@
-from datetime import date, time, timedelta
+from datetime import date, datetime, time, timedelta
 from typing import TYPE_CHECKING, Self
 from zoneinfo import ZoneInfo
 
@@ -54,6 +54,9 @@ class StoreQuerySet(models.QuerySet["Store"]):
         """All access control starts here: every other `for_user` is built on this."""
         return self.all() if user.is_head_office else self.with_member(user, access)
 
+    def active(self) -> Self:
+        return self.filter(active=True)
+
     def with_member(self, user: "User", access: Access = Access.VIEWER) -> Self:
         return self.filter(pk__in=Membership.objects.filter(user=user, role__gte=access).values("store"))
 
@@ -101,6 +104,10 @@ class Store(models.Model):
 
     def clean(self) -> None:
         self.currency = self.currency.upper()
+        stored = Store.objects.filter(pk=self.pk).exclude(currency=self.currency).first()
+        if stored and (stored.captures.exists() or stored.checks.exists()):
+            message = f"Store {stored.code} has prices in {stored.currency}. Add a store with a new code."
+            raise ValidationError({"currency": message})
 
     @property
     def zone(self) -> ZoneInfo:
@@ -112,6 +119,9 @@ class Store(models.Model):
 
     def is_closed(self, day: date) -> bool:
         return not self.active or day in parse_closed_days(self.closed_on)
+
+    def is_closed_at(self, moment: datetime) -> bool:
+        return self.is_closed(moment.astimezone(self.zone).date())
 
     def next_open_day(self, day: date) -> date:
         """That day itself if the store is open on it."""

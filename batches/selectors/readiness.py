@@ -20,6 +20,7 @@ class Readiness(Term):
     UNKNOWN = "unknown", "Not known yet"
     UNCONFIRMED = "unconfirmed", "Fixes unconfirmed"
     READY = "ready", "Ready"
+    CLOSED = "closed", "Closed"
 
 
 RANKS = {readiness: rank for rank, readiness in enumerate(Readiness)}
@@ -38,7 +39,7 @@ _TO_FILES = {
 class Reason(NamedTuple):
     readiness: Readiness
     text: str
-    # The kind of page that explains it: "queue", "batches", "uploads" or "feeds".
+    # The kind of page that explains it, if any: "queue", "batches", "uploads" or "feeds".
     topic: str
 
 
@@ -88,7 +89,10 @@ class StoreStatus:
 
     @property
     def reasons(self) -> list[Reason]:
-        return [*map(self._reason, self._of_counts), *self._of_files]
+        reasons = [*map(self._reason, self._of_counts), *self._of_files]
+        if self.readiness is Readiness.CLOSED:
+            reasons.insert(0, Reason(Readiness.CLOSED, "Closed today" if self.store.active else "Closed for good", ""))
+        return reasons
 
     def object_to_file(self, readiness: Readiness, text: str) -> None:
         self._of_files.append(Reason(readiness, text, "feeds"))
@@ -108,6 +112,8 @@ def store_statuses(stores: Iterable[Store]) -> list[StoreStatus]:
     statuses = [StoreStatus(store, backlog[store.pk] + Counter(totals[store.pk])) for store in stores]
     for status in statuses:
         _judge_arrivals(status, arrivals)
+        if status.store.is_closed_at(now):
+            status.readiness = Readiness.CLOSED
     return statuses
 
 

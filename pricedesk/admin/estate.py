@@ -6,6 +6,7 @@ from django.contrib import admin
 from django.db.models import QuerySet
 
 from batches.feeds.alerts import close_unserved
+from batches.intake.stores import save_stores
 from batches.jobs.checks import request_checks
 from batches.models import Alias, Feed, Product, SavedProfile, Store
 from batches.readers.profiles import Profile
@@ -17,16 +18,15 @@ from .base import HeadOfficeAdmin, ScopedAdmin, managed_stores
 @admin.register(Store)
 class StoreAdmin(ScopedAdmin):
     form = StoreForm
-    list_display = ["code", "name", "region", "currency", "time_zone", "opens_at"]
-    list_filter = ["region"]
+    list_display = ["code", "name", "region", "price_zone", "currency", "time_zone", "opens_at", "active"]
+    list_filter = ["region", "price_zone", "active"]
     search_fields = ["code", "name"]
 
     def get_queryset(self, request: Any) -> QuerySet[Store]:
         return managed_stores(request)
 
     def save_model(self, request: Any, obj: Store, form: Any, change: bool) -> None:
-        super().save_model(request, obj, form, change)
-        request_checks([obj.pk])
+        save_stores([obj])
 
 
 @admin.register(Feed)

@@ -24,14 +24,19 @@ class StoreForm(forms.ModelForm):
 
     class Meta:
         model = Store
-        fields = ["code", "name", "region", "currency", "time_zone", "surfaces", "opens_at"]
+        fields = [
+            "code",
+            "name",
+            "region",
+            "price_zone",
+            "currency",
+            "time_zone",
+            "surfaces",
+            "opens_at",
+            "closed_on",
+            "active",
+        ]
         widgets = {"opens_at": _time_input()}
-
-    def clean_currency(self) -> str:
-        currency, store = str(self.cleaned_data["currency"]).upper(), self.instance
-        if store.pk and currency != store.currency and store.checks.exists():
-            raise forms.ValidationError(f"This store has prices in {store.currency}. Add a store with a new code.")
-        return currency
 
 
 class FeedForm(forms.ModelForm):

@@ -103,6 +103,7 @@ class StrictFilterSet(filters.FilterSet):
                 self.form.add_error(name, "Use true or false.")
         known = {
             "region": lambda value: visible_stores(self.request).filter(region__iexact=value),
+            "zone": lambda value: visible_stores(self.request).filter(price_zone__iexact=value),
             "batch_ref": lambda value: visible_batches(self.request).filter(reference=value),
         }
         for name, find in known.items():
@@ -231,6 +232,7 @@ class BatchFilter(StrictFilterSet):
 class StoreFilter(StrictFilterSet):
     q = filters.CharFilter(method="search", max_length=200, help_text="Part of a code or name.")
     region = filters.CharFilter(lookup_expr="iexact")
+    zone = filters.CharFilter(field_name="price_zone", lookup_expr="iexact")
 
     def search(self, stores: QuerySet[Store], _: str, text: str) -> QuerySet[Store]:
         return stores.filter(Q(code__icontains=text) | _named(text, "name"))

@@ -53,7 +53,10 @@ class SubmissionForm(forms.Form):
     )
     feed = forms.ModelChoiceField(Feed.objects.none(), to_field_name="code", required=False)
     file = _file("File", "It is read with the feed's profile, for the feed's stores.")
-    stores = _file("List of stores", "Columns: store, name, region, currency, time_zone, surfaces, opens_at.")
+    stores = _file(
+        "List of stores",
+        "Columns: store, name, region, zone, currency, time_zone, surfaces, opens_at, closed_on, active.",
+    )
 
     history = _file("Price history", "Columns: item_ref, date, and price, or paid with quantity.")
     taken_at = forms.CharField(
@@ -76,10 +79,12 @@ class SubmissionForm(forms.Form):
         if not user.works_a_desk:
             raise PermissionDenied("Sending files takes the desk role in a store.")
         fields: dict[str, Any] = self.fields
-        fields["store"].queryset = self.allowed
+        # An inactive store is not offered. If it is named all the same, the refusal says why.
+        fields["store"].queryset, active = self.allowed, self.allowed.active()
+        fields["store"].widget.choices = [(store.code, str(store)) for store in active]
         feeds = Feed.objects.filter(active=True)
         fields["feed"].queryset = feeds if user.is_head_office else feeds.serving(self.allowed).filter(chain_wide=False)
-        regions = self.allowed.exclude(region="").order_by("region").values_list("region", flat=True).distinct()
+        regions = active.exclude(region="").order_by("region").values_list("region", flat=True).distinct()
         fields["region"].choices = [("", "---------"), *((region, region) for region in regions)]
         names = dict.fromkeys([*SavedProfile.objects.values_list("name", flat=True), *PRESETS])
         for role in (*CHECK_ROLES, Role.HISTORY):
@@ -125,8 +130,11 @@ class SubmissionForm(forms.Form):
     def _targets(self) -> list[Store]:
         data = self.cleaned_data
         stores = list(self.allowed)
-        if data["all_stores"] or (len(stores) == 1 and not data["feed"]):
+        if len(stores) == 1 and not data["feed"]:
             return stores
         return [
-            store for store in stores if store in data["store"] or (data["region"] and store.region == data["region"])
+            store
+            for store in stores
+            if store in data["store"]
+            or (store.active and (data["all_stores"] or store.region == (data["region"] or None)))
         ]

@@ -33,6 +33,7 @@ PAGES = [
     ("/estate/export.csv", None, SIGNED_IN),
     ("/estate/add-store/", None, HEAD_OFFICE),
     ("/stores/A/", None, VIEWER),
+    ("/stores/A/edit/", None, HEAD_OFFICE),
     ("/stores/A/item/?code=I0", None, VIEWER),
     ("/stores/B/item/?code=I0", None, (SIGN_IN, OK, HIDDEN, HIDDEN, HIDDEN, OK)),
     ("/stores/A/item/export.csv?code=I0", None, VIEWER),

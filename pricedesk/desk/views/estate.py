@@ -5,6 +5,7 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
+from batches.intake.stores import save_stores
 from batches.models import Feed, FeedAlert, Finding, Store, Upload
 from batches.selectors import trends
 from batches.selectors.incidents import chain_incidents, largest_incidents
@@ -15,7 +16,7 @@ from pricedesk.desk.forms import StoreForm
 from pricedesk.web import exports
 from pricedesk.web.filters import StoreFilter
 
-from .common import page_of
+from .common import page_of, visible_store
 
 SHOWN_INCIDENTS = 5
 
@@ -47,17 +48,22 @@ def estate(request: SignedInRequest, file_format: str = "") -> HttpResponseBase:
         incidents, incident_count = largest_incidents(
             Finding.objects.unsettled(), [store.id for store in stores], SHOWN_INCIDENTS
         )
-    regions = mine.values_list("region", flat=True) if narrowed else (store.region for store in stores)
+    places = mine.values_list("region", "price_zone")
     days = trends.exceptions_by_day(stores)
     context = {
         "page": page_of(request, statuses),
-        "tally": [(readiness, counts[readiness]) for readiness in Readiness],
+        "tally": [
+            (readiness, counts[readiness])
+            for readiness in Readiness
+            if counts[readiness] or readiness is not Readiness.CLOSED
+        ],
         "incidents": incidents,
         "more_incidents": max(0, incident_count - SHOWN_INCIDENTS),
         "days": days,
         "series": charts.series(days),
         "fixes": trends.time_to_fix(stores),
-        "regions": sorted(set(regions) - {""}),
+        "regions": sorted({region for region, _ in places} - {""}),
+        "zones": sorted({zone for _, zone in places} - {""}),
         "rejected": Upload.objects.for_user(request.user).rejected_lately().count(),
         "alerts": FeedAlert.objects.for_user(request.user).standing().count(),
         "has_store": bool(request.user.first_stores),
@@ -68,9 +74,14 @@ def estate(request: SignedInRequest, file_format: str = "") -> HttpResponseBase:
 
 
 @head_office_only
-def add_store(request: SignedInRequest) -> HttpResponse:
-    form = StoreForm(request.POST or None)
+def edit_store(request: SignedInRequest, code: str = "") -> HttpResponse:
+    store = visible_store(request, code) if code else None
+    labels = (
+        {"title": f"Edit store {store}", "button": "Save"} if store else {"title": "Add a store", "button": "Add store"}
+    )
+    form = StoreForm(request.POST or None, instance=store)
     if form.is_valid():
-        messages.success(request, f"Store {form.save()} has been added.")
-        return redirect("estate")
-    return render(request, "form.html", {"form": form, "title": "Add a store", "button": "Add store"})
+        save_stores([form.instance])
+        messages.success(request, f"Store {form.instance} has been {'saved' if store else 'added'}.")
+        return redirect("store", form.instance.code) if store else redirect("estate")
+    return render(request, "form.html", {"form": form, **labels})

@@ -130,11 +130,12 @@ def _stores(options: dict[str, Any]) -> list[Store]:
         raise base.Misuse(
             f'There is no store "{unknown[0]}". Add it in the browser, or with: ingest --stores FILE --wait'
         )
-    region = [s for s in everything.values() if options["region"] and s.region.lower() == options["region"].lower()]
+    active = [store for store in everything.values() if store.active]
+    region = [s for s in active if options["region"] and s.region.lower() == options["region"].lower()]
     if options["region"] and not region:
-        raise base.Misuse(f'No store is in the region "{options["region"]}".')
+        raise base.Misuse(f'No active store is in the region "{options["region"]}".')
     named = [everything[code.lower()] for code in options["store"]]
-    return list(everything.values() if options["all_stores"] else dict.fromkeys(named + region))
+    return list(dict.fromkeys(named + (active if options["all_stores"] else region)))
 
 
 def _wait(upload: Upload, *, with_history: bool) -> None:
