@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from batches.models import Rise
 from batches.rises.alerts import acknowledge
-from pricedesk.web.exports import RISES, export
+from pricedesk.web.exports import RISES, export_rows
 from pricedesk.web.filters import RiseFilter
 
 from .base import EXPORT_PATH, ScopedViewSet, exports_a_file
@@ -92,4 +92,4 @@ class RiseViewSet(ScopedViewSet):
     @action(detail=False, url_path=EXPORT_PATH)
     def export(self, request: Request, file_format: str) -> HttpResponseBase:
         rises = self.filter_queryset(self.get_queryset()).order_by("pk")
-        return export("price rises", RISES, rises.iterator(chunk_size=500), file_format)
+        return export_rows("price rises", RISES, rises, file_format)

@@ -136,12 +136,14 @@ def _kept_models(registry: Any) -> list[type[models.Model]]:
 
 def _write_table(archive: zipfile.ZipFile, model: type[models.Model]) -> dict[str, Any]:
     names, count = [field.attname for field in model._meta.fields], 0
-    rows = model._base_manager.order_by("pk").values_list(*names).iterator(_ROWS_AT_ONCE)
+    rows = model._base_manager.order_by("pk").values_list("pk", *names)
     encoder = json.JSONEncoder(default=_as_text, separators=(",", ":"))
     with archive.open(f"tables/{model._meta.label_lower}.jsonl", "w", force_zip64=True) as file:
-        for chunk in bulk.chunked(rows, _ROWS_AT_ONCE):
-            file.write("".join(f"{encoder.encode(row)}\n" for row in chunk).encode())
-            count += len(chunk)
+        page = list(rows[:_ROWS_AT_ONCE])
+        while page:
+            file.write("".join(f"{encoder.encode(row[1:])}\n" for row in page).encode())
+            count += len(page)
+            page = list(rows.filter(pk__gt=page[-1][0])[:_ROWS_AT_ONCE])
     return {"columns": names, "rows": count}
 
 

@@ -7,9 +7,9 @@ from datetime import datetime
 from decimal import Decimal
 from itertools import chain
 from operator import attrgetter
-from typing import Any
+from typing import Any, TypeVar
 
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 from django.http import FileResponse, HttpResponseBase, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
@@ -26,6 +26,7 @@ _SHEET_ROWS = 1_048_575
 # Digits that a spreadsheet would strip of zeros, or round.
 _FRAGILE_CODE = re.compile(r"0[0-9]+|[0-9]{12,}|[0-9]+[eE][0-9]+")
 
+M = TypeVar("M", bound=Model)
 Columns = dict[str, Callable[[Any], object]]
 
 
@@ -128,23 +129,37 @@ ESTATE: Columns = {
 }
 
 
+def pages_of(rows: QuerySet[M], size: int = 500) -> Iterator[list[M]]:
+    """In their order, fetched by key. A transaction pooler would cut the cursor of `.iterator()` short.
+
+    The keys are read first, so a row whose place changes meanwhile is neither skipped nor repeated.
+    """
+    for keys in chunked(rows.values_list("pk", flat=True), size):
+        found = rows.order_by().in_bulk(keys)
+        yield [found[key] for key in keys if key in found]
+
+
+def export_rows(name: str, columns: Columns, rows: QuerySet[Any], file_format: str) -> HttpResponseBase:
+    return export(name, columns, chain.from_iterable(pages_of(rows)), file_format)
+
+
 def export_findings(findings: QuerySet[Finding], stores: QuerySet[Store], file_format: str) -> HttpResponseBase:
-    chunks = chunked(with_parts(findings).iterator())
+    chunks = pages_of(with_parts(findings))
     return export("findings", _FINDING, (row for chunk in chunks for row in finding_rows(chunk, stores)), file_format)
 
 
 def export_items(check: Check, items: QuerySet[Item], file_format: str) -> HttpResponseBase:
-    rows = (row for chunk in chunked(items.iterator()) for row in item_rows(check, chunk))
+    rows = (row for chunk in pages_of(items) for row in item_rows(check, chunk))
     return export(f"{check.batch.reference} {check.store.code}", _CHECKED_ITEM, rows, file_format)
 
 
 def export_batches(batches: QuerySet[Batch], stores: QuerySet[Store], file_format: str) -> HttpResponseBase:
-    rows = (summary for chunk in chunked(batches.iterator(), 50) for summary in batch_summaries(chunk, stores))
+    rows = (summary for chunk in pages_of(batches, 50) for summary in batch_summaries(chunk, stores))
     return export("batches", _BATCH, rows, file_format)
 
 
 def export_problems(problems: QuerySet[FileProblem], file_format: str) -> HttpResponseBase:
-    return export("problems", _PROBLEM, problems.select_related("file").iterator(), file_format)
+    return export_rows("problems", _PROBLEM, problems.select_related("file"), file_format)
 
 
 def export_history(history: ItemHistory, file_format: str) -> HttpResponseBase:

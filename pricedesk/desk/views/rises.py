@@ -9,7 +9,7 @@ from batches.findings.actions import InvalidAction
 from batches.models import Rise
 from batches.rises import alerts
 from pricedesk.accounts.access import SignedInRequest
-from pricedesk.web.exports import RISES, export
+from pricedesk.web.exports import RISES, export_rows
 from pricedesk.web.filters import RiseFilter
 
 from .common import page_of
@@ -21,7 +21,7 @@ def rises(request: SignedInRequest, file_format: str = "") -> HttpResponseBase:
         return render(request, "desk/bad_filter.html", {"errors": filters.errors}, status=400)
     found = filters.qs.select_related("store", "batch", "acknowledged_by").order_by("-day", "-basis_points", "pk")
     if file_format:
-        return export("price rises", RISES, found.iterator(chunk_size=500), file_format)
+        return export_rows("price rises", RISES, found, file_format)
     newest = Rise.objects.order_by("-pk").values_list("pk", flat=True).first()
     return render(request, "desk/rises.html", {"filters": filters, "page": page_of(request, found), "newest": newest})
 

@@ -10,7 +10,7 @@ from batches.intake.llm.config import is_on
 from batches.lib import storage
 from batches.models import Capture, Check, FileProblem, LlmReading, Repair, SourceFile, Upload
 from pricedesk.accounts.access import SignedInRequest, head_office_only
-from pricedesk.web.exports import UPLOADS, export, export_problems
+from pricedesk.web.exports import UPLOADS, export_problems, export_rows
 from pricedesk.web.submission import SubmissionForm
 
 from .common import page_of, query_text
@@ -32,7 +32,7 @@ def uploads(request: SignedInRequest, file_format: str = "") -> HttpResponseBase
     if state := query_text(request, "state"):
         found = found.filter(state=state)
     if file_format:
-        return export("uploads", UPLOADS, found.iterator(chunk_size=500), file_format)
+        return export_rows("uploads", UPLOADS, found, file_format)
     return render(request, "desk/uploads.html", {"page": page_of(request, found)})
 
 
