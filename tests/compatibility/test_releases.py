@@ -13,6 +13,8 @@ from .release import HERE, printed
 RELEASES = sorted(path.parent for path in HERE.glob("*/backup.zip"))
 # For people to read, so they may be reworded.
 PROSE = {"description", "summary", "title", "info", "example", "examples", "reason", "message", "sentence", "reasons"}
+# A hash of an enum's values, which changes when one is added. The values themselves are compared.
+DERIVED = {"x-spec-enum-id"}
 
 
 def lost(old, new, at=""):
@@ -20,7 +22,9 @@ def lost(old, new, at=""):
     if isinstance(old, dict) and isinstance(new, dict):
         gone = [f"{at}/{key}" for key in old if key not in new]
         return gone + [
-            each for key in old.keys() & new.keys() - PROSE for each in lost(old[key], new[key], f"{at}/{key}")
+            each
+            for key in old.keys() & new.keys() - PROSE - DERIVED
+            for each in lost(old[key], new[key], f"{at}/{key}")
         ]
     if isinstance(old, list) and isinstance(new, list):
         return [f"{at}/{n}" for n, each in enumerate(old) if all(lost(each, other) for other in new)]
