@@ -7,11 +7,9 @@ from functools import cached_property
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-import polars as pl
-
 from batches.models import Feed, Store
-from batches.readers import limits
 from batches.readers.source import Problem, Refusal, quoted
+from batches.readers.tables.places import Place, by_place, rejoined
 from batches.readers.tables.table import Table
 from batches.readers.values.names import store_in_name
 
@@ -43,7 +41,7 @@ class Share(NamedTuple):
 
     stores: list[Store]
     table: Table
-    # What its problems are filed under: a store's code, or "" where every store may see them.
+    # What its problems are filed under: a `Place.audience`, which is "" where every store may see them.
     store_code: str
 
 
@@ -67,36 +65,72 @@ def currency_of(stores: Sequence[Store], file: str) -> str:
     return codes[0]
 
 
+def place_of(store: Store) -> Place:
+    return Place(store.code, store.price_zone, store.region)
+
+
+def audiences_of(store: Store) -> list[str]:
+    """What the problems that a store may see are filed under."""
+    return list(dict.fromkeys(place.audience for place in place_of(store).wider()))
+
+
 def share_out(table: Table, stores: Sequence[Store], *, blank_means_all: bool) -> tuple[list[Share], list[Problem]]:
-    groups = table.by_store()
-    if not any(groups):
-        return [Share(list(stores), replace(table, problems=[]), "")], []
+    """A row is for the active stores that fit all that it names. Stores that get the same rows have one share."""
+    if not (active := [store for store in stores if store.active]):
+        raise Refusal(table.name, "The file is only for stores that are no longer active.")
+    groups = by_place(table)
+    if not any(map(any, groups)):
+        return [Share(active, replace(table, problems=[]), "")], []
 
-    index, problems = StoreIndex(stores), []
-    own: dict[Store, list[pl.DataFrame]] = defaultdict(list)
-    for code, group in groups.items():
-        if code and (store := index.get(code)):
-            own[store].append(group.frame)
-        elif code or not blank_means_all:
-            whose = f"are for {quoted(code)}, which is not one of this file's stores" if code else "name no store"
-            message = f"{group.frame.height:,} row(s) from this line on {whose}. They are left out."
-            problems.append(Problem(table.name, group.frame["line"][0], message, code[: limits.CODE_CHARACTERS] or "?"))
-
-    common = [groups[""].frame] if blank_means_all and "" in groups else []
+    # Those that have closed for good count as known, whether or not the file was sent to them.
+    known = [*active, *Store.objects.filter(active=False)]
+    index, spellings = StoreIndex(known), defaultdict(list)
+    for place in groups:
+        store = index.get(place.store) if place.store else None
+        if any(place) or blank_means_all:
+            spellings[place._replace(store=store.code if store else place.store).folded()].append(place)
+    fitting = {
+        store: tuple(each for place in place_of(store).folded().wider() for each in spellings.get(place, ()))
+        for store in known
+    }
+    alike = defaultdict(list)
+    for store in (store for store in active if fitting[store]):
+        alike[fitting[store]].append(store)
+    if not alike:
+        raise _for_no_store(table, list(groups))
     shares = [
-        Share(
-            [store],
-            replace(table, frame=pl.concat(parts + common).sort("line", maintain_order=True), problems=[]),
-            store.code,
-        )
-        for store, parts in own.items()
+        Share(sharing, rejoined(table, [groups[place] for place in places]), _audience(sharing[0], places))
+        for places, sharing in alike.items()
     ]
-    if common and (others := [store for store in stores if store not in own]):
-        shares.append(Share(others, groups[""], ""))
-    if not shares:
-        message = (
-            f"No row is for a store that the file was sent to: its column {quoted(table.headers['store'])} holds "
-            f"{', '.join(map(quoted, list(groups)[:5]))}. Use the stores' own codes, or leave that column unmapped."
-        )
-        raise Refusal(table.name, message, table.frame["line"][0])
-    return shares, problems
+    used = set[Place]().union(*fitting.values())
+    unused = ((place, rows["line"]) for place, rows in groups.items() if place not in used)
+    return shares, [_left_out(table, place, lines[0], len(lines)) for place, lines in unused]
+
+
+def _audience(store: Store, places: Sequence[Place]) -> str:
+    """As narrow as the rows are, so that no store that lacks one of them is among it."""
+    named = map(any, zip(*places, strict=True))
+    return Place._make(name if used else "" for name, used in zip(place_of(store), named, strict=True)).audience
+
+
+def _left_out(table: Table, place: Place, line: int, count: int) -> Problem:
+    if place.zone or place.region:
+        whose = f"are for {place}, which fits none of this file's stores"
+    elif place.store:
+        whose = f"are for {quoted(place.store)}, which is not one of this file's stores"
+    else:
+        whose = "name no store"
+    message = f"{count:,} row(s) from this line on {whose}. They are left out."
+    return Problem(table.name, line, message, place.audience or "?")
+
+
+def _for_no_store(table: Table, places: list[Place]) -> Refusal:
+    held = {kind: dict.fromkeys(getattr(place, kind) for place in places) for kind in Place._fields}
+    columns = " and ".join(
+        f"its column {quoted(table.headers[kind])} holds {', '.join(map(quoted, list(names)[:5]))}"
+        for kind, names in held.items()
+        if any(names)
+    )
+    advice = "Use the stores' own codes, zones and regions, or leave that column unmapped."
+    message = f"No row is for a store that the file was sent to: {columns}. {advice}"
+    return Refusal(table.name, message, table.frame["line"][0])

@@ -14,6 +14,7 @@ from batches.readers.roles import SURFACE_ROLES, Role
 from batches.readers.source import Problem, Refusal, Source, quoted
 from batches.readers.tables.batches import ParsedBatch, ParsedItem, combined, read_batches, require_items
 from batches.readers.tables.catalogue import read_catalogue
+from batches.readers.tables.places import rows_for
 from batches.readers.tables.promotions import PromotionRows, read_promotions
 from batches.readers.tables.readings import PriceList, Reading, Readings, conflict_problems
 from batches.readers.tables.surfaces import read_prices
@@ -92,7 +93,7 @@ def reconcile_tables(files: Mapping[Role, tuple[Source, Profile]], setting: Sett
 
     def table(role: Role) -> Table:
         source, profile = files[role]
-        return rows_of_store(read_table(source, role, profile), setting.store)
+        return rows_for(read_table(source, role, profile), setting.store)
 
     code = setting.currency.code
     roster = _roster(table(Role.BATCH), code)
@@ -114,19 +115,6 @@ def _roster(table: Table, currency_code: str) -> ParsedBatch:
 def unknown_rulebook(file: str, rulebook_id: str, line: int | None, known: list[str]) -> Refusal:
     message = f"The record names the rulebook {quoted(rulebook_id)}, which is unknown. Use {' or '.join(known)}."
     return Refusal(file, message, line)
-
-
-def rows_of_store(table: Table, store: str | None) -> Table:
-    """A store's rows and those that name none. One store's price must never answer for another's."""
-    stores = table.by_store()
-    named = sorted(code for code in stores if code)
-    if store is None:
-        if len(named) > 1:
-            raise Refusal(
-                table.name, f"The file covers {len(named)} stores ({', '.join(named[:5])}). Choose one with --store."
-            )
-        return table
-    return table.only(table.stores().str.to_lowercase().is_in(["", store.lower()]))
 
 
 def _check(

@@ -11,6 +11,7 @@ from batches.domain.reconcile import unknown_rulebook
 from batches.feeds.layouts import read_either
 from batches.lib import clock
 from batches.models import SourceFile, Store, Upload
+from batches.models.batches import REFERENCE_CHARACTERS
 from batches.prices.batches import BatchDraft
 from batches.readers.records.record import Record, read_record
 from batches.readers.roles import Role
@@ -18,6 +19,7 @@ from batches.readers.source import Problem, Refusal
 from batches.readers.tables.batches import ParsedBatch, combined, read_batches, require_items
 from batches.readers.tables.catalogue import CatalogueRows, read_catalogue
 from batches.readers.tables.history import read_history
+from batches.readers.tables.places import names
 from batches.readers.tables.promotions import read_promotions
 from batches.readers.tables.stores import StoreRow, read_stores
 from batches.readers.tables.surfaces import read_prices
@@ -112,7 +114,8 @@ class Contents:
 
     def _apply_stated(self, roster: ParsedBatch) -> None:
         roster.reference = self.upload.batch_ref or roster.reference
-        roster.effective_from = self.upload.effective_on or roster.effective_from
+        if self.upload.effective_on not in (None, roster.effective_from):
+            roster.effective_from, roster.effective_at = self.upload.effective_on, None
 
     def store_of_record(self, file: SourceFile) -> Store:
         if len(self.stores) != 1:
@@ -147,11 +150,12 @@ class Contents:
                 rosters = [combined(rows, rosters)]
             for roster in rosters:
                 self._apply_stated(roster)
-            # Parts of one reference with different days are not revisions of each other.
+            # Parts of one reference with different moments are not revisions of each other.
             parts = Counter(roster.reference for roster in rosters)
             for roster in rosters:
                 if roster.reference and parts[roster.reference] > 1:
-                    roster.reference += f" ({roster.effective_from})"
+                    when = f" ({roster.effective_text})"
+                    roster.reference = roster.reference[: REFERENCE_CHARACTERS - len(when)] + when
                 roster.unread_rows += len(table.problems)
                 self._add_batch(file, roster, stores, rulebook).store_code = store_code
 
@@ -173,8 +177,11 @@ class Contents:
     def _read_promotions(self, file: SourceFile, table: Table) -> None:
         shares = self._shares(file, table, blank_means_all=True)
         # A store with no row has been told that it has no promotions.
-        if others := sorted(set(self.stores).difference(*(share.stores for share in shares)), key=lambda s: s.pk):
-            shares += [Share([store], replace(table, frame=table.frame.clear(), problems=[]), "") for store in others]
+        told, no_rows = (
+            {s for share in shares for s in share.stores},
+            replace(table, frame=table.frame.clear(), problems=[]),
+        )
+        shares += [Share([store], no_rows, "") for store in self.stores if store.active and store not in told]
         for stores, rows, store_code in shares:
             promotions = read_promotions(rows, currency_of(stores, file.name))
             self.report(file, promotions.problems, store_code)
@@ -200,17 +207,17 @@ class Contents:
             raise Refusal(file.name, "The catalogue has no items. Export it again.")
         self.report(file, rows.problems)
         placements = []
-        if any(groups := table.by_store()):
+        names_store = names(table, "store") != ""
+        everywhere = table.only(~names_store)
+        if everywhere.frame.height < table.frame.height:
             shares, problems = share_out(table, list(Store.objects.all()), blank_means_all=True)
             self.report(file, problems)
-            own = [share for share in shares if share.store_code]
-            for [store], part, _ in own:
-                placements.append((store, read_catalogue(part.only(part.stores() != ""))))
+            placements = [(s.stores[0], read_catalogue(s.table.only(names_store))) for s in shares if s.store_code]
             # Codes and names hold everywhere. Aisles and surfaces hold only where their row says.
-            common = read_catalogue(groups[""]).entries if "" in groups else {}
+            common = read_catalogue(everywhere).entries
             for code, entry in rows.entries.items():
                 entry.surfaces, entry.aisle = (
                     (common[code].surfaces, common[code].aisle) if code in common else (None, "")
                 )
-        columns = [name for name in table.headers if name not in ("surfaces", "aisle") or "" in groups]
+        columns = [name for name in table.headers if name not in ("surfaces", "aisle") or everywhere.frame.height]
         self.catalogue = CatalogueDraft(file, rows, columns, placements)

@@ -67,6 +67,13 @@ _DESCRIPTION = Field(
     ("name, item name, product name, title, product title", "description, item description, product description, desc"),
 )
 _STORE = Field("store", "Store", ("store code, store id, store no, store number", "store", "branch, branch code"))
+_PLACES = (
+    _STORE,
+    Field(
+        "zone", "Price zone", ("price zone, pricing zone, price zone code, price zone id", "zone, zone code, zone id")
+    ),
+    Field("region", "Region", ("region, region code, region id, region name, price region, sales region",)),
+)
 _CURRENCY = Field("currency", "Currency", ("currency, price currency", "currency code"))
 _PRICE = Field(
     "price",
@@ -190,7 +197,7 @@ FIELDS: dict[Role, tuple[Field, ...]] = {
             ("effective from, effective date, effective on, effective", _STARTS),
             FieldKind.DATE,
         ),
-        _STORE,
+        *_PLACES,
     ),
     Role.SHELF: _SURFACE,
     Role.POS: _SURFACE,
@@ -213,7 +220,7 @@ FIELDS: dict[Role, tuple[Field, ...]] = {
             FieldKind.DATE,
         ),
         Field("min_quantity", "Minimum quantity", ("min quantity, minimum quantity, min qty",)),
-        _STORE,
+        *_PLACES,
     ),
     Role.CATALOGUE: (
         _CODE,

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from batches.domain.reconcile import rows_of_store
 from batches.readers.formats.text import fold
 from batches.readers.profiles import Profile
 from batches.readers.roles import FIELDS, Role
 from batches.readers.source import Refusal, Source
 from batches.readers.tables.layout import Layout, best_layout
+from batches.readers.tables.places import rows_for
 from batches.readers.tables.surfaces import read_prices
 from batches.readers.tables.table import read_table
 
@@ -104,7 +104,7 @@ def propose_repair(
         repaired = replace(profile, columns={**dict.fromkeys(profile.columns, ""), **new})
         table = read_table(source, role, repaired)
         if stores:
-            table = rows_of_store(table, stores[0])
+            table = rows_for(table, stores[0])
         agreement = _agreement(prices_in(read_prices(table, currency_code, day)), healthy)
     except Refusal:
         return None

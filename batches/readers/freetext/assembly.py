@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, datetime
 from typing import Any
 
 from batches.readers import limits
@@ -14,7 +14,7 @@ from batches.readers.tables.batches import ParsedBatch, ParsedItem, frame_of_ite
 from batches.readers.tables.price_lists import PriceList, frame_of
 from batches.readers.tables.promotions import PromotionRows
 from batches.readers.values.codes import tidy_code
-from batches.readers.values.dates import NotADate, date_order, parse_date
+from batches.readers.values.dates import NotADate, date_order, parse_moment
 from batches.readers.values.prices import decimal_mark, has_unclear_comma
 from rulebooks.terms import SURFACES, Flag, Surface
 
@@ -118,7 +118,8 @@ class _Assembly:
         roster, head, name = self.roster, self.plan.head, self.document.name
         reference = head.reference or self.copied_head("batch's reference", self.first.batch_ref)
         roster.reference = " ".join(reference.of(self.text).split())[: limits.CODE_CHARACTERS] if reference else None
-        roster.effective_from = self.day(head.effective or self.copied_head("effective day", self.first.effective_from))
+        effective = head.effective or self.copied_head("effective day", self.first.effective_from)
+        roster.effective_from, roster.effective_at = self.moment(effective)
         items = sorted(self.items(), key=lambda found: found.item.line)
         roster.problems += [problem for found in items for problem in found.problems]
         self.report_the_rest(items)
@@ -156,12 +157,12 @@ class _Assembly:
         self.problem(None, f"What the model gave for the {what} is not printed as that, and is not used.")
         return None
 
-    def day(self, span: TextSpan | None) -> date | None:
+    def moment(self, span: TextSpan | None) -> tuple[date | None, datetime | None]:
         try:
-            return parse_date(span.of(self.text), self.spelling.date_order) if span else None
+            return parse_moment(span.of(self.text), self.spelling.date_order) if span else (None, None)
         except NotADate as error:
             if span and tokens.is_unstated(span.of(self.text)):
-                return None
+                return None, None
             line = self.document.line_of(span) if span else None
             raise Refusal(self.document.name, f"The effective date {error}. Write it as yyyy-mm-dd.", line) from None
 

@@ -12,12 +12,14 @@ from .slots import SlotPart, TextSpan
 from .vocabulary import RECORD_HEADINGS
 
 _CODE = r"[:#\s]+([\w/-]*\d(?:[\w/-]*\w)?)(?![\w/-]|[.,]\d)"
+_TIME = r"(?:(?:T|,? (?:at )?)\d{1,2}:\d\d(?::\d\d)?(?: ?[ap]m\b)?(?: ?(?:Z|UTC|GMT)\b)?(?:[+-]\d\d:?\d\d)?)?"
 _LABELS = {
     SlotPart.REFERENCE: re.compile(
         rf"\b(?:batch|run|price change)(?: (?:ref|reference|no|id|number)\.?)?{_CODE}", re.I
     ),
     SlotPart.EFFECTIVE: re.compile(
-        rf"\b(?:effective|(?:took|takes?) effect|valid from)(?: from| on| date)?[:\s]+({tokens.DATE})", re.IGNORECASE
+        rf"\b(?:effective|(?:took|takes?) effect|valid from)(?: from| on| date)?[:\s]+((?:{tokens.DATE}){_TIME})",
+        re.IGNORECASE,
     ),
     SlotPart.RULEBOOK: re.compile(rf"\b(?:rules|rulebook){_CODE}", re.IGNORECASE),
 }

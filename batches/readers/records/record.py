@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from itertools import takewhile
 
 from batches.readers import limits
@@ -12,7 +12,7 @@ from batches.readers.tables.cells import Unusable, code_in, description_in
 from batches.readers.tables.price_lists import PriceList, PriceRow, frame_of
 from batches.readers.tables.promotions import PromotionRow, PromotionRows, scope_named
 from batches.readers.values.codes import tidy_code
-from batches.readers.values.dates import NotADate, date_order, parse_date
+from batches.readers.values.dates import NotADate, date_order, parse_date, parse_moment
 from batches.readers.values.prices import NotAPrice, decimal_mark, has_unclear_comma, parse_price
 from rulebooks.money import Money
 from rulebooks.promotions import PromotionTerms
@@ -148,9 +148,8 @@ class _RecordReader:
 
     def roster(self) -> ParsedBatch:
         reference = self.first(Section.BATCH)
-        roster = ParsedBatch(
-            self.name, reference.text[: limits.CODE_CHARACTERS] if reference else None, self.effective_from()
-        )
+        roster = ParsedBatch(self.name, reference.text[: limits.CODE_CHARACTERS] if reference else None)
+        roster.effective_from, roster.effective_at = self.effective()
         items = []
         for index, (line, match) in enumerate(self.matches[Section.ITEMS]):
             if match and self.is_reference(match["ref"]):
@@ -181,11 +180,11 @@ class _RecordReader:
             roster.report(line.number, f"{ref}: {error}")
             return item._replace(spoiled=True)
 
-    def effective_from(self) -> date | None:
-        if not (line := self.first(Section.EFFECTIVE)):
-            return None
+    def effective(self) -> tuple[date | None, datetime | None]:
+        if not (line := self.first(Section.EFFECTIVE)) or _NOT_STATED.fullmatch(line.text):
+            return None, None
         try:
-            return self.day(line.text)
+            return parse_moment(line.text, self.order)
         except NotADate as error:
             raise Refusal(self.name, f"The effective date {error}. Write it as yyyy-mm-dd.", line.number) from None
 

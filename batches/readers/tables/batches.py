@@ -2,18 +2,21 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from datetime import date, datetime
+from datetime import date, datetime, time
 from typing import Any, NamedTuple, Self
 
 import polars as pl
 
 from batches.readers import limits
 from batches.readers.source import Problem, Refusal, quoted
+from batches.readers.values.codes import as_gtins
+from batches.readers.values.dates import NotADate, parse_moment
 from batches.readers.values.prices import are_blank
 from rulebooks.money import Money
 from rulebooks.terms import Flag
 
 from .cells import as_printed, descriptions_in
+from .places import Place, specificity
 from .table import Table
 
 SCHEMA = pl.Schema(
@@ -73,6 +76,13 @@ class ParsedBatch:
     def of(cls, items: Iterable[ParsedItem], *, file: str = "", **others: Any) -> Self:
         return cls(file, frame=frame_of_items(items), **others)
 
+    @property
+    def effective_text(self) -> str:
+        """Such as "2026-03-07" or "2026-03-07 18:00"."""
+        if not (at := self.effective_at):
+            return str(self.effective_from)
+        return at.isoformat(" ", "seconds" if at.second else "minutes")
+
     def report(self, line: int, message: str) -> None:
         self.problems.append(Problem(self.file, line, message))
 
@@ -122,22 +132,31 @@ class ParsedBatch:
 
 
 def read_batches(table: Table, currency_code: str) -> list[ParsedBatch]:
-    """One batch for each reference and effective day in the table."""
-    rows = _with_headings(table).partition_by("batch_ref", "effective_from", as_dict=True)
-    return [_batch(replace(table, frame=part), currency_code, *heading) for heading, part in rows.items()]
+    """One batch for each reference and effective moment, from rows that all apply to the same stores."""
+    table, moments = _with_moments(table)
+    batches = []
+    for rows in _most_specific(table).partition_by("batch_ref", "effective_from"):
+        batch = _batch(replace(table, frame=rows), currency_code)
+        batch.reference = rows["batch_ref"][0] or None
+        batch.effective_from, batch.effective_at = moments[rows["effective_from"][0]]
+        batches.append(batch)
+    return batches
 
 
 def combined(table: Table, rosters: list[ParsedBatch]) -> ParsedBatch:
     """All of a table's rosters as one, in the file's order."""
+    dated = (roster for roster in rosters if roster.effective_from)
+    first = min(dated, key=_as_printed_moment, default=ParsedBatch(table.name))
     references = dict.fromkeys(roster.reference for roster in rosters if roster.reference)
     return ParsedBatch(
         table.name,
         ", ".join(references) or None,
-        min((roster.effective_from for roster in rosters if roster.effective_from), default=None),
+        first.effective_from,
         table.key,
         pl.concat([SCHEMA.to_frame(), *(roster.frame for roster in rosters)]).sort("line", maintain_order=True),
         [*table.problems, *(problem for roster in rosters for problem in roster.problems)],
         len(table.problems) + sum(roster.unread_rows for roster in rosters),
+        first.effective_at,
     )
 
 
@@ -150,19 +169,36 @@ def require_items(roster: ParsedBatch) -> None:
         )
 
 
-def _with_headings(table: Table) -> pl.DataFrame:
-    """Each row with its batch's reference and day. A blank continues the row above, or else takes the first given."""
-    in_place, day = pl.when(pl.col("fault").is_null()), table.days("effective_from")
-    for problem in table.problems_in(table.frame, in_place.then(day.fault)):
-        raise Refusal(table.name, f"{problem.message} Correct it: it decides when the batch is due.", problem.line)
-    reference = descriptions_in(pl.col("batch_ref")).str.head(limits.CODE_CHARACTERS).replace("", None)
-    return table.frame.with_columns(
-        batch_ref=in_place.then(reference).forward_fill().backward_fill(),
-        effective_from=in_place.then(day.value).forward_fill().backward_fill(),
-    )
+def _as_printed_moment(batch: ParsedBatch) -> tuple[date | None, time]:
+    return batch.effective_from, batch.effective_at.time() if batch.effective_at else time.min
 
 
-def _batch(table: Table, currency_code: str, reference: str | None, day: date | None) -> ParsedBatch:
+def _with_moments(table: Table) -> tuple[Table, dict[str, tuple[date | None, datetime | None]]]:
+    """Spell each moment in one way, and say what each of those spellings means."""
+    moments, spellings, first = {}, {}, dict[object, str]()
+    for text, line in (
+        table.frame.select("effective_from", "line").unique("effective_from", keep="first").sort("line").rows()
+    ):
+        try:
+            day, at = moments[text] = parse_moment(text, table.date_orders["effective_from"])
+        except NotADate as error:
+            message = f"{quoted(text)} in effective_from {error}. Correct it: it decides when the batch is due."
+            raise Refusal(table.name, message, line) from None
+        spellings[text] = first.setdefault(at or day, text)
+    return replace(table, frame=table.frame.with_columns(pl.col("effective_from").replace(spellings))), moments
+
+
+def _most_specific(table: Table) -> pl.DataFrame:
+    """Leave out a row where one that names its stores more narrowly prices that item from the same moment."""
+    if table.headers.keys().isdisjoint(Place._fields):
+        return table.frame
+    code, rank = table.codes().value, pl.col("rank")
+    rows = table.frame.with_columns(rank=specificity(table), key=as_gtins(code) if table.key == "gtin" else code)
+    best = rank.filter(~are_blank(pl.col("batch_price"))).max().over("key", "effective_from")
+    return rows.filter((rank >= best.fill_null(0)) | (pl.col("key") == ""))
+
+
+def _batch(table: Table, currency_code: str) -> ParsedBatch:
     code, in_place = table.codes(), pl.when(pl.col("fault").is_null())
     old, new = table.prices("previous_price", currency_code), table.prices("batch_price", currency_code)
     fault, named = pl.coalesce(code.fault, "fault", new.fault), code.value != ""
@@ -185,5 +221,5 @@ def _batch(table: Table, currency_code: str, reference: str | None, day: date | 
         conflicting=False,
         marks=pl.lit(""),
     )
-    unread_rows = table.frame.filter(unread).height
-    return ParsedBatch(table.name, reference, day, table.key, items.select(SCHEMA.names()), problems, unread_rows)
+    frame, unread_rows = items.select(SCHEMA.names()), table.frame.filter(unread).height
+    return ParsedBatch(table.name, key=table.key, frame=frame, problems=problems, unread_rows=unread_rows)

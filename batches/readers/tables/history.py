@@ -18,6 +18,7 @@ from rulebooks.money import MAX_WHOLE_DIGITS, SCALE, Currency, Money, currency
 from .cells import Unusable, code_in, description_in
 from .headers import currency_in
 from .lines import Line
+from .places import name_in
 from .table import Table
 
 EACH = "each"
@@ -112,9 +113,8 @@ class _HistoryRowReader:
         else:
             price = self.amount("price", listed, priced_in)
         unit = _unit_named(unit) or unit_in_cell or (BY_WEIGHT if quantity and quantity % SCALE else EACH)
-        store = tidy_code(store)
         return HistoryRow(
-            store="" if store.lower() in ("all", "*") else store,
+            store=name_in(store),
             item_ref=item_ref,
             description=description_in(name),
             day=day,

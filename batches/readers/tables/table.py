@@ -20,7 +20,7 @@ from batches.readers.values.prices import NotAPrice, decimal_mark, has_unclear_c
 from rulebooks.money import Money
 
 from .body import has_too_many_rows, read_body
-from .cells import ParsedColumn, Unusable, code_in, parse_each
+from .cells import ParsedColumn, Unusable, code_in, descriptions_in, parse_each
 from .layout import Layout, find_layout
 from .lines import Line, lines_in, number_flag
 
@@ -91,22 +91,6 @@ class Table:
         said = said.filter(pl.any_horizontal(pl.exclude("line").is_not_null()))
         return [Problem(self.name, line, text) for line, *texts in said.iter_rows() for text in texts if text]
 
-    def stores(self) -> pl.Expr:
-        """The store that each row names, or "" for none or all."""
-        return parse_each(pl.col("store"), self.distinct("store"), _store_in, pl.String()).value
-
-    def by_store(self) -> dict[str, Self]:
-        """The rows of each store, with those that name none, or all, under ""."""
-        if "store" not in self.headers:
-            return {"": replace(self, problems=[])}
-        groups = self.frame.with_columns(store=self.stores()).partition_by("store", as_dict=True)
-        return {str(store): replace(self, frame=rows, problems=[]) for (store,), rows in groups.items()}
-
-
-def _store_in(text: str) -> str:
-    store = tidy_code(text)
-    return "" if store.lower() in ("all", "*") else store
-
 
 def read_table(source: Source, role: Role, profile: Profile) -> Table:
     layout = find_layout(source, role, profile)
@@ -119,7 +103,20 @@ def read_table(source: Source, role: Role, profile: Profile) -> Table:
     _report_unread_dates(table, layout, profile)
     _settle_decimals(table, profile)
     _settle_date_orders(table, profile)
+    if role is Role.BATCH:
+        _continue_headings(table)
     return table
+
+
+def _continue_headings(table: Table) -> None:
+    """A blank reference or moment continues the row above, whoever that is for, or else takes the first given."""
+    reference = descriptions_in(pl.col("batch_ref")).str.head(limits.CODE_CHARACTERS)
+    day, in_place = table.days("effective_from"), pl.col("fault").is_null()
+    stated = (
+        pl.when(in_place, reference != "").then(reference),
+        pl.when(in_place, day.value.is_not_null() | day.fault.is_not_null()).then("effective_from"),
+    )
+    table.frame = table.frame.with_columns(cells.forward_fill().backward_fill().fill_null("") for cells in stated)
 
 
 def _report_unread_dates(table: Table, layout: Layout, profile: Profile) -> None:

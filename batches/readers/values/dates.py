@@ -1,8 +1,8 @@
-"""Dates as people print them. A time of day after the date is ignored."""
+"""Dates as people print them. Only `parse_moment` reads a time of day after the date."""
 
 import re
 from collections.abc import Iterable
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta
 from functools import lru_cache
 
 from .prices import is_blank
@@ -12,6 +12,12 @@ _MONTHS = (
     "july", "august", "september", "october", "november", "december",
 )  # fmt: skip
 _TIME = re.compile(r"(?:T|,?\s+(?:at\s+)?)\d{1,2}:\d{2}.*$|(?<=\d{8})T?\d{4,6}Z?$|(?<=\d)Z$", re.IGNORECASE)
+_CLOCK = re.compile(
+    r"(?:T|,?\s+(?:at\s+)?)?(?P<hour>\d{1,2}):?(?P<minute>\d\d)(?::?(?P<second>\d\d)(?:[.,]\d+)?)?"
+    r"\s*(?:(?P<half>[ap])\.?m\.?|h|hrs|uhr)?\s*(?P<utc>Z|UTC|GMT)?\s*(?P<offset>[+-]\d\d(?::?\d\d)?)?",
+    re.IGNORECASE,
+)
+_MIDNIGHT = re.compile(r"\D*0?0(?::00)+(?:\.0+)? [A-Za-z/_]+")
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+", re.IGNORECASE)
 _YEAR_FIRST = re.compile(r"(\d{4})\s?[-/.年]\s?(\d{1,2})\s?[-/.月]\s?(\d{1,2})[.日]?|(\d{4})(\d\d)(\d\d)")
 _YEAR_LAST = re.compile(r"(\d{1,2})([-/.]) ?(\d{1,2})\2 ?(\d{4}|\d{2})\.?")
@@ -27,7 +33,7 @@ _NAMED = [
     )
 ]
 # A spreadsheet's day numbers, from 1982 to 2064.
-_SERIAL = re.compile(r"([345]\d{4})(?:[.,]\d+)?")
+_SERIAL = re.compile(r"([345]\d{4})(?:[.,](\d+))?")
 _SERIAL_EPOCH = date(1899, 12, 30)
 _NO_DATE = re.compile(r"0{2,4}[-/.]?00[-/.]?0{2,4}")
 
@@ -72,6 +78,35 @@ def parse_date(text: str, order: str | None = None) -> date | None:
     raise NotADate("is not a date")
 
 
+def parse_moment(text: str, order: str | None = None) -> tuple[date | None, datetime | None]:
+    """A cell's date, and its moment: naive for a local time, and None for a date alone or a local midnight."""
+    if (day := parse_date(text, order)) is None:
+        return None, None
+    if (serial := _SERIAL.fullmatch(_tidy(text))) and serial[2]:
+        minutes = min(round(float(f"0.{serial[2]}") * 24 * 60), 24 * 60 - 1)
+        at = time(*divmod(minutes, 60))
+    else:
+        after = _TIME.search(_tidy(text))
+        at = _time_of_day(after[0]) if after and after[0].upper() != "Z" else time.min
+    return day, None if at.tzinfo is None and at == time.min else datetime.combine(day, at)
+
+
+def _time_of_day(text: str) -> time:
+    if not (match := _CLOCK.fullmatch(text)):
+        # Programs print a plain date as midnight in their own time zone.
+        if _MIDNIGHT.fullmatch(text):
+            return time.min
+        raise NotADate("has a time that is neither local, as 18:00, nor with an offset, as 18:00+01:00")
+    hour = int(match["hour"])
+    if match["half"] and hour <= 12:
+        hour = hour % 12 + 12 * (match["half"].lower() == "p")
+    offset = match["offset"] or ("Z" if match["utc"] else "")
+    try:
+        return time.fromisoformat(f"{hour:02}:{match['minute']}:{match['second'] or '00'}{offset}")
+    except ValueError:
+        raise NotADate("has an impossible time of day") from None
+
+
 def interval_ends(text: str) -> tuple[str, str]:
     """Split an ISO 8601 interval, as in a Google Merchant feed. Any other text is both its own ends."""
     start, *ends = re.split(r"\s*/\s*(?=\d{4}-\d\d-)", text)
@@ -79,7 +114,11 @@ def interval_ends(text: str) -> tuple[str, str]:
 
 
 def _date_part(text: str) -> str:
-    return _TIME.sub("", _WEEKDAY.sub("", " ".join(text[:100].split()).lstrip("'")))
+    return _TIME.sub("", _tidy(text))
+
+
+def _tidy(text: str) -> str:
+    return _WEEKDAY.sub("", " ".join(text[:100].split()).lstrip("'"))
 
 
 def _numeric(first: int, mark: str, second: int, year: int, order: str | None) -> date:

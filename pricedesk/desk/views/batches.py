@@ -5,6 +5,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST, require_safe
 
+from batches.captures.routing import audiences_of
 from batches.jobs import checks as requests
 from batches.models import Batch, Check, FileProblem, Finding, Result, Store
 from batches.selectors import rows
@@ -130,4 +131,4 @@ def _problems(found: Check) -> QuerySet[FileProblem]:
     """Those of the files that the check used, less the ones about other stores' rows."""
     promotions = found.store.promotion_lists.filter(batch_ref=found.batch.reference).values("file")
     used = Q(file=found.batch.file_id) | Q(file__in=found.captures.values("file")) | Q(file__in=promotions)
-    return FileProblem.objects.filter(used, store_code__in=("", found.store.code))
+    return FileProblem.objects.filter(used, store_code__in=audiences_of(found.store))

@@ -3,8 +3,8 @@ from argparse import ArgumentParser
 from datetime import date
 from typing import Any
 
-from batches.domain.reconcile import rows_of_store
 from batches.readers.roles import SURFACE_ROLES, Role
+from batches.readers.tables.places import rows_for
 from batches.readers.tables.surfaces import read_prices
 from batches.readers.tables.table import read_table
 from pricedesk.cli.printing import aligned, csv_text, printable, problem_lines
@@ -27,7 +27,7 @@ class Command(base.StandaloneCommand):
         currency = base.currency_option(options["currency"])
         table = read_table(base.load(options["file"]), Role(options["surface"]), base.load_profile(options["profile"]))
         if options["store"]:
-            table = rows_of_store(table, options["store"])
+            table = rows_for(table, options["store"])
         prices = read_prices(table, currency.code, options["as_of"] or date.today())  # noqa: DTZ011
         rows = [
             (code, currency.format(price), line, printed, stamp and stamp.isoformat())

@@ -6,9 +6,9 @@ from typing import Any
 
 from batches.domain.history.rises import RiseThresholds, find_rises
 from batches.domain.history.series import Point, SeriesKey, series_of
-from batches.domain.reconcile import rows_of_store
 from batches.readers.roles import Role
 from batches.readers.tables.history import read_history
+from batches.readers.tables.places import rows_for
 from batches.readers.tables.table import read_table
 from pricedesk.cli.printing import aligned, csv_text, printable, problem_lines
 from pricedesk.cli.reports import problems_json
@@ -43,7 +43,7 @@ class Command(base.StandaloneCommand):
         thresholds = _load_thresholds(options["thresholds"])
         table = read_table(base.load(options["file"]), Role.HISTORY, base.load_profile(options["profile"]))
         if options["store"]:
-            table = rows_of_store(table, options["store"])
+            table = rows_for(table, options["store"])
         history = read_history(table, currency.code)
         rows = [row for row in history.rows if not options["as_of"] or row.day <= options["as_of"]]
         series = series_of(rows)

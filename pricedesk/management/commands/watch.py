@@ -6,7 +6,6 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from batches.domain.reconcile import rows_of_store
 from batches.domain.watchers.reading import snapshot_of
 from batches.domain.watchers.series import watch
 from batches.domain.watchers.snapshot import Snapshot
@@ -15,6 +14,7 @@ from batches.domain.watchers.thresholds import DEFAULTS, WatcherThresholds
 from batches.readers.profiles import Profile
 from batches.readers.roles import SURFACE_ROLES, Role
 from batches.readers.source import Problem, Refusal, Source
+from batches.readers.tables.places import rows_for
 from batches.readers.tables.surfaces import read_prices
 from batches.readers.tables.table import read_table
 from batches.readers.values.names import moments_in_name
@@ -49,7 +49,7 @@ class CaptureCommand(base.StandaloneCommand):
                 problems.append(refusal.problem)
                 yield Snapshot.unreadable(refusal.problem.message)
                 continue
-            table = rows_of_store(table, options["store"])
+            table = rows_for(table, options["store"])
             prices = read_prices(table, currency.code, options["as_of"] or _day_of(source, profile))
             problems += prices.problems[:LISTED_PROBLEMS]
             if unlisted := prices.problems[LISTED_PROBLEMS:]:
