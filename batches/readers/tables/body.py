@@ -106,9 +106,9 @@ def _unnamed_column_after_price(layout: Layout) -> int | None:
 
 
 def _is_filler(cells: list[str]) -> bool:
-    """A row with no code that is blank, or that starts with a word like "Total"."""
+    """A row with no code that is blank or a rule, or that starts with a word like "Total"."""
     first = next((cell.strip() for cell in cells if cell.strip()), "")
-    return not first or bool(_FOOTER.fullmatch(first.rstrip(":")))
+    return not first or bool(_FOOTER.fullmatch(first.rstrip(":")) or _RULE.fullmatch("".join(cells)))
 
 
 def _without_footer(frame: pl.DataFrame, role: Role) -> pl.DataFrame:

@@ -141,6 +141,11 @@ def test_a_profiles_headers_match_without_their_accents():
     assert read("Šifra;Cijena\nA;1,50\n", columns={"item_ref": "SIFRA", "price": 2}) == ({"A": "1.50"}, [])
 
 
+def test_a_rule_under_another_column_than_the_code_is_no_row():
+    table = read_table(source("batch_ref,sku,new price\nB1,A,1.00\n```\n"), Role.BATCH, Profile())
+    assert table.frame["batch_ref"].to_list() == ["B1"]
+
+
 def test_a_file_with_no_header_is_read_by_position():
     assert read("A;x;1.50\nB;y;2.00\n", columns={"item_ref": 1, "price": 3})[0] == {"A": "1.50", "B": "2.00"}
 
