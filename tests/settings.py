@@ -14,6 +14,8 @@ atexit.register(shutil.rmtree, os.environ["PRICEDESK_HOME"], ignore_errors=True)
 from pricedesk.settings import *  # noqa: E402, F403
 from pricedesk.settings import DATABASES, HOME, ON_SQLITE  # noqa: E402
 
+PASSWORD_HASHERS = ["tests.hashers.QuickHasher"]
+
 if ON_SQLITE:
     # A file, so that threads and real worker processes share it.
     DATABASES["default"]["TEST"] = {"NAME": str(HOME / "test.sqlite3")}
