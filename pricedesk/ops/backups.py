@@ -26,7 +26,6 @@ from django.db.migrations.executor import MigrationExecutor
 
 from batches.captures import extracts
 from batches.lib import bulk, storage
-from batches.lib.columns import each_once
 from batches.models import Capture, SourceFile
 from batches.readers.source import Refusal
 from pricedesk import __version__
@@ -194,17 +193,9 @@ def _load_tables(archive: zipfile.ZipFile, tables: dict[str, Any], registry: Any
         with archive.open(f"tables/{model._meta.label_lower}.jsonl") as file:
             for chunk in bulk.chunked(map(json.loads, file), _ROWS_AT_ONCE):
                 columns = zip(table["columns"], zip(*chunk, strict=True), strict=True)
-                bulk.insert_columns(model, {name: _typed(fields[name], values) for name, values in columns})
+                bulk.insert_columns(model, {name: list(map(fields[name].to_python, cells)) for name, cells in columns})
         if model._base_manager.count() != table["rows"]:
             raise ValueError(f"{model._meta.label} lacks rows.")
     with connection.cursor() as cursor:
         for statement in connection.ops.sequence_reset_sql(no_style(), restored):
             cursor.execute(statement)
-
-
-def _typed(field: models.Field, values: tuple[Any, ...]) -> list[Any]:
-    if isinstance(
-        field, models.JSONField | models.IntegerField | models.CharField | models.TextField | models.ForeignKey
-    ):
-        return list(values)
-    return each_once(field.to_python, [tuple(value) if isinstance(value, list) else value for value in values])

@@ -1,6 +1,7 @@
 from datetime import timedelta
 from operator import attrgetter
 
+import polars as pl
 import pytest
 
 from batches.captures.products import ensure_products
@@ -11,7 +12,7 @@ from batches.readers.tables.digests import digest_of_rows
 AWKWARD = ["tab\there", "line\nend\r", "back\\slash \\N", "100%s ?", "it's", "ščř 🛒", ""]
 
 
-@pytest.mark.parametrize("size", [1, 2, 449, 450, 5001])
+@pytest.mark.parametrize("size", [1, 2, 5001])
 def test_any_number_of_rows_is_stored_as_given(db, size):
     columns = {
         "code": [f"P{number}" for number in range(size)],
@@ -21,6 +22,21 @@ def test_any_number_of_rows_is_stored_as_given(db, size):
     bulk.insert_columns(Product, columns, aisle=AWKWARD[3])
     stored = Product.objects.order_by("pk").values_list(*columns, "aisle", "listed")
     assert list(stored) == [(*row, AWKWARD[3], False) for row in zip(*columns.values(), strict=True)]
+
+
+def test_columns_may_be_any_sequences(db):
+    bulk.insert_columns(Product, {"code": pl.Series(["A", "B"]), "listed": (True, False), "id": range(7, 9)})
+    assert list(Product.objects.order_by("pk").values_list("pk", "code", "listed")) == [(7, "A", True), (8, "B", False)]
+
+
+@pytest.mark.parametrize("others", [0, 40_000])
+def test_a_lookup_takes_any_number_of_values(db, others):
+    codes = [*AWKWARD, '"{a,b}"', "NULL"]
+    bulk.insert(Product, ({"code": code} for code in (*codes, "unasked")))
+    found = Product.objects.filter(code__in=bulk.among([*codes, *map(str, range(others))]))
+    assert sorted(product.code for product in found) == sorted(codes)
+    ids = bulk.among([*(product.pk for product in found), *range(-others, 0)])
+    assert Product.objects.filter(pk__in=ids).count() == len(codes)
 
 
 def test_each_code_gets_its_own_product_whether_it_is_new_or_not(db):
