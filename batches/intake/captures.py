@@ -70,14 +70,14 @@ def draft_captures(
 
 
 class SaveOutcome(Enum):
-    """What became of a capture, as the end of a sentence."""
+    """What became of a capture. Each has a sentence in batches.domain.upload_outcomes."""
 
-    STORED = "were stored."
-    OLDER = "were stored as history only, since a newer file is in use."
-    REPEAT = "repeat an earlier file, so they verify and reopen nothing."
-    SUSPECT = "are suspect, so they clear nothing. Their feed's health page says why."
-    KNOWN = "were already stored."
-    SET_ASIDE = "were already stored, and a different, newer file is in use. If this is a new export, state its time."
+    STORED = "stored"
+    OLDER = "older"
+    REPEAT = "repeat"
+    SUSPECT = "suspect"
+    KNOWN = "known"
+    SET_ASIDE = "set_aside"
 
 
 def save_capture(draft: CaptureDraft, siblings: Sequence[Capture]) -> SaveOutcome:

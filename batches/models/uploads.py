@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Self
 from django.conf import settings
 from django.db import models
 
+from batches.domain import upload_outcomes
 from batches.lib import clock, storage
 from batches.readers import limits
 from batches.readers.profiles import Profile
@@ -49,7 +50,7 @@ class Upload(models.Model):
     error = models.TextField(blank=True)
     # How far a long reading has come, in words.
     progress = models.CharField(max_length=400, blank=True)
-    # What was stored, a sentence for each thing.
+    # What was stored, a code with its figures for each thing.
     outcome = models.JSONField(default=list)
     # The same for the same files sent again. Cleared on failure, so that they can be.
     fingerprint = models.CharField(max_length=64, null=True, unique=True)  # noqa: DJ001
@@ -75,6 +76,10 @@ class Upload(models.Model):
 
     def __str__(self) -> str:
         return f"Upload {self.pk}"
+
+    @property
+    def outcome_sentences(self) -> list[str]:
+        return list(map(upload_outcomes.sentence, self.outcome))
 
     @property
     def finished(self) -> bool:

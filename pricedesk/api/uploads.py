@@ -36,7 +36,7 @@ class UploadSerializer(serializers.ModelSerializer):
     stores: Any = serializers.SlugRelatedField("code", many=True, read_only=True)
     feed = serializers.CharField(source="feed.code", allow_null=True)
     sent_by = serializers.CharField(source="sent_by.username", allow_null=True)
-    outcome = serializers.ListField(child=serializers.CharField())
+    outcome = serializers.ListField(child=serializers.CharField(), source="outcome_sentences")
     files = FileSerializer(many=True)
     worker_alive = serializers.SerializerMethodField()
 

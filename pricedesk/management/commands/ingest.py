@@ -93,12 +93,12 @@ class Command(base.PlainCommand):
         if as_json:
             from pricedesk.api.checks import CheckSerializer  # noqa: PLC0415 - slow to load
 
-            answer = {"upload": upload.pk, "state": upload.state, "new": is_new, "outcome": upload.outcome}
+            answer = {"upload": upload.pk, "state": upload.state, "new": is_new, "outcome": upload.outcome_sentences}
             self.stdout.write(
                 json.dumps(answer | {"checks": CheckSerializer(checks, many=True).data, "problems": problems})
             )
             return
-        lines = [f"{upload}: {upload.state}.", *map(printable, upload.outcome)]
+        lines = [f"{upload}: {upload.state}.", *map(printable, upload.outcome_sentences)]
         if not is_new:
             lines.insert(0, SENT_BEFORE)
         if upload.state == Upload.State.UNCONFIRMED:

@@ -69,7 +69,7 @@ def test_a_repeat_neither_reopens_nor_verifies(world):
     world.at(0, "06:00").send(pos=prices("X=1"))
     world.act("retry")
     upload = world.at(1, "05:00").send(pos="sku;price\nX;1,00\n")
-    assert (upload.outcome, world.finding().state) == (
+    assert (upload.outcome_sentences, world.finding().state) == (
         ["The till prices for 1 store repeat an earlier file, so they verify and reopen nothing."],
         "retry_requested",
     )

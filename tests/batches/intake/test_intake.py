@@ -52,7 +52,7 @@ def test_the_same_files_sent_again_change_nothing(world):
     world.at(0, "09:00")
     assert world.send(record=RECORD) == first
     renamed = world.send(record=RECORD, name="copy.txt")
-    assert "Batch PC-0307 was already stored for 1 store." in renamed.outcome
+    assert "Batch PC-0307 was already stored for 1 store." in renamed.outcome_sentences
     assert stored_rows() == before
 
 
@@ -225,8 +225,8 @@ def test_a_stray_file_on_a_shared_feed_is_not_every_stores_trouble(world):
 def test_a_file_that_is_not_in_use_says_so(world):
     world.send(pos=prices("X=1"))
     world.at(0, "06:00").send(pos=prices("X=2"))
-    assert "a different, newer file is in use" in world.send(pos=prices("X=1"), name="again.csv").outcome[0]
-    assert "history only" in world.send(pos=prices("X=3"), name=f"till_{day(-1)}.csv").outcome[0]
+    assert "a different, newer file is in use" in world.send(pos=prices("X=1"), name="again.csv").outcome_sentences[0]
+    assert "history only" in world.send(pos=prices("X=3"), name=f"till_{day(-1)}.csv").outcome_sentences[0]
 
 
 def test_one_stores_description_is_not_shown_to_another(world):
