@@ -20,8 +20,10 @@ def record_verdict(capture: Capture) -> None:
 
 def review(capture: Capture) -> None:
     """Bring the suspect alerts of its surface up to date, once it has been stored or accepted."""
-    chain_feed = None if capture.store_id else capture.feed_id
-    alerts = _suspect_alerts(capture.surface, [store.pk for store in capture.stores()], chain_feed)
+    near = Q(store__in=[store.pk for store in capture.stores()]) | (
+        Q() if capture.store_id else Q(feed=capture.feed_id)
+    )
+    alerts = list(FeedAlert.objects.standing().filter(near, kind=FeedAlert.Kind.SUSPECT, surface=capture.surface))
     if capture.suspect and not any((a.feed_id, a.store_id) == (capture.feed_id, capture.store_id) for a in alerts):
         alerts.append(FeedAlert(kind=FeedAlert.Kind.SUSPECT, **capture.series))
     for alert in alerts:
@@ -86,8 +88,3 @@ def _shows_through(capture: Capture, newer: list[Capture]) -> bool:
     for each in newer:
         showing = showing.join(extracts.load(each.extract).keyed, "key", "anti")
     return not showing.is_empty()
-
-
-def _suspect_alerts(surface: str, store_ids: list[int], feed_id: int | None) -> list[FeedAlert]:
-    near = Q(store__in=store_ids) | (Q() if feed_id is None else Q(feed=feed_id))
-    return list(FeedAlert.objects.standing().filter(near, kind=FeedAlert.Kind.SUSPECT, surface=surface).order_by())

@@ -37,13 +37,16 @@ def answer(feed: Feed, stores: list[Store]) -> None:
     """Once a file for these stores has been read."""
     ids = [store.pk for store in stores]
     waiting: set[int | None] = set()
-    for upload in _refused(feed, ids):
+    sent = Upload.stores.through.objects.filter(upload=OuterRef("pk"), store__in=ids)
+    refused = feed.uploads.filter(Exists(sent), state=Upload.State.FAILED, dismissed_at=None)
+    for upload in refused.prefetch_related("files", "stores"):
         sent_to = list(upload.stores.all())
         waiting |= (unanswered := _unanswered(upload, feed, sent_to))
         # Another store's file shows that the feed works, and not what became of a stray's prices.
         if not unanswered and not _is_stray(feed, sent_to):
             Upload.objects.filter(pk=upload.pk).update(dismissed_at=clock.now())
-    if ended := [pk for pk, store in _unreadable_alerts(feed, ids) if store not in waiting]:
+    alerts = feed.alerts.filter(Q(store__in=ids) | Q(store=None), kind=FeedAlert.Kind.UNREADABLE, closed_at=None)
+    if ended := [pk for pk, store in alerts.values_list("pk", "store") if store not in waiting]:
         FeedAlert.objects.standing().filter(pk__in=bulk.among(ended)).update(closed_at=clock.now())
 
 
@@ -68,14 +71,3 @@ def _unanswered(upload: Upload, feed: Feed, stores: list[Store]) -> set[int | No
     if feed.partial:
         return set()
     return {store for store in captures.values_list("store", flat=True).distinct() if store not in answered}
-
-
-def _refused(feed: Feed, store_ids: list[int]) -> list[Upload]:
-    sent = Upload.stores.through.objects.filter(upload=OuterRef("pk"), store__in=store_ids)
-    failed = Upload.objects.filter(Exists(sent), feed=feed, state=Upload.State.FAILED, dismissed_at=None)
-    return list(failed.prefetch_related("files", "stores"))
-
-
-def _unreadable_alerts(feed: Feed, store_ids: list[int]) -> list[tuple[int, int | None]]:
-    standing = FeedAlert.objects.standing().filter(Q(store__in=store_ids) | Q(store=None), feed=feed)
-    return list(standing.filter(kind=FeedAlert.Kind.UNREADABLE).values_list("pk", "store"))

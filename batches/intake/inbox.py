@@ -28,24 +28,24 @@ class Inbox:
         # Each file's size and time of change, and since when they have stood still. Copying can keep an old mtime.
         self._still_since: dict[tuple[Path, int, int], float] = {}
         # By feed and name, the stores of the files that have not stood still for long enough.
-        self._landing: dict[tuple[int, str], list[int]] = {}
+        self._pending: dict[tuple[int, str], list[int]] = {}
 
     def scan(self) -> None:
         before, self._still_since = self._still_since, {}
-        landing: dict[tuple[int, str], list[int]] = {}
+        pending: dict[tuple[int, str], list[int]] = {}
         for feed in Feed.objects.filter(active=True).select_related("profile"):
             try:
                 names = self._scan_feed(feed, before)
-                new = stores_by_name([name for name in names if (feed.pk, name) not in self._landing], feed)
-                landing |= {
-                    (feed.pk, name): new[name] if name in new else self._landing[feed.pk, name] for name in names
+                new = stores_by_name([name for name in names if (feed.pk, name) not in self._pending], feed)
+                pending |= {
+                    (feed.pk, name): new[name] if name in new else self._pending[feed.pk, name] for name in names
                 }
             except (OSError, CannotStore) as error:
                 logger.error("The watched folder of feed %s cannot be worked: %s", feed.code, error)
         # After the uploads are made, so that no file is for a moment neither one thing nor the other.
-        if landing or self._landing:
-            _record(landing)
-        self._landing = landing
+        if pending or self._pending:
+            _record(pending)
+        self._pending = pending
 
     def _scan_feed(self, feed: Feed, before: dict[tuple[Path, int, int], float]) -> list[str]:
         """Returns the names of the files that must wait."""
@@ -69,9 +69,9 @@ class Inbox:
 
 
 @transaction.atomic
-def _record(landing: dict[tuple[int, str], list[int]]) -> None:
-    pairs = {(feed, store) for (feed, _), stores in landing.items() for store in stores}
-    bulk.advisory_lock("landings")
+def _record(pending: dict[tuple[int, str], list[int]]) -> None:
+    pairs = {(feed, store) for (feed, _), stores in pending.items() for store in stores}
+    bulk.advisory_lock("pending files")
     PendingFile.objects.all().delete()
     bulk.insert(PendingFile, ({"feed_id": feed, "store_id": store} for feed, store in pairs), seen_at=timezone.now())
 

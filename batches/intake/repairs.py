@@ -2,7 +2,7 @@
 
 from copy import copy
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from django.core.exceptions import PermissionDenied
 from django.core.files.base import ContentFile
@@ -85,8 +85,8 @@ def decline(repair: Repair, user: "User") -> None:
 
 def outdate_if_well(feed: Feed) -> None:
     """Once all of its files read well again, a proposal would break it."""
-    if _proposals(feed):
-        proposed = Repair.objects.filter(feed=feed, state=Repair.State.PROPOSED)
+    proposed = Repair.objects.filter(feed=feed, state=Repair.State.PROPOSED)
+    if proposed.exists():
         broken = feed.alerts.filter(closed_at=None).exclude(kind=FeedAlert.Kind.LATE)
         proposed.filter(~Exists(broken)).update(state=Repair.State.OUTDATED, decided_at=clock.now())
 
@@ -150,7 +150,3 @@ def _log(repair: Repair, kind: FeedEvent.Kind, user: "User | None", note: str) -
     FeedEvent.objects.create(
         kind=kind, feed=repair.feed, surface=repair.feed.role, actor=user, note=f"{moves}. {note}".strip()
     )
-
-
-def _proposals(feed: Feed) -> list[Any]:
-    return list(Repair.objects.filter(feed=feed, state=Repair.State.PROPOSED).values("pk"))

@@ -1,6 +1,5 @@
 """Ask for a job, and hold it while publishing. Our own row is the truth: django-q2 only wakes a worker."""
 
-import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -38,18 +37,16 @@ class Claim:
     def publishing(self) -> Iterator[Job]:
         """A transaction in which the job is certainly ours. It yields the job as it stands now."""
         with transaction.atomic():
-            if not (held := _lock_claimed(self.job.pk, self.job.claim)):
+            if not (held := Job.objects.select_for_update().filter(pk=self.job.pk, claim=self.job.claim).first()):
                 raise ClaimLost
-            yield held[0]
+            yield held
 
 
 def lock(kind: Job.Kind, targets: Iterable[int]) -> list[Job]:
     """Hold these jobs' rows until the transaction ends, always in one order, so that nothing deadlocks."""
     wanted = sorted(set(targets))
-    if len(wanted) > 1 or not (held := _lock_targets(kind, wanted)):
-        Job.objects.bulk_create([Job(kind=kind, target=target) for target in wanted], 100, ignore_conflicts=True)
-        held = _lock_targets(kind, wanted)
-    return held
+    Job.objects.bulk_create([Job(kind=kind, target=target) for target in wanted], 100, ignore_conflicts=True)
+    return list(Job.objects.select_for_update().filter(kind=kind, target__in=wanted).order_by("target"))
 
 
 def request(kind: Job.Kind, targets: Iterable[int], held: Iterable[Job] = ()) -> None:
@@ -78,14 +75,6 @@ def hand_turn_to_check(reading: Job, checks: Iterable[Job]) -> None:
 
 def waiting() -> QuerySet[Job]:
     return Job.objects.filter(wanted=True, claim=None)
-
-
-def _lock_claimed(job_id: int, claim: uuid.UUID | None) -> list[Job]:
-    return list(Job.objects.select_for_update().filter(pk=job_id, claim=claim))
-
-
-def _lock_targets(kind: Job.Kind, targets: list[int]) -> list[Job]:
-    return list(Job.objects.select_for_update().filter(kind=kind, target__in=targets).order_by("target"))
 
 
 def wake(workers: int) -> None:

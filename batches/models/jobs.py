@@ -59,8 +59,4 @@ class Worker(models.Model):
 
 
 def any_worker_alive() -> bool:
-    return bool(_alive(alive_since()))
-
-
-def _alive(since: datetime) -> list[int]:
-    return list(Worker.objects.filter(seen_at__gte=since).values_list("pk", flat=True))
+    return Worker.objects.filter(seen_at__gte=alive_since()).exists()

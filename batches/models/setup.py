@@ -17,7 +17,7 @@ class Setup(models.Model):
 
     @classmethod
     def current(cls) -> "Setup":
-        return next(iter(_stored()), None) or cls(pk=1)
+        return cls.objects.first() or cls(pk=1)
 
     @classmethod
     def change(cls, **values: object) -> None:
@@ -30,7 +30,3 @@ class Setup(models.Model):
     @property
     def for_rises(self) -> rises.RiseThresholds:
         return rises.RiseThresholds.from_json(self.rise_thresholds)
-
-
-def _stored() -> list[Setup]:
-    return list(Setup.objects.all())

@@ -1,4 +1,4 @@
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import TYPE_CHECKING, Self
 
 from django.conf import settings
@@ -31,9 +31,9 @@ class UploadQuerySet(models.QuerySet["Upload"]):
         own = self.filter(pk__in=sent_to.filter(store__in=mine).values("upload"))
         return own.exclude(pk__in=sent_to.exclude(store__in=mine).values("upload"))
 
-    def rejected_lately(self, since: datetime | None = None) -> Self:
+    def rejected_lately(self) -> Self:
         """And not dealt with."""
-        return self.filter(state=Upload.State.FAILED, dismissed_at=None, finished_at__gt=since or clock.now() - LATELY)
+        return self.filter(state=Upload.State.FAILED, dismissed_at=None, finished_at__gt=clock.now() - LATELY)
 
 
 class Upload(models.Model):
@@ -92,35 +92,33 @@ class Upload(models.Model):
 
 
 class PendingFileQuerySet(models.QuerySet["PendingFile"]):
-    def current(self, since: datetime | None = None) -> Self:
-        return self.filter(seen_at__gte=since or alive_since())
+    def current(self) -> Self:
+        return self.filter(seen_at__gte=alive_since())
 
 
 class PendingFile(models.Model):
     """A file for this store is in a feed's watched folder, and becomes an upload once it has stood still."""
 
-    feed = models.ForeignKey(Feed, models.CASCADE, related_name="landings")
+    feed = models.ForeignKey(Feed, models.CASCADE, related_name="pending_files")
     store = models.ForeignKey(Store, models.CASCADE, related_name="+")
     seen_at = models.DateTimeField()
 
     objects = PendingFileQuerySet.as_manager()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["feed", "store"], name="one_landing_per_feed_and_store")]
+        constraints = [models.UniqueConstraint(fields=["feed", "store"], name="one_pending_file_per_feed_and_store")]
 
     def __str__(self) -> str:
         return f"A file of {self.feed} for {self.store}"
 
 
-def has_unread_files(store_field: str, since: datetime | None = None) -> models.Q:
+def has_unread_files(store_field: str) -> models.Q:
     """Files that will be read in a moment, which a model's records need not be."""
     sent = Upload.stores.through.objects.filter(
         upload__state__in=(Upload.State.QUEUED, Upload.State.RUNNING), upload__reader=Reader.PLAIN
     )
     lookup = f"{store_field}__in"
-    return models.Q((lookup, sent.values("store"))) | models.Q(
-        (lookup, PendingFile.objects.current(since).values("store"))
-    )
+    return models.Q((lookup, sent.values("store"))) | models.Q((lookup, PendingFile.objects.current().values("store")))
 
 
 class SourceFile(models.Model):

@@ -32,7 +32,7 @@ _ACKNOWLEDGEMENT = ("acknowledged_at", "acknowledged_by_id", "note")
 
 
 def judge_waiting(claim: jobs.Claim, store: Store) -> None:
-    waiting = dict(_waiting(store))
+    waiting = dict(SeriesToJudge.objects.filter(store=store).values_list("pk", "item_ref"))
     if not waiting:
         return
     catalogue, thresholds = load_catalogue(), Setup.current().for_rises
@@ -49,7 +49,7 @@ def judge_waiting(claim: jobs.Claim, store: Store) -> None:
 
 def explain(store: Store, since: date = date.min) -> None:
     """A batch may come before the price that it asks for, or after."""
-    unexplained = _unexplained(store, since)
+    unexplained = list(Rise.objects.filter(store=store, batch=None, day__gte=since))
     if not unexplained:
         return
     items = Item.objects.filter(
@@ -132,7 +132,7 @@ def _keep(store: Store, refs: list[str], catalogue: Catalogue, rises: list[Rise]
     new = {(rise.item_ref, rise.unit, rise.day): rise for rise in rises}
     changed, gone, revived = [], [], []
     compared = (*_FIGURES, "withdrawn_at", "description")
-    for old in _rises_of(store, refs):
+    for old in Rise.objects.filter(store=store, item_ref__in=refs).order_by("pk"):
         before = [getattr(old, name) for name in compared]
         now = new.pop((catalogue.item_code(old.item_ref), old.unit, old.day), None)
         if now and old.withdrawn_at:
@@ -168,15 +168,3 @@ def _carry_over(gone: list[Rise], come: list[Rise], catalogue: Catalogue) -> lis
             for name in _ACKNOWLEDGEMENT:
                 setattr(heirs[-1], name, getattr(old, name))
     return heirs
-
-
-def _waiting(store: Store) -> list[tuple[int, str]]:
-    return list(SeriesToJudge.objects.filter(store=store).values_list("pk", "item_ref"))
-
-
-def _unexplained(store: Store, since: date) -> list[Rise]:
-    return list(Rise.objects.filter(store=store, batch=None, day__gte=since))
-
-
-def _rises_of(store: Store, refs: list[str]) -> list[Rise]:
-    return list(Rise.objects.filter(store=store, item_ref__in=refs).order_by("pk"))

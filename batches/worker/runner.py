@@ -10,7 +10,7 @@ import logging
 import os
 import time
 import uuid
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Protocol
 
 import tenacity
@@ -25,7 +25,6 @@ from batches.jobs.queue import WAKE_UPS, Claim, ClaimLost, request, waiting, wak
 from batches.lib import clock
 from batches.lib.storage import is_disk_full
 from batches.models import Job
-from batches.models.jobs import alive_since
 from batches.models.uploads import has_unread_files
 from batches.rises import history_job
 
@@ -80,14 +79,10 @@ def run_next() -> bool:
 
 
 def _next_jobs() -> list[Job]:
-    return _runnable(timezone.now() - CHECK_WAITS_FOR_FILES, alive_since())
-
-
-def _runnable(patient_since: datetime, landing_since: datetime) -> list[Job]:
     """A store's check waits for its unread files, or it would find them late and then have to run again."""
-    patient = Q(kind=Job.Kind.CHECK_STORE, turn_at__gt=patient_since)
+    patient = Q(kind=Job.Kind.CHECK_STORE, turn_at__gt=timezone.now() - CHECK_WAITS_FOR_FILES)
     taken = Job.objects.filter(claim__isnull=False, lane__isnull=False).values("lane")
-    free = waiting().exclude(Q(lane__in=taken) | (patient & has_unread_files("target", landing_since)))
+    free = waiting().exclude(Q(lane__in=taken) | (patient & has_unread_files("target")))
     return list(free.order_by("turn_at", "pk").only("kind", "target")[:WAKE_UPS])
 
 

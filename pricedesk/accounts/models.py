@@ -7,7 +7,7 @@ from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.db import models
 from knox.models import AbstractAuthToken
 
-from batches.models import Access, Membership, Store
+from batches.models import Access, Store
 
 
 class UserManager(BaseUserManager["User"]):
@@ -52,17 +52,18 @@ class User(AbstractBaseUser):  # type: ignore[django-manager-missing]  # knox's 
 
     @cached_property
     def roles(self) -> dict[int, int]:
-        return dict(_roles(self))
+        return dict(self.memberships.values_list("store", "role"))
 
     @cached_property
     def first_stores(self) -> list[Store]:
         """Two at most, which is enough to tell whether there is just one."""
-        return _first_stores(None if self.is_head_office else self)
+        return list(Store.objects.for_user(self)[:2])
 
     @property
     def usual_time_zone(self) -> str | None:
         if len(self.first_stores) > 1:
-            return _time_zones(None if self.is_head_office else self)[0][0]
+            zones = Store.objects.for_user(self).values("time_zone").annotate(stores=models.Count("pk"))
+            return str(zones.order_by("-stores", "time_zone")[0]["time_zone"])
         return next((store.time_zone for store in self.first_stores), None)
 
     def can(self, access: Access, store_id: int | None) -> bool:
@@ -91,21 +92,3 @@ class ApiToken(AbstractAuthToken):
     """knox keeps only a hash. This adds a name to tell tokens apart by."""
 
     name = models.CharField(max_length=100)
-
-
-def _roles(user: User) -> list[tuple[int, int]]:
-    return list(Membership.objects.filter(user=user).values_list("store", "role"))
-
-
-def _first_stores(member: User | None) -> list[Store]:
-    return list(_stores_of(member)[:2])
-
-
-def _time_zones(member: User | None) -> list[Any]:
-    return list(
-        _stores_of(member).values_list("time_zone").annotate(stores=models.Count("pk")).order_by("-stores", "time_zone")
-    )
-
-
-def _stores_of(member: User | None) -> models.QuerySet[Store]:
-    return Store.objects.all() if member is None else Store.objects.with_member(member)

@@ -6,7 +6,7 @@ from django.utils import timezone
 from django_q.models import OrmQ
 
 from batches.checks import run as checking
-from batches.intake import reading
+from batches.intake import saving
 from batches.jobs.checks import request_checks
 from batches.models import Batch, Finding, Job, Upload
 from batches.worker import runner
@@ -60,7 +60,7 @@ def test_a_check_that_keeps_failing_says_so_and_stores_nothing(clear, monkeypatc
 
 
 def test_an_upload_that_fails_while_saving_leaves_nothing(world, monkeypatch):
-    monkeypatch.setattr(reading, "save_capture", broken)
+    monkeypatch.setattr(saving, "save_capture", broken)
     upload = world.send(record=RECORD)
     assert (upload.state, Batch.objects.count(), "secret" in upload.error) == ("failed", 0, False)
     monkeypatch.undo()
