@@ -65,7 +65,13 @@ class PriceList(readings.PriceList):  # TEMPORARY: the base class goes with read
     @classmethod
     def of(cls, file: str, key: str, rows: pl.DataFrame, problems: Iterable[Problem] = ()) -> Self:
         """From rows that may repeat a key. Those that disagree are reported."""
-        frame = merged(rows.with_columns(key=_keys(key)), "key").drop("key")
+        rows = rows.with_columns(key=_keys(key))
+        if rows["key"].n_unique() < rows.height:
+            # In a chain-wide file, a name that the rows disagree on may be another store's.
+            name = pl.col("description")
+            agreed = name.filter(name != "").n_unique().over("key") == 1
+            rows = merged(rows.with_columns(pl.when(agreed).then(name).fill_null("")), "key")
+        frame = rows.drop("key")
         found = list(problems)
         for code, rivals in frame.select("code", "conflict").drop_nulls().iter_rows():
             found += conflict_problems(file, code, [(rival["line"], rival["printed"]) for rival in rivals])

@@ -62,6 +62,11 @@ def test_a_conflict_outlasts_a_sale():
     assert shown(as_of(frame, LATER)) == [(None, "", None, True)]
 
 
+def test_a_name_that_repeated_rows_disagree_on_is_not_kept():
+    frame = price_list("sku,name,price\nA,Tea,1\nA,Coffee,1\nB,,1\nB,Milk,1\nC,,1\n").frame
+    assert frame["description"].to_list() == ["", "Milk", ""]
+
+
 def row(line, price, **others):
     return PriceRow(f"code{line}", price, line, str(price or ""), **others)
 
