@@ -19,15 +19,15 @@ _SYSTEMS = (Surface.POS, Surface.DIGITAL)
 def floor_answer(source: Source, currency: Currency = Currency()) -> Answer:  # noqa: B008 - frozen
     """The shelf's cells, promotions and the gap are left out, so they are not measured."""
     record = read_record(source, currency.code)
-    record.roster.merge_repeats(record.roster.frame["item_ref"])
+    record.batch.merge_repeats(record.batch.frame["item_ref"])
     shown = {
         surface: prices.frame.select("code", "price", "stamped_on").rows_by_key("code", unique=True)
         for surface, prices in record.surfaces.items()
     }
-    items = [_item_answer(item, shown, currency) for item in items_in(record.roster.frame)]
+    items = [_item_answer(item, shown, currency) for item in items_in(record.batch.frame)]
     return {
-        "batch_ref": record.roster.reference,
-        "effective_from": iso(record.roster.effective_from),
+        "batch_ref": record.batch.reference,
+        "effective_from": iso(record.batch.effective_from),
         "rulebook_id": record.rulebook_id,
         "batch_note": record.note,
         "route": _route({item["divergence"] for item in items}).value,

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
-from rulebooks.terms import CLEARED, EXCEPTIONS, Route, Status, Surface
+from rulebooks.terms import CLEARED, EXCEPTIONS, GATES, Route, Status, Surface
 
 from .labels import BATCH_CELLS, ITEM_CELLS, Answer, Case
 
@@ -24,7 +24,7 @@ GRADERS = {
 }
 _BATCH_FIELDS = (*BATCH_CELLS, "route")
 _ITEM_FIELDS = (*ITEM_CELLS, "divergence", "worst_gap_minor")
-_STATUSES = [status.value for status in Status]
+_STATUSES = [status.value for status in GATES]
 
 
 @dataclass(frozen=True)

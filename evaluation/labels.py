@@ -13,7 +13,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from batches.domain.reconcile import CheckedItem, Report
+from batches.domain.comparison.outcomes import Outcome
+from batches.domain.reconcile import Report
 from batches.readers.source import Number, Refusal, Source, quoted
 from rulebooks.money import Currency
 from rulebooks.terms import STAMP_FIELDS, SURFACES, Route, Scope, Status
@@ -51,8 +52,8 @@ class Case(NamedTuple):
 
 def answer_of(report: Report) -> Answer:
     return {
-        "batch_ref": report.roster.reference,
-        "effective_from": iso(report.roster.effective_from),
+        "batch_ref": report.batch and report.batch.reference,
+        "effective_from": iso(report.batch.effective_from if report.batch else None),
         "rulebook_id": report.rulebook_id,
         "batch_note": report.note,
         "route": report.summary.route.value,
@@ -60,18 +61,18 @@ def answer_of(report: Report) -> Answer:
     }
 
 
-def _item_answer(checked: CheckedItem, currency: Currency) -> dict[str, Any]:
-    item, readings, facts, verdict = checked
+def _item_answer(checked: Outcome, currency: Currency) -> dict[str, Any]:
+    facts, verdict = checked.facts, checked.verdict
     return {
-        "item_ref": item.item_ref,
-        "description": item.description or None,
+        "item_ref": checked.code,
+        "description": checked.description or None,
         "previous_price": currency.format(facts.previous),
         "batch_price": currency.format(facts.batch),
         "shelf_price": currency.format(facts.shelf),
         "pos_price": currency.format(facts.pos),
         "digital_price": currency.format(facts.digital),
         **{
-            field: iso(reading.stamped_on) if (reading := readings.get(surface)) else None
+            field: iso(seen.stamped_on) if (seen := checked.seen.get(surface)) else None
             for surface, field in STAMP_FIELDS.items()
         },
         "promotion_scope": (verdict.promotion.scope if verdict.promotion else Scope.NONE).value,

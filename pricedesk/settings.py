@@ -105,6 +105,17 @@ INBOX = Path(env.str("PRICEDESK_INBOX", HOME / "inbox"))
 INBOX_SETTLE_SECONDS = setting("PRICEDESK_INBOX_SETTLE_SECONDS", kinds.SECONDS, 30.0)
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
 
+CACHES = {
+    "default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
+    # See batches.captures.checkpoints. The folder may be deleted at any time.
+    "checkpoints": {
+        "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
+        "LOCATION": HOME / "checkpoints",
+        "TIMEOUT": 30 * 24 * 3600,
+        "OPTIONS": {"MAX_ENTRIES": 6000},
+    },
+}
+
 STATIC_URL = "/static/"
 # Served straight from the installed packages, so that there is no collectstatic step.
 WHITENOISE_USE_FINDERS = True

@@ -4,13 +4,16 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
+from .advisories import ADVISORIES
 from .money import Rounding
-from .terms import SURFACES, Advisory, Scope, Status, Surface
+from .terms import SURFACES, Scope, Status, Surface
 
 DISCLAIMER = "PIR-1 is illustrative. It is no law and no retailer's policy."
 DECIDABLE = (Status.NOT_DETERMINABLE, Status.NOT_PROPAGATED, Status.ROUNDING_DIFFERENCE, Status.DIVERGED)
 MAX_TOLERANCE_MINOR = 100
 MAX_HOURS_TO_FIX = 24 * 30
+# All that a version stored by release 0.1.0 could turn off.
+_FIRST_ADVISORIES = {"overcharge", "promotion_not_live"}
 
 
 class InvalidRules(ValueError):
@@ -31,7 +34,8 @@ class Rules:
     in_store_scope: tuple[Surface, ...] = (Surface.SHELF, Surface.POS)
     all_scope: tuple[Surface, ...] = SURFACES
     decision_statuses: tuple[Status, ...] = (Status.NOT_DETERMINABLE, Status.DIVERGED)
-    advisories: tuple[Advisory, ...] = tuple(Advisory)
+    # Those that are off, so that an advisory which is newer than a version is on under it.
+    advisories_off: tuple[str, ...] = ()
     hours_to_fix: int = 24
 
     def __post_init__(self) -> None:
@@ -53,8 +57,13 @@ class Rules:
         scopes = {Scope.DIGITAL: self.digital_scope, Scope.IN_STORE: self.in_store_scope, Scope.ALL: self.all_scope}
         return scopes.get(scope, ())
 
+    @property
+    def advisories(self) -> tuple[str, ...]:
+        return tuple(code for code in ADVISORIES if code not in self.advisories_off)
+
     def to_json(self) -> dict[str, Any]:
-        return {name: list(value) if isinstance(value, tuple) else value for name, value in asdict(self).items()}
+        settings = asdict(self) | {"advisories": self.advisories}
+        return {name: list(value) if isinstance(value, tuple) else value for name, value in settings.items()}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
@@ -65,7 +74,7 @@ class Rules:
             in_store_scope=tuple(map(Surface, data["in_store_scope"])),
             all_scope=tuple(map(Surface, data["all_scope"])),
             decision_statuses=tuple(map(Status, data["decision_statuses"])),
-            advisories=tuple(map(Advisory, data["advisories"])),
+            advisories_off=tuple(data.get("advisories_off", sorted(_FIRST_ADVISORIES - set(data["advisories"])))),
             hours_to_fix=int(data["hours_to_fix"]),
         )
 
@@ -78,12 +87,12 @@ class Rules:
             "An in-store promotion names": _listed(self.in_store_scope),
             "A promotion for all channels names": _listed(self.all_scope),
             "Needs a price decision": _listed(self.decision_statuses),
-            "Advisories": _listed(self.advisories),
+            "Advisories": "; ".join(ADVISORIES[code].label.lower() for code in self.advisories) or "none",
             "Time allowed for a fix": f"{self.hours_to_fix} h",
         }
 
 
-def _listed(terms: tuple[Surface | Status | Advisory, ...]) -> str:
+def _listed(terms: tuple[Surface | Status, ...]) -> str:
     return "; ".join(term.label.lower() for term in terms) or "none"
 
 

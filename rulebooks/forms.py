@@ -2,10 +2,11 @@ from typing import Any
 
 from django import forms
 
+from .advisories import ADVISORIES
 from .definition import DECIDABLE, InvalidRules, Rules
 from .models import RulebookVersion
 from .money import Rounding
-from .terms import Advisory, Surface
+from .terms import Surface
 
 
 def _ticks(label: str, choices: list[tuple[str, str]], help_text: str = "") -> forms.MultipleChoiceField:
@@ -30,7 +31,7 @@ class RulebookForm(forms.ModelForm):
         [(status, status.label) for status in DECIDABLE],
         "This sets a batch's route. Exceptions and records to open are listed, and never clear, whatever is ticked.",
     )
-    advisories = _ticks("Advisories", Advisory.choices())
+    advisories = _ticks("Advisories", [(code, advisory.label) for code, advisory in ADVISORIES.items()])
     hours_to_fix = forms.IntegerField(label="Hours allowed for a fix")
 
     class Meta:
@@ -41,7 +42,7 @@ class RulebookForm(forms.ModelForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         source = self.instance if self.instance.pk else RulebookVersion.objects.current()
-        self.initial.update(source.definition, rulebook_id=source.rulebook_id)
+        self.initial.update(source.rules.to_json(), rulebook_id=source.rulebook_id)
 
     def clean_rulebook_id(self) -> str:
         return str(self.cleaned_data["rulebook_id"]).upper()
@@ -49,7 +50,8 @@ class RulebookForm(forms.ModelForm):
     def clean(self) -> dict[str, Any]:
         if not self.errors:
             try:
-                self.instance.definition = Rules.from_json(self.cleaned_data).to_json()
+                off = [code for code in ADVISORIES if code not in self.cleaned_data["advisories"]]
+                self.instance.definition = Rules.from_json(self.cleaned_data | {"advisories_off": off}).to_json()
             except InvalidRules as invalid:
                 for setting, message in invalid.errors.items():
                     self.add_error(setting, message)

@@ -1,22 +1,12 @@
 """Sum up a batch's verdicts."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
-from operator import attrgetter
-from typing import Protocol
 
 from .definition import Rules
-from .terms import CLEARED, Flag, Route, Status
-
-
-class Judged(Protocol):
-    @property
-    def status(self) -> Status: ...
-    @property
-    def flags(self) -> tuple[Flag, ...]: ...
-    @property
-    def advisory(self) -> bool: ...
+from .judging import Verdict
+from .terms import CLEARED, GATES, Flag, Route, Status
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,18 +18,26 @@ class Summary:
     cleared_on_unconfirmed_tags: int
 
 
-def summarise(verdicts: Iterable[Judged], rules: Rules, *, unread_rows: int = 0) -> Summary:
+# How many items have each status, flags and advisory.
+VerdictCounts = Counter[tuple[Status, tuple[str, ...], bool]]
+
+
+def counted(verdicts: Iterable[Verdict]) -> VerdictCounts:
+    return Counter((verdict.status, verdict.flags, verdict.advisory) for verdict in verdicts)
+
+
+def plainly_aligned(items: int, unconfirmed_tags: int) -> VerdictCounts:
+    confirmed = items - unconfirmed_tags
+    return +VerdictCounts(
+        {(Status.ALIGNED, (), False): confirmed, (Status.ALIGNED, (Flag.TAG_UNCONFIRMED,), False): unconfirmed_tags}
+    )
+
+
+def summarise(verdicts: VerdictCounts, rules: Rules, unread_rows: int = 0) -> Summary:
     """`unread_rows` are lines of the batch that name no item: nobody knows whether their prices arrived."""
-    return summarise_tally(Counter(map(attrgetter("status", "flags", "advisory"), verdicts)), rules, unread_rows)
-
-
-def summarise_tally(
-    tally: Mapping[tuple[Status, tuple[Flag, ...], bool], int], rules: Rules, unread_rows: int
-) -> Summary:
-    """`tally` counts the items of each status, flags and advisory."""
     counts: Counter[Status] = Counter()
     advisories = unconfirmed = cleared_unconfirmed = 0
-    for (status, flags, advisory), items in tally.items():
+    for (status, flags, advisory), items in verdicts.items():
         counts[status] += items
         advisories += items * advisory
         if Flag.TAG_UNCONFIRMED in flags:
@@ -51,8 +49,8 @@ def summarise_tally(
     elif set(counts) - CLEARED:
         route = Route.RETRY
     else:
-        route = Route.CLEAR if counts else Route.UNKNOWN
-    return Summary(route, {status: counts[status] for status in Status}, advisories, unconfirmed, cleared_unconfirmed)
+        route = Route.CLEAR if counts.keys() - {Status.NOT_COMPARED} else Route.UNKNOWN
+    return Summary(route, dict.fromkeys(GATES, 0) | counts, advisories, unconfirmed, cleared_unconfirmed)
 
 
 def needs_price_decision(route: str) -> bool | None:

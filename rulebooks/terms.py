@@ -34,7 +34,7 @@ class Scope(Term):
 
 
 class Status(Term):
-    """In the order of the gates."""
+    """The first six are in the order of the gates."""
 
     NOT_DETERMINABLE = "not_determinable", "Not determinable"
     AUTHORISED_CHANNEL_PRICE = "authorised_channel_price", "Authorised promotion"
@@ -42,11 +42,22 @@ class Status(Term):
     ROUNDING_DIFFERENCE = "rounding_difference", "Rounding difference"
     DIVERGED = "diverged", "Diverged"
     ALIGNED = "aligned", "Aligned"
+    NOT_COMPARED = "not_compared", "Not compared"
+
+
+class Basis(Term):
+    """What an item's prices are held against."""
+
+    BATCH = "batch", "a batch's price"
+    # The item has carried it everywhere, and the batch is a week old.
+    SETTLED = "settled", "the price of an earlier batch"
+    NONE = "none", "each other"
 
 
 class Flag(Term):
+    """An advisory adds a flag of its own: see rulebooks.advisories."""
+
     TAG_UNCONFIRMED = "tag_unconfirmed", "Tag sent to the printer, not seen on the shelf"
-    PROMOTION_NOT_LIVE = "promotion_not_live", "Promotion not live"
     PROMOTION_EXPIRED = "promotion_expired", "Ended promotion still up"
     UNEXPLAINED_PRICE = "unexplained_price", "Unexplained price"
     CONFLICTING_ROWS = "conflicting_rows", "Conflicting rows"
@@ -54,11 +65,7 @@ class Flag(Term):
     MODEL_READ = "model_read", "Read by a model"
     MISREAD = "misread", "The model's copy is not what is printed"
     READING_UNCONFIRMED = "reading_unconfirmed", "No person has confirmed the reading"
-
-
-class Advisory(Term):
-    OVERCHARGE = "overcharge", "The till charges more than the tag shows"
-    PROMOTION_NOT_LIVE = "promotion_not_live", "A promotion in force is not live"
+    NO_BATCH = "no_batch", "In no batch"
 
 
 class Propagation(Term):
@@ -82,7 +89,7 @@ STAMP_FIELDS = {
     Surface.DIGITAL: "digital_published_on",
 }
 EXCEPTIONS = frozenset({Status.NOT_PROPAGATED, Status.DIVERGED})
-CLEARED = frozenset({Status.ALIGNED, Status.ROUNDING_DIFFERENCE, Status.AUTHORISED_CHANNEL_PRICE})
+CLEARED = frozenset({Status.ALIGNED, Status.ROUNDING_DIFFERENCE, Status.AUTHORISED_CHANNEL_PRICE, Status.NOT_COMPARED})
 
 # Flags that say how an item was read. The others follow from its prices.
 READING_MARKS = frozenset({Flag.MODEL_READ, Flag.MISREAD, Flag.READING_UNCONFIRMED})

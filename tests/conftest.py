@@ -2,9 +2,11 @@ import os
 from datetime import UTC, datetime
 
 import pytest
+from django.core.cache import caches
 from hypothesis import settings
 
 from batches.lib import clock
+from batches.prices.timeline import lines_of
 from rulebooks.definition import PIR_1
 from rulebooks.models import RulebookVersion
 from tests.batches.readers.freetext.server import model_server
@@ -31,6 +33,9 @@ def install_pir_1():
 def world(db):
     """Stores A, B and C, at 05:00 on day 0, with jobs run in this process."""
     install_pir_1()
+    # With the clock stopped and ids used again, one test's batch could pass for another's.
+    lines_of.cache_clear()
+    caches["checkpoints"].clear()
     with clock.stopped_at(datetime.min):  # noqa: DTZ901 - restores the clock afterwards
         yield World().at(0, "05:00")
 

@@ -1,7 +1,7 @@
 import json
 
-from pricedesk.cli.reports import json_text
+from pricedesk.cli import reports
 
 
 def report_json(report):
-    return json.loads("".join(json_text(report)))
+    return json.loads(json.dumps(reports.report_json(report), default=list))

@@ -88,7 +88,7 @@ class World:
         """Send today's files for the surfaces given, as "X=1.20". `everywhere` stands for the others."""
         given = (dict.fromkeys(("shelf", "pos", "digital"), everywhere) if everywhere else {}) | surfaces
         # Real exports differ from night to night. This line keeps these from being repeats.
-        filler = f" filler={int(clock.now().timestamp())}"
+        filler = f" unpriced{int(clock.now().timestamp())}="
         stamp = {"shelf": self.today} if confirmed else {}
         return self.send(store, **{role: prices(text + filler, stamp.get(role)) for role, text in given.items()})
 

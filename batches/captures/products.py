@@ -3,26 +3,25 @@
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from itertools import filterfalse
-from typing import Any
 from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Max, Q
 
-from batches.domain.join import Catalogue
+from batches.domain.catalogue import Catalogue, SoldOn
 from batches.lib.bulk import advisory_lock, among, insert_columns
-from batches.lib.columns import picked
 from batches.models import Alias, Placement, Product, Setup, Store
 from batches.readers.tables.catalogue import CatalogueEntry
 from batches.readers.values.codes import GTIN_DIGITS, as_gtin, tidy_code
 
 
-def load_catalogue(store: Store | None = None) -> Catalogue:
+def load_catalogue() -> Catalogue:
     version = Setup.current().catalogue_version
-    catalogue = _whole_catalogue(version) if version else Catalogue()
-    if not store:
-        return catalogue
-    return catalogue.placed(dict(_placements(store)))
+    return _whole_catalogue(version) if version else Catalogue()
+
+
+def placements(store: Store) -> SoldOn:
+    return dict(Placement.objects.filter(store=store).exclude(surfaces=()).values_list("product__code", "surfaces"))
 
 
 @lru_cache(maxsize=1)
@@ -54,7 +53,7 @@ def ensure_products(described: Mapping[str, str]) -> dict[str, int]:
             added = Product.objects.filter(pk__gt=newest).order_by("pk")
             ids.update(added.values_list("code", "pk"))
             new, newest = list(filterfalse(ids.__contains__, described)), _newest_id()
-            insert_columns(Product, {"code": new, "description": picked(described, new)})
+            insert_columns(Product, {"code": new, "description": [described[code] for code in new]})
             ids.update(zip(new, added.filter(pk__gt=newest).values_list("pk", flat=True), strict=True))
     return ids
 
@@ -101,10 +100,9 @@ def product_named(text: str) -> Product | None:
     return found[0] if len(found) == 1 else None
 
 
-def aisles(store: Store, products: Iterable[Product]) -> dict[int, str]:
-    own = dict(Placement.objects.filter(store=store).exclude(aisle="").values_list("product", "aisle"))
-    return {product.pk: own.get(product.pk, product.aisle) for product in products}
-
-
-def _placements(store: Store) -> list[Any]:
-    return list(Placement.objects.filter(store=store).exclude(surfaces=()).values_list("product__code", "surfaces"))
+def aisles(store: Store) -> dict[str, str]:
+    """By product's code."""
+    chain = Product.objects.exclude(aisle="").values_list("code", "aisle")
+    return dict(chain) | dict(
+        Placement.objects.filter(store=store).exclude(aisle="").values_list("product__code", "aisle")
+    )

@@ -5,108 +5,98 @@ from datetime import date, timedelta
 
 from django.db.models import Exists, OuterRef
 
-from batches.domain.join import Catalogue
+from batches.captures.products import placements
+from batches.domain.catalogue import Catalogue
+from batches.domain.comparison.scene import ItemPromotion
 from batches.lib import clock
 from batches.lib.bulk import among
-from batches.models import Batch, Check, Item, Product, Promotion, Store
+from batches.models import Batch, Check, Item, Product, Store
 from batches.prices.batches import BatchDraft
 from batches.prices.promotions import CATCH_UP, PromotionBook
 from batches.prices.queries import PriceHistory
 from batches.readers.tables.batches import ParsedBatch, ParsedItem
+from rulebooks.definition import Rules
 from rulebooks.models import RulebookVersion
 from rulebooks.money import Money
-from rulebooks.terms import Scope, Surface
+from rulebooks.promotions import PromotionTerms
+from rulebooks.terms import Surface
 
 _TITLES = {Batch.Kind.PROMOTION_START: "PROMO-START", Batch.Kind.PROMOTION_END: "PROMO-END"}
 
 
 def draft_system_batches(store: Store, book: PromotionBook, catalogue: Catalogue, today: date) -> list[BatchDraft]:
     """One batch for each recent day on which promotions started, and one for each after they ended."""
-    boundaries: dict[tuple[Batch.Kind, date], list[Promotion]] = defaultdict(list)
-    for promotions in book.dated.values():
-        for promotion in promotions:
-            if promotion.starts_on and today - CATCH_UP < promotion.starts_on <= today:
-                boundaries[Batch.Kind.PROMOTION_START, promotion.starts_on].append(promotion)
-            if promotion.ends_on and today - CATCH_UP <= promotion.ends_on < today:
-                boundaries[Batch.Kind.PROMOTION_END, promotion.ends_on + timedelta(days=1)].append(promotion)
+    boundaries: dict[tuple[Batch.Kind, date], list[ItemPromotion]] = defaultdict(list)
+    for promotion in book.dated:
+        _, _, starts_on, ends_on = promotion.terms
+        if starts_on and today - CATCH_UP < starts_on <= today:
+            boundaries[Batch.Kind.PROMOTION_START, starts_on].append(promotion)
+        if ends_on and today - CATCH_UP <= ends_on < today:
+            boundaries[Batch.Kind.PROMOTION_END, ends_on + timedelta(days=1)].append(promotion)
+    made = Check.objects.standing().filter(store=store, batch__file=None, batch__effective_on__gt=today - CATCH_UP)
     # A day whose promotions were all moved or called off gets an empty revision, which withdraws its items.
-    for kind, day in _made_since(store, today - CATCH_UP):
+    for kind, day in made.values_list("batch__kind", "batch__effective_on"):
         boundaries.setdefault((Batch.Kind(kind), day), [])
     if not boundaries:
         return []
 
     rulebook = RulebookVersion.objects.current()
+    pricing = _Pricing(store, catalogue, book, rulebook.rules, {p.code for each in boundaries.values() for p in each})
     drafts = []
     for (kind, day), promotions in sorted(boundaries.items()):
-        items = _Pricing(store, catalogue, book, rulebook, day, promotions).items(kind)
-        reference = f"{_TITLES[kind]}-{day}"
-        drafts.append(
-            BatchDraft(
-                ParsedBatch.of(items, reference=reference, effective_from=day), [store], rulebook, day, kind=kind
-            )
-        )
+        lowest = {
+            promotion.code: promotion.terms for promotion in sorted(promotions, key=lambda each: -each.terms.price)
+        }
+        items = [pricing.item(kind, day, code, terms) for code, terms in sorted(lowest.items())]
+        parsed = ParsedBatch.of(items, reference=f"{_TITLES[kind]}-{day}", effective_from=day)
+        drafts.append(BatchDraft(parsed, [store], rulebook, day, kind=kind))
     return drafts
 
 
 class _Pricing:
     """Finds the regular price of each promoted item."""
 
-    def __init__(
-        self,
-        store: Store,
-        catalogue: Catalogue,
-        book: PromotionBook,
-        rulebook: RulebookVersion,
-        day: date,
-        promotions: list[Promotion],
-    ) -> None:
-        self.store, self.catalogue, self.rules, self.day = store, catalogue, rulebook.rules, day
-        self.book = book
-        self.lowest = {p.product_id: p for p in sorted(promotions, key=lambda promotion: -promotion.price)}
-        self.products = Product.objects.in_bulk(self.lowest)
-        due = Check.objects.filter(store=store, batch__file__isnull=False, batch__effective_on__lte=day)
-        revised = due.filter(batch__reference=OuterRef("batch__reference"), revision__gt=OuterRef("revision"))
-        sent = Item.objects.filter(
-            product__in=among(self.lowest), batch__in=due.exclude(Exists(revised)).values("batch")
+    def __init__(self, store: Store, catalogue: Catalogue, book: PromotionBook, rules: Rules, codes: set[str]) -> None:
+        self.store, self.catalogue, self.rules, self.placements = store, catalogue, rules, placements(store)
+        self.names = dict(Product.objects.filter(code__in=among(codes)).values_list("code", "description"))
+        self.history = PriceHistory(store, catalogue, codes)
+        self.at_the_till = {
+            (each.code, each.terms.price)
+            for each in book.dated
+            if Surface.POS in rules.surfaces_named_by(each.terms.scope)
+        }
+        sent = Check.objects.filter(store=store, batch__file__isnull=False)
+        revised = sent.filter(batch__reference=OuterRef("batch__reference"), revision__gt=OuterRef("revision"))
+        items = Item.objects.filter(
+            product__code__in=among(codes), batch__in=sent.exclude(Exists(revised)).values("batch")
         )
-        self.latest_items = {item.product_id: item for item in sent.order_by("batch__effective_on", "batch_id")}
-        self.history = PriceHistory(store, catalogue, [product.code for product in self.products.values()])
+        self.changes = defaultdict(list)
+        names = ("product__code", "batch__effective_on", "previous_price", "batch_price")
+        for code, *change in items.order_by("-batch__effective_on", "-batch_id").values_list(*names):
+            self.changes[code].append(change)
 
-    def items(self, kind: Batch.Kind) -> list[ParsedItem]:
-        items = []
-        for product in sorted(self.products.values(), key=lambda product: product.code):
-            promotion, latest = self.lowest[product.pk], self.latest_items.get(product.pk)
-            regular = latest.batch_price if latest else self.regular_from_history(product, promotion)
-            previous = latest.previous_price if latest else None
-            if kind == Batch.Kind.PROMOTION_END:
-                previous = promotion.price
-            elif regular is None and not self.unnamed(product, promotion):
-                regular = promotion.price  # While it runs, no surface is expected to show another.
-            items.append(ParsedItem(product.code, product.description, previous, regular, 0))
-        return items
+    def item(self, kind: Batch.Kind, day: date, code: str, promotion: PromotionTerms) -> ParsedItem:
+        latest = next((prices for effective_on, *prices in self.changes[code] if effective_on <= day), None)
+        previous, regular = latest or (None, self.regular_from_history(day, code, promotion))
+        if kind == Batch.Kind.PROMOTION_END:
+            previous = promotion.price
+        elif regular is None and not self.unnamed(code, promotion):
+            regular = promotion.price  # While it runs, no surface is expected to show another.
+        return ParsedItem(code, self.names[code], previous, regular, 0)
 
-    def unnamed(self, product: Product, promotion: Promotion) -> list[Surface]:
-        named = self.rules.surfaces_named_by(Scope(promotion.scope))
-        return [
-            surface for surface in self.catalogue.compared(product.code, self.store.surfaces) if surface not in named
-        ]
+    def unnamed(self, code: str, promotion: PromotionTerms) -> list[Surface]:
+        listed = self.catalogue.entries.get(code)
+        sold_on = self.placements.get(code) or (listed and listed.surfaces) or self.store.surfaces
+        named = self.rules.surfaces_named_by(promotion.scope)
+        return [surface for surface in self.store.surfaces if surface in sold_on and surface not in named]
 
-    def regular_from_history(self, product: Product, promotion: Promotion) -> Money | None:
+    def regular_from_history(self, day: date, code: str, promotion: PromotionTerms) -> Money | None:
         """The till's last price that was no promotion's. Failing that, that of a surface that it never touched."""
-        zone = self.store.zone
-        began = clock.local_moment(promotion.starts_on or self.day, zone)
-        at_the_till = (
-            p for p in self.book.dated[product.pk] if Surface.POS in self.rules.surfaces_named_by(Scope(p.scope))
-        )
-        not_regular = {None, *(p.price for p in at_the_till)}
-        for state in reversed(self.history.states(product.code)):
-            if state.surface == Surface.POS and state.valid_from < began and state.price not in not_regular:
+        began = clock.local_moment(promotion.starts_on or day, self.store.zone)
+        for state in reversed(self.history.states(code)):
+            regular = state.price is not None and (code, state.price) not in self.at_the_till
+            if state.surface == Surface.POS and state.valid_from < began and regular:
                 return state.price
-        end_of_day = clock.local_moment(self.day + timedelta(days=1), zone)
-        prices = (self.history.before(product.code, s, end_of_day) for s in reversed(self.unnamed(product, promotion)))
+        end_of_day = clock.local_moment(day + timedelta(days=1), self.store.zone)
+        prices = (self.history.before(code, s, end_of_day) for s in reversed(self.unnamed(code, promotion)))
         return next((price for price in prices if price is not None), None)
-
-
-def _made_since(store: Store, day: date) -> list[tuple[str, date]]:
-    made = Check.objects.standing().filter(store=store, batch__file=None, batch__effective_on__gt=day)
-    return list(made.values_list("batch__kind", "batch__effective_on"))

@@ -1,90 +1,105 @@
 """Write what a run has made of each check: its state, its totals and the captures that it used."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime, timedelta
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
-from django.db.models import Count, Q, Value
+from django.db.models import Count, Q
 
+from batches.jobs.checks import WATCHED_FOR
 from batches.lib import bulk
-from batches.models import AlignedBlock, Check, Result
-from batches.models.blocks import tally_of
-from rulebooks.routing import summarise_tally
+from batches.models import Check, Result, Store
+from rulebooks.routing import VerdictCounts, plainly_aligned, summarise
 from rulebooks.terms import EXCEPTIONS, SURFACES, Status
 
-from .assess import Assessment
+from .batch_progress import BatchProgress
 
-WATCHED_FOR = timedelta(days=7)
 _WRITTEN = (
-    "state", "error", "checked_at", "watched_until", "waiting_for", "late", "results_digest", "last_route", "counts",
-    "exceptions", "records_to_open", "advisories", "superseded_items", "unconfirmed_tags",
-    "cleared_on_unconfirmed_tags", *(f"{surface}_faults" for surface in SURFACES),
+    "state", "error", "checked_at", "watched_until", "waiting_for", "late", "last_route", "plain_items",
+    "plain_unconfirmed_tags", "aligned", "authorised", "rounded", "not_propagated", "exceptions", "records_to_open",
+    "advisories", "superseded_items", "unconfirmed_tags", "cleared_on_unconfirmed_tags",
+    *(f"{surface}_faults" for surface in SURFACES),
 )  # fmt: skip
 
 
-def count_results(assessment: Assessment, blocks: Iterable[AlignedBlock]) -> None:
-    check = assessment.check
-    tally = Counter({group[:3]: group[3] for group in _verdicts(check)}) + tally_of(blocks)
-    summary = summarise_tally(tally, assessment.rules, check.batch.unread_rows)
-    check.last_route, check.counts, check.advisories = summary.route, summary.counts, summary.advisories
-    check.exceptions = sum(summary.counts[status] for status in EXCEPTIONS)
-    check.records_to_open = summary.counts[Status.NOT_DETERMINABLE]
-    check.unconfirmed_tags = summary.unconfirmed_tags
-    check.cleared_on_unconfirmed_tags = summary.cleared_on_unconfirmed_tags
-    if not any(outcome.verdict.status in EXCEPTIONS for outcome in assessment.outcomes):
-        return
-    for name, count in _faults_ever(check)[0].items():
-        setattr(check, name, count)
+def save_checks(batches: Sequence[BatchProgress], store: Store, now: datetime, *, queued_again: bool) -> None:
+    checks = [progress.check for progress in batches]
+    results = Result.objects.filter(batch_check__in=checks).order_by()
+    verdicts: dict[int, VerdictCounts] = defaultdict(Counter)
+    current = (
+        results.current().filter(stage=Result.Stage.JUDGED).values_list("batch_check", "status", "flags", "advisory")
+    )
+    for check_id, status, flags, advisory, count in current.annotate(Count("pk")):
+        verdicts[check_id][Status(status), flags, advisory] = count
+    faults = {f"{s}_faults": Count("item", distinct=True, filter=Q(surfaces_at_issue__contains=s)) for s in SURFACES}
+    ever = results.filter(status__in=sorted(EXCEPTIONS)).values("batch_check").annotate(**faults)
+    faults_ever: dict[int, Any] = {row["batch_check"]: row for row in ever}
+
+    for progress in batches:
+        check = progress.check
+        _settle(progress, store, now, queued_again=queued_again)
+        _count(check, verdicts[check.pk])
+        for name in faults if check.pk in faults_ever else ():
+            setattr(check, name, faults_ever[check.pk][name])
+    bulk.update(Check, checks, _WRITTEN)
+
+    whole = [progress for progress in batches if progress.whole or progress.revision]
+    _link(Check.captures.through, ("check_id", "capture_id"), {p.check.pk: p.captures for p in whole if p.captures})
+    successors = {p.check.pk: {c.pk for c in ([p.revision] if p.revision else p.overtaken.values())} for p in whole}
+    _link(Check.overtaken_by.through, ("from_check_id", "to_check_id"), successors)
 
 
-def save_checks(assessments: Sequence[Assessment], now: datetime, *, queued_again: bool) -> None:
-    for assessment in assessments:
-        _settle(assessment, now, queued_again=queued_again)
-    bulk.update(Check, (assessment.check for assessment in assessments), _WRITTEN)
-
-    judged = [each for each in assessments if each.outcomes or each.aligned.ids or each.aligned_so_far.ids]
-    used = [(each.check.pk, capture) for each in judged for capture in sorted(set(_captures_used(each)))]
-    links = Check.captures.through
-    links.objects.filter(check__in=[each.check.pk for each in judged]).delete()
-    bulk.insert(links, ({"check_id": check, "capture_id": capture} for check, capture in used))
-
-
-def _settle(assessment: Assessment, now: datetime, *, queued_again: bool) -> None:
-    check, outcomes = assessment.check, assessment.outcomes
-    waiting = set(assessment.aligned_so_far.waiting_for).union(*(outcome.waiting for outcome in outcomes))
-    late = {surface for outcome in outcomes for surface in outcome.late}
-    check.waiting_for, check.late = (tuple(s for s in SURFACES if s in surfaces) for surfaces in (waiting, late))
-    check.superseded_items = len(assessment.overtaken)
-    if not assessment.due:
+def _settle(progress: BatchProgress, store: Store, now: datetime, *, queued_again: bool) -> None:
+    check = progress.check
+    late = {surface for outcome in progress.outcomes for surface in outcome.late}
+    check.waiting_for, check.late = (tuple(s for s in SURFACES if s in each) for each in (progress.waiting_for, late))
+    if progress.revision:
+        check.superseded_items = check.batch.item_count
+    else:
+        check.superseded_items = len(progress.overtaken) + (0 if progress.whole else check.superseded_items)
+    if not progress.due:
         check.state = Check.State.NOT_DUE
-    elif check.superseded_items == check.batch.item_count:
+    elif check.superseded_items >= check.batch.item_count:
         check.state = Check.State.SUPERSEDED
     elif check.waiting_for:
         check.state = Check.State.WAITING
     else:
-        check.state, check.watched_until = Check.State.DONE, check.watched_until or now + WATCHED_FOR
+        check.state = Check.State.DONE
+        check.watched_until = check.watched_until or check.batch.starts_at(store.zone) + WATCHED_FOR
+    if progress.whole or progress.revision:
+        judged = check.watched_until is not None
+        check.plain_items, check.plain_unconfirmed_tags = (
+            progress.plain * judged,
+            progress.plain_unconfirmed_tags * judged,
+        )
     if queued_again and check.state != Check.State.SUPERSEDED:
         check.state = Check.State.QUEUED
-
     check.checked_at, check.error = now, ""
 
 
-def _captures_used(assessment: Assessment) -> Iterator[int]:
-    for plain in (assessment.aligned, assessment.aligned_so_far):
-        yield from (capture.pk for capture in plain.captures.values())
-    for outcome in assessment.outcomes:
-        yield from (seen.capture.pk for seen in outcome.seen.values() if seen and seen.capture)
-        yield from (capture.pk for capture in outcome.suspect.values())
+def _count(check: Check, with_rows: VerdictCounts) -> None:
+    verdicts = with_rows + plainly_aligned(check.plain_items, check.plain_unconfirmed_tags)
+    summary = summarise(verdicts, check.rulebook.rules, check.batch.unread_rows)
+    counts = summary.counts
+    check.last_route, check.advisories = summary.route, summary.advisories
+    check.aligned, check.rounded = counts[Status.ALIGNED], counts[Status.ROUNDING_DIFFERENCE]
+    check.authorised, check.not_propagated = counts[Status.AUTHORISED_CHANNEL_PRICE], counts[Status.NOT_PROPAGATED]
+    check.exceptions, check.records_to_open = (
+        sum(counts[status] for status in EXCEPTIONS),
+        counts[Status.NOT_DETERMINABLE],
+    )
+    check.unconfirmed_tags, check.cleared_on_unconfirmed_tags = (
+        summary.unconfirmed_tags,
+        summary.cleared_on_unconfirmed_tags,
+    )
 
 
-def _verdicts(check: Check) -> list[Any]:
-    judged = Result.objects.filter(batch_check=check, replaced_at=None, stage=Result.Stage.JUDGED)
-    return list(judged.values_list("status", "flags", "advisory").annotate(Count("pk")))
-
-
-def _faults_ever(check: Check) -> list[Any]:
-    ever = Result.objects.ever(batch_check=check).filter(status__in=sorted(EXCEPTIONS))
-    faults = {f"{s}_faults": Count("item", distinct=True, filter=Q(surfaces_at_issue__contains=s)) for s in SURFACES}
-    # With one constant to group by, there is one row even where there are no results.
-    return list(ever.annotate(whole=Value(1)).values("whole").annotate(**faults).values(*faults))
+def _link(through: Any, names: tuple[str, str], wanted: Mapping[int, Collection[int]]) -> None:
+    """`set()` on a many-to-many field, for all of the checks at once."""
+    links = through.objects.filter(**{f"{names[0]}__in": list(wanted)})
+    stored = {(check, other): pk for pk, check, other in links.values_list("pk", *names)}
+    pairs = {(check, other) for check, others in wanted.items() for other in others}
+    if gone := [pk for pair, pk in stored.items() if pair not in pairs]:
+        links.filter(pk__in=bulk.among(gone)).delete()
+    bulk.insert(through, (dict(zip(names, pair, strict=True)) for pair in sorted(pairs - stored.keys())))

@@ -6,6 +6,7 @@ from datetime import date, datetime
 from typing import Any, NamedTuple, Self
 
 from rulebooks.money import Money
+from rulebooks.sentences import coded
 from rulebooks.terms import Surface, Term
 
 
@@ -45,6 +46,7 @@ class Look:
 
     faulty: bool
     batch_price: Money | None
+    # A tag's date confirms a fix if it is this day or later.
     effective_on: date
     surfaces: Mapping[Surface, Sighting]
 
@@ -95,27 +97,27 @@ class Memory:
 class Step(NamedTuple):
     state: State
     memory: Memory
-    # Why the state changed or, where it did not, what proof is lacking.
+    # Why the state changed or, where it did not, what proof is lacking. It is coded.
     note: str = ""
 
 
 def advance(state: State, claimed_at: datetime | None, memory: Memory, look: Look) -> Step:
     if doubted := next((surface for surface, seen in look.surfaces.items() if seen.suspect), None):
         # Claims, fixes and acceptances are all settled by the next sound file.
-        note = f"The newest {doubted.label} file is suspect." if state in CLAIMED or not look.faulty else ""
+        note = coded("newest_suspect", surfaces=[doubted]) if state in CLAIMED or not look.faulty else ""
         return Step(state, memory if state is State.ACCEPTED else memory.after(look), note)
     if not look.faulty:
         return _settle(state, memory, look)
     if state is State.ACCEPTED:
         if all(price in (None, memory.prices.get(name)) for name, price in look.prices.items()):
             return Step(state, memory)
-        return Step(State.OPEN, memory.after(look), "The prices have changed since it was accepted.")
+        return Step(State.OPEN, memory.after(look), coded("changed_since_accepted"))
     note = ""
     for surface, seen in look.surfaces.items():
         if state in CLAIMED and claimed_at and seen.at_fault and seen.taken_at and seen.taken_at > claimed_at:
             if seen.news_at and seen.news_at > claimed_at:
-                return Step(State.OPEN, memory.after(look), f"The {surface.label} is still wrong after the claim.")
-            note = f"A {surface.label} file taken after the claim repeats an earlier one, with the same wrong price."
+                return Step(State.OPEN, memory.after(look), coded("wrong_after_claim", surfaces=[surface]))
+            note = coded("repeat_after_claim", surfaces=[surface])
     return Step(state, memory.after(look), note)
 
 
@@ -132,11 +134,11 @@ def _settle(state: State, memory: Memory, look: Look) -> Step:
             # Nothing was ever seen wrong here, so the price that was missing is enough to close it.
             fixed += [surface] * (newer and (confirmed or surface is not Surface.SHELF))
         elif not (newer and fault.news_at):
-            return Step(state, memory, f"The right {surface.label} price is from a file that repeats an earlier one.")
+            return Step(state, memory, coded("right_in_repeat", surfaces=[surface]))
         elif surface is Surface.SHELF and not confirmed:
-            return Step(state, memory, "The right price was sent to the printer, but has not been seen on the shelf.")
+            return Step(state, memory, coded("sent_to_printer"))
         else:
             fixed.append(surface)
     if fixed:
-        return Step(State.VERIFIED, memory, f"Newer data shows the right price: {', '.join(s.label for s in fixed)}.")
-    return Step(State.RECLASSIFIED, memory, "It is no longer listed, though no fix has been seen.")
+        return Step(State.VERIFIED, memory, coded("verified", surfaces=fixed))
+    return Step(State.RECLASSIFIED, memory, coded("reclassified"))

@@ -1,33 +1,41 @@
-"""Check one batch straight from its files, with no database."""
+"""Compare a store's prices straight from files, with no database."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from datetime import date
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import UTC, date, datetime
 from functools import cached_property
-from typing import NamedTuple
 
-from batches.lib.columns import where
+import polars as pl
+
 from batches.readers.profiles import Profile
 from batches.readers.records.record import Record, read_record
 from batches.readers.roles import SURFACE_ROLES, Role
 from batches.readers.source import Problem, Refusal, Source, quoted
-from batches.readers.tables.batches import ParsedBatch, ParsedItem, combined, read_batches, require_items
+from batches.readers.tables.batches import ParsedBatch, combined, read_batches, require_items
 from batches.readers.tables.catalogue import read_catalogue
 from batches.readers.tables.places import rows_for
+from batches.readers.tables.price_lists import PriceList, conflict_problems
 from batches.readers.tables.promotions import PromotionRows, read_promotions
-from batches.readers.tables.readings import PriceList, Reading, Readings, conflict_problems
 from batches.readers.tables.surfaces import read_prices
 from batches.readers.tables.table import Table, read_table
-from batches.readers.values.codes import as_gtin
 from rulebooks.definition import PIR_1, PIR_1_ID
-from rulebooks.gates import Facts, Verdict, judge
+from rulebooks.judging import Verdict
 from rulebooks.money import Currency
-from rulebooks.promotions import PromotionTerms
-from rulebooks.routing import Summary, summarise
-from rulebooks.terms import SURFACES, Surface
+from rulebooks.routing import Summary, VerdictCounts, summarise
+from rulebooks.terms import CLEARED, SURFACES, Surface
+from rulebooks.wording import worded
 
-from .join import Catalogue, Finder, aligned_verdicts, facts_of, off_batch
+from .catalogue import Catalogue
+from .comparison.compare import IN_OPEN_BATCH, Comparison
+from .comparison.coverage import ON_A_SURFACE
+from .comparison.expected import LINES, DueBatch, ExpectedPrices
+from .comparison.outcomes import Outcome
+from .comparison.scene import ItemPromotion, Scene
+from .comparison.shown import Origin, ShownPrices, layer
+
+# Files that are given together have no times to tell them apart.
+_THEN = datetime(2000, 1, 1, tzinfo=UTC)
 
 
 @dataclass(frozen=True)
@@ -38,41 +46,74 @@ class Setting:
     currency: Currency = Currency()  # noqa: RUF009 - frozen
     surfaces: tuple[Surface, ...] = SURFACES
     store: str | None = None
-
-
-class CheckedItem(NamedTuple):
-    item: ParsedItem
-    readings: dict[Surface, Reading | None]
-    facts: Facts
-    verdict: Verdict
+    zone: str | None = None
+    region: str | None = None
 
 
 @dataclass
 class Report:
-    """`found` and `verdicts` are in the order of the roster's items."""
-
-    roster: ParsedBatch
-    currency: Currency
-    found: dict[Surface, Readings]
-    verdicts: list[Verdict]
-    # By position, for the items that went through the gates. The others are plainly aligned.
-    facts: dict[int, Facts]
-    summary: Summary
-    problems: list[Problem]
+    comparison: Comparison
+    batch: ParsedBatch | None
     files: dict[Surface, str]
+    problems: list[Problem] = field(default_factory=list)
     note: str | None = None
     rulebook_id: str = PIR_1_ID
     rulebook_version: int = 1
 
-    def item(self, at: int) -> CheckedItem:
-        item, compared = self.roster.items[at], self.facts[at].compared if at in self.facts else self.found
-        readings = {surface: self.found[surface][at] for surface in compared}
-        facts = self.facts.get(at) or facts_of(item.previous_price, item.batch_price, readings)
-        return CheckedItem(item, readings, facts, self.verdicts[at])
+    @property
+    def currency(self) -> Currency:
+        return self.comparison.scene.currency
+
+    @property
+    def unread_rows(self) -> int:
+        return self.batch.unread_rows if self.batch else 0
 
     @cached_property
-    def items(self) -> list[CheckedItem]:
-        return list(map(self.item, range(len(self.verdicts))))
+    def rows(self) -> pl.DataFrame:
+        """The batch's items in its order, or else those that were compared or listed.
+
+        Each has the `twin` whose verdict is its own: plainly aligned items with the same prices share one.
+        """
+        rows, identity = self.comparison.rows, pl.col("identity")
+        if self.batch:
+            own = self.batch.frame.select("description", batch_line="line")
+            rows = rows.filter(IN_OPEN_BATCH).drop("description").hstack(own)
+        else:
+            left_out = self.comparison.not_compared["identity"].implode()
+            listed = [outcome.identity for outcome in self.comparison.outcomes if outcome.verdict.listed]
+            rows = rows.filter((ON_A_SURFACE & ~identity.is_in(left_out)) | identity.is_in(listed))
+            rows = rows.with_columns(batch_line=pl.lit(None, pl.Int64))
+        alike = identity.first().over("judged", *(f"{s}_price" for s in SURFACES), pl.col("shelf_stamp").is_null())
+        return rows.with_columns(twin=pl.when("judged").then(identity).otherwise(alike))
+
+    @cached_property
+    def verdicts(self) -> dict[str, Verdict]:
+        """By twin."""
+        plain = self.comparison.outcomes_of(self.rows.filter(~pl.col("judged"), identity=pl.col("twin")))
+        return {outcome.identity: outcome.verdict for outcome in (*self.comparison.outcomes, *plain)}
+
+    @cached_property
+    def summary(self) -> Summary:
+        counts: VerdictCounts = Counter()
+        for twin, items in self.rows["twin"].value_counts().iter_rows():
+            verdict = self.verdicts[twin]
+            counts[verdict.status, verdict.flags, verdict.advisory] += items
+        # With no batch, files whose codes do not join leave as much unknown as a batch's unreadable lines do.
+        return summarise(counts, PIR_1, self.unread_rows if self.batch else len(self.comparison.unjoined))
+
+    @property
+    def others_that_disagree(self) -> int:
+        """Of the items outside the batch."""
+        others = (outcome for outcome in self.comparison.outcomes if self.batch and not outcome.open_batch)
+        return sum(outcome.verdict.status not in CLEARED for outcome in others)
+
+    @cached_property
+    def items(self) -> list[Outcome]:
+        return self.comparison.outcomes_of(self.rows)
+
+    @property
+    def listed(self) -> list[Outcome]:
+        return [each for each in self.comparison.outcomes_of(self.rows.filter("judged")) if each.verdict.listed]
 
 
 def reconcile_record(source: Source, setting: Setting) -> Report:
@@ -81,35 +122,34 @@ def reconcile_record(source: Source, setting: Setting) -> Report:
 
 def check_record(record: Record, setting: Setting) -> Report:
     if record.rulebook_id and record.rulebook_id.upper() != PIR_1_ID:
-        raise unknown_rulebook(record.roster.file, record.rulebook_id, record.rulebook_line, known=[PIR_1_ID])
-    report = _check(record.roster, record.surfaces.items(), record.promotions, Catalogue(), setting)
+        raise unknown_rulebook(record.batch.file, record.rulebook_id, record.rulebook_line, known=[PIR_1_ID])
+    report = _compare(record.batch, record.surfaces, record.promotions, Catalogue(), setting, of_record=True)
     report.note = record.note
     report.problems.sort(key=lambda problem: problem.line or 0)
     return report
 
 
 def reconcile_tables(files: Mapping[Role, tuple[Source, Profile]], setting: Setting) -> Report:
-    """`files` must hold a batch. Any other file may be absent."""
+    """Any file may be absent."""
 
     def table(role: Role) -> Table:
         source, profile = files[role]
-        return rows_for(read_table(source, role, profile), setting.store)
+        return rows_for(read_table(source, role, profile), setting.store, setting.zone, setting.region)
 
     code = setting.currency.code
-    roster = _roster(table(Role.BATCH), code)
+    batch = _whole_batch(table(Role.BATCH), code) if Role.BATCH in files else None
     listed = read_catalogue(table(Role.CATALOGUE)) if Role.CATALOGUE in files else None
     promotions = read_promotions(table(Role.PROMOTIONS), code) if Role.PROMOTIONS in files else None
-    # One at a time, so that only one whole file is ever in memory.
-    lists = ((Surface(r), read_prices(table(r), code, setting.as_of)) for r in SURFACE_ROLES if r in files)
-    report = _check(roster, lists, promotions, Catalogue(listed.entries if listed else None), setting)
+    lists = {Surface(role): read_prices(table(role), code, setting.as_of) for role in SURFACE_ROLES if role in files}
+    report = _compare(batch, lists, promotions, Catalogue(listed.entries if listed else None), setting)
     report.problems += listed.problems if listed else []
     return report
 
 
-def _roster(table: Table, currency_code: str) -> ParsedBatch:
-    roster = combined(table, read_batches(table, currency_code))
-    require_items(roster)
-    return roster
+def _whole_batch(table: Table, currency_code: str) -> ParsedBatch:
+    batch = combined(table, read_batches(table, currency_code))
+    require_items(batch)
+    return batch
 
 
 def unknown_rulebook(file: str, rulebook_id: str, line: int | None, known: list[str]) -> Refusal:
@@ -117,67 +157,51 @@ def unknown_rulebook(file: str, rulebook_id: str, line: int | None, known: list[
     return Refusal(file, message, line)
 
 
-def _check(
-    roster: ParsedBatch,
-    lists: Iterable[tuple[Surface, PriceList]],
+def _compare(
+    batch: ParsedBatch | None,
+    lists: Mapping[Surface, PriceList],
     promotions: PromotionRows | None,
     catalogue: Catalogue,
     setting: Setting,
+    *,
+    of_record: bool = False,
 ) -> Report:
-    roster.merge_repeats(catalogue.identities)
-    codes = catalogue.item_codes(roster.column("item_ref"), roster.key)
-    problems, files, found = list(roster.problems), {}, {}
-    for surface, prices in lists:
-        files[surface] = prices.file
-        problems += prices.problems
-        if surface in setting.surfaces:
-            found[surface] = Finder(prices, catalogue).find_all(codes, roster.key)
-        elif prices.file != roster.file:
-            problems.append(Problem(prices.file, None, f"The file is not used: the {surface.label} is not compared."))
-        del prices
-    found = {surface: found.get(surface) or Readings.of([None] * len(codes)) for surface in setting.surfaces}
-    problems += promotions.problems if promotions else []
-    terms = _promotions_by_position(promotions, codes, roster.key, catalogue)
-
-    batch_prices, facts = roster.column("batch_price"), {}
-    for at in sorted(
-        {
-            *off_batch(batch_prices, found.values()),
-            *catalogue.narrowed(codes, setting.surfaces),
-            *where(roster.column("marks")),
-            *terms,
-        }
-    ):
-        item, compared = roster.items[at], catalogue.compared(codes[at], setting.surfaces)
-        for surface in found.keys() - compared:
-            found[surface][at] = None
-        readings = {surface: found[surface][at] for surface in compared}
-        facts[at] = facts_of(
-            item.previous_price,
-            item.batch_price,
-            readings,
-            conflicting=item.conflicting,
-            promotions=terms.get(at, ()),
-            day=setting.as_of,
-            marks=item.marks,
+    origin = Origin(_THEN, _THEN, _THEN, capture=0, full=not of_record)
+    shown = {
+        surface: ShownPrices(setting.as_of, layer(lists[surface], 0, context=of_record), [origin], reported_at=_THEN)
+        if surface in lists
+        else ShownPrices(setting.as_of)
+        for surface in setting.surfaces
+    }
+    offers = (
+        [ItemPromotion(row.item_ref, row.terms, is_barcode=promotions.key == "gtin") for row in promotions.rows]
+        if promotions
+        else []
+    )
+    scene = Scene(setting.currency, shown, setting.as_of, promotions=offers, catalogue=catalogue)
+    if batch:
+        # Which lines are one item depends on whether any file, the batch among them, has barcodes.
+        batch.merge_repeats(
+            pl.Series(replace(scene, expected=_expected(batch)).identities(batch.frame["item_ref"].to_list()))
         )
-        if facts[at].conflicting:
-            problems += [p for s, reading in readings.items() if reading for p in conflict_problems(files[s], reading)]
+        scene = replace(scene, expected=_expected(batch))
+    report = Report(Comparison(scene), batch, {surface: prices.file for surface, prices in lists.items()})
 
-    verdicts = aligned_verdicts(batch_prices, found, setting.currency)
-    for at, known in facts.items():
-        verdicts[at] = judge(known, PIR_1, setting.currency)
-    summary = summarise(verdicts, PIR_1, unread_rows=roster.unread_rows)
-    return Report(roster, setting.currency, found, verdicts, facts, summary, list(dict.fromkeys(problems)), files)
+    problems = list(batch.problems if batch else ())
+    for surface, prices in lists.items():
+        problems += prices.problems
+        if surface not in setting.surfaces and not of_record:
+            problems.append(Problem(prices.file, None, f"The file is not used: the {surface.label} is not compared."))
+    problems += promotions.problems if promotions else []
+    for surface, file in report.files.items():
+        for code, rivals in report.rows.select(f"{surface}_code", f"{surface}_conflict").drop_nulls().iter_rows():
+            problems += conflict_problems(file, code, [(rival["line"], rival["printed"]) for rival in rivals])
+    problems += [Problem(report.files[surface], None, worded(reason)) for surface, reason in report.comparison.unjoined]
+    report.problems = list(dict.fromkeys(problems))
+    return report
 
 
-def _promotions_by_position(
-    promotions: PromotionRows | None, codes: list[str], key: str, catalogue: Catalogue
-) -> dict[int, list[PromotionTerms]]:
-    if not promotions or not promotions.rows:
-        return {}
-    spelling = as_gtin if "gtin" in (key, promotions.key) else str
-    terms = defaultdict(list)
-    for row in promotions.rows:
-        terms[spelling(catalogue.item_code(row.item_ref, promotions.key))].append(row.terms)
-    return {at: terms[code] for at, code in enumerate(map(spelling, codes)) if code in terms}
+def _expected(batch: ParsedBatch) -> ExpectedPrices:
+    alike = {"is_barcode": batch.key == "gtin", "batch": 0, "dropped": False, "open": True}
+    lines = batch.frame.with_columns(code="item_ref", item="line", **alike).select(LINES.names()).cast(LINES)
+    return ExpectedPrices(lines, [DueBatch(0, batch.reference or "", _THEN.date(), _THEN)])

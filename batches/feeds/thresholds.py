@@ -7,6 +7,7 @@ from django.db import transaction
 
 from batches.domain.history import rises
 from batches.domain.watchers import thresholds as watchers
+from batches.jobs.checks import request_checks
 from batches.jobs.rises import request_judging
 from batches.models import Feed, FeedEvent, Setup, Store
 
@@ -27,6 +28,7 @@ def set_for_watchers(values: dict[str, Any], user: "User", feed: Feed | None = N
         feed.save(update_fields=["thresholds"])
     else:
         Setup.change(watcher_thresholds=values)
+    request_checks((feed.served_stores() if feed else Store.objects.all()).values_list("pk", flat=True))
     listed = ", ".join(f"{name} = {value}" for name, value in values.items()) or "the defaults"
     for each in [feed] if feed else [each for each in Feed.objects.all() if each.is_surface]:
         note = f"For {'this feed' if feed else 'all feeds'}: {listed}."

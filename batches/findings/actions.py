@@ -78,12 +78,12 @@ def act(
             continue
         if kind in _STATES:
             finding.state, finding.claimed_at = _STATES[kind], now
-            finding.awaiting = finding.awaiting if finding.looks_right else ""
+            finding.coded_awaiting = finding.coded_awaiting if finding.looks_right else ""
         if kind == Kind.ASSIGN:
             finding.owner = owner
         finding.version, finding.updated_at = finding.version + (kind != Kind.COMMENT), now
         changed.append(finding)
-    bulk.update(Finding, changed, ["state", "version", "claimed_at", "awaiting", "owner", "updated_at"])
+    bulk.update(Finding, changed, ["state", "version", "claimed_at", "coded_awaiting", "owner", "updated_at"])
     bulk.insert(Action, ({"finding_id": f.pk} for f in changed), kind=kind, actor_id=user.pk, note=note, at=now)
     tallies.mark_changed(changed if kind in _STATES else [])
     receipt.done, receipt.conflicts = [finding.pk for finding in changed], _what_happened(late)

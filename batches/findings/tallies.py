@@ -27,9 +27,10 @@ def _conditions(now: datetime) -> dict[str, Q]:
         "records": is_open & Q(kind=Finding.Kind.RECORD),
         "advisories": is_open & Q(kind=Finding.Kind.ADVISORY),
         "advised_overcharges": is_open & Q(kind=Finding.Kind.ADVISORY, overcharging=True),
+        "unmet_promotions": is_open & Q(kind=Finding.Kind.ADVISORY, above_promotion=True),
         "overcharges": unsettled & Q(overcharging=True),
         "claimed": claimed,
-        "doubted": claimed & Q(looks_right=False, awaiting__gt=""),
+        "doubted": claimed & Q(looks_right=False, coded_awaiting__gt=""),
         "accepted": Q(state=State.ACCEPTED),
         "overdue": unsettled & Q(due_at__lt=now),
         # These leave out chain-wide findings, so that they can be added up over stores.

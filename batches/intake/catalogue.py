@@ -3,16 +3,17 @@
 import uuid
 from collections.abc import Collection
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 
 from batches.captures.products import ensure_products
 from batches.domain.lifecycle import State
 from batches.findings import tallies
 from batches.lib import bulk, clock
-from batches.models import Action, Alias, Finding, Item, Placement, Product, Promotion, Setup, Store
+from batches.models import Action, Alias, Finding, Item, Placement, Product, Promotion, Result, Setup, Store
 from batches.readers.roles import ALIAS_FIELDS
 from batches.readers.source import Problem
 from batches.readers.tables.catalogue import CatalogueRows, disputed_alias
+from rulebooks.sentences import coded
 
 
 def save_catalogue(rows: CatalogueRows, columns: Collection[str]) -> list[Problem]:
@@ -67,8 +68,11 @@ def _save_aliases(rows: CatalogueRows, ids: dict[str, int], *, replace: bool) ->
 
 
 def _merge_products_now_aliased() -> None:
-    """A batch may have named a code before the catalogue said whose alias it is. Its past moves to that product."""
-    in_use = Q(pk__in=Item.objects.values("product")) | Q(pk__in=Promotion.objects.values("product"))
+    """A code may be in use before the catalogue says whose alias it is. Its past moves to that product."""
+    in_use = Q(
+        *(Q(Exists(model.objects.filter(product=OuterRef("pk")))) for model in (Item, Promotion, Finding)),
+        _connector=Q.OR,
+    )
     withdrawn = []
     for stray in Product.objects.filter(in_use, listed=False, code__in=Alias.objects.values("code")):
         product = Alias.objects.get(code=stray.code).product
@@ -78,8 +82,9 @@ def _merge_products_now_aliased() -> None:
                 finding.version += 1
                 finding.save()
                 withdrawn.append(finding)
-                note = f"The catalogue makes {stray.code} a code of {product.code}, which has a finding of its own."
+                note = coded("aliased", alias=stray.code, owner=product.code)
                 Action.objects.create(finding=finding, kind=Action.Kind.WITHDRAWN, note=note)
-        for model in (Item, Promotion, Finding):
+        Result.objects.current().filter(product=stray, batch_check=None).update(replaced_at=clock.now())
+        for model in (Item, Promotion, Finding, Result):
             model._default_manager.filter(product=stray).update(product=product)
     tallies.mark_changed(withdrawn)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import timedelta
+from datetime import datetime, time, timedelta
 
 from batches.captures.routing import Share, StoreIndex, currency_of, share_out, store_code_in, zone_of
 from batches.captures.taken import TakenTime
@@ -101,7 +101,7 @@ class Contents:
         return list(published.filter(published_at__lte=self.upload.received_at)) or list(published)[-1:]
 
     def _add_batch(
-        self, file: SourceFile, roster: ParsedBatch, stores: Sequence[Store], rulebook: RulebookVersion
+        self, file: SourceFile, batch: ParsedBatch, stores: Sequence[Store], rulebook: RulebookVersion
     ) -> BatchDraft:
         # A batch with no date of its own is for the day of the files sent with it, or a day to come in its name.
         today = clock.local_day(self.upload.received_at, zone_of(stores))
@@ -109,13 +109,15 @@ class Contents:
         coming = [day for day in named if today < day < today + timedelta(days=31)]
         day = min([draft.taken.price_day for draft in self.captures] or coming, default=today)
         taken = TakenTime.of(file, stores)
-        self.batches.append(BatchDraft(roster, stores, rulebook, day, file, taken_at=taken.at if taken.exact else None))
+        self.batches.append(BatchDraft(batch, stores, rulebook, day, file, taken_at=taken.at if taken.exact else None))
         return self.batches[-1]
 
-    def _apply_stated(self, roster: ParsedBatch) -> None:
-        roster.reference = self.upload.batch_ref or roster.reference
-        if self.upload.effective_on not in (None, roster.effective_from):
-            roster.effective_from, roster.effective_at = self.upload.effective_on, None
+    def _apply_stated(self, batch: ParsedBatch) -> None:
+        batch.reference = self.upload.batch_ref or batch.reference
+        day, hour = self.upload.effective_on, self.upload.effective_time
+        if day and (hour or day != batch.effective_from):
+            batch.effective_from = day
+            batch.effective_at = datetime.combine(day, time.fromisoformat(hour)) if hour else None
 
     def store_of_record(self, file: SourceFile) -> Store:
         if len(self.stores) != 1:
@@ -137,27 +139,27 @@ class Contents:
         if record.promotions:
             self.report(file, record.promotions.problems, store.code)
             self.promotions.append(PromotionsDraft(file, record.promotions, [store], taken.at))
-        self._apply_stated(record.roster)
-        draft = self._add_batch(file, record.roster, [store], named[0])
+        self._apply_stated(record.batch)
+        draft = self._add_batch(file, record.batch, [store], named[0])
         draft.note, draft.model_read = record.note or "", record is self.llm_record
 
     def _read_batches(self, file: SourceFile, table: Table) -> None:
         rulebook = self._rulebooks()[0]
         for stores, rows, store_code in self._shares(file, table, blank_means_all=True):
-            rosters = read_batches(rows, currency_of(stores, file.name))
-            require_items(combined(rows, rosters))
-            if self.upload.effective_on or any(roster.frame.is_empty() for roster in rosters):
-                rosters = [combined(rows, rosters)]
-            for roster in rosters:
-                self._apply_stated(roster)
+            batches = read_batches(rows, currency_of(stores, file.name))
+            require_items(combined(rows, batches))
+            if self.upload.effective_on or any(batch.frame.is_empty() for batch in batches):
+                batches = [combined(rows, batches)]
+            for batch in batches:
+                self._apply_stated(batch)
             # Parts of one reference with different moments are not revisions of each other.
-            parts = Counter(roster.reference for roster in rosters)
-            for roster in rosters:
-                if roster.reference and parts[roster.reference] > 1:
-                    when = f" ({roster.effective_text})"
-                    roster.reference = roster.reference[: REFERENCE_CHARACTERS - len(when)] + when
-                roster.unread_rows += len(table.problems)
-                self._add_batch(file, roster, stores, rulebook).store_code = store_code
+            parts = Counter(batch.reference for batch in batches)
+            for batch in batches:
+                if batch.reference and parts[batch.reference] > 1:
+                    when = f" ({batch.effective_text})"
+                    batch.reference = batch.reference[: REFERENCE_CHARACTERS - len(when)] + when
+                batch.unread_rows += len(table.problems)
+                self._add_batch(file, batch, stores, rulebook).store_code = store_code
 
     def _read_surface(self, file: SourceFile, table: Table, surface: Surface) -> None:
         chain_wide = bool(self.upload.feed and self.upload.feed.chain_wide)

@@ -99,11 +99,11 @@ def _resumed(claim: jobs.Claim, file: SourceFile, config: LlmConfig, plan: Plan)
 
 
 def _keep(reading: LlmReading, read: LlmRecord) -> None:
-    roster, of_items = read.record.roster, {problem for found in read.items for problem in found.problems}
+    batch, of_items = read.record.batch, {problem for found in read.items for problem in found.problems}
     reading.items, reading.batch_ref, reading.effective_on = (
         read.items_json(),
-        roster.reference or "",
-        roster.effective_from,
+        batch.reference or "",
+        batch.effective_from,
     )
-    reading.problems = [{"line": p.line, "message": p.message} for p in roster.problems if p not in of_items]
+    reading.problems = [{"line": p.line, "message": p.message} for p in batch.problems if p not in of_items]
     reading.save()

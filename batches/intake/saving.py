@@ -5,7 +5,7 @@ from collections import Counter
 from batches import jobs
 from batches.captures.products import load_catalogue
 from batches.captures.taken import TakenTime
-from batches.domain.join import Catalogue
+from batches.domain.catalogue import Catalogue
 from batches.feeds import alerts, refusals
 from batches.jobs.checks import request_checks
 from batches.lib import clock
@@ -67,14 +67,14 @@ class Saver:
         # By code, reference, revision and day: in how many stores.
         outcomes: Counter[tuple[str, str, int | None, str | None]] = Counter()
         for draft in self.contents.batches:
-            roster, name = draft.roster, draft.reference
-            roster.merge_repeats(catalogue.identities)
+            parsed, name = draft.parsed, draft.reference
+            parsed.merge_repeats(catalogue.identities(parsed))
             if draft.file:
-                self.contents.report(draft.file, roster.problems, draft.store_code)
+                self.contents.report(draft.file, parsed.problems, draft.store_code)
             begun, held = save_batch(draft, catalogue)
             self.checks += begun + held
             self.changed |= {check.store_id for check in begun}
-            day = None if roster.effective_from else draft.default_day.isoformat()
+            day = None if parsed.effective_from else draft.default_day.isoformat()
             for check in begun:
                 code = "revision_stored" if check.revision > 1 else "batch_stored"
                 outcomes[f"undated_{code}" if day else code, name, check.revision, day] += 1

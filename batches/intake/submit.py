@@ -66,7 +66,8 @@ class Submission:
     taken_at: datetime | None = None
     partial: bool = False
     batch_ref: str = ""
-    effective_on: date | None = None
+    # A day, or a moment: naive for each store's local time.
+    effective_on: date | datetime | None = None
     # None takes the feed's, or else plain code.
     reader: Reader | None = None
     # For files that are read again: when they first came.
@@ -82,7 +83,7 @@ def submit(submission: Submission, user: "User | None") -> tuple[Upload, bool]:
     _check_files(submission, user)
     stores = _stores(submission, user)
     files = [_kept(incoming, submission.feed) for incoming in submission.files]
-    fingerprint = _fingerprint(submission, stores, files)
+    fingerprint, effective = _fingerprint(submission, stores, files), submission.effective_on
     try:
         with transaction.atomic():
             upload = Upload.objects.create(
@@ -93,7 +94,8 @@ def submit(submission: Submission, user: "User | None") -> tuple[Upload, bool]:
                 taken_at=submission.taken_at,
                 partial=submission.partial or bool(submission.feed and submission.feed.partial),
                 batch_ref=submission.batch_ref,
-                effective_on=submission.effective_on,
+                effective_on=effective.date() if isinstance(effective, datetime) else effective,
+                effective_time=effective.timetz().isoformat() if isinstance(effective, datetime) else "",
                 reader=submission.chosen_reader,
             )
             upload.stores.add(*stores)

@@ -2,17 +2,18 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import Q, QuerySet
-from django.db.models.expressions import RawSQL
 
-from batches.lib import bulk, clock
-from batches.models import AffectedStore, Batch, Check, Finding, Job
+from batches.lib import clock
+from batches.lib.bulk import among
+from batches.models import AffectedStore, Batch, Check, Finding, Job, Store
 from batches.models.checks import CheckQuerySet
+from rulebooks import services
 from rulebooks.models import RulebookVersion
 
 from . import queue
@@ -20,6 +21,7 @@ from . import queue
 if TYPE_CHECKING:
     from pricedesk.accounts.models import User
 
+WATCHED_FOR = timedelta(days=7)
 # Spelled out, so that an index can find them.
 _NOT_DONE = sorted(set(Check.State) - {Check.State.DONE, Check.State.SUPERSEDED})
 
@@ -28,16 +30,13 @@ class NothingToRecheck(Exception):
     pass
 
 
-def watched_checks(store_ids: "list[int] | QuerySet[Any, Any] | RawSQL", now: datetime | None = None) -> CheckQuerySet:
-    """Checks in their first seven days, and older ones while they have a live finding."""
-    own = Finding.objects.live().filter(store__in=store_ids).values("result__batch_check")
-    shared = AffectedStore.objects.filter(store__in=store_ids, ended_at=None).values("result__batch_check")
-    return _young_or(Q(pk__in=own) | Q(pk__in=shared), now or clock.now()).filter(store__in=store_ids)
-
-
-def _young_or(held: Q, now: datetime) -> CheckQuerySet:
-    recent = Q(watched_until=None) | Q(watched_until__gt=now)
-    return Check.objects.standing().filter(recent | Q(state__in=_NOT_DONE) | held)
+def watched_checks(store_ids: list[int], now: datetime | None = None) -> CheckQuerySet:
+    """Checks whose batch is under a week old, and older ones while an item of theirs has a live finding."""
+    own = Finding.objects.live().filter(store__in=among(store_ids)).values("result__batch_check")
+    shared = AffectedStore.objects.filter(store__in=among(store_ids), ended_at=None).values("result__batch_check")
+    young = Q(watched_until=None) | Q(watched_until__gt=now or clock.now())
+    watched = young | Q(state__in=_NOT_DONE) | Q(pk__in=own) | Q(pk__in=shared)
+    return Check.objects.standing().filter(watched, store__in=among(store_ids))
 
 
 @transaction.atomic(savepoint=False)
@@ -46,9 +45,9 @@ def request_checks(store_ids: Iterable[int], held: Iterable[Job] = ()) -> list[C
     if not (stores := sorted(store_ids)):
         return []
     queue.request(Job.Kind.CHECK_STORE, stores, held)
-    watched = _watched_states(stores, clock.now())
+    watched = list(watched_checks(stores).only("state").order_by())
     if idle := [check.pk for check in watched if check.state != Check.State.QUEUED]:
-        Check.objects.filter(pk__in=bulk.among(idle)).update(state=Check.State.QUEUED, error="")
+        Check.objects.filter(pk__in=among(idle)).update(state=Check.State.QUEUED, error="")
     return watched
 
 
@@ -101,5 +100,16 @@ def recheck_batch(batch: Batch, user: "User") -> int:
     return count
 
 
-def _watched_states(store_ids: list[int], now: datetime) -> list[Check]:
-    return list(watched_checks(store_ids, now).only("state").order_by())
+@transaction.atomic
+def publish_rulebook(draft: RulebookVersion, user: "User | None") -> RulebookVersion:
+    """The items that no open batch holds are judged by the current version, so every store is checked again."""
+    version = services.publish(draft, user, clock.now())
+    request_checks(Store.objects.values_list("pk", flat=True))
+    return version
+
+
+def due_to_run() -> QuerySet[Job]:
+    """The jobs of the stores whose last run is out of date. With no worker, its time may have come unnoticed."""
+    return Job.objects.filter(
+        Q(wanted=True) | Q(claim__isnull=False) | Q(run_at__lte=clock.now()), kind=Job.Kind.CHECK_STORE
+    )

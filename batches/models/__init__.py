@@ -1,14 +1,14 @@
 from .batches import Batch, Item, Promotion, PromotionList
-from .blocks import AlignedBlock
 from .captures import Capture, Observation, SurfaceState
 from .catalogue import Alias, Placement, Product
-from .checks import Check, Result
+from .checks import Check, StoreRun
 from .feeds import Feed, SavedProfile
 from .findings import Action, AffectedStore, Finding
 from .health import FeedAlert, FeedEvent, Repair
 from .incidents import Incident
 from .jobs import Job, Worker
 from .readings import LlmCall, LlmReading, LlmTerms
+from .results import Result
 from .rises import CyclingMark, PastPrice, Rise, SeriesToJudge
 from .setup import Setup
 from .stores import Access, Membership, Store
@@ -16,44 +16,9 @@ from .tallies import Tally
 from .uploads import FileProblem, PendingFile, SourceFile, Upload
 
 __all__ = [
-    "Access",
-    "Action",
-    "AffectedStore",
-    "Alias",
-    "AlignedBlock",
-    "Batch",
-    "Capture",
-    "Check",
-    "CyclingMark",
-    "Feed",
-    "FeedAlert",
-    "FeedEvent",
-    "FileProblem",
-    "Finding",
-    "Incident",
-    "Item",
-    "Job",
-    "LlmCall",
-    "LlmReading",
-    "LlmTerms",
-    "Membership",
-    "Observation",
-    "PastPrice",
-    "PendingFile",
-    "Placement",
-    "Product",
-    "Promotion",
-    "PromotionList",
-    "Repair",
-    "Result",
-    "Rise",
-    "SavedProfile",
-    "SeriesToJudge",
-    "Setup",
-    "SourceFile",
-    "Store",
-    "SurfaceState",
-    "Tally",
-    "Upload",
-    "Worker",
+    "Access", "Action", "AffectedStore", "Alias", "Batch", "Capture", "Check", "CyclingMark", "Feed", "FeedAlert",
+    "FeedEvent", "FileProblem", "Finding", "Incident", "Item", "Job", "LlmCall", "LlmReading", "LlmTerms",
+    "Membership", "Observation", "PastPrice", "PendingFile", "Placement", "Product", "Promotion", "PromotionList",
+    "Repair", "Result", "Rise", "SavedProfile", "SeriesToJudge", "Setup", "SourceFile", "Store", "StoreRun",
+    "SurfaceState", "Tally", "Upload", "Worker",
 ]  # fmt: skip

@@ -1,10 +1,10 @@
+from datetime import datetime, time, tzinfo
 from typing import TYPE_CHECKING, Self
 
 from django.db import models
 
 from batches.lib import clock
 from batches.readers import limits
-from rulebooks.promotions import PromotionTerms
 from rulebooks.terms import Scope
 
 from .catalogue import Product
@@ -36,6 +36,8 @@ class Batch(models.Model):
     kind = models.CharField(max_length=16, choices=Kind, default=Kind.PRICE_CHANGE)
     reference = models.CharField(max_length=REFERENCE_CHARACTERS, db_index=True)
     effective_on = models.DateField(db_index=True)
+    # In ISO format, with an offset unless it is each store's local time. Blank is the start of the day.
+    effective_time = models.CharField(max_length=32, blank=True)
     note = models.TextField(blank=True)
     # Null for a batch that a promotion's start or end made.
     file = models.ForeignKey(SourceFile, models.PROTECT, null=True, related_name="batches")
@@ -56,6 +58,15 @@ class Batch(models.Model):
 
     def __str__(self) -> str:
         return self.reference
+
+    @property
+    def changes_prices(self) -> bool:
+        """Whether somebody sent it. The others stand for promotions' starts and ends."""
+        return self.kind == self.Kind.PRICE_CHANGE
+
+    def starts_at(self, zone: tzinfo) -> datetime:
+        at = time.fromisoformat(self.effective_time or "00:00")
+        return datetime.combine(self.effective_on, at, at.tzinfo or zone)
 
 
 class Item(models.Model):
@@ -81,7 +92,7 @@ class Item(models.Model):
 
 
 class PromotionList(models.Model):
-    """One file's promotions for some stores."""
+    """One file's promotions for some stores. It has rows only for those that the list which it continues lacked."""
 
     file = models.ForeignKey(SourceFile, models.PROTECT, related_name="promotion_lists")
     stores = models.ManyToManyField(Store, related_name="promotion_lists")
@@ -89,6 +100,7 @@ class PromotionList(models.Model):
     complete_for = models.ForeignKey(Feed, models.PROTECT, null=True, related_name="+")
     # The batch that it came with, to which alone its undated promotions apply.
     batch_ref = models.CharField(max_length=REFERENCE_CHARACTERS, blank=True)
+    continues = models.OneToOneField("self", models.PROTECT, null=True, related_name="continuation")
     taken_at = models.DateTimeField()
     digest = models.CharField(max_length=64)
 
@@ -98,6 +110,8 @@ class PromotionList(models.Model):
 
 class Promotion(models.Model):
     promotion_list = models.ForeignKey(PromotionList, models.CASCADE, related_name="promotions")
+    # The first of the lists that continue its own not to state it.
+    dropped_by = models.ForeignKey(PromotionList, models.PROTECT, null=True, related_name="+")
     product = models.ForeignKey(Product, models.PROTECT, related_name="promotions")
     scope = models.CharField(max_length=8, choices=Scope.choices)
     price = MoneyField()
@@ -108,7 +122,3 @@ class Promotion(models.Model):
 
     def __str__(self) -> str:
         return f"{self.product} at {self.printed}"
-
-    @property
-    def terms(self) -> PromotionTerms:
-        return PromotionTerms(self.price, Scope(self.scope), self.starts_on, self.ends_on)

@@ -176,6 +176,8 @@ class Observation(AppendOnly):
     product = models.ForeignKey(Product, models.PROTECT, related_name="observations")
     price = MoneyField()
     printed = models.CharField(max_length=60)
+    # What the tag's export said then. Another price in a later one is a new tag.
+    exported_price = MoneyField(null=True)
     seen_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     seen_at = models.DateTimeField(default=clock.now)
 

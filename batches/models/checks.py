@@ -1,19 +1,19 @@
-from typing import TYPE_CHECKING, Any, Self
+from datetime import datetime
+from typing import TYPE_CHECKING, Self
 
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
 from batches.lib import clock
-from rulebooks.gates import Facts, Verdict
 from rulebooks.models import RulebookVersion
-from rulebooks.promotions import Offer
 from rulebooks.routing import needs_price_decision
-from rulebooks.terms import READING_MARKS, Flag, Propagation, Route, Scope, Status, Surface
+from rulebooks.terms import Route, Status
+from rulebooks.wording import worded
 
-from .batches import Batch, Item
-from .captures import Capture, Observation
-from .fields import FlagsField, MoneyField, SurfacesField, busy_key
+from .batches import Batch
+from .captures import Capture
+from .fields import SurfacesField
 from .stores import Store
 from .uploads import SourceFile, has_unread_files
 
@@ -40,7 +40,7 @@ class CheckQuerySet(models.QuerySet["Check"]):
 
 
 class Check(models.Model):
-    """One batch in one store under one rulebook version. It runs again as newer captures arrive."""
+    """One batch in one store under one rulebook version: a view of the store's runs, for that batch's items."""
 
     class State(models.TextChoices):
         QUEUED = "queued"
@@ -67,16 +67,21 @@ class Check(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
     error = models.TextField(blank=True)
     checked_at = models.DateTimeField(null=True)
-    # Null until every item has been judged once.
+    # When its batch is a week old, and its cleared items are final. Null until every item has been judged once.
     watched_until = models.DateTimeField(null=True, db_index=True)
+    # An item with no Result is plainly aligned in these captures, unless one of the checks below has taken it over.
     captures = models.ManyToManyField(Capture, related_name="checks")
+    overtaken_by = models.ManyToManyField("self", symmetrical=False, related_name="+")
+    plain_items = models.PositiveIntegerField(default=0)
+    plain_unconfirmed_tags = models.PositiveIntegerField(default=0)
     waiting_for = SurfacesField(blank=True)
     late = SurfacesField(blank=True)
 
-    # The same for as long as its results need no change.
-    results_digest = models.CharField(max_length=32, blank=True)
     last_route = models.CharField(max_length=8, choices=Route.choices, default=Route.UNKNOWN.value)
-    counts = models.JSONField(default=dict)
+    aligned = models.PositiveIntegerField(default=0)
+    authorised = models.PositiveIntegerField(default=0)
+    rounded = models.PositiveIntegerField(default=0)
+    not_propagated = models.PositiveIntegerField(default=0)
     exceptions = models.PositiveIntegerField(default=0)
     records_to_open = models.PositiveIntegerField(default=0)
     advisories = models.PositiveIntegerField(default=0)
@@ -126,110 +131,44 @@ class Check(models.Model):
         return self.state in (self.State.QUEUED, self.State.RUNNING)
 
     @property
+    def counts(self) -> dict[Status, int]:
+        counts = {
+            Status.NOT_DETERMINABLE: self.records_to_open,
+            Status.AUTHORISED_CHANNEL_PRICE: self.authorised,
+            Status.NOT_PROPAGATED: self.not_propagated,
+            Status.ROUNDING_DIFFERENCE: self.rounded,
+            Status.DIVERGED: self.exceptions - self.not_propagated,
+            Status.ALIGNED: self.aligned,
+        }
+        return counts if self.checked_at else {}
+
+    @property
     def judged(self) -> int:
         return sum(self.counts.values())
 
-
-class ResultQuerySet(models.QuerySet["Result"]):
-    def ever(self, **lookups: Any) -> Self:
-        """Current and replaced alike. Asked in two halves, since each has an index of its own."""
-        return self.filter(Q(replaced_at=None, **lookups) | Q(replaced_at__isnull=False, **lookups))
+    def is_whole(self, now: datetime) -> bool:
+        """Whether it still answers for all of its items, and not just for those with a finding."""
+        return self.watched_until is None or self.watched_until > now
 
 
-class Result(models.Model):
-    """One item's verdict in one check. A change adds a row and marks the last as replaced.
+class StoreRun(models.Model):
+    """What the last run over a store's whole range found, beside its findings."""
 
-    A plainly aligned item usually has none: see AlignedBlock.
-    """
-
-    class Stage(models.TextChoices):
-        JUDGED = "judged"
-        # Stored only where an overcharge is already known.
-        WAITING = "waiting"
-        SUPERSEDED = "superseded"
-        WITHDRAWN = "withdrawn"
-
-    batch_check = busy_key(Check, "results")
-    item = busy_key(Item, "results")
-    created_at = models.DateTimeField()
-    replaced_at = models.DateTimeField(null=True)
-
-    stage = models.CharField(max_length=10, choices=Stage)
-    superseded_by = busy_key(Check, null=True)
-    status = models.CharField(max_length=24, choices=Status.choices, blank=True)
-    reason = models.TextField()
-    compared = SurfacesField()
-    shelf_price = MoneyField(null=True)
-    pos_price = MoneyField(null=True)
-    digital_price = MoneyField(null=True)
-    shelf_confirmed_on = models.DateField(null=True)
-    pos_activated_on = models.DateField(null=True)
-    digital_published_on = models.DateField(null=True)
-    observation = busy_key(Observation, null=True)
-    promotion_scope = models.CharField(max_length=8, choices=Scope.choices, default=Scope.NONE.value)
-    promotion_price = MoneyField(null=True)
-    worst_gap_minor = models.BigIntegerField(null=True)
-    overcharge_minor = models.BigIntegerField(null=True)
-    surfaces_at_issue = SurfacesField()
-    propagation = models.CharField(max_length=8, choices=Propagation.choices, blank=True)
-    advisory = models.BooleanField(default=False)
-    flags = FlagsField()
-    # The same for the same verdict on the same prices.
-    fingerprint = models.BigIntegerField()
-
-    # Where each price was printed. There is no line where the capture lacks the item.
-    shelf_capture = busy_key(Capture, null=True)
-    pos_capture = busy_key(Capture, null=True)
-    digital_capture = busy_key(Capture, null=True)
-    shelf_line = models.IntegerField(null=True)
-    pos_line = models.IntegerField(null=True)
-    digital_line = models.IntegerField(null=True)
-    shelf_printed = models.TextField(blank=True)
-    pos_printed = models.TextField(blank=True)
-    digital_printed = models.TextField(blank=True)
-    # What few results have. Under a surface, its conflicting rows: [[line, text as printed], ...].
-    # Under "in_force" and "ended": [[price, scope], ...]. Under "promotions": their ids.
-    # Under "suspect": the surfaces whose capture was.
-    evidence = models.JSONField(default=dict, editable=False)
-
-    objects = ResultQuerySet.as_manager()
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(
-                fields=["batch_check", "item"], condition=Q(replaced_at=None), name="one_current_result_per_item"
-            )
-        ]
-        # With the constraint this covers every row, while each new one costs a single index entry.
-        indexes = [
-            models.Index(fields=["batch_check"], condition=models.Q(stage="waiting"), name="waiting_results"),
-            models.Index(
-                fields=["batch_check", "item"], condition=Q(replaced_at__isnull=False), name="replaced_results"
-            ),
-        ]
+    store = models.OneToOneField(Store, models.CASCADE, primary_key=True, related_name="run")
+    finished_at = models.DateTimeField(null=True)
+    # Why the run after it failed, if that did.
+    error = models.TextField(blank=True)
+    items = models.PositiveIntegerField(default=0)
+    compared = models.PositiveIntegerField(default=0)
+    # Items in no open batch whose difference may end with a file that is still to come.
+    waiting = models.PositiveIntegerField(default=0)
+    # Coded reasons, for a file whose codes are not the store's.
+    till_unjoined = models.TextField(blank=True)
+    web_unjoined = models.TextField(blank=True)
 
     def __str__(self) -> str:
-        return f"{self.item}: {self.status or self.stage}"
-
-    @classmethod
-    def fields_for(cls, verdict: Verdict) -> dict[str, Any]:
-        named = ("status", "reason", "worst_gap_minor", "overcharge_minor", "surfaces_at_issue", "advisory", "flags")
-        return {name: getattr(verdict, name) for name in named} | {
-            "stage": cls.Stage.JUDGED,
-            "promotion_scope": verdict.promotion.scope if verdict.promotion else Scope.NONE,
-            "promotion_price": verdict.promotion.price if verdict.promotion else None,
-            "propagation": verdict.propagation or "",
-        }
+        return f"The last check of {self.store}"
 
     @property
-    def facts(self) -> Facts:
-        """What the gates were given, so that another rulebook can be tried on the same."""
-        in_force, ended = (
-            tuple(Offer(price, Scope(scope)) for price, scope in self.evidence.get(name, ()))
-            for name in ("in_force", "ended")
-        )
-        prices = self.item.previous_price, self.item.batch_price, self.shelf_price, self.pos_price, self.digital_price
-        tag_confirmed, conflicting = Flag.TAG_UNCONFIRMED not in self.flags, Flag.CONFLICTING_ROWS in self.flags
-        marks = tuple(flag for flag in self.flags if flag in READING_MARKS)
-        suspect = tuple(map(Surface, self.evidence.get("suspect", ())))
-        return Facts(*prices, self.compared, tag_confirmed, conflicting, in_force, ended, marks, suspect)
+    def unjoined(self) -> list[str]:
+        return [worded(reason) for reason in (self.till_unjoined, self.web_unjoined) if reason]

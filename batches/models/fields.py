@@ -4,7 +4,7 @@ from typing import Any, NoReturn
 from django import forms
 from django.db import models
 
-from rulebooks.terms import Flag, Surface, Term
+from rulebooks.terms import Surface, Term
 
 
 class MoneyField(models.BigIntegerField):
@@ -25,6 +25,11 @@ def busy_key(to: Any, related_name: str = "+", *, indexed: bool = False, null: b
     return models.ForeignKey(
         to, models.DO_NOTHING, related_name=related_name, db_constraint=False, db_index=indexed, null=null
     )
+
+
+def lasting_key(to: Any, *, null: bool = False) -> Any:
+    """A foreign key to rows that are never deleted, and by which nothing is looked up. It needs no index."""
+    return models.ForeignKey(to, models.PROTECT, related_name="+", db_index=False, null=null)
 
 
 class TermsField(models.Field):
@@ -64,7 +69,13 @@ class SurfacesField(TermsField):
 
 
 class FlagsField(TermsField):
-    terms = Flag
+    """Plain words, since each advisory adds a flag of its own."""
+
+    def from_db_value(self, value: str | None, *_: Any) -> tuple[Any, ...]:
+        return tuple((value or "").split())
+
+    def to_python(self, value: Any) -> tuple[Any, ...]:
+        return tuple(self.get_prep_value(value).split())
 
 
 @cache

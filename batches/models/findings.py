@@ -7,12 +7,13 @@ from django.db.models import Q
 from batches.domain.lifecycle import CLAIMED, UNSETTLED, State
 from batches.lib import clock
 from rulebooks.terms import Status
+from rulebooks.wording import worded
 
 from .batches import Batch
 from .catalogue import Product
-from .checks import Result
-from .fields import AppendOnly, SurfacesField, busy_key
+from .fields import AppendOnly, SurfacesField
 from .incidents import Incident
+from .results import Result
 from .stores import Store
 
 if TYPE_CHECKING:
@@ -62,11 +63,12 @@ class Finding(models.Model):
         RECORD = "record_to_open", "Record to open"
         ADVISORY = "advisory"
 
-    store = busy_key(Store, "findings", null=True)
-    product = busy_key(Product, "findings", indexed=True)
-    batch = busy_key(Batch, "findings", indexed=True)
+    store = models.ForeignKey(Store, models.PROTECT, null=True, related_name="findings", db_index=False)
+    product = models.ForeignKey(Product, models.PROTECT, related_name="findings")
+    # The batch that gives the item its expected price, if one does.
+    batch = models.ForeignKey(Batch, models.PROTECT, null=True, related_name="findings")
     # The newest verdict. A chain-wide finding has one for each store instead: see AffectedStore.
-    result = busy_key(Result, null=True)
+    result = models.ForeignKey(Result, models.PROTECT, null=True, related_name="+")
     incident = models.ForeignKey(Incident, models.PROTECT, null=True, related_name="findings")
 
     # The fault as it was last seen, which stays while a fix awaits proof.
@@ -75,12 +77,14 @@ class Finding(models.Model):
     surfaces = SurfacesField(blank=True)
     gap_minor = models.BigIntegerField(default=0)
     overcharging = models.BooleanField(default=False)
+    # The till or the web shop charges more than a promotion in force.
+    above_promotion = models.BooleanField(default=False)
     # lifecycle.Memory.
     memory = models.JSONField(default=dict, editable=False)
     # The newest prices are right, but are not proof of a fix.
     looks_right = models.BooleanField(default=False)
     # Why newer data has neither verified nor reopened it.
-    awaiting = models.TextField(blank=True)
+    coded_awaiting = models.TextField(blank=True)
 
     state = models.CharField(max_length=16, choices=State.choices, default=State.OPEN.value)
     # Counts changes of state and owner, so that the second of two people acting on one row can be told.
@@ -124,6 +128,10 @@ class Finding(models.Model):
         return f"Finding {self.pk}"
 
     @property
+    def awaiting(self) -> str:
+        return worded(self.coded_awaiting)
+
+    @property
     def unsettled(self) -> bool:
         return self.state in UNSETTLED
 
@@ -141,7 +149,7 @@ class AffectedStore(models.Model):
 
     finding = models.ForeignKey(Finding, models.CASCADE, related_name="affected", db_index=False)
     store = models.ForeignKey(Store, models.PROTECT, related_name="+")
-    result = busy_key(Result)
+    result = models.ForeignKey(Result, models.PROTECT, related_name="+")
     ended_at = models.DateTimeField(null=True)
 
     class Meta:
@@ -171,13 +179,18 @@ class Action(AppendOnly):
     finding = models.ForeignKey(Finding, models.PROTECT, related_name="actions")
     kind = models.CharField(max_length=12, choices=Kind)
     actor = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False)
+    # A person's words, or a check's coded reason.
     note = models.TextField(blank=True)
     at = models.DateTimeField(default=clock.now)
     # The verdict that a check acted on, where it is one store's.
-    result = busy_key(Result, null=True)
+    result = models.ForeignKey(Result, models.PROTECT, null=True, related_name="+")
 
     class Meta:
         ordering = ["pk"]
 
     def __str__(self) -> str:
         return self.get_kind_display()
+
+    @property
+    def text(self) -> str:
+        return self.note if self.actor_id else worded(self.note)

@@ -16,6 +16,7 @@ class Tally(models.Model):
     records = models.PositiveIntegerField(default=0)
     advisories = models.PositiveIntegerField(default=0)
     advised_overcharges = models.PositiveIntegerField(default=0)
+    unmet_promotions = models.PositiveIntegerField(default=0)
     overcharges = models.PositiveIntegerField(default=0)
     claimed = models.PositiveIntegerField(default=0)
     doubted = models.PositiveIntegerField(default=0)

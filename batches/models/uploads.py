@@ -66,6 +66,7 @@ class Upload(models.Model):
     reader = models.CharField(max_length=5, choices=Reader.choices, default=Reader.PLAIN.value)
     batch_ref = models.CharField(max_length=limits.CODE_CHARACTERS, blank=True)
     effective_on = models.DateField(null=True)
+    effective_time = models.CharField(max_length=32, blank=True)
     # The checks that these files began or set going again.
     checks = models.ManyToManyField("batches.Check", related_name="uploads")
 

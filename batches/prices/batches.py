@@ -7,12 +7,12 @@ from datetime import date, datetime
 from functools import cached_property
 from pathlib import PurePath
 
+import polars as pl
 from django.db.models import Max, Q
 
 from batches.captures.products import codes_meant, ensure_products
-from batches.domain.join import Catalogue
+from batches.domain.catalogue import Catalogue
 from batches.lib import bulk, clock
-from batches.lib.columns import each_once, picked
 from batches.models import Batch, Check, Item, SourceFile, Store
 from batches.readers.roles import Role
 from batches.readers.tables.batches import ParsedBatch
@@ -20,12 +20,10 @@ from batches.readers.tables.digests import digest_of_rows
 from rulebooks.models import RulebookVersion
 from rulebooks.terms import Flag
 
-from . import lines
-
 
 @dataclass
 class BatchDraft:
-    roster: ParsedBatch
+    parsed: ParsedBatch
     stores: Sequence[Store]
     rulebook: RulebookVersion
     # The effective day of a batch that states none.
@@ -39,18 +37,22 @@ class BatchDraft:
     # Whose rows these are, where the file has a store column.
     store_code: str = ""
 
+    @property
+    def effective_time(self) -> str:
+        return self.parsed.effective_at.timetz().isoformat() if self.parsed.effective_at else ""
+
     @cached_property
     def digest(self) -> str:
-        """The same for the same items, prices and stated day, in any order."""
-        misread = each_once(lambda marks: Flag.MISREAD in marks, self.roster.column("marks"))
-        items = digest_of_rows(*map(self.roster.column, ("item_ref", "previous_price", "batch_price")), misread)
-        head = f"{self.roster.effective_from}\t{self.roster.unread_rows}\t{self.roster.key}"
+        """The same for the same items, prices and stated moment, in any order."""
+        misread = pl.col("marks").str.contains(Flag.MISREAD)
+        items = digest_of_rows(*self.parsed.frame.select("item_ref", "previous_price", "batch_price", misread))
+        head = f"{self.parsed.effective_from}{self.effective_time}\t{self.parsed.unread_rows}\t{self.parsed.key}"
         return hashlib.sha256(f"{head}\t{items}".encode()).hexdigest()
 
     @property
     def reference(self) -> str:
         # Without the digest, tomorrow's batch.csv would be a revision of today's and withdraw its findings.
-        return self.roster.reference or f"{PurePath(self.roster.file).stem[:80]}-{self.digest[:6]}"
+        return self.parsed.reference or f"{PurePath(self.parsed.file).stem[:80]}-{self.digest[:6]}"
 
 
 def save_batch(draft: BatchDraft, catalogue: Catalogue) -> tuple[list[Check], list[Check]]:
@@ -86,22 +88,23 @@ def _stored_twin(draft: BatchDraft, stores: list[int]) -> Batch | None:
 
 
 def _effective_on(draft: BatchDraft) -> date:
-    return draft.roster.effective_from or draft.default_day
+    return draft.parsed.effective_from or draft.default_day
 
 
 def _create(draft: BatchDraft, catalogue: Catalogue) -> Batch:
-    roster = draft.roster
+    parsed = draft.parsed
     batch = Batch.objects.create(
         kind=draft.kind,
         reference=draft.reference,
         effective_on=_effective_on(draft),
+        effective_time=draft.effective_time,
         note=draft.note,
         file=draft.file,
-        key=roster.key,
+        key=parsed.key,
         model_read=draft.model_read,
         digest=draft.digest,
-        item_count=len(roster.items),
-        unread_rows=roster.unread_rows,
+        item_count=len(parsed.frame),
+        unread_rows=parsed.unread_rows,
         received_at=clock.now(),
         taken_at=draft.taken_at,
     )
@@ -109,12 +112,8 @@ def _create(draft: BatchDraft, catalogue: Catalogue) -> Batch:
     sender = draft.file.upload.sent_by if draft.file else None
     shared = sender is None or sender.is_head_office
     names = ("item_ref", "description", "previous_price", "batch_price", "previous_printed", "batch_printed")
-    columns = {name: roster.column(name) for name in (*names, "conflicting", "marks")}
-    codes = codes_meant(columns["item_ref"], catalogue, roster.key)
-    described = dict(zip(codes, columns["description"], strict=True)) if shared else dict.fromkeys(codes, "")
-    columns["product_id"] = picked(ensure_products(described), codes)
-    if draft.file:
-        columns["line"] = roster.column("line")
-    bulk.insert_columns(Item, columns, batch_id=batch.pk)
-    lines.remember(batch, catalogue.version, codes, columns)
+    columns = parsed.frame.select(*names, "conflicting", "marks", *["line"] * bool(draft.file)).to_dict(as_series=False)
+    codes = codes_meant(columns["item_ref"], catalogue, parsed.key)
+    ids = ensure_products(dict(zip(codes, columns["description"], strict=True)) if shared else dict.fromkeys(codes, ""))
+    bulk.insert_columns(Item, columns | {"product_id": [ids[code] for code in codes]}, batch_id=batch.pk)
     return batch

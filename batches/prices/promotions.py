@@ -1,93 +1,142 @@
 """Which of the promotions on file stand for a store."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import date, timedelta
 from itertools import pairwise
+from typing import Any, NamedTuple
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
+from batches.domain.comparison.scene import ItemPromotion
+from batches.lib.bulk import among
 from batches.models import Product, Promotion, PromotionList, Store
+from rulebooks.promotions import PromotionTerms
+from rulebooks.terms import Scope
 
 # How long after its end a promotion can still explain a wrong price.
 REMEMBERED = timedelta(days=60)
 # How long ago a start or an end may be and still get its items checked.
 CATCH_UP = timedelta(days=7)
+_UNDATED = Q(starts_on=None, ends_on=None)
+
+
+class _Stated(NamedTuple):
+    promotion: ItemPromotion
+    # The last list that states it.
+    last: PromotionList
+
+    def ending_before(self, day: date) -> ItemPromotion:
+        return self.promotion._replace(terms=self.promotion.terms._replace(ends_on=day - timedelta(days=1)))
 
 
 class PromotionBook:
     def __init__(self, store: Store, since: date, product: Product | None = None) -> None:
         """`since` is the earliest day that will be judged. With a `product`, it holds that one's alone."""
-        lists = _lists_of(store)
-        self._rank = {each.pk: rank for rank, each in enumerate(lists)}
+        self._store, self._horizon = store, since - REMEMBERED
+        lists = list(PromotionList.objects.filter(stores=store).order_by("taken_at", "pk"))
         self._lists = {each.pk: each for each in lists}
-        self._newest_for_batch = {each.batch_ref: each.pk for each in lists}
-        self._store = store
+        self._rank = {each.pk: rank for rank, each in enumerate(lists)}
+        self._newest_for_batch = {each.batch_ref: each for each in lists}
+        # For each list, the last of those that continue it.
+        self._ends: dict[int, PromotionList] = {}
+        for each in reversed(lists):
+            end = self._ends.setdefault(each.pk, each)
+            if each.continues_id:
+                self._ends[each.continues_id] = end
+        self._rows = Promotion.objects.filter(product=product) if product else Promotion.objects.all()
+        # Those with dates, and those with none that a later file has ended.
+        self.dated = [*self._dated(), *self._undated_and_left_out(since - CATCH_UP)] if lists else []
 
-        self._promotions = Promotion.objects.filter(product=product) if product else Promotion.objects.all()
-        on_file = self._promotions.filter(promotion_list__stores=store)
-        undated = Q(starts_on=None, ends_on=None)
-        dated = on_file.exclude(undated).filter(Q(ends_on=None) | Q(ends_on__gte=since - REMEMBERED))
-        self.dated = self._standing(list(dated) if lists else [])
-        for promotion in self._undated_and_dropped(since):
-            self.dated[promotion.product_id].append(promotion)
-        self._undated: dict[str, dict[int, list[Promotion]]] = {}
+    def undated(self, batch_refs: Iterable[str], codes: Collection[str] | None = None) -> list[ItemPromotion]:
+        """Those of the newest file that came with each of these batches. A blank stands for no batch."""
+        newest = {self._newest_for_batch[ref] for ref in batch_refs if ref in self._newest_for_batch}
+        rows = self._rows.filter(_UNDATED, promotion_list__in=self._leading_to(newest), dropped_by=None)
+        rows = rows if codes is None else rows.filter(product__code__in=among(codes))
+        return [promotion._replace(batch_ref=last.batch_ref) for promotion, last in self._read(rows)] if newest else []
 
-    def for_item(self, product_id: int, batch_ref: str, *, own_only: bool = False) -> list[Promotion]:
-        """`own_only` keeps to the promotions that came with the batch."""
-        own = self._undated_for(batch_ref).get(product_id, [])
-        return own if own_only else own + self._undated_for("").get(product_id, []) + self.dated.get(product_id, [])
+    def next_turn(self, today: date) -> date | None:
+        """The next day on which one starts, or has ended."""
+        starts = (each.terms.starts_on for each in self.dated)
+        ends = (last + timedelta(days=1) for each in self.dated if (last := each.terms.ends_on) and last < date.max)
+        return min((day for day in (*starts, *ends) if day and day > today), default=None)
 
-    def products(self, batch_ref: str) -> set[int]:
-        """Those for which `for_item` may give any."""
-        return {*self._undated_for(batch_ref), *self._undated_for(""), *self.dated}
-
-    def _undated_for(self, batch_ref: str) -> dict[int, list[Promotion]]:
-        """Those of the newest file that came with this batch, or with none."""
-        if batch_ref not in self._undated:
-            self._undated[batch_ref] = defaultdict(list)
-            if newest := self._newest_for_batch.get(batch_ref):
-                for promotion in self._promotions.filter(promotion_list=newest, starts_on=None, ends_on=None):
-                    self._undated[batch_ref][promotion.product_id].append(promotion)
-        return self._undated[batch_ref]
-
-    def _standing(self, promotions: list[Promotion]) -> dict[int, list[Promotion]]:
+    def _dated(self) -> Iterator[ItemPromotion]:
         """A later file restates the promotion with the same item, scope and first day."""
+        called_off_on = self._days_replaced()
+        long_gone = {self._lists[pk] for pk, day in called_off_on.items() if day < self._horizon}
+        forgotten = (
+            Q(ends_on__lt=self._horizon)
+            | Q(
+                dropped_by__in=among(
+                    pk for pk, each in self._lists.items() if self._lists.get(each.continues_id or 0) in long_gone
+                )
+            )
+            | Q(promotion_list__in=self._leading_to(long_gone))
+        )
+        on_file = self._rows.filter(promotion_list__in=among(self._lists)).exclude(_UNDATED)
+        stated = self._read(on_file.exclude(forgotten))
+        # One that ended long ago can be the last word on an older statement of it, which ran for longer.
+        if older := [each for each in stated if self._rank[each.last.pk] < len(self._lists) - 1]:
+            stated += self._read(
+                on_file.filter(forgotten, product__code__in=among({each.promotion.code for each in older}))
+            )
 
-        def identity(promotion: Promotion) -> tuple[int, str, date | None]:
-            return promotion.product_id, promotion.scope, promotion.starts_on
-
-        promotions.sort(key=lambda promotion: self._rank[promotion.promotion_list_id])
-        last_stated = {identity(promotion): promotion.promotion_list_id for promotion in promotions}
-        dropped_on = self._days_replaced()
-        standing = defaultdict(list)
-        for promotion in promotions:
-            if last_stated[identity(promotion)] != promotion.promotion_list_id:
-                continue
+        stated.sort(key=lambda each: self._rank[each.last.pk])
+        last_word = {_identity(each.promotion): each.last for each in stated}
+        for each in (each for each in stated if last_word[_identity(each.promotion)] is each.last):
+            promotion, (_, _, starts_on, ends_on) = each.promotion, each.promotion.terms
             # A promotion that its feed stops listing was called off, and ended the day before.
-            if (day := dropped_on.get(promotion.promotion_list_id)) and (promotion.ends_on or day) >= day:
-                if promotion.starts_on and promotion.starts_on >= day:
+            if (day := called_off_on.get(each.last.pk)) and (ends_on or day) >= day:
+                if starts_on and starts_on >= day:
                     continue
-                promotion.ends_on = day - timedelta(days=1)
-            standing[promotion.product_id].append(promotion)
-        return standing
+                promotion = each.ending_before(day)
+            if (promotion.terms.ends_on or self._horizon) >= self._horizon:
+                yield promotion
+
+    def _undated_and_left_out(self, since: date) -> Iterator[ItemPromotion]:
+        """A promotion with no dates ends when the next file leaves it out."""
+        alone = pairwise(each for each in self._lists.values() if not each.batch_ref)
+        following = {earlier: later for earlier, later in alone if self._first_day(later) >= since}
+        if not following:
+            return
+        recent = {*following, *following.values()}
+        rows = self._rows.filter(
+            _UNDATED, promotion_list__in=self._leading_to({self._ends[each.pk] for each in recent})
+        )
+        stated = self._read(
+            rows.filter(Q(dropped_by=None) | Q(dropped_by__taken_at__gte=min(r.taken_at for r in recent)))
+        )
+        last_word = {each.promotion[:2]: each for each in sorted(stated, key=lambda each: self._rank[each.last.pk])}
+        for each in last_word.values():
+            if later := following.get(each.last):
+                yield each.ending_before(self._first_day(later))
+
+    def _read(self, rows: QuerySet[Promotion]) -> list[_Stated]:
+        names = (
+            "pk",
+            "product__code",
+            "promotion_list",
+            "dropped_by__continues",
+            "price",
+            "scope",
+            "starts_on",
+            "ends_on",
+        )
+        return [
+            _Stated(
+                ItemPromotion(code, PromotionTerms(price, Scope(scope), *days), pk),
+                self._lists[before_dropped] if before_dropped in self._lists else self._ends[first],
+            )
+            for pk, code, first, before_dropped, price, scope, *days in rows.values_list(*names)
+        ]
+
+    def _leading_to(self, ends: Collection[PromotionList]) -> Any:
+        return among(pk for pk, end in self._ends.items() if end in ends)
 
     def _first_day(self, listed: PromotionList) -> date:
         """A file that comes once the doors are open cannot make that morning's prices wrong."""
         local = listed.taken_at.astimezone(self._store.zone)
         return local.date() + timedelta(days=local.time() >= self._store.opens_at)
-
-    def _undated_and_dropped(self, since: date) -> Iterator[Promotion]:
-        """A promotion with no dates ends when the next file leaves it out, and is then dated as ending."""
-        alone = [each for each in self._lists.values() if not each.batch_ref]
-        undated = self._promotions.filter(starts_on=None, ends_on=None)
-        for earlier, later in pairwise(alone):
-            if (day := self._first_day(later)) >= since - CATCH_UP:
-                kept = set(undated.filter(promotion_list=later).values_list("product", "scope", "price"))
-                for promotion in undated.filter(promotion_list=earlier):
-                    if (promotion.product_id, promotion.scope, promotion.price) not in kept:
-                        promotion.ends_on = day - timedelta(days=1)
-                        yield promotion
 
     def _days_replaced(self) -> dict[int, date]:
         """For each complete list, the day of the next from its feed."""
@@ -101,5 +150,5 @@ class PromotionBook:
         return days
 
 
-def _lists_of(store: Store) -> list[PromotionList]:
-    return list(PromotionList.objects.filter(stores=store).order_by("taken_at", "pk"))
+def _identity(promotion: ItemPromotion) -> tuple[str, Scope, date | None]:
+    return promotion.code, promotion.terms.scope, promotion.terms.starts_on

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from batches.domain.join import Catalogue
+from batches.domain.catalogue import Catalogue
 from batches.domain.watchers.terms import Health
 from batches.lib.bulk import among
 from batches.models import Capture, Store, SurfaceState

@@ -9,8 +9,8 @@ from django.db.models import QuerySet
 
 from batches import jobs
 from batches.captures.products import load_catalogue, product_code
+from batches.domain.catalogue import Catalogue
 from batches.domain.history.rises import RiseThresholds, find_rises
-from batches.domain.join import Catalogue
 from batches.findings.actions import checked_text
 from batches.lib import bulk, clock
 from batches.models import Access, CyclingMark, Item, PastPrice, Product, Rise, SeriesToJudge, Setup, Store

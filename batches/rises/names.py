@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from batches.captures import extracts
-from batches.domain.join import Catalogue
+from batches.domain.catalogue import Catalogue
 from batches.models import Capture, Rise, Store
 from batches.prices.queries import selling_surface
 

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 from datetime import date, timedelta
 from typing import Any
 
+from batches.domain.catalogue import Catalogue
 from batches.domain.history.series import Point, Span, points_of
-from batches.domain.join import Catalogue
 from batches.lib import clock
 from batches.models import PastPrice, Promotion, Store, SurfaceState
 from batches.prices.queries import PriceHistory, selling_surface

@@ -6,11 +6,12 @@ from datetime import datetime
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from batches.intake.pending import unattended
+from batches.jobs.checks import due_to_run
 from batches.lib.bulk import among
-from batches.models import Check, Job, PendingFile, Result, Store, Upload
+from batches.models import Check, Finding, PendingFile, Result, Store, Upload
 from batches.models.jobs import any_worker_alive
 from batches.models.uploads import has_unread_files
 from batches.readers.roles import SURFACE_ROLES
@@ -37,13 +38,21 @@ def has_files_to_read(store_ids: list[int]) -> bool:
 
 
 def unfinished_checks(store_ids: list[int]) -> int:
-    return Check.objects.standing().filter(store__in=among(store_ids), state__in=UNFINISHED).count()
+    """Those of batches, and those of stores' whole ranges."""
+    checks = Check.objects.standing().filter(store__in=among(store_ids), state__in=UNFINISHED)
+    behind = Q(pk__in=due_to_run().values("target")) | Q(run__waiting__gt=0) | Q(run__error__gt="")
+    return (
+        checks.count()
+        + Store.objects.filter(behind, pk__in=among(store_ids)).exclude(pk__in=checks.values("store")).count()
+    )
 
 
-def waiting_overcharges(stores: QuerySet[Store]) -> QuerySet[Result]:
-    """Overcharges already known on items that still wait for another surface, and so have no finding yet."""
-    unfinished = Check.objects.standing().filter(store__in=stores, state__in=UNFINISHED)
-    return Result.objects.filter(batch_check__in=unfinished, stage=Result.Stage.WAITING, replaced_at=None)
+def waiting_overcharges() -> QuerySet[Result]:
+    """Known already, on items that wait for another surface's file, and not yet counted as a finding's."""
+    counted = Finding.objects.unsettled().filter(
+        store=OuterRef("store"), product=OuterRef("product"), overcharging=True
+    )
+    return Result.objects.waiting().exclude(Exists(counted))
 
 
 def _backlog(now: datetime) -> Iterator[tuple[str, QuerySet[Any], str]]:
@@ -57,18 +66,13 @@ def _backlog(now: datetime) -> Iterator[tuple[str, QuerySet[Any], str]]:
     yield "unconfirmed", sent.filter(upload__state=Upload.State.UNCONFIRMED), "store"
     yield "rejected", sent.filter(upload__in=rejected.exclude(pk__in=shared.values("pk"))), "store"
 
-    # With its limit, each store is one look in an index. PostgreSQL would turn EXISTS into a pass over every check.
-    any_check = Subquery(Check.objects.filter(store=OuterRef("pk")).order_by().values("store")[:1])
-    yield "no_check", Store.objects.alias(seen=any_check).filter(seen=None), "pk"
-
-    # With no worker, a batch can fall due and still be stored as not yet due.
-    yield "running", Job.objects.filter(kind=Job.Kind.CHECK_STORE, run_at__lte=now), "target"
+    yield "running", due_to_run(), "target"
     checks = Check.objects.standing()
     yield "running", checks.filter(state__in=(Check.State.QUEUED, Check.State.RUNNING)), "store"
-    yield "waiting", checks.filter(state=Check.State.WAITING), "store"
     yield "failed", checks.filter(state=Check.State.FAILED), "store"
+    yield "waiting", checks.filter(state=Check.State.WAITING), "store"
     yield "unread", checks.filter(Q(watched_until=None) | Q(watched_until__gt=now), batch__unread_rows__gt=0), "store"
-    yield "waiting_overcharges", waiting_overcharges(Store.objects.all()), "batch_check__store"
+    yield "waiting_overcharges", waiting_overcharges(), "store"
 
 
 def _seen_by_no_worker() -> Iterable[int]:

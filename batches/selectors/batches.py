@@ -7,7 +7,8 @@ from typing import NamedTuple, Self
 
 from django.db.models import Count, Min, QuerySet, Sum
 
-from batches.jobs.checks import watched_checks
+from batches.lib import clock
+from batches.lib.bulk import among
 from batches.models import Batch, Check, Finding, Store
 from rulebooks.routing import needs_price_decision
 from rulebooks.terms import Route
@@ -93,5 +94,6 @@ def batch_summaries(batches: Iterable[Batch], stores: QuerySet[Store]) -> list[B
 
 
 def cleared_on_unconfirmed_tags(store_ids: list[int]) -> int:
-    """In the stores' watched checks."""
-    return int(watched_checks(store_ids).aggregate(tags=Sum("cleared_on_unconfirmed_tags", default=0))["tags"])
+    """In the stores' batches of the last week."""
+    young = Check.objects.standing().filter(store__in=among(store_ids), watched_until__gt=clock.now())
+    return int(young.aggregate(tags=Sum("cleared_on_unconfirmed_tags", default=0))["tags"])

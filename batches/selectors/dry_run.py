@@ -1,25 +1,30 @@
-"""Try a draft rulebook on what recent checks were given. Nothing is written."""
+"""Try a draft rulebook on what recent checks were given, and on the rest of each store's range. Nothing is written."""
 
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import NamedTuple
 
+from batches.checks.view import StoreView
+from batches.domain.comparison.compare import IN_OPEN_BATCH, Comparison
+from batches.domain.comparison.coverage import ON_A_SURFACE
 from batches.lib import clock
-from batches.models import Check, Result
-from batches.models.blocks import tally_of
+from batches.models import Check, Result, Store
 from rulebooks.definition import Rules
-from rulebooks.gates import Verdict, judge
-from rulebooks.routing import summarise_tally
+from rulebooks.judging import Verdict, judge
+from rulebooks.routing import counted, plainly_aligned, summarise
 from rulebooks.terms import Route, Status
 
-from .rows import ItemRow
+from .rows import ItemRow, outcome_rows, result_rows, with_item_parts
 
 RECENT = timedelta(days=14)
 # A dry run happens within a request, so it takes the newest checks until it has judged this many, and says so.
 MAX_ITEMS = 100_000
 # Reading a check takes about as long as judging this many.
 _CHECK_COSTS = 50
+# The same for stores, whose items mostly need no judging. Opening one takes as long as going through this many.
+MAX_STORE_ITEMS = 400_000
+_STORE_COSTS = 10_000
 
 
 class StatusChange(NamedTuple):
@@ -35,7 +40,9 @@ class RouteChange(NamedTuple):
 @dataclass
 class DryRun:
     recent_checks: int
+    all_stores: int
     checks: int = 0
+    stores: int = 0
     items: int = 0
     changes: list[StatusChange] = field(default_factory=list)
     routes: list[RouteChange] = field(default_factory=list)
@@ -48,25 +55,49 @@ class DryRun:
 
 def dry_run(rules: Rules) -> DryRun:
     recent = Check.objects.standing().filter(checked_at__gte=clock.now() - RECENT, watched_until__isnull=False)
-    run, tried = DryRun(recent.count()), 0
+    stores = Store.objects.filter(active=True, run__items__gt=0).order_by("-run__finished_at")
+    run = DryRun(recent.count(), stores.count())
+    budget = MAX_ITEMS
     for check in recent.select_related("store", "batch"):
-        if tried >= MAX_ITEMS:
+        if (budget := budget - _try_check(run, check, rules)) <= 0:
             break
-        results = check.results.filter(replaced_at=None, stage=Result.Stage.JUDGED).select_related("item__product")
-        judged = [(result, judge(result.facts, rules, check.store.money)) for result in results.order_by("item")]
-        # A plainly aligned item is so under any rules.
-        tally = tally_of(check.aligned_blocks.current().defer("packed"))
-        tally.update((verdict.status, verdict.flags, verdict.advisory) for _, verdict in judged)
-        run.checks, run.items, tried = run.checks + 1, run.items + tally.total(), tried + len(judged) + _CHECK_COSTS
-        run.changes += [
-            StatusChange(ItemRow(result.item, check, result), verdict)
-            for result, verdict in judged
-            if (verdict.status, verdict.advisory) != (result.status, result.advisory)
-        ]
-        route = summarise_tally(tally, rules, check.batch.unread_rows).route
-        if route != check.last_route:
-            run.routes.append(RouteChange(check, route))
+    budget = MAX_STORE_ITEMS
+    for store in stores:
+        if (budget := budget - _try_store(run, store, rules)) <= 0:
+            break
     return run
+
+
+def _try_check(run: DryRun, check: Check, rules: Rules) -> int:
+    """Returns what it cost."""
+    results = with_item_parts(check.results.filter(replaced_at=None, stage=Result.Stage.JUDGED)).order_by("item")
+    judged = [(result, judge(result.facts, rules, check.store.money)) for result in results]
+    # A plainly aligned item is so under any rules.
+    counts = plainly_aligned(check.plain_items, check.plain_unconfirmed_tags)
+    counts.update(counted(verdict for _, verdict in judged))
+    run.checks, run.items = run.checks + 1, run.items + counts.total()
+    run.changes += [
+        StatusChange(result_rows([result])[0], verdict) for result, verdict in judged if _differ(result, verdict)
+    ]
+    if (route := summarise(counts, rules, check.batch.unread_rows).route) != check.last_route:
+        run.routes.append(RouteChange(check, route))
+    return len(judged) + _CHECK_COSTS
+
+
+def _try_store(run: DryRun, store: Store, rules: Rules) -> int:
+    """Its items in no open batch, as its files stand now. Returns what it cost."""
+    comparison = Comparison(StoreView(store, clock.now()).scene)
+    outside = (each for each in comparison.outcomes if not each.open_batch and not each.waiting)
+    judged = ((each, judge(each.facts, rules, store.money)) for each in outside)
+    moved = [(each, verdict) for each, verdict in judged if _differ(each.verdict, verdict)]
+    rows = outcome_rows([each for each, _ in moved], store, ())
+    run.changes += [StatusChange(row, verdict) for row, (_, verdict) in zip(rows, moved, strict=True)]
+    run.stores, run.items = run.stores + 1, run.items + len(comparison.rows.filter(~IN_OPEN_BATCH, ON_A_SURFACE))
+    return len(comparison.rows) + _STORE_COSTS
+
+
+def _differ(was: Result | Verdict, now: Verdict) -> bool:
+    return (was.status, was.advisory) != (now.status, now.advisory)
 
 
 def _label(verdict: Result | Verdict) -> str:

@@ -6,10 +6,9 @@ from datetime import date, timedelta
 from django.db.models import QuerySet
 
 from batches.captures.products import product_named
-from batches.domain.join import Catalogue
+from batches.domain.catalogue import Catalogue
 from batches.lib import clock
 from batches.models import (
-    AlignedBlock,
     Capture,
     CyclingMark,
     Finding,
@@ -17,7 +16,6 @@ from batches.models import (
     Observation,
     PastPrice,
     Product,
-    Promotion,
     Result,
     Rise,
     Store,
@@ -28,7 +26,9 @@ from batches.prices.promotions import PromotionBook
 from batches.prices.queries import PriceHistory
 from batches.readers.tables.catalogue import CatalogueEntry
 from batches.readers.values.codes import tidy_code
+from rulebooks.promotions import PromotionTerms
 
+from .check_items import CheckItems
 from .rows import ItemRow, result_rows, with_item_parts
 
 
@@ -56,24 +56,28 @@ class ItemHistory:
 
     def changes(self) -> QuerySet[Item]:
         """Its lines in the batches that were sent to this store."""
-        sent = Item.objects.filter(product=self.product, batch__in=self.store.checks.values("batch"))
-        return sent.filter(batch__file__isnull=False).select_related("batch").order_by("batch__effective_on")
+        return self._lines().filter(batch__file__isnull=False).select_related("batch").order_by("batch__effective_on")
 
-    def promotions(self) -> list[Promotion]:
+    def promotions(self) -> list[PromotionTerms]:
         """As the checks take them, with restated ones once and called-off ones cut short."""
-        return (
-            PromotionBook(self.store, date(2000, 1, 1), self.product).dated.get(self.product.pk, [])
-            if self.product
-            else []
-        )
+        standing = PromotionBook(self.store, date(2000, 1, 1), self.product).dated if self.product else []
+        return [promotion.terms for promotion in standing]
 
     def verdicts(self) -> list[ItemRow]:
-        """Newest first."""
-        checks, items = self.store.checks.values("pk"), Item.objects.filter(product=self.product)
-        with_rows = with_item_parts(Result.objects.ever(batch_check__in=checks, item__in=items.values("pk")))
-        in_blocks = AlignedBlock.objects.filter(batch_check__in=checks).results_of(items.select_related("product"))
-        results = [*with_rows.order_by("-pk"), *in_blocks]
-        return result_rows(sorted(results, key=lambda each: (each.created_at, not each.replaced_at), reverse=True))
+        """Newest first: each that was stored, and the last word of each check that stored none."""
+        rows = result_rows(
+            with_item_parts(Result.objects.filter(store=self.store, product=self.product)).order_by("-pk")
+        )
+        items = {item.batch_id: item for item in self._lines().select_related("product")}
+        silent = self.store.checks.filter(batch__in=list(items)).exclude(
+            pk__in={row.check.pk for row in rows if row.check}
+        )
+        for check in silent.select_related("batch", "store"):
+            rows += [row for row in CheckItems(check).rows([items[check.batch_id]]) if row.result]
+        return sorted(rows, key=lambda row: row.result.created_at if row.result else clock.now(), reverse=True)
+
+    def _lines(self) -> QuerySet[Item]:
+        return Item.objects.filter(product=self.product, batch__in=self.store.checks.values("batch"))
 
     def findings(self) -> QuerySet[Finding]:
         return Finding.objects.of_stores([self.store]).filter(product=self.product).order_by("-pk")

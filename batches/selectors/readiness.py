@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from batches.domain.comparison.coverage import Coverage
 from batches.feeds.arrivals import Arrival, Arrivals, FeedAge
 from batches.findings.tallies import totals_of
 from batches.lib import clock
-from batches.models import Store
+from batches.lib.bulk import among
+from batches.models import Store, StoreRun
 from rulebooks.terms import Term
 
 from .backlog import count_backlog
@@ -39,7 +41,7 @@ _TO_FILES = {
 class Reason(NamedTuple):
     readiness: Readiness
     text: str
-    # The kind of page that explains it, if any: "queue", "batches", "uploads" or "feeds".
+    # The kind of page that explains it, if any: "queue", "batches", "uploads", "feeds" or "coverage".
     topic: str
 
 
@@ -56,13 +58,16 @@ class _Objection(NamedTuple):
 _BAD, _UNKNOWN, _MET = Readiness.NOT_READY, Readiness.UNKNOWN, "met an unchanged or suspect file"
 _TO_COUNTS = (
     _Objection(
-        "waiting_overcharges", _BAD, "queue", "1 overcharge in a waiting batch", "{} overcharges in waiting batches"
+        "waiting_overcharges", _BAD, "queue", "1 overcharge awaits another file", "{} overcharges await another file"
     ),
     _Objection("advised_overcharges", _BAD, "queue", "1 advisory overcharge", "{} advisory overcharges"),
+    _Objection(
+        "unmet_promotions", _BAD, "queue", "1 price is above its promotion", "{} prices are above their promotions"
+    ),
     _Objection("doubted", _BAD, "queue", f"1 claim {_MET}", f"{{}} claims {_MET}"),
     _Objection("exceptions", _BAD, "queue", "1 open exception", "{} open exceptions"),
     _Objection("records", _BAD, "queue", "1 record to open", "{} records to open"),
-    _Objection("failed", _BAD, "batches", "A check failed", "{} checks failed"),
+    _Objection("failed", _BAD, "batches", "The last check failed"),
     _Objection("unread", _BAD, "batches", "A batch has unreadable lines", "{} batches have unreadable lines"),
     _Objection("rejected", _BAD, "uploads", "An upload was rejected", "{} uploads were rejected"),
     _Objection("unconfirmed", _BAD, "uploads", "A model's reading awaits a person", "{} model readings await a person"),
@@ -70,15 +75,19 @@ _TO_COUNTS = (
     _Objection("reading", _UNKNOWN, "uploads", "An upload is not read yet", "{} uploads are not read yet"),
     _Objection("running", _UNKNOWN, "batches", "Checks have not finished"),
     _Objection("waiting", _UNKNOWN, "batches", "A batch waits for files", "{} batches wait for files"),
-    _Objection("no_check", _UNKNOWN, "batches", "No batch has come yet"),
+    _Objection(
+        "differences", _UNKNOWN, "queue", "1 difference awaits today's files", "{} differences await today's files"
+    ),
+    _Objection("nothing_compared", _UNKNOWN, "coverage", "Nothing has been compared yet"),
     _Objection("unproven", Readiness.UNCONFIRMED, "queue", "1 claim awaits newer data", "{} claims await newer data"),
     _Objection("accepted", Readiness.READY, "queue", "1 accepted difference", "{} accepted differences"),
 )
 
 
 class StoreStatus:
-    def __init__(self, store: Store, counts: Counter[str]) -> None:
-        self.store, self.counts = store, counts
+    def __init__(self, store: Store, counts: Counter[str], run: StoreRun) -> None:
+        self.store, self.counts, self.coverage = store, counts, Coverage(run.items, run.compared)
+        counts.update(failed=bool(run.error), differences=run.waiting, nothing_compared=not run.compared)
         counts["overcharges"] += counts["waiting_overcharges"]
         counts["unproven"] = counts["claimed"] - counts["doubted"]
         self.feeds: list[FeedAge] = []
@@ -86,6 +95,8 @@ class StoreStatus:
         self._of_files: list[Reason] = []
         # The objections to counts are listed worst first.
         self.readiness = self._of_counts[0].readiness if self._of_counts else Readiness.READY
+        for reason in run.unjoined:
+            self.object_to_file(Readiness.NOT_READY, reason.removesuffix("."), "coverage")
 
     @property
     def reasons(self) -> list[Reason]:
@@ -94,8 +105,8 @@ class StoreStatus:
             reasons.insert(0, Reason(Readiness.CLOSED, "Closed today" if self.store.active else "Closed for good", ""))
         return reasons
 
-    def object_to_file(self, readiness: Readiness, text: str) -> None:
-        self._of_files.append(Reason(readiness, text, "feeds"))
+    def object_to_file(self, readiness: Readiness, text: str, topic: str = "feeds") -> None:
+        self._of_files.append(Reason(readiness, text, topic))
         self.readiness = min(self.readiness, readiness, key=RANKS.__getitem__)
 
     def _reason(self, objection: _Objection) -> Reason:
@@ -109,7 +120,8 @@ def store_statuses(stores: Iterable[Store]) -> list[StoreStatus]:
     ids = [store.pk for store in stores]
     # In the order that work moves in. Otherwise a file could move on between two queries, and be in neither.
     backlog, totals, arrivals = count_backlog(ids, now), totals_of(ids), Arrivals(stores, now)
-    statuses = [StoreStatus(store, backlog[store.pk] + Counter(totals[store.pk])) for store in stores]
+    runs = {run.store_id: run for run in StoreRun.objects.filter(store__in=among(ids))}
+    statuses = [StoreStatus(s, backlog[s.pk] + Counter(totals[s.pk]), runs.get(s.pk) or StoreRun()) for s in stores]
     for status in statuses:
         _judge_arrivals(status, arrivals)
         if status.store.is_closed_at(now):

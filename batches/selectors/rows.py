@@ -1,16 +1,18 @@
 """Findings and items with their verdicts, in a fixed number of queries. Pages, exports and the API all read these."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
+from django.db.models import Q, QuerySet
 
+from batches.checks.results import result_fields
+from batches.domain.comparison.outcomes import Outcome
 from batches.lib.bulk import among
-from batches.models import AffectedStore, Capture, Check, Finding, Item, Observation, Result, Store
-from rulebooks.terms import CLEARED, EXCEPTIONS, STAMP_FIELDS, SURFACES, Flag, Status, Surface, Term
+from batches.models import AffectedStore, Batch, Capture, Check, Finding, Item, Observation, Product, Result, Store
+from rulebooks.terms import EXCEPTIONS, STAMP_FIELDS, SURFACES, Flag, Status, Surface, Term
 
 _ITEM_PRICES = ("previous_price", "batch_price")
 _EVIDENCE = ("evidence", "created_at", *(f"{s}_{part}" for s in SURFACES for part in ("capture", "line", "printed")))
@@ -47,26 +49,26 @@ class Evidence(NamedTuple):
 
 @dataclass
 class ItemRow:
-    item: Item
-    check: Check
-    # None while the item is not yet due, or waiting.
+    store: Store
+    item_ref: str
+    description: str
+    # The line that gives its expected price, and the check that answers for that. An item in no batch has neither.
+    item: Item | None
+    check: Check | None
+    # None while a check's item is not yet due, or waiting.
     result: Result | None
 
     @property
-    def store(self) -> Store:
-        return self.check.store
-
-    @property
-    def description(self) -> str:
-        return self.item.description or self.item.product.description
+    def batch(self) -> Batch | None:
+        return self.item.batch if self.item else None
 
     @property
     def stage(self) -> str:
         if self.result:
             return self.result.stage
-        if self.check.pruned:
+        if not self.check or self.check.pruned or (self.check.watched_until and not self.check.in_progress):
             return "pruned"
-        return "waiting" if self.check.state in (Check.State.WAITING, Check.State.DONE) else self.check.state
+        return self.check.state
 
     @property
     def at_fault(self) -> tuple[Surface, ...]:
@@ -136,38 +138,34 @@ class FindingRow(ItemRow):
 
 
 def with_item_parts(results: QuerySet[Result]) -> QuerySet[Result]:
-    """Rows share their checks, batches and rulebooks, so each of those is loaded once."""
-    checks = Check.objects.select_related("store").prefetch_related("batch", "rulebook")
-    return results.select_related("item__product").prefetch_related(Prefetch("batch_check", checks))
-
-
-def current_results(checks: "QuerySet[Check] | list[Check]") -> QuerySet[Result]:
-    return with_item_parts(Result.objects.filter(batch_check__in=checks, replaced_at=None))
+    """Rows share their stores, checks, batches and rulebooks, so each of those is loaded once."""
+    return results.select_related("item", "product").prefetch_related("store", "rulebook", "batch_check", "item__batch")
 
 
 def result_rows(results: Iterable[Result]) -> list[ItemRow]:
-    return [ItemRow(result.item, result.batch_check, result) for result in results]
+    return [ItemRow(*_parts_of(result)) for result in results]
 
 
-def items_of(check: Check, verdict: Q | None = None) -> QuerySet[Item]:
-    """`verdict` must be one that no plainly aligned item has."""
-    items = check.batch.items.select_related("product")
-    if verdict is None:
-        return items
-    return items.filter(Exists(check.results.filter(verdict, item=OuterRef("pk"), replaced_at=None)))
+def outcome_rows(outcomes: Sequence[Outcome], store: Store, checks: Iterable[Check]) -> list[ItemRow]:
+    """As they would be if each were stored. Their results have no id."""
+    items = Item.objects.prefetch_related("batch").in_bulk([each.item for each in outcomes if each.item])
+    products = Product.objects.filter(code__in=among(each.code for each in outcomes)).in_bulk(field_name="code")
+    of_batch = {check.batch_id: check for check in checks}
+    return result_rows(
+        Result(
+            **result_fields(each, store) | {"item": items.get(each.item)},
+            store=store,
+            product=products.get(each.code) or Product(code=each.code),
+            batch_check=of_batch[each.open_batch.pk] if each.open_batch else None,
+        )
+        for each in outcomes
+    )
 
 
-def cleared_on_unconfirmed_tags(check: Check) -> QuerySet[Item]:
-    in_blocks = among(check.aligned_blocks.current().unconfirmed().item_ids())
-    with_rows = items_of(check, Q(flags__contains=Flag.TAG_UNCONFIRMED, status__in=sorted(CLEARED)))
-    return with_rows | items_of(check).filter(pk__in=in_blocks)
-
-
-def item_rows(check: Check, items: Iterable[Item]) -> list[ItemRow]:
-    items = list(items)
-    with_rows = check.results.filter(replaced_at=None, item__in=items)
-    results = {result.item_id: result for result in (*with_rows, *check.aligned_blocks.current().results_of(items))}
-    return [ItemRow(item, check, results.get(item.pk)) for item in items]
+def _parts_of(result: Result) -> tuple[Store, str, str, Item | None, Check | None, Any]:
+    item, product = result.item, result.product
+    description = (item and item.description) or product.description or result.description
+    return result.store, item.item_ref if item else product.code, description, item, result.batch_check, result
 
 
 def with_parts(findings: QuerySet[Finding]) -> QuerySet[Finding]:
@@ -194,7 +192,5 @@ def finding_rows(
     for finding in findings:
         result = results[shown[finding.pk]]
         codes = [code for ended, code, _ in affected[finding.pk] if finding.closed_at or not ended]
-        rows.append(
-            FindingRow(result.item, result.batch_check, result, finding, codes or [result.batch_check.store.code])
-        )
+        rows.append(FindingRow(*_parts_of(result), finding, codes or [result.store.code]))
     return rows

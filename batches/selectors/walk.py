@@ -1,25 +1,35 @@
-"""The shelf walk: the tags that are wrong, or that nobody has seen."""
+"""The shelf walk: the tags that are wrong, and those whose new price nobody has seen."""
 
 import re
-from operator import attrgetter
-from typing import Any, NamedTuple
+from datetime import timedelta
+from functools import cached_property
+from typing import NamedTuple
 
-from django.db.models import Q, QuerySet
+import polars as pl
 
 from batches.captures.products import aisles
-from batches.jobs.checks import watched_checks
-from batches.lib.bulk import among
-from batches.models import AlignedBlock, Check, Finding, Item, Observation, Result, Store
-from rulebooks.gates import expected_price, judge
-from rulebooks.terms import Flag, Surface
+from batches.captures.surfaces import standing_captures
+from batches.checks.view import StoreView
+from batches.domain.comparison.compare import AWAITED, IN_OPEN_BATCH, Comparison
+from batches.domain.comparison.outcomes import Outcome
+from batches.jobs.checks import due_to_run
+from batches.lib import clock
+from batches.models import Capture, Finding, Observation, Store
+from rulebooks.judging import item_prices, judge
+from rulebooks.money import Currency, Money
+from rulebooks.terms import Status, Surface
 
-from .rows import ItemRow, current_results, result_rows
+from .rows import ItemRow, outcome_rows
+
+# For how long a tag stays on the walk after its export has changed.
+CHANGED_WITHIN = timedelta(days=7)
+RECENT_ENTRIES = 5
 
 
 class Stop(NamedTuple):
     row: ItemRow
     aisle: str
-    # The rulebook's expected price for the tag: a promotion's, or else the batch's.
+    # The tag's price by a promotion, or else by a batch.
     expected: str | None
     finding_id: int | None
 
@@ -27,66 +37,72 @@ class Stop(NamedTuple):
 class TagEntry(NamedTuple):
     observation: Observation
     description: str
-    pending: bool
-    # None until the item has been judged with it.
+    # None where it cannot be judged yet, or there is nothing to hold it against.
     agrees: bool | None
     finding_id: int | None
 
 
-def stops(store: Store) -> list[Stop]:
-    """In aisle order, with items of no aisle last."""
-    faulty = Finding.objects.unsettled().filter(store=store, surfaces__contains=Surface.SHELF)
-    findings = dict(faulty.values_list("product", "pk"))
-    checks = watched_checks([store.pk])
-    results = current_results(checks).filter(stage=Result.Stage.JUDGED)
-    rows = result_rows(results.filter(Q(flags__contains=Flag.TAG_UNCONFIRMED) | Q(pk__in=faulty.values("result"))))
-    unseen = AlignedBlock.objects.current().unconfirmed().filter(batch_check__in=checks)
-    rows += result_rows(unseen.results_of(_items(pk__in=among(unseen.item_ids()))))
-    aisle_of = aisles(store, (row.item.product for row in rows))
-    found = [
-        Stop(row, aisle_of[row.item.product_id], _expected(row), findings.get(row.item.product_id)) for row in rows
-    ]
-    return sorted(
-        found, key=lambda stop: (not stop.aisle, _natural(stop.aisle), stop.row.description, stop.row.item.pk)
-    )
+class Walk:
+    def __init__(self, store: Store) -> None:
+        # Asked first, or a check that ends in between would leave the old findings looking final.
+        self.store, self.checking = store, due_to_run().filter(target=store.pk).exists()
+        self._view = StoreView(store, clock.now())
+        looks = Observation.objects.filter(store=store).select_related("product", "seen_by")
+        self._looks = list(looks.order_by("-pk")[:RECENT_ENTRIES])
+        faulty = Finding.objects.unsettled().filter(store=store, surfaces__contains=Surface.SHELF)
+        by_code = dict(faulty.values_list("product__code", "pk"))
+        self._findings = dict(zip(self._view.scene.identities(by_code), by_code.values(), strict=True))
+        self._comparison = Comparison(self._view.scene, by_code)
+
+    @cached_property
+    def stops(self) -> list[Stop]:
+        """In aisle order, with items of no aisle last."""
+        rows = self._comparison.rows.join(self._earlier_tags(), "identity", "left", maintain_order="left")
+        moved = pl.col("previous_price").ne_missing(pl.col("batch_price")) | pl.col("promoted")
+        changed = (IN_OPEN_BATCH & moved) | (pl.col("shelf_price") != pl.col("earlier_price"))
+        unconfirmed = pl.col("shelf_price").is_not_null() & pl.col("shelf_stamp").is_null() & ~AWAITED
+        listed = rows.filter(pl.col("identity").is_in(list(self._findings)) | (unconfirmed & changed))
+        outcomes, aisle_of = self._comparison.outcomes_of(listed), aisles(self.store)
+        stops = [
+            Stop(row, aisle_of.get(each.identity, ""), self._expected(each), self._findings.get(each.identity))
+            for each, row in zip(outcomes, outcome_rows(outcomes, self.store, self._view.checks), strict=True)
+        ]
+        return sorted(stops, key=lambda stop: (not stop.aisle, _natural(stop.aisle), stop.row.description))
+
+    @cached_property
+    def entries(self) -> list[TagEntry]:
+        """Newest first."""
+        identities = self._view.scene.identities([look.product.code for look in self._looks])
+        outcomes = self._comparison.outcomes_of(self._comparison.rows.filter(pl.col("identity").is_in(identities)))
+        rows = outcome_rows(outcomes, self.store, self._view.checks)
+        judged = {each.identity: (each, row.description) for each, row in zip(outcomes, rows, strict=True)}
+        return [
+            TagEntry(
+                look, judged[key][1], _agrees(judged[key][0], look.price, self.store.money), self._findings.get(key)
+            )
+            for look, key in zip(self._looks, identities, strict=True)
+        ]
+
+    def _earlier_tags(self) -> pl.DataFrame:
+        """As the export had them a week ago, or else as it first did."""
+        store, view = self.store, self._view
+        sound = Capture.objects.of_store(store).trusted().filter(surface=Surface.SHELF, holds_from__lte=view.now)
+        first = sound.order_by("-full", "holds_from").values_list("holds_from", flat=True).first()
+        then = max(view.now - CHANGED_WITHIN, first or view.now)
+        shown = view.shown(Surface.SHELF, standing_captures(store, Surface.SHELF, then, trusted=True))
+        return shown.by_item(view.scene.identity).select("identity", earlier_price="price")
+
+    def _expected(self, outcome: Outcome) -> str | None:
+        money = self.store.money
+        return money.format(item_prices(outcome.facts, outcome.rules, money).expected(Surface.SHELF))
 
 
-def recent_sightings(store: Store, count: int = 5) -> list[TagEntry]:
-    seen = list(Observation.objects.filter(store=store).select_related("product", "seen_by").order_by("-pk")[:count])
-    # Before the results, or a check that ends in between would leave the old ones looking final.
-    pending = watched_checks([store.pk]).filter(state__in=(Check.State.QUEUED, Check.State.RUNNING)).exists()
-    checks, products = Check.objects.standing().filter(store=store), [each.product_id for each in seen]
-    results = [
-        *current_results(checks).filter(stage=Result.Stage.JUDGED, item__product__in=products),
-        *AlignedBlock.objects.current().filter(batch_check__in=checks).results_of(_items(product__in=products)),
-    ]
-    rows = {row.item.product_id: row for row in result_rows(sorted(results, key=attrgetter("created_at")))}
-    open_findings = Finding.objects.unsettled().filter(
-        store=store, product__in=list(rows), surfaces__contains=Surface.SHELF
-    )
-    findings = dict(open_findings.values_list("product", "pk"))
-    sightings = []
-    for observation in seen:
-        row = rows.get(observation.product_id)
-        agrees = None
-        if row and row.result and not pending:
-            facts = row.result.facts._replace(shelf=observation.price)
-            agrees = Surface.SHELF not in judge(facts, row.check.rulebook.rules, store.money).off_price
-        sightings.append(
-            TagEntry(observation, row.description if row else "", pending, agrees, findings.get(observation.product_id))
-        )
-    return sightings
-
-
-def _items(**lookups: Any) -> QuerySet[Item]:
-    return Item.objects.filter(**lookups).select_related("product")
-
-
-def _expected(row: ItemRow) -> str | None:
-    if row.result is None:
+def _agrees(outcome: Outcome, price: Money, currency: Currency) -> bool | None:
+    facts = outcome.facts._replace(shelf=price)
+    verdict, off_price = judge(facts, outcome.rules, currency), item_prices(facts, outcome.rules, currency).off_price
+    if outcome.waiting or verdict.status is Status.NOT_COMPARED:
         return None
-    money = row.store.money
-    return money.format(expected_price(row.result.facts, Surface.SHELF, row.check.rulebook.rules, money))
+    return Surface.SHELF not in (off_price if outcome.open_batch else verdict.blamed)
 
 
 def _natural(aisle: str) -> list[tuple[int, str]]:

@@ -11,11 +11,10 @@ from batches.captures import extracts
 from batches.domain.watchers.terms import HEALTHY
 from batches.jobs.checks import watched_checks
 from batches.lib import clock, storage
-from batches.lib.bulk import among, chunked, insert_objects
+from batches.lib.bulk import among, chunked
 from batches.models import (
     Action,
     AffectedStore,
-    AlignedBlock,
     Capture,
     Check,
     FileProblem,
@@ -75,28 +74,18 @@ def _prune_results(store: Store, cutoff: datetime) -> int:
     }
     count = 0
     for check in checks:
-        results = Result.objects.ever(batch_check=check)
+        results = Result.objects.filter(batch_check=check)
         cleared = Q(status__in=sorted(CLEARED), advisory=False, observation=None) | Q(stage=Result.Stage.SUPERSEDED)
         listed = set(results.exclude(cleared).values_list("item", flat=True))
         unneeded = results.filter(cleared).exclude(item__in=among(listed)).exclude(pk__in=among(filter(None, named)))
-        count += unneeded.delete()[0] + _prune_blocks(check, listed)
+        count += unneeded.delete()[0]
     Check.objects.filter(pk__in=among(checks)).update(pruned=True)
     return count
 
 
-def _prune_blocks(check: int, listed: set[int]) -> int:
-    blocks = AlignedBlock.objects.filter(batch_check=check)
-    kept = [block.only(listed) for block in blocks if not listed.isdisjoint(block.item_ids)]
-    removed = sum(block.size for block in blocks) - sum(block.size for block in kept)
-    blocks.delete()
-    insert_objects(AlignedBlock, kept)
-    return removed
-
-
 def _cited_captures(store: Store) -> set[int]:
-    checks, names = store.checks.values("pk"), [f"{surface}_capture" for surface in SURFACES]
-    citing = Result.objects.ever(batch_check__in=checks), AlignedBlock.objects.filter(batch_check__in=checks)
-    return {pk for rows in citing for row in rows.values_list(*names).distinct() for pk in row if pk}
+    cited = Result.objects.filter(store=store).values_list(*(f"{surface}_capture" for surface in SURFACES)).distinct()
+    return {pk for row in cited for pk in row if pk}
 
 
 def _release_extracts(cutoff: datetime) -> None:

@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 
 from evaluation.labels import PRICE_FIELDS
 from rulebooks.definition import PIR_1, Rules
-from rulebooks.gates import Facts, judge
+from rulebooks.facts import Facts
+from rulebooks.judging import judge
 from rulebooks.money import Currency, money
 from rulebooks.promotions import Offer
-from rulebooks.routing import summarise
+from rulebooks.routing import counted, summarise
 from rulebooks.terms import Scope
 
 from .built import BuiltRecord
@@ -39,7 +40,7 @@ def _compared(record: BuiltRecord, rules: Rules) -> Iterator[Disagreement]:
         }
         for field, value in judged.items():
             yield Disagreement(record.name, item["item_ref"], field, item[field], value)
-    yield Disagreement(record.name, None, "route", labels["route"], summarise(verdicts, rules).route.value)
+    yield Disagreement(record.name, None, "route", labels["route"], summarise(counted(verdicts), rules).route.value)
 
 
 def _facts(item: dict[str, Any]) -> Facts:

@@ -110,8 +110,8 @@ def _send_files(grocer: Grocer, day: int, *, first: bool) -> None:
 def _start_the_morning(user: "User") -> None:
     """Leave most of today's work, but show a look at a tag, an owner and a claim."""
     store = Store.objects.all()[0]
-    for stop in [stop for stop in walk.stops(store) if not stop.finding_id and stop.expected][:2]:
-        observe(user, store, stop.row.item.item_ref, str(stop.expected))
+    for stop in [stop for stop in walk.Walk(store).stops if not stop.finding_id and stop.expected][:2]:
+        observe(user, store, stop.row.item_ref, str(stop.expected))
     actions.act(
         user, Finding.objects.unsettled().filter(overcharging=True, store=store), Action.Kind.ASSIGN, owner=user
     )

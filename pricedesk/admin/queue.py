@@ -101,7 +101,7 @@ class FindingAdmin(ReadOnlyAdmin):
     ]
     list_display_links = None
     list_filter = [StoreListFilter, StateFilter, "kind", "status"]
-    search_fields = ["product__code", "product__description"]
+    search_fields = ["product__code", "product__description", "result__description"]
     fields = ["product", "kind", "status", "state", "opened_at", "due_at", "desk_page"]
     actions = ["resolve", "retry"]
     action_form = NoteForm
@@ -113,7 +113,7 @@ class FindingAdmin(ReadOnlyAdmin):
         return FindingList
 
     def item(self, finding: Any) -> str:
-        link = _link("finding", finding.pk, f"{finding.row.item.item_ref} {finding.row.description}")
+        link = _link("finding", finding.pk, f"{finding.row.item_ref} {finding.row.description}")
         return format_html("{}<br>{}", link, finding.awaiting or finding.row.result.reason)
 
     def stores(self, finding: Any) -> str:

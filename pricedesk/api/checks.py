@@ -9,9 +9,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from batches.jobs.checks import recheck, recheck_batch
-from batches.models import Batch, Capture, Check, Finding
+from batches.models import Batch, Capture, Check, Finding, Result
 from batches.selectors import rows
 from batches.selectors.batches import BatchSummary, batch_summaries
+from batches.selectors.check_items import CheckItems
 from pricedesk.web.exports import export_batches, export_items
 from pricedesk.web.filters import BatchFilter, CheckFilter
 from rulebooks.terms import Route, Surface
@@ -33,6 +34,7 @@ class CheckSerializer(serializers.ModelSerializer):
     store = serializers.CharField(source="store.code")
     batch_ref = serializers.CharField(source="batch.reference")
     effective_from = serializers.DateField(source="batch.effective_on")
+    effective_time = serializers.CharField(source="batch.effective_time", help_text="Blank is the start of the day.")
     rulebook_id = serializers.CharField(source="rulebook.rulebook_id")
     rulebook_version = serializers.IntegerField(source="rulebook.version")
     route = serializers.ChoiceField(Route.choices())
@@ -49,7 +51,8 @@ class CheckSerializer(serializers.ModelSerializer):
     class Meta:
         model = Check
         fields = [
-            "id", "store", "batch", "batch_ref", "revision", "effective_from", "rulebook_id", "rulebook_version",
+            "id", "store", "batch", "batch_ref", "revision", "effective_from", "effective_time",
+            "rulebook_id", "rulebook_version",
             "state", "error", "route", "needs_price_decision", "counts", "exceptions", "records_to_open", "advisories",
             "superseded_items", "unread_rows", "unconfirmed_tags", "cleared_on_unconfirmed_tags", "waiting_for", "late",
             "model_read", "captures", "received_at", "checked_at", "replaces", "replaced_at",
@@ -70,6 +73,7 @@ class BatchSerializer(OutcomeSerializer):
     batch_ref = serializers.CharField(source="batch.reference")
     kind = serializers.ChoiceField(Batch.Kind.choices, source="batch.kind")
     effective_from = serializers.DateField(source="batch.effective_on")
+    effective_time = serializers.CharField(source="batch.effective_time", help_text="Blank is the start of the day.")
     batch_note = serializers.CharField(source="batch.note")
     model_read = serializers.BooleanField(source="batch.model_read")
     items = serializers.IntegerField(source="batch.item_count")
@@ -96,8 +100,10 @@ class StoreListQuery(ListQuery):
 def _exception_list(view: ScopedViewSet, summary: BatchSummary, which: Finding.Kind) -> Response:
     """The route goes with every page, so that an empty list from an unfinished check cannot pass for a clean one."""
     # Unless it is declared big, Django takes a cursor above 2**31 to match nothing.
-    position = ExpressionWrapper(F("batch_check__store_id") * 2**40 + F("item_id"), BigIntegerField())
-    results = rows.current_results(summary.checks).filter(rows.ON_LIST[which]).annotate(position=position)
+    position = ExpressionWrapper(F("store_id") * 2**40 + F("item_id"), BigIntegerField())
+    results = rows.with_item_parts(
+        Result.objects.current().filter(rows.ON_LIST[which], batch_check__in=summary.checks)
+    ).annotate(position=position)
     response = view.paged(results, ItemSerializer, rows.result_rows, ByStoreAndItem)
     response.data = {**OutcomeSerializer(summary).data, **response.data}
     return response
@@ -168,14 +174,14 @@ class CheckViewSet(ScopedViewSet):
     @action(detail=True)
     def items(self, request: Request, pk: str) -> Response:
         """Every item, in the batch's order."""
-        check = self.get_object()
-        return self.paged(rows.items_of(check), ItemSerializer, lambda page: rows.item_rows(check, page))
+        items = CheckItems(self.get_object())
+        return self.paged(items.all, ItemSerializer, items.rows)
 
     @exports_a_file
     @action(detail=True, url_path=EXPORT_PATH)
     def export(self, request: Request, pk: str, file_format: str) -> HttpResponseBase:
-        check = self.get_object()
-        return export_items(check, rows.items_of(check), file_format)
+        items = CheckItems(self.get_object())
+        return export_items(items, items.all, file_format)
 
     @extend_schema(request=None, responses={201: CheckSerializer})
     @action(detail=True, methods=["post"])

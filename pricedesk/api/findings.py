@@ -69,13 +69,14 @@ class EvidenceSerializer(serializers.Serializer):
 
 
 class FindingDetailSerializer(FindingSerializer):
-    rulebook_id = serializers.CharField(source="check.rulebook.rulebook_id")
-    rulebook_version = serializers.IntegerField(source="check.rulebook.version")
+    rulebook_id = serializers.CharField(source="result.rulebook.rulebook_id")
+    rulebook_version = serializers.IntegerField(source="result.rulebook.version")
     evidence = EvidenceSerializer(many=True)
 
 
 class ActionSerializer(serializers.ModelSerializer):
     actor = serializers.CharField(source="actor.username", allow_null=True, help_text="Null for a check.")
+    note = serializers.CharField(source="text", required=False, allow_blank=True)
 
     class Meta:
         model = Action
@@ -126,7 +127,9 @@ class IncidentSerializer(serializers.Serializer):
     title = serializers.CharField(source="__str__")
     kind = serializers.ChoiceField(Incident.Kind.choices, source="incident.kind")
     batch_ref = serializers.CharField(source="incident.batch_ref")
-    subject = serializers.CharField(source="incident.subject", help_text="A surface, or an item's code.")
+    subject = serializers.CharField(
+        source="incident.subject", help_text="A surface, an item's code, a flag, or two surfaces and their difference."
+    )
     stores = serializers.IntegerField()
     findings = serializers.IntegerField()
     unsettled = serializers.IntegerField()
@@ -148,11 +151,11 @@ class FindingViewSet(ScopedViewSet):
         return FindingDetailSerializer if self.detail else FindingSerializer
 
     def shaped(self, objects: list[Finding]) -> list[FindingRow]:
-        return finding_rows(objects, self.stores if self.detail else self.filtered_stores, brief=not self.detail)
+        return finding_rows(objects, self.stores if self.detail else self.filters.stores, brief=not self.detail)
 
     @property
-    def filtered_stores(self) -> Any:
-        return FindingFilter(self.request.query_params, Finding.objects.none(), request=self.request).stores
+    def filters(self) -> FindingFilter:
+        return FindingFilter(self.request.query_params, Finding.objects.none(), request=self.request)
 
     @extend_schema(responses=ActionSerializer(many=True), filters=False)
     @action(detail=True, url_path="actions", url_name="actions")
@@ -187,9 +190,8 @@ class FindingViewSet(ScopedViewSet):
     @exports_a_file
     @action(detail=False, url_path=EXPORT_PATH)
     def export(self, request: Request, file_format: str) -> HttpResponseBase:
-        return export_findings(
-            self.filter_queryset(self.get_queryset()).order_by("pk"), self.filtered_stores, file_format
-        )
+        findings, chosen = self.filter_queryset(self.get_queryset()).order_by("pk"), self.filters
+        return export_findings(findings, chosen.stores, chosen.waiting_rows(), file_format)
 
     def _act(self, findings: QuerySet[Finding], deed: dict[str, Any], versions: Any = None) -> actions.Receipt:
         kind = Action.Kind(deed["kind"])

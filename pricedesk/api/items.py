@@ -5,7 +5,8 @@ from typing import Any
 from rest_framework import serializers
 
 from batches.selectors.rows import ItemRow, TagSource
-from rulebooks.terms import Flag, Propagation, Scope, Status, Surface
+from rulebooks.terms import Propagation, Scope, Status, Surface
+from rulebooks.wording import FLAG_LABELS
 
 
 class PriceField(serializers.CharField):
@@ -29,10 +30,14 @@ def terms(choices: list[tuple[str, str]], **options: Any) -> serializers.ListFie
 
 class ItemSerializer(serializers.Serializer):
     store = serializers.CharField(source="store.code")
-    check = serializers.IntegerField(source="check.pk")
-    batch = serializers.IntegerField(source="check.batch_id")
-    batch_ref = serializers.CharField(source="check.batch.reference")
-    item_ref = serializers.CharField(source="item.item_ref")
+    check = serializers.IntegerField(
+        source="check.pk", allow_null=True, help_text="Null unless an open batch holds the item."
+    )
+    batch = serializers.IntegerField(
+        source="batch.pk", allow_null=True, help_text="The batch that gives its expected price."
+    )
+    batch_ref = serializers.CharField(source="batch.reference", allow_null=True)
+    item_ref = serializers.CharField()
     description = serializers.CharField()
     currency = serializers.CharField(source="store.currency")
     stage = serializers.CharField(
@@ -59,5 +64,5 @@ class ItemSerializer(serializers.Serializer):
     propagation = TermField(Propagation.choices(), source="result.propagation", allow_null=True)
     overcharge_minor = serializers.IntegerField(source="result.overcharge_minor", allow_null=True)
     advisory = serializers.BooleanField(source="result.advisory", allow_null=True)
-    flags = terms(Flag.choices(), source="result.flags", allow_null=True)
+    flags = terms(list(FLAG_LABELS.items()), source="result.flags", allow_null=True)
     reason = serializers.CharField(source="result.reason", allow_null=True)

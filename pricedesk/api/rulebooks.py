@@ -7,12 +7,11 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from batches.lib import clock
+from batches.jobs.checks import publish_rulebook
 from batches.selectors.dry_run import dry_run
 from rulebooks.definition import PIR_1
 from rulebooks.forms import RulebookForm
 from rulebooks.models import RulebookVersion
-from rulebooks.services import publish
 from rulebooks.terms import Route, Status
 
 from .base import IsHeadOffice, ScopedViewSet
@@ -20,7 +19,7 @@ from .items import ItemSerializer
 
 
 class RulebookSerializer(serializers.ModelSerializer):
-    definition = serializers.DictField()
+    definition = serializers.DictField(source="rules.to_json")
 
     class Meta:
         model = RulebookVersion
@@ -48,6 +47,8 @@ class RouteChangeSerializer(serializers.Serializer):
 class DryRunSerializer(serializers.Serializer):
     recent_checks = serializers.IntegerField()
     checks = serializers.IntegerField(help_text="How many of the recent checks were tried.")
+    all_stores = serializers.IntegerField()
+    stores = serializers.IntegerField(help_text="How many stores' items outside open batches were tried.")
     items = serializers.IntegerField()
     changes = StatusChangeSerializer(many=True)
     routes = RouteChangeSerializer(many=True)
@@ -83,7 +84,7 @@ class RulebookViewSet(ScopedViewSet):
     def _save(self, draft: RulebookVersion | None) -> RulebookVersion:
         changes = dict(self.validated(DraftSerializer))
         settings = changes.pop("definition")
-        if stray := sorted(set(settings) - set(PIR_1.to_json())):
+        if stray := sorted(set(settings) - (set(PIR_1.to_json()) - {"advisories_off"})):
             raise serializers.ValidationError(dict.fromkeys(stray, "A rulebook has no such setting."))
         form = RulebookForm({**RulebookForm(instance=draft).initial, **changes, **settings}, instance=draft)
         if not form.is_valid():
@@ -100,4 +101,4 @@ class RulebookViewSet(ScopedViewSet):
     @action(detail=True, methods=["post"])
     def publish(self, request: Request, pk: str) -> Response:
         """Freeze a draft and make it current."""
-        return self.shown(publish(self.get_object(), self.user, clock.now()))
+        return self.shown(publish_rulebook(self.get_object(), self.user))

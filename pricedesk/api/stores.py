@@ -10,11 +10,14 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from batches.checks.observations import observe
+from batches.domain.comparison.coverage import Gap
 from batches.feeds.arrivals import Arrival
 from batches.models import Observation, PastPrice, Store, SurfaceState
-from batches.selectors import trends, walk
+from batches.selectors import trends
+from batches.selectors.coverage import store_coverage
 from batches.selectors.items import ItemHistory, item_history
 from batches.selectors.readiness import Readiness, StoreStatus, store_statuses
+from batches.selectors.walk import Walk
 from pricedesk.web import exports
 from pricedesk.web.filters import StoreFilter, visible_stores
 from rulebooks.terms import Surface
@@ -30,6 +33,26 @@ class FeedAgeSerializer(serializers.Serializer):
     taken_at = serializers.DateTimeField(allow_null=True)
 
 
+class CoverageSerializer(serializers.Serializer):
+    items = serializers.IntegerField(help_text="That any surface prices.")
+    compared = serializers.IntegerField(help_text="Of those, held against another surface or an expected price.")
+
+
+class UncomparedSerializer(serializers.Serializer):
+    item_ref = serializers.CharField()
+    description = serializers.CharField()
+    why = serializers.ChoiceField(Gap.choices())
+    shelf_price = serializers.CharField(allow_null=True)
+    pos_price = serializers.CharField(allow_null=True)
+    digital_price = serializers.CharField(allow_null=True)
+
+
+class StoreCoverageSerializer(serializers.Serializer):
+    coverage = CoverageSerializer()
+    unjoined = serializers.ListField(child=serializers.CharField(), help_text="Files whose codes are not the store's.")
+    not_compared = UncomparedSerializer(many=True)
+
+
 class StoreSerializer(serializers.Serializer):
     code = serializers.CharField(source="store.code")
     name = serializers.CharField(source="store.name")
@@ -42,6 +65,7 @@ class StoreSerializer(serializers.Serializer):
     active = serializers.BooleanField(source="store.active")
     readiness = serializers.ChoiceField(Readiness.choices())
     reasons = serializers.SerializerMethodField()
+    coverage = CoverageSerializer()
     overcharges = serializers.IntegerField(source="counts.overcharges")
     open_exceptions = serializers.IntegerField(source="counts.exceptions")
     open_records = serializers.IntegerField(source="counts.records")
@@ -70,7 +94,7 @@ class LookSerializer(serializers.Serializer):
     code = serializers.CharField(max_length=200, help_text="Any of the item's codes.")
     price = serializers.CharField(max_length=60, help_text="What the tag shows.")
     confirmed = serializers.BooleanField(
-        default=False, help_text="Needed for a tenth of the batch price, or ten times it."
+        default=False, help_text="Needed for a tenth of the item's price, or ten times it."
     )
 
 
@@ -170,13 +194,19 @@ class StoreViewSet(ScopedViewSet):
     @exports_a_file
     @action(detail=True, url_path=f"walk/{EXPORT_PATH}")
     def export_walk(self, request: Request, code: str, file_format: str) -> HttpResponseBase:
-        return exports.export(f"shelf walk {code}", exports.WALK, walk.stops(self.get_object()), file_format)
+        return exports.export(f"shelf walk {code}", exports.WALK, Walk(self.get_object()).stops, file_format)
+
+    @extend_schema(responses=StoreCoverageSerializer)
+    @action(detail=True)
+    def coverage(self, request: Request, code: str) -> Response:
+        """The items that were not compared, and why."""
+        return Response(StoreCoverageSerializer(store_coverage(self.get_object())).data)
 
     @extend_schema(responses=WalkSerializer)
     @action(detail=True)
     def walk(self, request: Request, code: str) -> Response:
-        """Faulty and unconfirmed tags, in aisle order."""
-        return Response(WalkSerializer({"stops": walk.stops(self.get_object())}).data)
+        """Faulty tags, and unconfirmed ones whose price changed, in aisle order."""
+        return Response(WalkSerializer(Walk(self.get_object())).data)
 
     @extend_schema(request=LookSerializer, responses={201: ObservationSerializer})
     @action(detail=True, methods=["post"])

@@ -68,7 +68,7 @@ class SubmissionSerializer(serializers.Serializer):
     taken_at = serializers.DateTimeField(required=False, help_text="With no offset, in the stores' time zone.")
     partial_files = serializers.BooleanField(required=False)
     batch_ref = serializers.CharField(required=False)
-    effective_from = serializers.DateField(required=False)
+    effective_from = serializers.DateField(required=False, help_text="It may have a time, such as 2026-03-07T18:00.")
 
     def get_fields(self) -> dict[str, serializers.Field]:
         fields = super().get_fields()

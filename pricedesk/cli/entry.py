@@ -15,7 +15,7 @@ STANDALONE = ("reconcile", "preview", "watch", "rises", "replay")
 USAGE = """\
 usage: pricedesk COMMAND [--help]
 
-  reconcile   Check a batch from its files, with no database
+  reconcile   Compare a store's price files, with no database
   preview     Show how one file is read
   watch       Judge one feed's captures, with no database
   rises       Find rises of regular prices in a history table

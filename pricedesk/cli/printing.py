@@ -38,12 +38,6 @@ def inert(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
-def inert_all(texts: list[str | None]) -> Sequence[object]:
-    """`inert` for a whole column, which mostly has nothing to change."""
-    firsts = {text[0] for text in texts if text}
-    return list(map(inert, texts)) if any(first.isspace() or _FORMULA.match(first) for first in firsts) else texts
-
-
 def csv_lines(rows: Iterable[Iterable[object]]) -> Iterator[str]:
     """Cells go out as they are, so pass text through `inert` first."""
     buffer = io.StringIO()

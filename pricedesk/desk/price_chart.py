@@ -125,7 +125,7 @@ class _Drawing:
             (
                 self.midnight(p.starts_on) if p.starts_on else self.start,
                 self.midnight(p.ends_on + timedelta(days=1)) if p.ends_on and p.ends_on < date.max else self.end,
-            ): f"Promotion at {money.format(p.price)}, {p.get_scope_display()}"
+            ): f"Promotion at {money.format(p.price)}, {p.scope.label}"
             for p in self.history.promotions()
         }
         spans |= {

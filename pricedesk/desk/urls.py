@@ -5,6 +5,7 @@ from pricedesk.web.exports import FORMATS
 
 from .views import (
     batches,
+    coverage,
     estate,
     evaluations,
     evidence,
@@ -37,6 +38,8 @@ urlpatterns = [
     path("stores/<slug:code>/item/export.<format:file_format>", evidence.item, name="item-export"),
     path("stores/<slug:code>/walk/", walk.shelf_walk, name="walk"),
     path("stores/<slug:code>/walk/export.<format:file_format>", walk.shelf_walk, name="walk-export"),
+    path("stores/<slug:code>/coverage/", coverage.coverage, name="coverage"),
+    path("stores/<slug:code>/coverage/export.<format:file_format>", coverage.coverage, name="coverage-export"),
     path("queue/", queue.queue, name="queue"),
     path("queue/export.<format:file_format>", queue.export, name="queue-export"),
     path("queue/act/", queue.act, name="act"),

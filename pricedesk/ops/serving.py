@@ -84,7 +84,7 @@ def serve(host: str, port: int, announce: Callable[[str], None]) -> None:
 
 
 def _keep_worker(stopping: threading.Event) -> None:
-    command = [sys.executable, "-m", "pricedesk", "worker", "--parent", str(os.getpid())]
+    command = [sys.executable, "-P", "-m", "pricedesk", "worker", "--parent", str(os.getpid())]
     search_path = [str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(search_path)}
     while not stopping.is_set():

@@ -15,10 +15,11 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from batches.lib.bulk import chunked
-from batches.models import Batch, Check, FileProblem, Finding, Item, Store
+from batches.models import Batch, FileProblem, Finding, Item, Store
 from batches.selectors.batches import batch_summaries
+from batches.selectors.check_items import CheckItems
 from batches.selectors.items import ItemHistory
-from batches.selectors.rows import FindingRow, ItemRow, finding_rows, item_rows, with_parts
+from batches.selectors.rows import FindingRow, ItemRow, finding_rows, with_parts
 from pricedesk.cli.printing import csv_lines, inert
 
 FORMATS = ("csv", "xlsx")
@@ -42,10 +43,14 @@ def _local(name: str) -> Callable[[FindingRow], object]:
     return lambda row: (moment := getattr(row.finding, name)) and moment.astimezone(row.store.zone)
 
 
+def _if_found(cell: Callable[[FindingRow], object], otherwise: object) -> Callable[[ItemRow], object]:
+    return lambda row: cell(row) if isinstance(row, FindingRow) else otherwise
+
+
 _ITEM: Columns = {
     "store": lambda row: row.store.code,
-    "batch_ref": lambda row: row.check.batch.reference,
-    "item_ref": lambda row: row.item.item_ref,
+    "batch_ref": lambda row: row.batch and row.batch.reference,
+    "item_ref": lambda row: row.item_ref,
     "description": lambda row: row.description,
     "currency": lambda row: row.store.currency,
     **{name: _price(name) for name in ("previous_price", "batch_price", "shelf_price", "pos_price", "digital_price")},
@@ -56,8 +61,7 @@ _ITEM: Columns = {
     **{name: _verdict(name) for name in ("worst_gap_minor", "overcharge_minor", "flags", "reason")},
 }
 _CHECKED_ITEM: Columns = _ITEM | {"stage": lambda row: row.stage, "route": lambda row: row.check.route}
-_FINDING: Columns = _ITEM | {
-    "store": lambda row: row.store_codes,
+_OF_A_FINDING: Columns = {
     "finding": lambda row: row.finding.pk,
     "list": lambda row: row.finding.kind,
     "state": lambda row: row.finding.state,
@@ -65,6 +69,11 @@ _FINDING: Columns = _ITEM | {
     "incident": lambda row: row.finding.incident and str(row.finding.incident),
     **{name: _local(name) for name in ("opened_at", "due_at", "closed_at")},
 }
+_FINDING: Columns = (
+    _ITEM
+    | {name: _if_found(cell, "waiting" if name == "state" else None) for name, cell in _OF_A_FINDING.items()}
+    | {"store": lambda row: row.store_codes if isinstance(row, FindingRow) else row.store.code}
+)
 _PROBLEM: Columns = {"file": lambda p: p.file.name, "line": lambda p: p.line, "message": lambda p: p.message}
 _BATCH: Columns = {
     "batch_ref": attrgetter("batch.reference"),
@@ -109,12 +118,19 @@ RISES: Columns = {
 }
 WALK: Columns = {
     "aisle": lambda stop: stop.aisle,
-    "item_ref": lambda stop: stop.row.item.item_ref,
+    "item_ref": lambda stop: stop.row.item_ref,
     "description": lambda stop: stop.row.description,
     "expected_price": lambda stop: stop.expected and Decimal(stop.expected),
     "shelf_price": lambda stop: _price("shelf_price")(stop.row),
     "tag_source": lambda stop: stop.row.tag_source,
     "finding": lambda stop: stop.finding_id,
+}
+NOT_COMPARED: Columns = {
+    **{name: attrgetter(name) for name in ("item_ref", "description", "why")},
+    **{
+        name: (lambda item, name=name: (text := getattr(item, name)) and Decimal(text))
+        for name in ("shelf_price", "pos_price", "digital_price")
+    },
 }
 ESTATE: Columns = {
     "store": lambda status: status.store.code,
@@ -126,6 +142,8 @@ ESTATE: Columns = {
         name: (lambda status, name=name: status.counts[name])
         for name in ("overcharges", "exceptions", "records", "advisories", "claimed", "overdue")
     },
+    "items": attrgetter("coverage.items"),
+    "compared": attrgetter("coverage.compared"),
 }
 
 
@@ -143,13 +161,16 @@ def export_rows(name: str, columns: Columns, rows: QuerySet[Any], file_format: s
     return export(name, columns, chain.from_iterable(pages_of(rows)), file_format)
 
 
-def export_findings(findings: QuerySet[Finding], stores: QuerySet[Store], file_format: str) -> HttpResponseBase:
-    chunks = pages_of(with_parts(findings))
-    return export("findings", _FINDING, (row for chunk in chunks for row in finding_rows(chunk, stores)), file_format)
+def export_findings(
+    findings: QuerySet[Finding], stores: QuerySet[Store], waiting: Iterable[ItemRow], file_format: str
+) -> HttpResponseBase:
+    """Overcharges that are `waiting` for another file come first. They have no finding yet."""
+    rows = (row for chunk in pages_of(with_parts(findings)) for row in finding_rows(chunk, stores))
+    return export("findings", _FINDING, chain(waiting, rows), file_format)
 
 
-def export_items(check: Check, items: QuerySet[Item], file_format: str) -> HttpResponseBase:
-    rows = (row for chunk in pages_of(items) for row in item_rows(check, chunk))
+def export_items(of_check: CheckItems, items: QuerySet[Item], file_format: str) -> HttpResponseBase:
+    check, rows = of_check.check, (row for chunk in pages_of(items) for row in of_check.rows(chunk))
     return export(f"{check.batch.reference} {check.store.code}", _CHECKED_ITEM, rows, file_format)
 
 

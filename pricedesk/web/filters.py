@@ -17,11 +17,26 @@ from batches.domain.history.rises import Severity
 from batches.domain.lifecycle import LIVE, UNSETTLED, State
 from batches.domain.watchers.terms import Health
 from batches.lib import clock
-from batches.lib.bulk import CHUNK, among
-from batches.models import Access, Alias, Batch, Check, Feed, FeedAlert, Finding, Incident, Item, Product, Store
+from batches.lib.bulk import among
+from batches.models import (
+    Access,
+    AffectedStore,
+    Alias,
+    Batch,
+    Check,
+    Feed,
+    FeedAlert,
+    Finding,
+    Incident,
+    Item,
+    Product,
+    Store,
+)
 from batches.models.findings import FindingQuerySet
 from batches.models.rises import RiseQuerySet
 from batches.readers.values.codes import tidy_code
+from batches.selectors.backlog import waiting_overcharges
+from batches.selectors.rows import ItemRow, result_rows, with_item_parts
 from rulebooks.terms import Route, Status, Surface
 
 
@@ -131,6 +146,7 @@ class FindingFilter(StrictFilterSet):
     region = filters.CharFilter(method="in_region")
     batch = _Id(queryset=visible_batches, help_text="A batch's id.")
     batch_ref = filters.CharFilter(field_name="batch__reference")
+    no_batch = filters.BooleanFilter(field_name="batch", lookup_expr="isnull", help_text="No batch prices the item.")
     list = filters.ChoiceFilter(field_name="kind", choices=Finding.Kind.choices)
     status = filters.MultipleChoiceFilter(choices=Status.choices(), distinct=False)
     surface = filters.ChoiceFilter(
@@ -180,12 +196,25 @@ class FindingFilter(StrictFilterSet):
                 findings = self.filters[name].filter(findings, value)
         return findings
 
+    def waiting_rows(self) -> "builtins.list[ItemRow]":
+        """The overcharges in these stores that wait for another file, unless the filters ask for something narrower."""
+        chosen = {name: value for name, value in self.form.cleaned_data.items() if value not in (None, "", [])}
+        if chosen.pop("overcharging", True) is False or not {"unsettled", "open", "all"} & set(
+            chosen.pop("state", ["all"])
+        ):
+            return []
+        if chosen.keys() - {"store", "region"}:
+            return []
+        waiting = waiting_overcharges().filter(store__in=self.stores).order_by("-overcharge_minor", "pk")
+        return result_rows(with_item_parts(waiting))
+
     def search(self, findings: FindingQuerySet, _: str, text: str) -> FindingQuerySet:
         batches = among(Batch.objects.filter(_has_any(findings)).order_by().values_list("pk", flat=True))
         named = Item.objects.filter(_named(text, "description"), batch__in=batches).values_list("product", flat=True)
         products = {*products_matching(text).values_list("pk", flat=True), *named}
-        # The OR adds nothing. It keeps PostgreSQL from looking thousands of products up one by one.
-        return findings.filter(Q(product__in=among(products)) | (Q(pk=0) if len(products) > CHUNK else Q()))
+        in_own_files = AffectedStore.objects.filter(_named(text, "result__description"), store__in=self.stores)
+        as_filed = _named(text, "result__description") | Q(pk__in=in_own_files.values("finding"))
+        return findings.filter(Q(product__in=among(products)) | as_filed)
 
     def in_store(self, findings: FindingQuerySet, _: str, store: Store) -> FindingQuerySet:
         return findings.of_stores([store])

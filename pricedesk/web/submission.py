@@ -1,6 +1,6 @@
 """The form behind both the upload page and the API."""
 
-from datetime import datetime
+from datetime import date, datetime, time
 from typing import Any
 
 from django import forms
@@ -27,6 +27,14 @@ def moment_in_stores(text: str, stores: list[Store]) -> datetime:
     if moment is None or not 2000 <= moment.year < 3000:
         raise ValueError(f'"{text}" is not a time like 2026-03-07T05:30.')
     return moment if timezone.is_aware(moment) else moment.replace(tzinfo=zone_of(stores))
+
+
+def day_or_moment(text: str) -> date | datetime:
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        raise ValueError(f'"{text}" is not a day like 2026-03-07, or a time like 2026-03-07 18:00.') from None
+    return moment.date() if moment.timetz() == time.min else moment
 
 
 def _file(label: str, help_text: str = "") -> forms.FileField:
@@ -69,9 +77,7 @@ class SubmissionForm(forms.Form):
         required=False, label="The files are partial", help_text="An item that is absent from them is not missing."
     )
     batch_ref = forms.CharField(required=False, max_length=limits.CODE_CHARACTERS, label="Batch reference")
-    effective_from = forms.DateField(
-        required=False, input_formats=["%Y-%m-%d"], widget=forms.TextInput({"type": "date"})
-    )
+    effective_from = forms.CharField(required=False, help_text="Such as 2026-03-07, or 2026-03-07 18:00.")
 
     def __init__(self, user: User, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -98,6 +104,12 @@ class SubmissionForm(forms.Form):
     @property
     def table_fields(self) -> list[tuple[forms.BoundField, forms.BoundField]]:
         return [(self[role], self[f"{role}_profile"]) for role in CHECK_ROLES if role is not Role.CATALOGUE]
+
+    def clean_effective_from(self) -> date | datetime | None:
+        try:
+            return day_or_moment(text) if (text := self.cleaned_data["effective_from"]) else None
+        except ValueError as error:
+            raise forms.ValidationError(str(error)) from None
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data

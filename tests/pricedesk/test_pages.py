@@ -21,7 +21,7 @@ MARKUP = "<script>alert(1)</script>"
 
 
 def listed(response):
-    return [row.item.item_ref for row in response.context["rows"]]
+    return [row.item_ref for row in response.context["rows"]]
 
 
 def test_overcharges_come_first_from_all_three_lists_then_the_widest_gaps(morning, as_user):
@@ -268,8 +268,8 @@ def test_a_walk_that_was_listed_as_its_check_ended_loads_itself_again(world, cli
     world.send(batch=batch("X=1>2"))
     world.show(everywhere="X=2", confirmed=False)
     observe(world.head_office, world.stores["A"], "X", "1.00")
-    stops = walk.stops
-    monkeypatch.setattr(walk, "stops", lambda store: (stops(store), runner.run_pending())[0])
+    aisles = walk.aisles
+    monkeypatch.setattr(walk, "aisles", lambda store: (aisles(store), runner.run_pending())[0])
     client.force_login(world.head_office)
     assert "hx-trigger" in client.get("/stores/A/walk/").text
     settled = client.get("/stores/A/walk/").text

@@ -4,10 +4,11 @@ from datetime import date
 import pytest
 
 from rulebooks.definition import PIR_1
-from rulebooks.gates import Facts, judge
+from rulebooks.facts import Facts
+from rulebooks.judging import judge
 from rulebooks.money import Currency, Rounding, currency, money
 from rulebooks.promotions import Offer, PromotionTerms, in_force_and_ended
-from rulebooks.routing import needs_price_decision, summarise
+from rulebooks.routing import counted, needs_price_decision, summarise
 from rulebooks.terms import Scope, Surface
 
 
@@ -86,7 +87,7 @@ def test_advisories_are_what_the_gates_alone_would_hide():
     assert verdict("3.00 3.40 3.40 3.40 3.40", "digital 2.50").advisory
     assert not verdict("3.00 3.395 3.40 3.39 3.40").advisory
     assert not verdict("3.00 3.40 3.00 3.40 3.40").advisory
-    assert not verdict("3.00 3.395 3.39 3.40 3.40", rules=replace(PIR_1, advisories=())).advisory
+    assert not verdict("3.00 3.395 3.39 3.40 3.40", rules=replace(PIR_1, advisories_off=("overcharge",))).advisory
 
 
 def test_a_surface_that_is_not_compared_is_neither_missing_nor_promoted():
@@ -112,8 +113,8 @@ def test_a_version_sets_the_tolerance_and_the_rounding():
 
 def test_the_reason_gives_the_figures():
     assert verdict("3.00 3.40 3.00 34 3.40").reason == (
-        "The shelf tag still carries the previous price 3.00, not the batch price 3.40; "
-        "the till carries 34.00, not the batch price 3.40."
+        "The previous price 3.00 is still on the shelf tag, not the batch price 3.40. "
+        "The till carries 34.00, not the batch price 3.40."
     )
 
 
@@ -131,15 +132,15 @@ CLEAR, STALE, WRONG, MISSING = "1 2 2 2 2", "1 2 1 2 2", "1 2 3 2 2", "1 2 - 2 2
     ],
 )
 def test_routes(items, route, decision):
-    got = summarise(map(verdict, items), PIR_1).route
+    got = summarise(counted(map(verdict, items)), PIR_1).route
     assert (got, needs_price_decision(got)) == (route, decision)
 
 
 def test_no_version_and_no_unread_line_makes_a_doubtful_batch_clear():
-    assert summarise([verdict(MISSING)], replace(PIR_1, decision_statuses=())).route == "retry"
-    assert summarise([verdict(CLEAR)], PIR_1, unread_rows=1).route == "decide"
+    assert summarise(counted([verdict(MISSING)]), replace(PIR_1, decision_statuses=())).route == "retry"
+    assert summarise(counted([verdict(CLEAR)]), PIR_1, unread_rows=1).route == "decide"
 
 
 def test_unconfirmed_tags_are_counted_and_decide_nothing():
-    summary = summarise([verdict(prices, tag_confirmed=False) for prices in (CLEAR, STALE, MISSING)], PIR_1)
+    summary = summarise(counted([verdict(prices, tag_confirmed=False) for prices in (CLEAR, STALE, MISSING)]), PIR_1)
     assert (summary.unconfirmed_tags, summary.cleared_on_unconfirmed_tags, summary.counts["aligned"]) == (2, 1, 1)

@@ -8,11 +8,12 @@ from batches.readers.profiles import Profile
 from batches.readers.roles import Role
 from batches.readers.source import Source
 from rulebooks.definition import DECIDABLE, Rules
-from rulebooks.gates import Facts, aligned, judge
+from rulebooks.facts import Facts
+from rulebooks.judging import judge
 from rulebooks.money import Currency, Rounding, money
 from rulebooks.promotions import Offer
-from rulebooks.routing import summarise
-from rulebooks.terms import CLEARED, EXCEPTIONS, SURFACES, Flag, Scope
+from rulebooks.routing import counted, summarise
+from rulebooks.terms import CLEARED, EXCEPTIONS, SURFACES, Basis, Flag, Scope
 
 # Few and close together, so that every gate is reached often.
 TEXTS = ["0", "1.00", "1.98", "1.99", "1.995", "2.00", "2.005", "2.01", "2.50"]
@@ -28,6 +29,9 @@ facts = st.builds(
     ended=offers.map(tuple),
     marks=st.just(()),
     suspect=st.just(()),
+    basis=st.just(Basis.BATCH),
+    regular=st.just(()),
+    given=st.just(()),
 )
 rulebooks = st.builds(
     Rules,
@@ -45,12 +49,7 @@ def test_a_missing_price_never_clears(facts, rules, currency):
     for name in ("batch", *facts.compared):
         verdict = judge(facts._replace(**{str(name): None}), rules, currency)
         assert verdict.status == "not_determinable"
-        assert summarise([verdict], rules).route != "clear"
-
-
-@given(perhaps, amounts, surfaces, st.booleans(), rulebooks, currencies)
-def test_the_short_cut_for_a_plainly_aligned_item_gives_what_the_gates_give(was, price, compared, tag, rules, currency):
-    assert aligned(price, compared, tag, currency) == judge(Facts(was, *[price] * 4, compared, tag), rules, currency)
+        assert summarise(counted([verdict]), rules).route != "clear"
 
 
 @settings(max_examples=500)
@@ -98,6 +97,6 @@ def test_row_order_never_matters(tables, chance):
             for role, lines in tables.items()
         }
         report = reconcile_tables(files, Setting(date(2026, 3, 7)))
-        return report.summary, {checked.item.item_ref: (checked.facts, checked.verdict) for checked in report.items}
+        return report.summary, {checked.code: (checked.facts, checked.verdict) for checked in report.items}
 
     assert answer(list) == answer(lambda lines: chance.sample(lines, len(lines)))

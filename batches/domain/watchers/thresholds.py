@@ -30,6 +30,16 @@ class WatcherThresholds(Tunables):
     suspect_repeat: int = tunable(
         3, 1, 1_000, "Repeats until suspect", "The repeat in a run that is first suspect. Raise it for a quiet feed."
     )
+    tags_on_till_pct: int = tunable(
+        80, 0, 100, "Tags on the till (%)", "With fewer of a store's tags in its till file, the codes do not match."
+    )
+    web_in_store_pct: int = tunable(
+        20,
+        0,
+        100,
+        "Web items in the store (%)",
+        "With fewer of the web shop's items in a store, the codes do not match.",
+    )
 
 
 DEFAULTS = WatcherThresholds()

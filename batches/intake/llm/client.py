@@ -64,7 +64,7 @@ def _call(config: LlmConfig, piece: Piece, deadline: float, meter: Meter) -> Rep
             if fault:
                 raise BadReply(fault)
             reply = parse_reply(config.redacted(text))
-            if piece.roster_refs and not reply.items:
+            if piece.batch_refs and not reply.items:
                 raise BadReply("lists no items")
         except BadReply as error:
             raise CallFailed(f"The model's reply {error}.") from None

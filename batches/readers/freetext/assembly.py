@@ -46,20 +46,20 @@ class LlmRecord:
 
     def confirmed(self, misread: Collection[str]) -> Record:
         """The record once a person has held it against its text, and named the items that they found wrong."""
-        items, problems = [], list(self.record.roster.problems)
+        items, problems = [], list(self.record.batch.problems)
         for item in (found.item for found in self.items):
             marks = tuple(mark for mark in item.marks if mark is not Flag.READING_UNCONFIRMED)
             if item.item_ref in misread:
                 problems.append(
-                    Problem(self.record.roster.file, item.line, f"{item.item_ref}: A person found it misread.")
+                    Problem(self.record.batch.file, item.line, f"{item.item_ref}: A person found it misread.")
                 )
                 items.append(ParsedItem(item.item_ref, item.description, None, None, item.line, marks=_MISREAD))
             else:
                 items.append(item._replace(marks=marks))
         kept = [found for found in self.items if found.item.item_ref not in misread]
-        roster = replace(self.record.roster, frame=frame_of_items(items), problems=problems)
+        batch = replace(self.record.batch, frame=frame_of_items(items), problems=problems)
         return replace(
-            self.record, roster=roster, surfaces=_surfaces(roster.file, kept), promotions=_promotions(roster.file, kept)
+            self.record, batch=batch, surfaces=_surfaces(batch.file, kept), promotions=_promotions(batch.file, kept)
         )
 
     def items_json(self) -> list[dict[str, Any]]:
@@ -112,21 +112,21 @@ class _Assembly:
             for ref in entry.refs:
                 self.by_ref[ref].append(entry)
         self.spelling = self.settle_spelling(currency_code)
-        self.roster, self.head_unconfirmed = ParsedBatch(self.document.name), False
+        self.batch, self.head_unconfirmed = ParsedBatch(self.document.name), False
 
     def record(self) -> LlmRecord:
-        roster, head, name = self.roster, self.plan.head, self.document.name
+        batch, head, name = self.batch, self.plan.head, self.document.name
         reference = head.reference or self.copied_head("batch's reference", self.first.batch_ref)
-        roster.reference = " ".join(reference.of(self.text).split())[: limits.CODE_CHARACTERS] if reference else None
+        batch.reference = " ".join(reference.of(self.text).split())[: limits.CODE_CHARACTERS] if reference else None
         effective = head.effective or self.copied_head("effective day", self.first.effective_from)
-        roster.effective_from, roster.effective_at = self.moment(effective)
+        batch.effective_from, batch.effective_at = self.moment(effective)
         items = sorted(self.items(), key=lambda found: found.item.line)
-        roster.problems += [problem for found in items for problem in found.problems]
+        batch.problems += [problem for found in items for problem in found.problems]
         self.report_the_rest(items)
-        roster.frame = frame_of_items(found.item for found in items)
-        require_items(roster)
+        batch.frame = frame_of_items(found.item for found in items)
+        require_items(batch)
         record = Record(
-            roster=roster,
+            batch=batch,
             rulebook_id=re.split(r"\s*(?:--|[–—])|\s-\s", head.rulebook.of(self.text))[0] or None
             if head.rulebook
             else None,
@@ -171,7 +171,7 @@ class _Assembly:
         for ref in self.copies.keys() - listed:
             named = quoted(ref) if _PLAUSIBLE_REF.fullmatch(ref) else "an item"
             self.problem(None, f"The model listed {named}, which the record does not have in the batch. It is dropped.")
-        self.roster.problems.sort(key=lambda problem: problem.message)
+        self.batch.problems.sort(key=lambda problem: problem.message)
         shapes = set(map(tokens.shape_of, listed))
         for ref, entries in self.by_ref.items():
             grounding = ItemGrounding(self.plan.outline, self.spelling, ref, entries)
@@ -181,9 +181,9 @@ class _Assembly:
                 yield (
                     grounding.left_out("The model listed it twice, differently.") if differ else grounding.ground(copy)
                 )
-            elif any(entry.is_roster_line for entry in entries):
+            elif any(entry.is_batch_line for entry in entries):
                 yield grounding.left_out("The model's reply leaves out this line of the batch.")
-            elif ref != self.roster.reference and (mentions := self.unexplained_mentions(ref, listed, shapes)):
+            elif ref != self.batch.reference and (mentions := self.unexplained_mentions(ref, listed, shapes)):
                 if any(looks_like_a_change(self.text, entry.span) for entry in mentions):
                     yield grounding.left_out("This looks like a price change, and the model's reply leaves it out.")
                 else:
@@ -191,10 +191,10 @@ class _Assembly:
 
     def is_in_batch(self, ref: str, copy: CopiedItem) -> bool:
         entries = self.by_ref.get(ref, [])
-        if any(entry.is_roster_line for entry in entries):
+        if any(entry.is_batch_line for entry in entries):
             return True
         changed = bool(copy.batch_price or copy.previous_price)
-        return changed and ref != self.roster.reference and any(may_list_an_item(self.plan, e) for e in entries)
+        return changed and ref != self.batch.reference and any(may_list_an_item(self.plan, e) for e in entries)
 
     def unexplained_mentions(self, ref: str, listed: set[str], shapes: set[str]) -> list[RecordEntry]:
         """Beside a listed item, a code of another shape is part of its name, as in "Vitamin B12"."""
@@ -205,16 +205,16 @@ class _Assembly:
         """Text that no item accounts for goes to a person, or keeps the batch from being clear."""
         orphans = set()
         for entry in self.entries:
-            orphan = Slot.BATCH in entry.loose and set(entry.refs) <= {self.roster.reference}
+            orphan = Slot.BATCH in entry.loose and set(entry.refs) <= {self.batch.reference}
             if orphan and looks_like_a_change(self.text, entry.span):
                 orphans.add(self.document.line_of(entry.span))
                 self.unread(entry.span, "The line has a price but no item reference, so it cannot be checked.")
         descriptions = {found.item.item_ref: found.item.description for found in items}
         doubted: set[str] = set()
-        for leftover in leftovers_of(self.plan, self.entries, descriptions, self.roster.reference or ""):
+        for leftover in leftovers_of(self.plan, self.entries, descriptions, self.batch.reference or ""):
             doubted |= leftover.refs
-            self.roster.unread_rows += not (leftover.refs or leftover.line in orphans)
-            self.roster.problems.append(Problem(self.document.name, leftover.line, _told(leftover)))
+            self.batch.unread_rows += not (leftover.refs or leftover.line in orphans)
+            self.batch.problems.append(Problem(self.document.name, leftover.line, _told(leftover)))
         for found in items:
             if found.item.item_ref in doubted and Flag.READING_UNCONFIRMED not in found.item.marks:
                 found.item = found.item._replace(marks=(*found.item.marks, Flag.READING_UNCONFIRMED))
@@ -225,8 +225,8 @@ class _Assembly:
                 self.problem(None, f"The picture {quoted(name)} is taken for a logo, and is not read.")
 
     def unread(self, span: TextSpan | None, message: str) -> None:
-        self.roster.unread_rows += 1
+        self.batch.unread_rows += 1
         self.problem(span, message)
 
     def problem(self, span: TextSpan | None, message: str) -> None:
-        self.roster.problems.append(Problem(self.document.name, self.document.line_of(span) if span else None, message))
+        self.batch.problems.append(Problem(self.document.name, self.document.line_of(span) if span else None, message))

@@ -44,7 +44,7 @@ class RecordEntry:
     exact: bool = False
     # It is a whole line that stands alone, not a sentence.
     is_row: bool = False
-    is_roster_line: bool = False
+    is_batch_line: bool = False
     # It stands under a heading that says nothing to code.
     aside: bool = False
 
@@ -53,7 +53,7 @@ def entries_of(outline: Outline, more_refs: Collection[str] = ()) -> list[Record
     """`more_refs` are codes that do not look like codes, such as 417 or APPLES."""
     named = [tokens.whole_word(ref) for ref in more_refs]
     entries: list[RecordEntry] = []
-    after_roster = False
+    after_batch = False
     for block in outline.blocks:
         if block.part not in SLOTS_IN:
             continue
@@ -68,10 +68,10 @@ def entries_of(outline: Outline, more_refs: Collection[str] = ()) -> list[Record
         if block.part is SlotPart.UNKNOWN and block.heading:
             for entry in found:
                 # The batch may go on under a subheading, such as "Dairy".
-                goes_on = after_roster and not entry.fixed and looks_like_a_change(outline.text, entry.span)
-                entry.aside = not (entry.is_roster_line or goes_on)
+                goes_on = after_batch and not entry.fixed and looks_like_a_change(outline.text, entry.span)
+                entry.aside = not (entry.is_batch_line or goes_on)
         else:
-            after_roster = block.part is SlotPart.ITEMS
+            after_batch = block.part is SlotPart.ITEMS
         entries += found
     return entries
 
@@ -99,12 +99,12 @@ def _row(
     else:
         return None
     slots = header.slots if header else ()
-    entry.is_row, entry.is_roster_line = True, part is SlotPart.ITEMS or Slot.BATCH in slots
+    entry.is_row, entry.is_batch_line = True, part is SlotPart.ITEMS or Slot.BATCH in slots
     # A quoted table is an earlier message's, and the reply may say that it no longer holds.
     if outline.document.line_of(line) in outline.document.quoted:
         entry.exact = False
     # Under an unknown heading, a table of tags and tills could be last week's, or a rival's.
-    if block.has_twin if part is not SlotPart.UNKNOWN else not entry.is_roster_line:
+    if block.has_twin if part is not SlotPart.UNKNOWN else not entry.is_batch_line:
         entry.exact = False
     if header and block.heading and header.span < block.heading and part is SlotPart.UNKNOWN:
         entry.exact = False

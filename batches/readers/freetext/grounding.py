@@ -64,7 +64,7 @@ class ItemGrounding:
     def __init__(self, outline: Outline, spelling: Spelling, ref: str, entries: list[RecordEntry]) -> None:
         self.text, self.document, self.spelling = outline.text, outline.document, spelling
         self.ref, self.entries = ref[: limits.CODE_CHARACTERS], entries
-        self.home = next((entry for entry in entries if entry.is_roster_line), entries[0]).span
+        self.home = next((entry for entry in entries if entry.is_batch_line), entries[0]).span
         passages = [(self.document.line_of(e.span), " ".join(e.span.of(outline.sendable).split())) for e in entries]
         item = ParsedItem(self.ref, "", None, None, self.document.line_of(self.home), marks=(Flag.MODEL_READ,))
         self.found = GroundedItem(item, passages)

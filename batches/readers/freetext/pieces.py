@@ -23,7 +23,7 @@ class Piece(NamedTuple):
 
     text: str
     # Those that code knows to be in the batch.
-    roster_refs: tuple[str, ...]
+    batch_refs: tuple[str, ...]
 
 
 @dataclass
@@ -49,8 +49,8 @@ def plan_reading(source: Source, items_per_piece: int) -> Plan:
     for entry in entries:
         for ref in entry.refs:
             by_ref[ref].append(entry)
-    roster = {ref for entry in entries if entry.is_roster_line for ref in entry.refs}
-    refs = [ref for ref, own in by_ref.items() if ref in roster or any(may_list_an_item(plan, e) for e in own)]
+    batch = {ref for entry in entries if entry.is_batch_line for ref in entry.refs}
+    refs = [ref for ref, own in by_ref.items() if ref in batch or any(may_list_an_item(plan, e) for e in own)]
     chosen = set(refs)
     others = [entry for entry in entries if chosen.isdisjoint(entry.refs) and _may_be_needed(plan, entry)]
     if not refs and not any(tokens.prices_in(outline.text, entry.span) for entry in others):
@@ -61,7 +61,7 @@ def plan_reading(source: Source, items_per_piece: int) -> Plan:
         text = _text(outline, [entry for ref in share for entry in by_ref[ref]] + (others if start == 0 else []))
         if len(text) > CHARACTERS:
             raise Refusal(source.name, "The text is long, and its items cannot be told apart by their codes. Split it.")
-        plan.pieces.append(Piece(text, tuple(ref for ref in share if ref in roster)))
+        plan.pieces.append(Piece(text, tuple(ref for ref in share if ref in batch)))
     return plan
 
 

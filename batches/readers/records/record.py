@@ -51,7 +51,7 @@ class Reader(Term):
 
 @dataclass
 class Record:
-    roster: ParsedBatch
+    batch: ParsedBatch
     rulebook_id: str | None
     rulebook_line: int | None
     note: str | None
@@ -69,12 +69,12 @@ def read_record(source: Source, currency_code: str = "") -> Record:
         )
         raise Refusal(source.name, message, 1)
     reader = _RecordReader(source.name, sections, currency_code)
-    roster = reader.roster()
-    roster.problems += problems
-    require_items(roster)
+    batch = reader.batch()
+    batch.problems += problems
+    require_items(batch)
     rulebook = reader.first(Section.RULEBOOK)
     return Record(
-        roster=roster,
+        batch=batch,
         rulebook_id=re.split(r"\s*--|\s-\s", rulebook.text)[0].strip() or None if rulebook else None,
         rulebook_line=rulebook.number if rulebook else None,
         note="\n".join(line.text.rstrip() for line in sections.get(Section.NOTES, [])).strip() or None,
@@ -146,30 +146,30 @@ class _RecordReader:
         code_like = any(map(str.isdigit, word)) and word[0].isalnum() and not re.fullmatch(r"\d{1,2}|\d+[.,]\d+", word)
         return word if word in self.surface_refs or code_like else None
 
-    def roster(self) -> ParsedBatch:
+    def batch(self) -> ParsedBatch:
         reference = self.first(Section.BATCH)
-        roster = ParsedBatch(self.name, reference.text[: limits.CODE_CHARACTERS] if reference else None)
-        roster.effective_from, roster.effective_at = self.effective()
+        batch = ParsedBatch(self.name, reference.text[: limits.CODE_CHARACTERS] if reference else None)
+        batch.effective_from, batch.effective_at = self.effective()
         items = []
         for index, (line, match) in enumerate(self.matches[Section.ITEMS]):
             if match and self.is_reference(match["ref"]):
-                items.append(self.item(roster, line, match))
-            elif (ref := self.reference_starting(line)) and (index or not _is_preamble(line, roster)):
-                roster.report(line.number, f'{ref}: The line cannot be read as "REF description was P to P".')
+                items.append(self.item(batch, line, match))
+            elif (ref := self.reference_starting(line)) and (index or not _is_preamble(line, batch)):
+                batch.report(line.number, f'{ref}: The line cannot be read as "REF description was P to P".')
                 items.append(ParsedItem(ref, "", None, None, line.number, spoiled=True))
             elif match or _LOOKS_LIKE_A_PRICE.search(line.text):
-                roster.unread_rows += 1
-                roster.report(line.number, "The line has a price but no item reference, so it cannot be checked.")
+                batch.unread_rows += 1
+                batch.report(line.number, "The line has a price but no item reference, so it cannot be checked.")
             elif index:
-                roster.report(line.number, "The line is not an item, and is ignored.")
-        roster.frame = frame_of_items(items)
-        return roster
+                batch.report(line.number, "The line is not an item, and is ignored.")
+        batch.frame = frame_of_items(items)
+        return batch
 
     def is_reference(self, word: str) -> bool:
         """A plain word that no surface lists is a description that has lost its reference."""
         return not word.isalpha() or word.isupper() or word in self.surface_refs
 
-    def item(self, roster: ParsedBatch, line: TextLine, match: re.Match[str]) -> ParsedItem:
+    def item(self, batch: ParsedBatch, line: TextLine, match: re.Match[str]) -> ParsedItem:
         ref = tidy_code(match["ref"])[: limits.CODE_CHARACTERS]
         item = ParsedItem(ref, description_in(match["description"] or ""), None, None, line.number)
         try:
@@ -177,7 +177,7 @@ class _RecordReader:
             item = item._replace(previous_price=self.price(match["old"]), previous_printed=match["old"])
             return item._replace(batch_price=self.price(match["price"]), batch_printed=match["price"])
         except Unusable as error:
-            roster.report(line.number, f"{ref}: {error}")
+            batch.report(line.number, f"{ref}: {error}")
             return item._replace(spoiled=True)
 
     def effective(self) -> tuple[date | None, datetime | None]:
@@ -234,9 +234,9 @@ class _RecordReader:
         return promotions
 
 
-def _is_preamble(line: TextLine, roster: ParsedBatch) -> bool:
+def _is_preamble(line: TextLine, batch: ParsedBatch) -> bool:
     """The opening line of prose may start with a count, or with the batch's own reference."""
-    return line.text.split(" ")[0] == roster.reference or bool(re.match(r"\d+ (?:items|lines|prices)\b", line.text))
+    return line.text.split(" ")[0] == batch.reference or bool(re.match(r"\d+ (?:items|lines|prices)\b", line.text))
 
 
 def _figures(text: str) -> str:

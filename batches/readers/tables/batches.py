@@ -1,6 +1,6 @@
 """A batch's own list of items."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time
 from typing import Any, NamedTuple, Self
@@ -86,20 +86,8 @@ class ParsedBatch:
     def report(self, line: int, message: str) -> None:
         self.problems.append(Problem(self.file, line, message))
 
-    # TEMPORARY: `items` and `column` are views for the old check.
-    @property
-    def items(self) -> list[ParsedItem]:
-        if vars(self).get("_viewed", (None,))[0] is not self.frame:
-            self._viewed = self.frame, items_in(self.frame)
-        return self._viewed[1]
-
-    def column(self, name: str) -> list[Any]:
-        return [item.marks for item in self.items] if name == "marks" else self.frame[name].to_list()
-
-    def merge_repeats(self, identities: pl.Series | Callable[[list[str], str], list[str]]) -> None:
+    def merge_repeats(self, identities: pl.Series) -> None:
         """Leave one item for each of the rows' identities, where it first stood. Where lines disagree, none wins."""
-        if callable(identities):  # TEMPORARY
-            identities = pl.Series(identities(self.column("item_ref"), self.key), dtype=pl.String)
         if not (repeated := identities.is_duplicated()).any():
             return
         groups: dict[str, list[ParsedItem]] = {}
@@ -143,29 +131,29 @@ def read_batches(table: Table, currency_code: str) -> list[ParsedBatch]:
     return batches
 
 
-def combined(table: Table, rosters: list[ParsedBatch]) -> ParsedBatch:
-    """All of a table's rosters as one, in the file's order."""
-    dated = (roster for roster in rosters if roster.effective_from)
+def combined(table: Table, batches: list[ParsedBatch]) -> ParsedBatch:
+    """All of a table's batches as one, in the file's order."""
+    dated = (batch for batch in batches if batch.effective_from)
     first = min(dated, key=_as_printed_moment, default=ParsedBatch(table.name))
-    references = dict.fromkeys(roster.reference for roster in rosters if roster.reference)
+    references = dict.fromkeys(batch.reference for batch in batches if batch.reference)
     return ParsedBatch(
         table.name,
         ", ".join(references) or None,
         first.effective_from,
         table.key,
-        pl.concat([SCHEMA.to_frame(), *(roster.frame for roster in rosters)]).sort("line", maintain_order=True),
-        [*table.problems, *(problem for roster in rosters for problem in roster.problems)],
-        len(table.problems) + sum(roster.unread_rows for roster in rosters),
+        pl.concat([SCHEMA.to_frame(), *(batch.frame for batch in batches)]).sort("line", maintain_order=True),
+        [*table.problems, *(problem for batch in batches for problem in batch.problems)],
+        len(table.problems) + sum(batch.unread_rows for batch in batches),
         first.effective_at,
     )
 
 
-def require_items(roster: ParsedBatch) -> None:
-    if roster.frame.is_empty():
-        cause = f" {roster.problems[0].message}" if roster.problems else ""
-        line = roster.problems[0].line if roster.problems else None
+def require_items(batch: ParsedBatch) -> None:
+    if batch.frame.is_empty():
+        cause = f" {batch.problems[0].message}" if batch.problems else ""
+        line = batch.problems[0].line if batch.problems else None
         raise Refusal(
-            roster.file, f"The batch has no items, so there is nothing to check.{cause} Export it again.", line
+            batch.file, f"The batch has no items, so there is nothing to check.{cause} Export it again.", line
         )
 
 

@@ -13,8 +13,6 @@ from batches.readers.values.codes import as_gtins
 from batches.readers.values.prices import are_blank
 from rulebooks.money import Money
 
-from . import readings
-
 SCHEMA = pl.Schema(
     {
         # As the file spells it.
@@ -55,7 +53,7 @@ class PriceRow(NamedTuple):
 
 
 @dataclass(eq=False)
-class PriceList(readings.PriceList):  # TEMPORARY: the base class goes with readings.py.
+class PriceList:
     file: str
     # "text", or "gtin" where all lengths of a barcode are one code.
     key: str

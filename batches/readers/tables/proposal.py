@@ -8,6 +8,7 @@ from typing import NamedTuple
 from batches.readers.formats.text import fold
 from batches.readers.roles import FIELDS, Field, FieldKind, Role
 from batches.readers.values.codes import tidy_code
+from rulebooks.terms import Term
 
 from .layout import Layout
 
@@ -31,8 +32,14 @@ _DECIMAL = re.compile(r"\D{0,4}\d*[.,]\d{1,3}\D{0,5}")
 _AMOUNT = re.compile(r"\D{0,4}[\d.,' ]*\d\D{0,5}")
 
 
+class Likeness(Term):
+    ZEROS = "near_zeros", "differ only in leading zeros"
+    SPELLING = "near_spelling", "differ only in case or punctuation"
+    CHECK_DIGIT = "near_check_digit", "lack a barcode's check digit"
+
+
 class NearMiss(NamedTuple):
-    cause: str
+    cause: Likeness
     codes: int
     in_file: str
     in_catalogue: str
@@ -68,12 +75,12 @@ def propose(layout: Layout, rows: Sequence[list[str]], role: Role, known_codes: 
 
 def near_misses(unmatched: Iterable[str], known_codes: Collection[str]) -> list[NearMiss]:
     """Why codes that the catalogue lacks may be its own all the same."""
-    likenesses: dict[str, Callable[[str], str]] = {
-        "differ only in leading zeros": lambda code: code.lstrip("0"),
-        "differ only in case or punctuation": lambda code: fold(code.removesuffix(".0")),
+    likenesses: dict[Likeness, Callable[[str], str]] = {
+        Likeness.ZEROS: lambda code: code.lstrip("0"),
+        Likeness.SPELLING: lambda code: fold(code.removesuffix(".0")),
     }
     indexes = {cause: {alike(code): code for code in known_codes} for cause, alike in likenesses.items()}
-    cause = "lack a barcode's check digit"
+    cause = Likeness.CHECK_DIGIT
     likenesses[cause] = lambda code: code.lstrip("0")
     indexes[cause] = {code[:-1].lstrip("0"): code for code in known_codes if code.isdigit() and len(code) >= 12}
     found = defaultdict(list)

@@ -25,7 +25,7 @@ def lines(record: BuiltRecord, chance: Chance) -> Iterator[str]:
         "Batch": [record.batch_ref],
         "Batch Effective From": [str(record.effective_from)],
         "Pricing Rulebook": [record.rulebook_id + chance.pick(("", " -- illustrative"))],
-        "Items In Batch": _roster(record, chance),
+        "Items In Batch": _batch(record, chance),
         **{words[0]: _surface(record, surface, chance) for surface, words in _SURFACES.items()},
         "Channel Promotions On File": _promotions(record, chance),
         "Store Contact": _contact(record.store_contact),
@@ -39,7 +39,7 @@ def lines(record: BuiltRecord, chance: Chance) -> Iterator[str]:
         yield from (heading, "-" * len(heading), *body)
 
 
-def _roster(record: BuiltRecord, chance: Chance) -> list[str]:
+def _batch(record: BuiltRecord, chance: Chance) -> list[str]:
     rows = [
         (
             item.item_ref,

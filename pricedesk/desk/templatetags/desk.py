@@ -13,11 +13,12 @@ from batches.domain.lifecycle import State
 from batches.domain.watchers.terms import Health
 from batches.domain.watchers.wording import percent
 from batches.lib import clock
-from batches.models import Store
+from batches.models import Batch, Store
 from batches.selectors.rows import Cell, ItemRow
 from pricedesk.web.exports import FORMATS
 from rulebooks.money import Currency, Money
 from rulebooks.terms import Status
+from rulebooks.wording import FLAG_LABELS
 
 register = template.Library()
 
@@ -51,6 +52,12 @@ def when(moment: datetime | None, store: Store | None = None) -> str:
     return format_html(
         '<time datetime="{}" title="{}">{}</time>', local.isoformat(), f"{local:%A %d %B %Y, %H:%M %Z}", text
     )
+
+
+@register.filter
+def effective(batch: Batch) -> str:
+    hour, offset = batch.effective_time[:5], batch.effective_time[8:]
+    return " ".join(filter(None, [dateformat.format(batch.effective_on, "j M Y"), hour, offset and f"UTC{offset}"]))
 
 
 @register.filter
@@ -92,6 +99,11 @@ def minor(units: int | None, store: Store) -> str:
 @register.filter
 def status(value: str) -> Status:
     return Status(value)
+
+
+@register.filter
+def flag_label(flag: str) -> str:
+    return FLAG_LABELS[flag]
 
 
 @register.filter

@@ -7,9 +7,10 @@ from django.views.decorators.http import require_POST, require_safe
 
 from batches.captures.routing import audiences_of
 from batches.jobs import checks as requests
-from batches.models import Batch, Check, FileProblem, Finding, Result, Store
+from batches.models import Batch, Check, FileProblem, Finding, Item, Store
 from batches.selectors import rows
 from batches.selectors.batches import batch_summaries, worst_first
+from batches.selectors.check_items import CheckItems
 from pricedesk.accounts.access import SignedInRequest, head_office_only
 from pricedesk.web.exports import export_batches, export_items, export_problems
 from pricedesk.web.filters import BatchFilter, item_search
@@ -20,7 +21,6 @@ SHOWN_PROBLEMS = 10
 _VIEWS = {
     **{kind.value: verdict for kind, verdict in rows.ON_LIST.items()},
     "overcharging": Q(overcharge_minor__gt=0),
-    "superseded": Q(stage__in=(Result.Stage.SUPERSEDED, Result.Stage.WITHDRAWN)),
 }
 
 
@@ -58,12 +58,12 @@ def batch(request: SignedInRequest, pk: int) -> HttpResponse:
 @require_safe
 def check(request: SignedInRequest, pk: int, file_format: str = "") -> HttpResponseBase:
     found = _visible_check(request, pk)
-    show = query_text(request, "show")
-    items = rows.cleared_on_unconfirmed_tags(found) if show == "unconfirmed" else rows.items_of(found, _VIEWS.get(show))
+    of_check = CheckItems(found)
+    items = _shown_items(of_check, query_text(request, "show"))
     if text := query_text(request, "q"):
         items = items.filter(item_search(text))
     if file_format:
-        return export_items(found, items, file_format)
+        return export_items(of_check, items, file_format)
 
     page, problems = page_of(request, items, size=100), _problems(found)
     findings = Finding.objects.of_stores([found.store]).live().filter(product__in=[item.product_id for item in page])
@@ -74,7 +74,7 @@ def check(request: SignedInRequest, pk: int, file_format: str = "") -> HttpRespo
         "unsettled": Finding.objects.of_stores([found.store]).unsettled().filter(batch=found.batch).count(),
         "views": _views(found),
         "page": page,
-        "rows": [(row, finding_of.get(row.item.product_id)) for row in rows.item_rows(found, page)],
+        "rows": [(row, finding_of.get(item.product_id)) for item, row in zip(page, of_check.rows(page), strict=True)],
         "captures": found.captures.select_related("file", "feed").order_by("-surface", "-taken_at"),
         "problems": problems.select_related("file")[:SHOWN_PROBLEMS],
         "problem_count": problems.count(),
@@ -110,6 +110,14 @@ def recheck_batch(request: SignedInRequest, pk: int) -> HttpResponse:
 def _visible_check(request: SignedInRequest, pk: int) -> Check:
     checks = Check.objects.for_user(request.user).select_related("store", "batch__file", "rulebook", "requested_by")
     return get_object_or_404(checks, pk=pk)
+
+
+def _shown_items(items: CheckItems, show: str) -> QuerySet[Item]:
+    if show == "unconfirmed":
+        return items.cleared_on_unconfirmed_tags()
+    if show == "superseded":
+        return items.superseded()
+    return items.having(_VIEWS[show]) if show in _VIEWS else items.all
 
 
 def _views(found: Check) -> list[tuple[str | None, str, int | None]]:

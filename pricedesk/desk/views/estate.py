@@ -6,7 +6,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
 from batches.intake.stores import save_stores
-from batches.models import Feed, FeedAlert, Finding, Store, Upload
+from batches.models import FeedAlert, Finding, Store, StoreRun, Upload
 from batches.selectors import trends
 from batches.selectors.incidents import chain_incidents, largest_incidents
 from batches.selectors.readiness import Readiness, worst_first
@@ -67,8 +67,7 @@ def estate(request: SignedInRequest, file_format: str = "") -> HttpResponseBase:
         "rejected": Upload.objects.for_user(request.user).rejected_lately().count(),
         "alerts": FeedAlert.objects.for_user(request.user).standing().count(),
         "has_store": bool(request.user.first_stores),
-        "has_feed": Feed.objects.exists,
-        "has_batch": not all(status.counts["no_check"] for status in statuses),
+        "has_compared": StoreRun.objects.filter(compared__gt=0).exists(),
     }
     return render(request, "desk/estate.html", context)
 

@@ -6,7 +6,7 @@ from evaluation.bands import FAULTS, Band, band_text, figure_text
 from evaluation.graders import GRADERS, NO_ANSWER
 from evaluation.models import Run
 from pricedesk.accounts.access import SignedInRequest, head_office_only
-from rulebooks.terms import Status
+from rulebooks.terms import GATES
 
 from .common import page_of
 
@@ -44,7 +44,7 @@ def evaluation(request: SignedInRequest, pk: int) -> HttpResponse:
         "run": run,
         "earlier": earlier,
         "figures": figures,
-        "answers": [*(status.label for status in Status), "No answer"],
-        "confusion": confusion and [(s.label, [confusion[s][a] for a in (*Status, NO_ANSWER)]) for s in Status],
+        "answers": [*(status.label for status in GATES), "No answer"],
+        "confusion": confusion and [(s.label, [confusion[s][a] for a in (*GATES, NO_ANSWER)]) for s in GATES],
     }
     return render(request, "desk/evaluation.html", context)

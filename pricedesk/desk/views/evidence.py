@@ -32,7 +32,7 @@ def finding(request: SignedInRequest, pk: int) -> HttpResponse:
         "row": row,
         "finding": found,
         "store": row.store,
-        "gate": {"number": list(Status).index(status) + 1, "text": GATES[status]},
+        "gate": {"number": list(GATES).index(status) + 1, "text": GATES[status]} if row.check else None,
         "promotions": promotions.select_related("promotion_list__file"),
         "actions": found.actions.select_related("actor"),
         "owners": actions.possible_owners([found.store] if found.store else []),

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from batches.findings import actions
 from batches.lib import clock
-from batches.models import Access, Action, Finding, Result, Store
+from batches.models import Access, Action, Finding, Store
 from batches.selectors.backlog import has_files_to_read, unfinished_checks, waiting_overcharges
 from batches.selectors.incidents import whole_incidents
 from batches.selectors.readiness import store_statuses
@@ -50,7 +50,7 @@ def incident(request: SignedInRequest, pk: int) -> HttpResponse:
 @require_safe
 def export(request: SignedInRequest, file_format: str) -> HttpResponseBase:
     filters = _valid_filters(request)
-    return export_findings(filters.qs.worst_first(), filters.stores, file_format)
+    return export_findings(filters.qs.worst_first(), filters.stores, filters.waiting_rows(), file_format)
 
 
 @require_POST
@@ -116,8 +116,9 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
     findings = list(page)
     comments = Action.objects.filter(kind=Action.Kind.COMMENT, finding__in=findings)
     currencies = list(set(filters.currencies.values()))
-    waiting = waiting_overcharges(stores) if unfinished else Result.objects.none()
+    waiting = waiting_overcharges().filter(store__in=stores)
     waiting_count = waiting.count()
+    overcharge_leads = any(finding.overcharging for finding in findings)
     context |= {
         "store": context.get("store"),
         "filters": filters,
@@ -130,6 +131,8 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
         "rows": finding_rows(findings, stores, brief=True),
         "commented": set(comments.values_list("finding", flat=True)),
         "incidents": listing.incidents,
+        "incidents_above": [each for each in listing.incidents if each.overcharges or not overcharge_leads],
+        "incidents_below": [each for each in listing.incidents if not each.overcharges and overcharge_leads],
         "total": listing.total,
         "lists": listing.counts,
         "waiting": result_rows(with_item_parts(waiting).order_by("-overcharge_minor")[:SHOWN_WAITING])

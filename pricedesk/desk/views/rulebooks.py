@@ -5,7 +5,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from batches.lib import clock
+from batches.jobs.checks import publish_rulebook
 from batches.selectors.dry_run import dry_run
 from pricedesk.accounts.access import SignedInRequest, head_office_only
 from rulebooks import services
@@ -61,7 +61,7 @@ def publish(request: SignedInRequest, pk: int) -> HttpResponse:
     try:
         if request.POST.get("reviewed") != json.dumps(draft.definition, sort_keys=True):
             raise services.DraftChanged
-        version = services.publish(draft, request.user, clock.now())
+        version = publish_rulebook(draft, request.user)
     except (Frozen, services.DraftChanged) as error:
         messages.error(request, str(error))
     else:

@@ -7,8 +7,10 @@ from django.views.decorators.http import require_POST, require_safe
 from batches.domain.watchers.terms import Health
 from batches.intake import submit as intake
 from batches.intake.llm.config import is_on
+from batches.jobs.checks import due_to_run
 from batches.lib import storage
-from batches.models import Capture, Check, FileProblem, LlmReading, Repair, SourceFile, Upload
+from batches.models import Capture, Check, FileProblem, LlmReading, Repair, SourceFile, Store, Upload
+from batches.selectors.readiness import store_statuses
 from pricedesk.accounts.access import SignedInRequest, head_office_only
 from pricedesk.web.exports import UPLOADS, export_problems, export_rows
 from pricedesk.web.submission import SubmissionForm
@@ -16,6 +18,7 @@ from pricedesk.web.submission import SubmissionForm
 from .common import page_of, query_text
 
 SHOWN_PROBLEMS = 50
+SHOWN_STORES = 10
 SHOWN_CHECKS = 100
 TABS = {
     "record": "Batch record",
@@ -62,8 +65,12 @@ def upload(request: SignedInRequest, pk: int, file_format: str = "") -> HttpResp
         return export_problems(problems, file_format)
     checks = Check.objects.for_user(request.user).filter(uploads=found).select_related("store", "batch", "rulebook")
     total, unfinished = checks.count(), checks.filter(state__in=(Check.State.QUEUED, Check.State.RUNNING)).count()
+    stores = found.stores.all() if found.state == Upload.State.DONE else Store.objects.none()
+    checking = due_to_run().filter(target__in=stores).exists()
     context = {
         "upload": found,
+        "statuses": store_statuses(stores[:SHOWN_STORES]),
+        "store_count": stores.count(),
         "files": found.files.annotate(problem_count=Count("problems")).order_by("pk"),
         "problems": problems.select_related("file")[:SHOWN_PROBLEMS],
         "problem_count": problems.count(),
@@ -75,7 +82,7 @@ def upload(request: SignedInRequest, pk: int, file_format: str = "") -> HttpResp
         and Repair.objects.filter(feed=found.feed, state=Repair.State.PROPOSED).first(),
         "unfinished": unfinished,
         "finished": total - unfinished,
-        "in_progress": found.in_progress or unfinished,
+        "in_progress": found.in_progress or unfinished or checking,
     }
     return render(request, "desk/upload.html", context)
 

@@ -6,7 +6,7 @@ from django.shortcuts import redirect, render
 from batches.checks.observations import InvalidObservation, UnlikelyPrice, observe
 from batches.lib import clock
 from batches.models import Access
-from batches.selectors import walk
+from batches.selectors.walk import Walk
 from pricedesk.accounts.access import SignedInRequest
 from pricedesk.desk.forms import ObservationForm
 from pricedesk.web import exports
@@ -28,9 +28,8 @@ def shelf_walk(request: SignedInRequest, code: str, file_format: str = "") -> Ht
             form.add_error(error.field, str(error))
             doubted = f"{code} {price}" if isinstance(error, UnlikelyPrice) else ""
 
-    # First, as they say whether the page loads itself again. A check can end while the stops are listed.
-    sightings = walk.recent_sightings(store)
-    every_stop, aisle = walk.stops(store), query_text(request, "aisle")
+    walk = Walk(store)
+    sightings, every_stop, aisle = walk.entries, walk.stops, query_text(request, "aisle")
     stops = [s for s in every_stop if aisle in ("", s.aisle) and (s.finding_id or not request.GET.get("faulty"))]
     if file_format:
         return exports.export(f"shelf walk {store.code}", exports.WALK, stops, file_format)
@@ -43,7 +42,7 @@ def shelf_walk(request: SignedInRequest, code: str, file_format: str = "") -> Ht
         "aisles": list(dict.fromkeys(stop.aisle for stop in every_stop if stop.aisle)),
         "sightings": sightings,
         "just_looked": bool(sightings) and clock.now() - sightings[0].observation.seen_at < timedelta(minutes=1),
-        "checking": any(sighting.pending for sighting in sightings),
+        "checking": walk.checking,
         "may_act": request.user.can(Access.DESK, store.pk),
     }
     return render(request, "desk/walk.html", context)

@@ -1,25 +1,29 @@
 import json
 import time
-from argparse import ArgumentParser
+from argparse import ArgumentParser, ArgumentTypeError
+from datetime import date, datetime
 from pathlib import Path
 from typing import Any
 
 from django.core.files.base import ContentFile
 from django.core.management.base import CommandError
+from django.db.models import Q
 from django.urls import reverse
 
 from batches.intake.submit import SENT_BEFORE, Incoming, NotAccepted, Submission, profile_named, submit
-from batches.models import Check, Feed, FileProblem, Store, Upload
+from batches.jobs.checks import due_to_run
+from batches.models import Check, Feed, FileProblem, Store, StoreRun, Upload
 from batches.models.jobs import any_worker_alive
 from batches.readers.profiles import Profile
 from batches.readers.records.record import Reader
 from batches.readers.roles import Role
+from batches.selectors.readiness import StoreStatus, store_statuses
 from batches.worker import runner
 from pricedesk.cli.printing import aligned, printable, problem_lines
 from pricedesk.cli.progress import showing
 from pricedesk.management import base
 from pricedesk.ops.serving import require_migrated
-from pricedesk.web.submission import moment_in_stores
+from pricedesk.web.submission import day_or_moment, moment_in_stores
 
 POLL_SECONDS = 0.2
 _FIGURES = ("Exceptions", "To open", "Advisories", "Cleared on unconfirmed tags")
@@ -44,7 +48,9 @@ class Command(base.PlainCommand):
         parser.add_argument("--taken-at", metavar="TIME", help="when the files were exported, such as 2026-03-07T05:30")
         parser.add_argument("--partial", action="store_true", help="an absent item is not missing")
         parser.add_argument("--batch-ref", default="", help="in place of the batch's own")
-        parser.add_argument("--effective-from", type=base.iso_date, metavar="DATE", help="in place of the batch's own")
+        parser.add_argument(
+            "--effective-from", type=_effective, metavar="DATE", help="a day or a time, in place of the batch's own"
+        )
         parser.add_argument("--wait", action="store_true", help="wait for the checks; with no worker, run them here")
         parser.add_argument("--no-history", action="store_true", help="with --wait: leave price history to a worker")
         parser.add_argument("--format", choices=("table", "json"), default="table")
@@ -58,8 +64,8 @@ class Command(base.PlainCommand):
         if upload.state == Upload.State.FAILED:
             raise NotAccepted(upload.error)
         self.report(upload, is_new=is_new, as_json=options["format"] == "json")
-        if failed := upload.checks.filter(state=Check.State.FAILED).first():
-            raise CommandError(f"The check of {failed} failed: {failed.error}")
+        if options["wait"] and (failed := StoreRun.objects.filter(store__uploads=upload).exclude(error="").first()):
+            raise CommandError(f"The check of {failed.store} failed: {failed.error}")
 
     def submission(self, options: dict[str, Any]) -> Submission:
         feed = None
@@ -90,13 +96,17 @@ class Command(base.PlainCommand):
         checks = upload.checks.select_related("store", "batch", "rulebook").order_by("store__code", "pk")
         found = FileProblem.objects.filter(file__upload=upload).values_list("file__name", "line", "message")
         problems = [dict(zip(("file", "line", "message"), problem, strict=True)) for problem in found]
+        statuses = store_statuses(upload.stores.all()) if upload.state == Upload.State.DONE else []
         if as_json:
             from pricedesk.api.checks import CheckSerializer  # noqa: PLC0415 - slow to load
+            from pricedesk.api.stores import StoreSerializer  # noqa: PLC0415
 
             answer = {"upload": upload.pk, "state": upload.state, "new": is_new, "outcome": upload.outcome_sentences}
-            self.stdout.write(
-                json.dumps(answer | {"checks": CheckSerializer(checks, many=True).data, "problems": problems})
-            )
+            answer |= {
+                "checks": CheckSerializer(checks, many=True).data,
+                "stores": StoreSerializer(statuses, many=True).data,
+            }
+            self.stdout.write(json.dumps(answer | {"problems": problems}))
             return
         lines = [f"{upload}: {upload.state}.", *map(printable, upload.outcome_sentences)]
         if not is_new:
@@ -109,7 +119,23 @@ class Command(base.PlainCommand):
             lines.append("No worker is running. Start `pricedesk worker`, or use --wait.")
         if rows := [_row(check) for check in checks]:
             lines += ["", *aligned(("Store", "Batch", "State", "Route", *_FIGURES), rows, figures=_FIGURES)]
+        if statuses:
+            headers = ("Store", "Readiness", "Compared", "Overcharges", "Why")
+            lines += ["", *aligned(headers, map(_store_row, statuses), figures=headers[2:4])]
         self.stdout.write("\n".join([*lines, *problem_lines(problems)]))
+
+
+def _effective(text: str) -> date | datetime:
+    try:
+        return day_or_moment(text)
+    except ValueError as error:
+        raise ArgumentTypeError(str(error)) from None
+
+
+def _store_row(status: StoreStatus) -> list[object]:
+    compared = f"{status.coverage.compared:,} of {status.coverage.items:,}"
+    why = "; ".join(reason.text for reason in status.reasons)
+    return [status.store.code, status.readiness, compared, status.counts["overcharges"], why]
 
 
 def _row(check: Check) -> list[object]:
@@ -156,5 +182,6 @@ def _doing(upload: Upload) -> str:
     upload.refresh_from_db()
     if upload.in_progress:
         return upload.progress or "Reading the files"
-    left = upload.checks.filter(state__in=(Check.State.QUEUED, Check.State.RUNNING)).count()
-    return f"Checking: {left:,} of {upload.checks.count():,} to go" if left else ""
+    stores = Store.objects.filter(Q(pk__in=upload.stores.all()) | Q(pk__in=upload.checks.values("store")))
+    left = due_to_run().filter(target__in=stores).count() if upload.state == Upload.State.DONE else 0
+    return f"Checking: {left:,} of {stores.count():,} to go" if left else ""

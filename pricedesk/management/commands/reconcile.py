@@ -1,7 +1,8 @@
 from argparse import ArgumentParser
 from datetime import date
-from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any, cast
+
+import rapidjson
 
 from batches.domain.reconcile import Report, Setting, reconcile_record, reconcile_tables
 from batches.intake.llm.config import configured
@@ -10,7 +11,7 @@ from batches.readers.roles import CHECK_ROLES
 from batches.readers.tables.catalogue import surfaces_named
 from batches.readers.tables.cells import Unusable
 from pricedesk.cli.printing import problem_lines
-from pricedesk.cli.reports import csv_text, json_text, problems_json, report_lines
+from pricedesk.cli.reports import problems_json, report_csv, report_json, report_lines
 from pricedesk.management import base
 from rulebooks.terms import SURFACES
 
@@ -19,11 +20,15 @@ if TYPE_CHECKING:
 
 
 class Command(base.StandaloneCommand):
-    help = "Check a batch against the shelf, the till and the web shop. Needs no database and stores nothing."
+    help = (
+        "Compare the shelf, the till and the web shop, with a batch or without. Needs no database and stores nothing."
+    )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         base.add_file_arguments(parser)
         parser.add_argument("--surfaces", default="", metavar="shelf,pos", help="the surfaces that the store has")
+        parser.add_argument("--zone", help="the store's price zone, where rows name one")
+        parser.add_argument("--region", help="the store's region, where rows name one")
         parser.add_argument("--show-prompt", action="store_true", help="print what a model would be sent, and stop")
         super().add_arguments(parser)
 
@@ -37,15 +42,15 @@ class Command(base.StandaloneCommand):
         if options["format"] == "table":
             self.stdout.write("\n".join([*report_lines(report), *(by_model.lines() if by_model else ())]))
             return
+        self.stdout.ending = ""
         if options["format"] == "json":
-            reader = options["reader"] or Reader.PLAIN
-            pieces = chain(json_text(report, reader=reader, model=by_model and by_model.to_json()), "\n")
-        else:
-            pieces = chain(csv_text(report))
-            for line in problem_lines(problems_json(report.problems)):
-                self.stderr.write(line)
-        for text in pieces:
-            self.stdout.write(text, ending="")
+            read_by = {"reader": options["reader"] or Reader.PLAIN, "model": by_model and by_model.to_json()}
+            rapidjson.dump(read_by | report_json(report), cast(IO[str], self.stdout))
+            self.stdout.write("\n")
+            return
+        for line in problem_lines(problems_json(report.problems)):
+            self.stderr.write(line)
+        self.stdout.writelines(report_csv(report))
 
     def show_prompt(self, options: dict[str, Any]) -> None:
         from pricedesk.cli.llm_reports import prompt_text  # noqa: PLC0415 - slow to load, and seldom wanted
@@ -65,14 +70,21 @@ class Command(base.StandaloneCommand):
         except Unusable as error:
             raise base.Misuse(f"--surfaces: {error}") from None
         as_of = options["as_of"] or date.today()  # noqa: DTZ011 - the day where the command is run
-        return Setting(as_of, base.currency_option(options["currency"]), surfaces, options["store"])
+        return Setting(
+            as_of,
+            base.currency_option(options["currency"]),
+            surfaces,
+            options["store"],
+            options["zone"],
+            options["region"],
+        )
 
     def reconcile(self, options: dict[str, Any]) -> Report:
         setting = self.setting(options)
         if options["record"]:
             return reconcile_record(base.load(options["record"]), setting)
-        if not options["batch"]:
-            raise base.Misuse("There is no batch to check. Give a batch record, or --batch FILE.")
+        if not options["batch"] and sum(bool(options[surface]) for surface in setting.surfaces) < 2:
+            raise base.Misuse("There is nothing to compare. Give two of --shelf, --pos and --digital, or a batch.")
         files = {
             role: (base.load(options[role]), base.load_profile(options[f"{role}_profile"]))
             for role in CHECK_ROLES

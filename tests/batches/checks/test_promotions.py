@@ -128,7 +128,7 @@ def test_one_stores_own_fault_makes_no_exception_for_the_others(world, order):
     lacking_online(world, "digital")
     for store in order:
         world.show(store, shelf="X=5", pos="X=500" if store == "A" else "X=5")
-    assert [world.status(store).readiness for store in "AB"] == ["not_ready", "ready"]
+    assert [reason.text for reason in world.status("B").reasons] == ["1 price is above its promotion"]
     assert Finding.objects.get(store=None).kind == "advisory"
 
 

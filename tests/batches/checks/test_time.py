@@ -31,9 +31,9 @@ def test_a_known_overcharge_shows_while_another_surface_is_awaited(world):
     world.at(-1, "23:00").show(everywhere="X=1 Y=1")
     world.at(0, "05:00").send(batch=batch("X=1>2 Y=1>2"))
     world.show(pos="X=2 Y=2")
-    assert not waiting_overcharges(Store.objects.all()), "yesterday's tag is not known to be today's"
+    assert not waiting_overcharges(), "yesterday's tag is not known to be today's"
     world.show(shelf="X=1 Y=2")
-    assert [(r.item.item_ref, r.overcharge_minor) for r in waiting_overcharges(Store.objects.all())] == [("X", 100)]
+    assert [(r.item.item_ref, r.overcharge_minor) for r in waiting_overcharges()] == [("X", 100)]
     assert (world.queue(), world.status().readiness, world.status().counts["overcharges"]) == ([], "not_ready", 1)
 
 
@@ -82,14 +82,12 @@ def test_a_corrected_record_verifies_what_it_puts_right(world):
     assert Check.objects.count() == 1
 
 
-def test_a_revision_supersedes_from_its_own_day_and_withdraws_what_it_drops(world):
+def test_a_revision_supersedes_at_once_and_withdraws_what_it_drops(world):
     world.send(batch=batch("X=1>2 Y=1>2"))
     world.show(everywhere="X=1 Y=1")
     first, opened_at = world.check(), world.finding().opened_at
-    world.send(batch=batch("X=1>3", effective=day(1)))
-    assert (world.check().revision, world.check().state, len(world.queue())) == (2, "not_due", 2)
-
-    world.at(1, "05:00").show(everywhere="X=1 Y=1")
+    world.send(batch=batch("X=1>3", effective=day(0)))
+    assert (world.check().revision, world.queue()) == (2, ["X not_propagated shelf+pos+digital open"])
     first.refresh_from_db()
     assert (first.state, first.route) == ("superseded", "unknown")
     assert dict(first.results.filter(replaced_at=None).values_list("item__item_ref", "stage")) == {
@@ -119,13 +117,14 @@ def test_a_batch_that_arrives_late_does_not_override_a_later_one(world):
     assert (world.queue(), world.check().superseded_items, world.check().route) == ([], 1, "clear")
 
 
-def test_after_seven_days_only_items_with_a_finding_are_checked(world):
+def test_after_a_week_a_batch_answers_only_for_items_with_a_finding(world):
     world.send(batch=batch("X=1>2 Y=1>2"))
     world.show(everywhere="X=2 Y=2")
     world.at(6, "05:00").show(everywhere="X=9 Y=2")
     assert world.queue() == ["X diverged shelf+pos+digital open"]
     world.at(9, "05:00").show(everywhere="X=2 Y=9")
-    assert (world.queue(), world.finding().state, world.check().route) == ([], "verified", "clear")
+    assert (world.finding().state, world.check().route, world.check().counts["aligned"]) == ("verified", "clear", 2)
+    assert (world.finding("Y").kind, world.finding("Y").result.flags) == ("advisory", ("unannounced_change",))
 
 
 def test_a_result_is_written_only_when_it_changes(world):
@@ -227,12 +226,15 @@ def test_a_batch_postponed_before_it_is_due_never_fires(world):
 def test_an_older_export_of_a_batch_is_no_revision(world):
     world.send(batch=batch("X=1>3"), name="b_20260306_1800.csv")
     upload = world.send(batch=batch("X=1>2"), name="b_20260306_0900.csv")
-    assert (upload.outcome, Check.objects.count()) == (["Batch B1 has a newer revision, which stands for 1 store."], 1)
+    assert (upload.outcome_sentences, Check.objects.count()) == (
+        ["Batch B1 has a newer revision, which stands for 1 store."],
+        1,
+    )
 
 
 def test_a_batch_with_no_day_takes_a_coming_one_from_its_name(world):
     upload = world.send(batch="batch,sku,new price\nB1,X,2\n", name=f"changes-{day(2)}.csv")
-    assert (world.check().state, f"so {day(2)} is assumed" in upload.outcome[0]) == ("not_due", True)
+    assert (world.check().state, f"so {day(2)} is assumed" in upload.outcome_sentences[0]) == ("not_due", True)
 
 
 def test_tomorrows_file_may_slip_past_midnight(world):

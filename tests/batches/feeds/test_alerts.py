@@ -222,6 +222,6 @@ def test_a_repair_finds_the_store_column_and_is_not_proposed_without_it(world, t
 
 
 def test_a_viewer_gets_no_link_to_a_page_that_is_closed_to_them(world):
-    path = f"/uploads/{world.send(pos=till(0)).pk}/"
+    path = "/stores/A/coverage/"
     pages = [signed_in(world.person(access)).get(path).content for access in (Access.VIEWER, Access.DESK)]
-    assert [b"kind=tables" in page for page in pages] == [False, True]
+    assert [b"/uploads/new/" in page for page in pages] == [False, True]

@@ -78,7 +78,10 @@ def test_a_repeat_neither_reopens_nor_verifies(world):
         "1 claim met an unchanged or suspect file",
     )
     world.at(2, "05:00").send(pos=prices("X=2"))
-    assert (world.finding().state, "right till price is from a file that repeats" in world.finding().awaiting) == (
+    assert (
+        world.finding().state,
+        "right price on the till is from a file that repeats" in world.finding().awaiting,
+    ) == (
         "retry_requested",
         True,
     )
@@ -129,7 +132,7 @@ def test_a_look_at_a_wrong_tag_raises_a_finding_even_in_an_old_batch(world):
     world.at(20, "05:00").show(everywhere="X=2", confirmed=False)
     look(world, "X", "1.00")
     assert world.queue() == ["X not_propagated shelf open"]
-    assert [sighting.agrees for sighting in walk.recent_sightings(world.stores["A"])] == [False]
+    assert [sighting.agrees for sighting in walk.Walk(world.stores["A"]).entries] == [False]
 
 
 def test_a_look_from_before_the_change_says_nothing_about_it(stale_tag):
@@ -154,7 +157,7 @@ def test_the_walk_has_faulty_and_unconfirmed_tags_in_aisle_order(world):
     world.send(batch=batch("V=1>2 W=1>2 X=1>2 Y=1>2"), promotions="item_ref,scope,price\nW,in_store,1.50\n")
     world.show(everywhere="V=2 W=2 X=2 Y=2", pos="V=2 W=1.5 X=2 Y=2")
     world.at(0, "05:10").send(shelf=f"sku,price,stamped_on\nV,2,\nW,1.5,\nX,1,{day(0)}\nY,2,{day(0)}\n")
-    stops = [(s.aisle, s.row.item.item_ref, s.expected, bool(s.finding_id)) for s in walk.stops(world.stores["A"])]
+    stops = [(s.aisle, s.row.item_ref, s.expected, bool(s.finding_id)) for s in walk.Walk(world.stores["A"]).stops]
     assert stops == [("2", "X", "2.00", True), ("10", "W", "1.50", True), ("", "V", "2.00", False)]
 
 
@@ -282,7 +285,7 @@ def test_a_new_price_reprinted_later_on_the_day_of_a_look_outranks_it(stale_tag)
 def test_the_walk_sends_nobody_to_a_tag_that_is_right(world):
     world.send(batch=batch("X=3>2"))
     world.show(everywhere="X=2", pos="X=3")
-    assert (world.finding().overcharging, walk.stops(world.stores["A"])) == (True, [])
+    assert (world.finding().overcharging, walk.Walk(world.stores["A"]).stops) == (True, [])
 
 
 def test_a_late_file_is_one_incident_for_all_of_the_days_batches(world):
@@ -322,7 +325,7 @@ def test_a_repeat_of_a_right_file_does_not_hide_the_wrong_one_before_it(world, h
         world.send(pos=wrong if hour == "06:00" else right, options={"taken_at": moment(0, hour)}, run=not together)
     world.at(0, "06:50")
     assert (world.queue(), world.status().readiness) == (["X not_propagated pos open"], "not_ready")
-    assert world.finding().awaiting == "The right till price is from a file that repeats an earlier one."
+    assert world.finding().awaiting == "The right price on the till is from a file that repeats an earlier one."
     world.show(pos="X=2")
     assert (world.finding().state, world.status().readiness) == ("verified", "ready")
 

@@ -11,7 +11,7 @@ from batches.models import Alias, Batch, Capture, Check, FileProblem, Item, Prod
 from batches.prices.ends import with_ends
 from batches.readers.roles import Role
 from batches.readers.source import Source
-from batches.selectors.rows import item_rows, items_of
+from batches.selectors.check_items import CheckItems
 from pricedesk.api.items import ItemSerializer
 from tests.reports import report_json
 from tests.world import RECORD, batch, day, moment, prices
@@ -29,7 +29,7 @@ def test_a_records_first_check_equals_reconcile_whatever_else_is_stored(world):
     world.send(promotions="item_ref,scope,price\nA-300,in_store,6.02\n")
     world.at(0, "05:30").send(record=RECORD)
     check = world.check(reference="PC-0307")
-    stored = ItemSerializer(item_rows(check, items_of(check)), many=True).data
+    stored = ItemSerializer(CheckItems(check).rows(check.batch.items.all()), many=True).data
     standalone = report_json(reconcile_record(Source("record", RECORD.encode()), Setting(day(0))))
     for got, want in zip(stored, standalone["items"], strict=True):
         shared = got.keys() & want.keys()

@@ -63,8 +63,8 @@ def test_a_time_in_doubt_is_refused_with_its_line(time):
 
 def test_a_workbook_and_a_record_give_their_times():
     [batch] = read_batches(table(workbook(["sku", "new price", "effective"], ["X", 1, EVENING])), "")
-    day = read_record(source(RECORD)).roster.effective_from
-    record = read_record(source(RECORD.replace(f"-\n{day}\n", f"-\n{DAY} 18:00\n"))).roster
+    day = read_record(source(RECORD)).batch.effective_from
+    record = read_record(source(RECORD.replace(f"-\n{day}\n", f"-\n{DAY} 18:00\n"))).batch
     assert [(each.effective_from, each.effective_at) for each in (batch, record)] == [(DAY, EVENING)] * 2
 
 

@@ -15,7 +15,7 @@ def reconcile(gtin="", store=None, **texts):
         for role, text in texts.items()
     }
     report = reconcile_tables(files, Setting(TODAY, store=store))
-    statuses = {checked.item.item_ref: checked.verdict.status for checked in report.items}
+    statuses = {checked.code: checked.verdict.status for checked in report.items}
     return statuses, [f"{problem.file}:{problem.line}" for problem in report.problems], report
 
 
@@ -79,7 +79,7 @@ def test_a_batch_is_never_shortened():
         batch=batch("X=1>2 X=1>3 5.01E+12=1>2 =1>2 Y=1>2 Y=1>2"), **everywhere("X=2 Y=2")
     )
     assert statuses == {"X": "not_determinable", "5.01E+12": "not_determinable", "Y": "aligned"}
-    assert (sorted(problems), report.roster.unread_rows) == (["batch:2", "batch:3", "batch:4", "batch:5"], 1)
+    assert (sorted(problems), report.batch.unread_rows) == (["batch:2", "batch:3", "batch:4", "batch:5"], 1)
 
 
 def test_one_stores_price_never_answers_for_anothers():

@@ -28,6 +28,6 @@ def test_stores_get_their_own_statuses_and_none_of_anothers(world):
         world.send(store, digital=prices("X=1"), run=False)
     few = statuses()
     assert (few["C"], few["A"][:2]) == (
-        ["No batch has come yet"],
+        ["Nothing has been compared yet"],
         ["1 overcharge in a waiting batch", "An upload is not read yet"],
     )

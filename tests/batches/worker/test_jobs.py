@@ -78,7 +78,7 @@ def test_a_file_that_kills_the_worker_fails_after_three_tries(world):
 
 
 def test_a_run_that_has_lost_its_claim_publishes_nothing(clear, monkeypatch):
-    rows = checking.result_rows
+    rows = checking.Assessment
 
     def taken_over(*args):
         Job.objects.filter(kind=Job.Kind.CHECK_STORE).update(
@@ -86,14 +86,14 @@ def test_a_run_that_has_lost_its_claim_publishes_nothing(clear, monkeypatch):
         )
         return rows(*args)
 
-    monkeypatch.setattr(checking, "result_rows", taken_over)
+    monkeypatch.setattr(checking, "Assessment", taken_over)
     clear.at(0, "06:00").show(pos="X=1")
     assert (clear.check().state, Finding.objects.count()) == ("running", 0)
 
 
 def test_data_that_arrives_during_a_run_keeps_the_route_unknown(clear, monkeypatch):
-    rows = checking.result_rows
-    monkeypatch.setattr(checking, "result_rows", lambda *args: request_checks([clear.stores["A"].pk]) and rows(*args))
+    rows = checking.Assessment
+    monkeypatch.setattr(checking, "Assessment", lambda *args: request_checks([clear.stores["A"].pk]) and rows(*args))
     request_checks([clear.stores["A"].pk])
     runner.run(check_job(clear))
     assert (clear.check().route, check_job(clear).wanted) == ("unknown", True)

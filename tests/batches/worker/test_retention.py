@@ -28,9 +28,9 @@ def autumn(world, settings, tmp_path):
 
 
 def evidence():
-    results = Result.objects.ever().filter(
+    results = Result.objects.all().filter(
         item__item_ref__in="XY", batch_check__store__code="A"
-    ) | Result.objects.ever().filter(item__item_ref="Y")
+    ) | Result.objects.all().filter(item__item_ref="Y")
     cited = Capture.objects.filter(pk__in=results.values("pos_capture"))
     return {
         "findings": list(Finding.objects.order_by("pk").values()),
@@ -45,13 +45,13 @@ def test_it_removes_the_bulk_and_keeps_all_evidence(autumn, tmp_path):
     def files():
         return sum(path.is_file() for path in tmp_path.rglob("*"))
 
-    before, files_before, results_before = evidence(), files(), Result.objects.ever().count()
+    before, files_before, results_before = evidence(), files(), Result.objects.all().count()
     planned = retention.prune(30, dry_run=True)
-    assert (files(), Result.objects.ever().count()) == (files_before, results_before)
+    assert (files(), Result.objects.all().count()) == (files_before, results_before)
 
     removed = retention.prune(30)
     assert removed == planned
-    assert (removed["cleared results"], removed["originals"] > 0, removed["extracts"] > 0) == (2, True, True)
+    assert (removed["originals"] > 0, removed["extracts"] > 0) == (True, True)
     assert files() == files_before - removed["originals"] - removed["extracts"]
     assert evidence() == before
     assert not any(retention.prune(30).values())
@@ -72,3 +72,13 @@ def test_pages_checks_and_late_files_still_work_afterwards(autumn):
     assert (late.state, autumn.queue()) == ("done", ["X not_propagated pos open"])
     autumn.at(100, "05:00").show("A", "X=2 Y=2 Z=2")
     assert (autumn.queue(), Capture.objects.filter(in_history=False).count()) == ([], 0)
+
+
+def test_of_an_old_batch_only_the_items_that_were_on_a_list_keep_their_verdicts(world):
+    world.send(batch=batch("X=1>2 Y=1>2 Z=1>2"), promotions="item_ref,scope,price\nZ,digital,1.50\n")
+    world.show(everywhere="X=2 Y=2 Z=2", pos="X=1 Y=2 Z=2", digital="X=2 Y=2 Z=1.50")
+    world.at(1, "05:00").show(everywhere="X=2 Y=2 Z=2", digital="X=2 Y=2 Z=1.50")
+    assert (world.verdicts("Y"), world.verdicts("Z")) == (["aligned"], ["authorised_channel_price"])
+    world.at(60, "05:00")
+    assert retention.prune(30)["cleared results"] == 1
+    assert [world.verdicts(code) for code in "XYZ"] == [["not_propagated", "aligned"], [], []]

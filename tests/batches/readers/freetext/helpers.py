@@ -52,7 +52,7 @@ def checked(text, *items, **head):
 
 
 def statuses(report):
-    return {each.item.item_ref: each.verdict.status for each in report.items}
+    return {each.code: each.verdict.status for each in report.items}
 
 
 def messages(report):

@@ -17,7 +17,7 @@ def test_a_true_copy_is_judged_as_the_plain_reader_would_and_keeps_its_spans():
     reading = read(RECORD, *EXAMPLE)
     report, plain = check_record(reading.record, SETTING), reconcile_record(Source("r", RECORD.encode()), SETTING)
     assert (statuses(report), report.note, report.problems) == (statuses(plain), plain.note, [])
-    assert (report.roster.reference, report.roster.effective_from) == ("PC-0307", SETTING.as_of)
+    assert (report.batch.reference, report.batch.effective_from) == ("PC-0307", SETTING.as_of)
     assert not reading.needs_confirmation
     assert all("model_read" in each.verdict.flags for each in report.items)
     lines = RECORD.splitlines()
@@ -80,7 +80,7 @@ def test_two_different_copies_of_one_item_are_neither_believed():
 
 def test_a_second_line_with_another_price_is_a_conflict_whichever_the_model_takes():
     text = RECORD.replace("A-200  till", "A-200  till price 2.10\nA-200  till")
-    [found] = [each for each in checked(text, *EXAMPLE).items if each.item.item_ref == "A-200"]
+    [found] = [each for each in checked(text, *EXAMPLE).items if each.code == "A-200"]
     assert (found.verdict.status, "conflicting_rows" in found.verdict.flags) == ("not_determinable", True)
 
 
@@ -124,7 +124,7 @@ def test_a_heading_with_an_unknown_word_confirms_nothing(heading):
 def test_no_line_of_the_batch_is_lost_under_a_subheading(subheading):
     text = RECORD.replace("A-600  Honey", f"{subheading}\nA-600  Honey")
     report = checked(text, *EXAMPLE[:5])
-    assert statuses(report).get("A-600") == "not_determinable" or report.roster.unread_rows == 1
+    assert statuses(report).get("A-600") == "not_determinable" or report.batch.unread_rows == 1
 
 
 def test_a_line_of_the_batch_with_no_reference_blocks_an_all_clear():
@@ -142,7 +142,7 @@ def test_prose_lists_its_exceptions_but_clears_nothing_until_it_is_confirmed():
     assert before.items[1].verdict.reason.endswith("no person has confirmed the model's reading of them.")
     assert statuses(after) == {"A-100": "not_propagated", "A-200": "aligned"}
     assert statuses(check_record(reading.confirmed(["A-200"]), SETTING))["A-200"] == "not_determinable"
-    assert (after.roster.reference, after.roster.effective_from) == ("PC-77", SETTING.as_of)
+    assert (after.batch.reference, after.batch.effective_from) == ("PC-77", SETTING.as_of)
 
 
 @pytest.mark.parametrize(
@@ -167,14 +167,14 @@ def test_prose_may_have_short_codes_wrapped_lines_and_decimal_commas():
     text = "Am 7.3.2026 ging 417 von 1,49 € auf\n1,69 €. Etikett 1,49 €, Kasse 1,69 €,\nShop 1,69 €."
     reading = read(text, item("417", "1,49", "1,69 €", "1,49", "1,69", "1,69"), effective_from="7.3.2026")
     report = check_record(reading.record, SETTING)
-    assert (statuses(report), report.roster.effective_from) == ({"417": "not_propagated"}, SETTING.as_of)
+    assert (statuses(report), report.batch.effective_from) == ({"417": "not_propagated"}, SETTING.as_of)
 
 
 def test_a_reference_or_day_that_is_not_printed_is_not_used():
     report = checked(
         EMAIL.replace("Batch PC-77 took effect on 2026-03-07.", ""), *EMAIL_ITEMS, effective_from="2030-01-01"
     )
-    assert (report.roster.effective_from, "effective day is not printed" in messages(report)) == (None, True)
+    assert (report.batch.effective_from, "effective day is not printed" in messages(report)) == (None, True)
 
 
 @pytest.mark.parametrize("separator", ["\t", ";", ",", " | ", "   "])

@@ -74,7 +74,7 @@ def test_rows_go_on_after_a_persons_label(label):
 def test_a_row_under_a_private_heading_blocks_an_all_clear_and_stays_private(text, heading, row):
     text += f"\n{heading}\n{row}"
     report = checked(text, *ITEMS)
-    assert (report.summary.route, report.roster.unread_rows) == ("decide", 1)
+    assert (report.summary.route, report.batch.unread_rows) == ("decide", 1)
     assert [problem.line for problem in report.problems] == [len(text.splitlines())]
     assert "Coffee" not in sent(text) + messages(report)
 
@@ -157,7 +157,7 @@ def test_a_pasted_screenshot_and_a_forwarded_message_block_an_all_clear():
     forwarded = EmailMessage()
     forwarded.set_content(COFFEE)
     screenshot = mail_with(b"x" * 50_000, maintype="image", subtype="png", disposition="inline")
-    assert [checked(mail, *ITEMS).roster.unread_rows for mail in (screenshot, mail_with(forwarded))] == [1, 1]
+    assert [checked(mail, *ITEMS).batch.unread_rows for mail in (screenshot, mail_with(forwarded))] == [1, 1]
 
 
 def test_column_names_may_take_two_lines():

@@ -1,0 +1,27 @@
+"""What an advisory declares. Each module of rulebooks.advisories holds one, as ADVISORY."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import polars as pl
+
+from .facts import ItemPrices, Ruling
+from .sentences import Figure
+from .terms import Surface
+
+
+@dataclass(frozen=True)
+class Advisory:
+    code: str
+    label: str
+    sentence: str
+    # The rows of a store's joined prices on which it could hold. It is shown those, whatever other rules need.
+    rows: pl.Expr
+    # The figures for its sentence, or None where it does not hold.
+    holds: Callable[[ItemPrices, Ruling], Mapping[str, Figure] | None]
+    # Columns of those rows that it reads from `ItemPrices.given`.
+    needs: tuple[str, ...] = ()
+    # The surfaces to put right, where none is off its expected price.
+    blames: tuple[Surface, ...] = ()
+    # Whether its code is a flag too, under any status.
+    flagged: bool = True

@@ -1,0 +1,146 @@
+"""Judge one item at one moment, and say which of a store's items need that."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import polars as pl
+
+from .advisories import ADVISORIES
+from .agreement import by_agreement
+from .definition import Rules
+from .facts import Facts, ItemPrices, Ruling
+from .gates import through_gates
+from .money import Currency
+from .promotions import Offer
+from .sentences import coded, joined
+from .terms import CLEARED, EXCEPTIONS, SURFACES, Basis, Flag, Propagation, Status, Surface
+from .wording import worded
+
+# The columns of a store's joined prices that advisories read.
+NEEDED_COLUMNS = tuple(dict.fromkeys(name for advisory in ADVISORIES.values() for name in advisory.needs))
+
+
+class Verdict(NamedTuple):
+    status: Status
+    worst_gap_minor: int | None
+    surfaces_at_issue: tuple[Surface, ...]
+    propagation: Propagation | None
+    overcharge_minor: int | None
+    advisory: bool
+    promotion: Offer | None
+    flags: tuple[str, ...]
+    coded_reason: str
+    # Of a listed item, every surface that may have to change.
+    blamed: tuple[Surface, ...]
+    # Surfaces that charge more than a promotion in force.
+    above_promotion: tuple[Surface, ...]
+
+    @property
+    def listed(self) -> bool:
+        """Whether the item is an exception, a record to open or an advisory."""
+        return self.advisory or self.status not in CLEARED
+
+    @property
+    def reason(self) -> str:
+        return worded(self.coded_reason)
+
+
+def rows_to_judge() -> pl.Expr:
+    """True for the rows of a store's joined prices that any rule must see. All others are on no list."""
+    prices = [pl.col(f"{surface}_price") for surface in SURFACES]
+    unreadable = pl.any_horizontal(f"{surface}_spoiled" for surface in SURFACES)
+    differing = pl.min_horizontal(*prices, "batch_price") != pl.max_horizontal(*prices, "batch_price")
+    lacking = pl.any_horizontal(
+        pl.col(f"{s}_sold") & price.is_null() for s, price in zip(SURFACES, prices, strict=True)
+    )
+    unproven = (pl.col("basis") == Basis.BATCH.value) & (lacking | pl.col("batch_price").is_null() | pl.col("doubted"))
+    advised = (advisory.rows for advisory in ADVISORIES.values())
+    return pl.any_horizontal(unreadable, differing, unproven, "promoted", *advised).fill_null(False)
+
+
+def item_prices(facts: Facts, rules: Rules, currency: Currency) -> ItemPrices:
+    return ItemPrices(facts, currency, rules.rounding, rules.surfaces_named_by)
+
+
+# Stores repeat few combinations of prices, so most items are answered from here.
+@lru_cache(maxsize=1 << 16)
+def judge(facts: Facts, rules: Rules, currency: Currency) -> Verdict:
+    item = item_prices(facts, rules, currency)
+    ruling = _doubted(item, _ruling(item, rules))
+    held = {code: figures for code, each in ADVISORIES.items() if (figures := each.holds(item, ruling)) is not None}
+    raised = [code for code in held if code not in rules.advisories_off] if ruling.status in CLEARED else []
+    prices, excess = item.prices.values(), item.till_less_tag
+    return Verdict(
+        status=ruling.status,
+        worst_gap_minor=currency.minor_units(max(prices) - min(prices)) if prices and not item.missing else None,
+        surfaces_at_issue=ruling.at_issue,
+        propagation=_propagation(item, ruling),
+        overcharge_minor=None if excess is None else currency.minor_units(excess),
+        advisory=bool(raised),
+        promotion=min(facts.in_force, default=None),
+        flags=(*_flags(item, ruling), *(code for code in held if ADVISORIES[code].flagged)),
+        coded_reason=joined(ruling.reason, *(coded(code, **held[code]) for code in raised)),
+        blamed=_blamed(item, ruling, list(held)) if raised or ruling.status not in CLEARED else (),
+        above_promotion=tuple(
+            s
+            for s in item.off_price
+            if s is not Surface.SHELF and item.prices[s] > item.promoted.get(s, item.prices[s])
+        ),
+    )
+
+
+def _ruling(item: ItemPrices, rules: Rules) -> Ruling:
+    if item.facts.basis is Basis.NONE or (item.facts.basis is Basis.SETTLED and not item.facts.compared):
+        return by_agreement(item)
+    ruling = through_gates(item, rules.tolerance_minor)
+    # Once its batch has settled, surfaces that agree on some other price are no exception.
+    if item.facts.basis is Basis.SETTLED and ruling.status in EXCEPTIONS:
+        return agreed if (agreed := by_agreement(item)).status in CLEARED else ruling
+    return ruling
+
+
+def _doubted(item: ItemPrices, ruling: Ruling) -> Ruling:
+    """Doubt puts an item on a list, and takes none off."""
+    facts, at_issue = item.facts, item.missing or item.suspect
+    if Flag.MISREAD in facts.marks:
+        return Ruling(Status.NOT_DETERMINABLE, at_issue, coded("rows_conflict" if facts.conflicting else "misread"))
+    if ruling.status in CLEARED and item.suspect:
+        return Ruling(Status.NOT_DETERMINABLE, at_issue, coded("suspect", surfaces=item.suspect))
+    if ruling.status in CLEARED and Flag.READING_UNCONFIRMED in facts.marks:
+        return Ruling(Status.NOT_DETERMINABLE, at_issue, coded("reading_unconfirmed"))
+    return ruling
+
+
+def _propagation(item: ItemPrices, ruling: Ruling) -> Propagation | None:
+    if item.facts.basis is Basis.NONE or ruling.status in (Status.NOT_DETERMINABLE, Status.NOT_COMPARED):
+        return None
+    if not item.off_price:
+        return Propagation.COMPLETE
+    return Propagation.NONE if len(item.off_price) == len(item.prices) else Propagation.PARTIAL
+
+
+def _flags(item: ItemPrices, ruling: Ruling) -> list[Flag]:
+    facts, off_price = item.facts, item.off_price
+    wrong = item.prices if facts.basis is Basis.NONE and ruling.status in EXCEPTIONS else off_price
+    holds = {
+        Flag.TAG_UNCONFIRMED: Surface.SHELF in item.prices and not facts.tag_confirmed,
+        Flag.PROMOTION_EXPIRED: any(item.carries(s, price) for s in wrong for price in item.offers(facts.ended, s)),
+        Flag.UNEXPLAINED_PRICE: ruling.status is Status.NOT_PROPAGATED
+        and any(not item.carries(s, facts.batch) and not item.carries(s, facts.previous) for s in off_price),
+        Flag.CONFLICTING_ROWS: facts.conflicting,
+        Flag.SUSPECT_CAPTURE: bool(item.suspect),
+        Flag.NO_BATCH: facts.basis is Basis.NONE,
+    }
+    return [flag for flag in Flag if holds.get(flag) or flag in facts.marks]
+
+
+def _blamed(item: ItemPrices, ruling: Ruling, advisories: list[str]) -> tuple[Surface, ...]:
+    blamed = {*ruling.at_issue, *item.off_price}
+    unpromoted = item.prices.keys() - item.authorised.keys()
+    # An unreadable price on one surface must not hide that the other two differ.
+    if item.facts.basis is Basis.NONE and item.missing and not item.agree(unpromoted):
+        blamed |= unpromoted
+    for code in advisories:
+        if blamed.isdisjoint(ADVISORIES[code].blames):
+            blamed.update(ADVISORIES[code].blames)
+    return tuple(surface for surface in SURFACES if surface in blamed)

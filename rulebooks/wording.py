@@ -1,0 +1,69 @@
+"""The words for each coded reason and flag. Codes are stored, so one that has been released keeps its figures."""
+
+from functools import lru_cache
+
+from .advisories import ADVISORIES
+from .sentences import in_words
+from .terms import Flag
+
+FLAG_LABELS = dict(Flag.choices()) | {code: each.label for code, each in ADVISORIES.items() if each.flagged}
+
+SENTENCES = {
+    # Verdicts.
+    "misread": "What the model copied out for this item is not what the record prints.",
+    "no_batch_price": "There is no usable price for the batch.",
+    "no_regular_price": "The regular price is unknown: no batch or earlier till file gives it. "
+    "Send a batch that states it.",
+    "no_price": "There is no usable price for {surfaces}.",
+    "rows_conflict": "Its rows conflict.",
+    "sold_nowhere": "The item is sold on none of this store's surfaces.",
+    "suspect": "The prices look right, but the file of {surfaces} is suspect.",
+    "reading_unconfirmed": "The prices look right, but no person has confirmed the model's reading of them.",
+    "promotion": "A promotion authorises {price} on {surfaces}.",
+    "web_sale": "The web shop has a sale of its own at {price}, and its regular price agrees with the store's.",
+    "as_expected": "Every surface carries its expected price.",
+    "stale": "The previous price {previous} is still on {surfaces}, not the batch price {batch}.",
+    "off_batch": "{surfaces} carries {price}, not the batch price {expected}.",
+    "off_promotion": "{surfaces} carries {price}, not the promotion price {expected}.",
+    "rounding": "The batch price {batch} is finer than the minor unit, and {lowest} and {highest} are within the "
+    "tolerance.",
+    "aligned": "Every surface carries the batch price {batch}.",
+    "agreed": "The price is {price} on {surfaces}.",
+    "two_prices": "The price is {price} on {surfaces}, but {other_price} on {others}.",
+    "three_prices": "The price is {shelf} on the shelf tag, {pos} on the till and {digital} on the web shop.",
+    "alone": "Only {surfaces} lists the item, so there is nothing to compare.",
+    "waiting": "The till charges {excess} more than the tag shows. A file is still to come from {surfaces}.",
+    "late": "No price has come from {surfaces} since the change; it was due by {hour} on {day}.",
+    "chain_differs": "The price on {surfaces} is {price}, which is not the price in the store.",
+    "superseded": "Superseded by {batch}, effective {day}.",
+    "superseded_by_revision": "Superseded by revision {revision}, effective {day}.",
+    "dropped_by_revision": "Dropped by revision {revision}, effective {day}.",
+    # Codes that do not join.
+    "tags_not_on_till": "The codes do not match: only {found} of {sought} tags are in the till's file. "
+    "It lacks {examples}, for example.",
+    "web_not_in_store": "The codes do not match: only {found} of the web shop's {sought} items are in the store's "
+    "files. They lack {examples}, for example.",
+    "near_zeros": "Codes that differ only in leading zeros, such as {example} and {other}: {count}.",
+    "near_spelling": "Codes that differ only in case or punctuation, such as {example} and {other}: {count}.",
+    "near_check_digit": "Codes that lack a barcode's check digit, such as {example} for {other}: {count}.",
+    # What became of a finding.
+    "newest_suspect": "The newest file of {surfaces} is suspect.",
+    "changed_since_accepted": "The prices have changed since it was accepted.",
+    "wrong_after_claim": "The price on {surfaces} is still wrong after the claim.",
+    "repeat_after_claim": "A file of {surfaces} taken after the claim repeats an earlier one, "
+    "with the same wrong price.",
+    "right_in_repeat": "The right price on {surfaces} is from a file that repeats an earlier one.",
+    "sent_to_printer": "The right price was sent to the printer, but has not been seen on the shelf.",
+    "verified": "Newer data shows the right price on {surfaces}.",
+    "reclassified": "It is no longer listed, though no fix has been seen.",
+    "now_under": "Now under batch {batch}.",
+    "batch_dropped": "No batch in force holds this item any more.",
+    "aliased": "The catalogue makes {alias} a code of {owner}, which has a finding of its own.",
+    "other_code": "The item is now known by another code, which has a finding of its own.",
+    **{code: each.sentence for code, each in ADVISORIES.items()},
+}
+
+
+@lru_cache(maxsize=4096)
+def worded(reason: str) -> str:
+    return in_words(reason, SENTENCES)
