@@ -9,7 +9,7 @@ from .terms import SURFACES, Basis, Flag, Scope, Status, Surface
 
 
 class Facts(NamedTuple):
-    """A price of None is missing. Unless the basis is a batch, `compared` holds only surfaces that list the item."""
+    """A price of None is missing. Unless it is `announced`, `compared` holds only surfaces that list the item."""
 
     previous: Money | None
     batch: Money | None
@@ -21,7 +21,7 @@ class Facts(NamedTuple):
     conflicting: bool = False
     in_force: tuple[Offer, ...] = ()
     ended: tuple[Offer, ...] = ()
-    # Any of READING_MARKS.
+    # Any of READING_MARKS. Or NO_BATCH, in a promotion's own batch, where the regular price is only inferred.
     marks: tuple[Flag, ...] = ()
     # Surfaces whose price is from a suspect capture. It can put an item on a list, and never take one off.
     suspect: tuple[Surface, ...] = ()
@@ -30,6 +30,15 @@ class Facts(NamedTuple):
     regular: tuple[tuple[Surface, Money], ...] = ()
     # By name, the columns that advisories need.
     given: tuple[tuple[str, object], ...] = ()
+
+    @property
+    def no_batch(self) -> bool:
+        return self.basis is Basis.NONE or Flag.NO_BATCH in self.marks
+
+    @property
+    def announced(self) -> bool:
+        """Whether a batch has just said what every surface must show."""
+        return self.basis is Basis.BATCH and not self.no_batch
 
 
 class Ruling(NamedTuple):
@@ -56,7 +65,7 @@ class ItemPrices:
         }
         self.suspect = tuple(surface for surface in stated if surface in facts.suspect)
         self.promoted = {s: min(offers) for s in stated if (offers := self.offers(facts.in_force, s))}
-        self.has_web_sale = facts.basis is not Basis.BATCH and self._web_sale_agrees()
+        self.has_web_sale = not facts.announced and self._web_sale_agrees()
         # Where a surface may differ from the others.
         self.authorised = ({Surface.DIGITAL: self.prices[Surface.DIGITAL]} if self.has_web_sale else {}) | self.promoted
         self.off_price = tuple(

@@ -90,13 +90,18 @@ def judge(facts: Facts, rules: Rules, currency: Currency) -> Verdict:
 
 
 def _ruling(item: ItemPrices, rules: Rules) -> Ruling:
-    if item.facts.basis is Basis.NONE or (item.facts.basis is Basis.SETTLED and not item.facts.compared):
-        return by_agreement(item)
-    ruling = through_gates(item, rules.tolerance_minor)
-    # Once its batch has settled, surfaces that agree on some other price are no exception.
-    if item.facts.basis is Basis.SETTLED and ruling.status in EXCEPTIONS:
-        return agreed if (agreed := by_agreement(item)).status in CLEARED else ruling
-    return ruling
+    facts = item.facts
+    if facts.announced:
+        return through_gates(item, rules.tolerance_minor)
+    agreed = by_agreement(item)
+    if facts.basis is Basis.NONE or not facts.compared:
+        return agreed
+    gated = through_gates(item, rules.tolerance_minor)
+    if facts.basis is Basis.BATCH and any(item.carries(surface, facts.previous) for surface in item.prices):
+        # A promotion has ended and its price is still up, which agreement does not excuse.
+        return agreed if facts.batch is None and agreed.status in EXCEPTIONS else gated
+    # Surfaces that agree on some other price than an old or an inferred one are no exception.
+    return agreed if facts.batch is None or (gated.status in EXCEPTIONS and agreed.status in CLEARED) else gated
 
 
 def _doubted(item: ItemPrices, ruling: Ruling) -> Ruling:
@@ -112,7 +117,7 @@ def _doubted(item: ItemPrices, ruling: Ruling) -> Ruling:
 
 
 def _propagation(item: ItemPrices, ruling: Ruling) -> Propagation | None:
-    if item.facts.basis is Basis.NONE or ruling.status in (Status.NOT_DETERMINABLE, Status.NOT_COMPARED):
+    if item.facts.batch is None or ruling.status in (Status.NOT_DETERMINABLE, Status.NOT_COMPARED):
         return None
     if not item.off_price:
         return Propagation.COMPLETE
@@ -121,7 +126,7 @@ def _propagation(item: ItemPrices, ruling: Ruling) -> Propagation | None:
 
 def _flags(item: ItemPrices, ruling: Ruling) -> list[Flag]:
     facts, off_price = item.facts, item.off_price
-    wrong = item.prices if facts.basis is Basis.NONE and ruling.status in EXCEPTIONS else off_price
+    wrong = item.prices if facts.batch is None and ruling.status in EXCEPTIONS else off_price
     holds = {
         Flag.TAG_UNCONFIRMED: Surface.SHELF in item.prices and not facts.tag_confirmed,
         Flag.PROMOTION_EXPIRED: any(item.carries(s, price) for s in wrong for price in item.offers(facts.ended, s)),
@@ -138,7 +143,7 @@ def _blamed(item: ItemPrices, ruling: Ruling, advisories: list[str]) -> tuple[Su
     blamed = {*ruling.at_issue, *item.off_price}
     unpromoted = item.prices.keys() - item.authorised.keys()
     # An unreadable price on one surface must not hide that the other two differ.
-    if item.facts.basis is Basis.NONE and item.missing and not item.agree(unpromoted):
+    if item.facts.no_batch and item.missing and not item.agree(unpromoted):
         blamed |= unpromoted
     for code in advisories:
         if blamed.isdisjoint(ADVISORIES[code].blames):

@@ -81,7 +81,8 @@ class Assessment:
             self._add(
                 ResultKey(check.pk, outcome.item), outcome, check.rulebook_id, causes.get(outcome.identity, Causes())
             )
-        own = [(key, result) for key, result in self.stored.items() if key.check == check.pk]
+        lost = progress.revision or progress.overtaken
+        own = [(key, result) for key, result in self.stored.items() if key.check == check.pk] if lost else []
         kept = set()
         if progress.revision and own:
             kept = set(Item.objects.filter(batch=progress.revision.batch_id).values_list("product", flat=True))

@@ -1,7 +1,9 @@
 """Where each of a store's open batches stands in one run."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import polars as pl
 
@@ -36,6 +38,30 @@ class BatchProgress:
     run_again: bool = False
 
 
+_ByBatch = tuple[dict[int, list[Outcome]], dict[int, dict[str, Any]]]
+
+
+def _by_batch(comparison: Comparison) -> _ByBatch:
+    """Each open batch's outcomes, and figures over all of its rows."""
+    outcomes = defaultdict(list)
+    for outcome in comparison.outcomes:
+        if outcome.open_batch:
+            outcomes[outcome.open_batch.pk].append(outcome)
+    plain = ~pl.col("judged") & ~AWAITED
+    figures = (
+        comparison.rows.filter(IN_OPEN_BATCH)
+        .group_by("batch")
+        .agg(
+            *(pl.col(f"{surface}_awaited").any() for surface in SURFACES),
+            *(pl.col(f"{surface}_capture").drop_nulls().unique() for surface in SURFACES),
+            plain=plain.sum(),
+            changed=(plain & pl.col("previous_price").ne_missing(pl.col("batch_price"))).sum(),
+            unconfirmed=(plain & pl.col("shelf_sold") & pl.col("shelf_stamp").is_null()).sum(),
+        )
+    )
+    return outcomes, {row["batch"]: row for row in figures.iter_rows(named=True)}
+
+
 class BatchViews:
     def __init__(self, view: StoreView, comparison: Comparison) -> None:
         self.view, self.comparison = view, comparison
@@ -47,31 +73,32 @@ class BatchViews:
         progress = BatchProgress(check, due or bool(revision), check.is_whole(self.view.now), revision=revision)
         if revision or not due:
             return progress
-        comparison = self._on_own_lines(progress) or self._with_suspect_files or self.comparison
-        progress.outcomes = [
-            self._unless_it_hides(outcome)
-            for outcome in comparison.outcomes
-            if outcome.open_batch and outcome.open_batch.pk == check.batch_id
-        ]
-        rows = comparison.rows.filter(IN_OPEN_BATCH, batch=check.batch_id)
-        plain = rows.filter(~pl.col("judged") & ~AWAITED)
-        progress.plain = len(plain)
-        progress.plain_changed = len(plain.filter(pl.col("previous_price").ne_missing(pl.col("batch_price"))))
-        progress.plain_unconfirmed_tags = len(plain.filter("shelf_sold", pl.col("shelf_stamp").is_null()))
-        progress.waiting_for = {surface for surface in SURFACES if rows[f"{surface}_awaited"].any()}
-        progress.captures = {pk for surface in SURFACES for pk in rows[f"{surface}_capture"].drop_nulls().unique()}
+        own = self._on_own_lines(progress)
+        outcomes, figures = _by_batch(own) if own else self._shared
+        progress.outcomes = list(map(self._unless_it_hides, outcomes.get(check.batch_id, ())))
+        if of_batch := figures.get(check.batch_id):
+            progress.plain, progress.plain_changed = of_batch["plain"], of_batch["changed"]
+            progress.plain_unconfirmed_tags = of_batch["unconfirmed"]
+            progress.waiting_for = {surface for surface in SURFACES if of_batch[f"{surface}_awaited"]}
+            progress.captures = {pk for surface in SURFACES for pk in of_batch[f"{surface}_capture"]}
         seen = (each for outcome in progress.outcomes for each in outcome.seen.values())
         progress.captures.update(each.origin.capture for each in seen if each and each.origin.capture)
-        taken = self._overtaken.filter(batch=check.batch_id).select("item", "governing")
-        progress.overtaken = {item: self.checks[batch] for item, batch in taken.iter_rows()}
+        progress.overtaken = self._overtaken[check.batch_id]
         return progress
 
     @cached_property
-    def _overtaken(self) -> pl.DataFrame:
-        scene = self.comparison.scene
+    def _shared(self) -> _ByBatch:
+        return _by_batch(self._with_suspect_files or self.comparison)
+
+    @cached_property
+    def _overtaken(self) -> dict[int, dict[int, Check]]:
+        """By batch and item."""
+        scene, overtaken = self.comparison.scene, defaultdict[int, dict[int, Check]](dict)
         lines = scene.expected.lines.filter("open").select("item", "batch", identity=scene.identity)
-        governing = self.comparison.rows.select("identity", governing="batch")
-        return lines.join(governing, "identity").filter(pl.col("batch") != pl.col("governing"))
+        lines = lines.join(self.comparison.rows.select("identity", governing="batch"), "identity").drop("identity")
+        for item, batch, governing in lines.filter(pl.col("batch") != pl.col("governing")).iter_rows():
+            overtaken[batch][item] = self.checks[governing]
+        return overtaken
 
     @cached_property
     def _with_suspect_files(self) -> Comparison | None:

@@ -19,13 +19,13 @@ from rulebooks.definition import Rules
 from rulebooks.models import RulebookVersion
 from rulebooks.money import Money
 from rulebooks.promotions import PromotionTerms
-from rulebooks.terms import Surface
+from rulebooks.terms import Flag, Surface
 
 _TITLES = {Batch.Kind.PROMOTION_START: "PROMO-START", Batch.Kind.PROMOTION_END: "PROMO-END"}
 
 
 def draft_system_batches(store: Store, book: PromotionBook, catalogue: Catalogue, today: date) -> list[BatchDraft]:
-    """One batch for each recent day on which promotions started, and one for each after they ended."""
+    """One for each recent day on which promotions started, and each after they ended, unless it is stored."""
     boundaries: dict[tuple[Batch.Kind, date], list[ItemPromotion]] = defaultdict(list)
     for promotion in book.dated:
         _, _, starts_on, ends_on = promotion.terms
@@ -35,7 +35,8 @@ def draft_system_batches(store: Store, book: PromotionBook, catalogue: Catalogue
             boundaries[Batch.Kind.PROMOTION_END, ends_on + timedelta(days=1)].append(promotion)
     made = Check.objects.standing().filter(store=store, batch__file=None, batch__effective_on__gt=today - CATCH_UP)
     # A day whose promotions were all moved or called off gets an empty revision, which withdraws its items.
-    for kind, day in made.values_list("batch__kind", "batch__effective_on"):
+    stored = set(made.values_list("batch__kind", "batch__effective_on", "batch__digest"))
+    for kind, day, _ in stored:
         boundaries.setdefault((Batch.Kind(kind), day), [])
     if not boundaries:
         return []
@@ -50,7 +51,7 @@ def draft_system_batches(store: Store, book: PromotionBook, catalogue: Catalogue
         items = [pricing.item(kind, day, code, terms) for code, terms in sorted(lowest.items())]
         parsed = ParsedBatch.of(items, reference=f"{_TITLES[kind]}-{day}", effective_from=day)
         drafts.append(BatchDraft(parsed, [store], rulebook, day, kind=kind))
-    return drafts
+    return [draft for draft in drafts if (draft.kind, draft.default_day, draft.digest) not in stored]
 
 
 class _Pricing:
@@ -59,7 +60,6 @@ class _Pricing:
     def __init__(self, store: Store, catalogue: Catalogue, book: PromotionBook, rules: Rules, codes: set[str]) -> None:
         self.store, self.catalogue, self.rules, self.placements = store, catalogue, rules, placements(store)
         self.names = dict(Product.objects.filter(code__in=among(codes)).values_list("code", "description"))
-        self.history = PriceHistory(store, catalogue, codes)
         self.at_the_till = {
             (each.code, each.terms.price)
             for each in book.dated
@@ -74,6 +74,7 @@ class _Pricing:
         names = ("product__code", "batch__effective_on", "previous_price", "batch_price")
         for code, *change in items.order_by("-batch__effective_on", "-batch_id").values_list(*names):
             self.changes[code].append(change)
+        self.history = PriceHistory(store, catalogue, codes)
 
     def item(self, kind: Batch.Kind, day: date, code: str, promotion: PromotionTerms) -> ParsedItem:
         latest = next((prices for effective_on, *prices in self.changes[code] if effective_on <= day), None)
@@ -82,7 +83,7 @@ class _Pricing:
             previous = promotion.price
         elif regular is None and not self.unnamed(code, promotion):
             regular = promotion.price  # While it runs, no surface is expected to show another.
-        return ParsedItem(code, self.names[code], previous, regular, 0)
+        return ParsedItem(code, self.names[code], previous, regular, 0, marks=() if latest else (Flag.NO_BATCH,))
 
     def unnamed(self, code: str, promotion: PromotionTerms) -> list[Surface]:
         listed = self.catalogue.entries.get(code)

@@ -154,7 +154,7 @@ class StoreView:
 
     def _due_batch(self, check: Check) -> DueBatch:
         batch = check.batch
-        due = DueBatch(batch.pk, batch.reference, batch.effective_on, check.received_at, batch.changes_prices)
+        due = DueBatch(batch.pk, batch.reference, batch.effective_on, check.received_at)
         if check.pk not in self.timeline.open:
             return due
         waits = {surface: wait_for_batch(self.store, self.feeds[surface], batch) for surface in self.store.surfaces}

@@ -9,7 +9,7 @@ from batches.lib import clock
 from batches.models import Finding, Store
 from rulebooks.judging import item_prices
 from rulebooks.sentences import coded
-from rulebooks.terms import CLEARED, EXCEPTIONS, Basis, Flag, Status, Surface
+from rulebooks.terms import CLEARED, EXCEPTIONS, Flag, Status, Surface
 
 
 class Part(NamedTuple):
@@ -36,7 +36,7 @@ class Part(NamedTuple):
 def own_part(outcome: Outcome, store: Store, chain: AbstractSet[Surface]) -> Part:
     facts, verdict, surfaces = outcome.facts, outcome.verdict, [s for s in outcome.seen if s not in chain]
     # What cannot be laid at a chain-wide feed's door is the store's.
-    unpriced = facts.basis is Basis.BATCH and facts.batch is None
+    unpriced = facts.announced and facts.batch is None
     nobodys = verdict.listed and (not verdict.blamed or unpriced or Flag.MISREAD in verdict.flags)
     return Part(
         _look(outcome, store, surfaces, faulty=nobodys or _at_fault_on(surfaces, outcome, store)),
@@ -61,7 +61,7 @@ def chain_part(outcome: Outcome, store: Store, chain: AbstractSet[Surface]) -> P
     # The web alone can look right, and be an exception beside the store: a promotion is live only there, or no batch
     # says which is right. A fault of the store's own must not count against every other store, though.
     at_issue = set(whole.surfaces_at_issue)
-    unbatched = outcome.facts.basis is not Basis.BATCH and not at_issue.isdisjoint(chain)
+    unbatched = not outcome.facts.announced and not at_issue.isdisjoint(chain)
     status = verdict.status
     if (
         whole.status not in CLEARED
@@ -120,6 +120,7 @@ def reason_for(outcome: Outcome, store: Store) -> str:
     if batch and outcome.late:
         due = max(batch.waits[surface].until for surface in outcome.late).astimezone(store.zone)
         return coded("late", surfaces=outcome.late, hour=f"{due:%H:%M}", day=due.date())
-    if batch and facts.batch is None and not batch.changes_prices:
+    unknown = facts.batch is None and outcome.verdict.status is Status.NOT_DETERMINABLE
+    if batch and unknown and facts.no_batch and not outcome.verdict.surfaces_at_issue:
         return coded("no_regular_price")
     return outcome.verdict.coded_reason

@@ -99,6 +99,7 @@ class Ledger:
         elif step.state is not state:
             self.move(finding, step.state, joined(step.note, part.coded_reason))
         elif look.faulty and news and was != (new_ref, part.status, part.surfaces, finding.memory["prices"]):
+            finding.version += 1  # Nobody may act on it from a page that showed the fault as it was.
             moved = coded("now_under", batch=new_ref) if new_ref not in (None, old_ref) else ""
             self._log.append((finding, Action.Kind.CHANGED, joined(moved, part.coded_reason)))
         return step.state not in LIVE

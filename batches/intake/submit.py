@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from django.core.exceptions import PermissionDenied
 from django.core.files import File
 from django.db import IntegrityError, OperationalError, transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from batches import jobs
 from batches.captures.routing import StoreIndex, store_code_in, zone_of
@@ -112,10 +112,11 @@ def submit(submission: Submission, user: "User | None") -> tuple[Upload, bool]:
 
 
 def dismiss(upload: Upload, user: "User") -> None:
-    """Say that a rejected upload has been dealt with, so that it no longer keeps its stores from being ready."""
+    """Say that a rejection, or a batch's unreadable lines, are dealt with and no longer hold its stores back."""
     if not user.is_head_office and upload.stores.exclude(pk__in=Store.objects.for_user(user, Access.DESK)).exists():
         raise PermissionDenied("Dismissing an upload takes the desk role in each of its stores.")
-    waiting = Upload.objects.filter(pk=upload.pk, state=Upload.State.FAILED, dismissed_at=None)
+    unread = Q(state=Upload.State.FAILED) | Q(files__batches__unread_rows__gt=0)
+    waiting = Upload.objects.filter(unread, pk=upload.pk, dismissed_at=None)
     with transaction.atomic():
         if waiting.update(dismissed_at=clock.now()):
             close_dismissed(upload)

@@ -34,6 +34,18 @@ class CheckQuerySet(models.QuerySet["Check"]):
         queued = models.When(done & has_unread_files("store"), models.Value(Check.State.QUEUED))
         return self.annotate(state_now=models.Case(queued, default="state", output_field=models.CharField()))
 
+    def with_unread_lines(self) -> Self:
+        """Age does not answer them. A revision does, or a person who marks the upload as dealt with."""
+        namesakes = Check.objects.filter(
+            store=models.OuterRef("store"), batch__reference=models.OuterRef("batch__reference")
+        )
+        unread = Batch.objects.filter(unread_rows__gt=0, file__upload__dismissed_at=None)
+        return self.filter(
+            ~models.Exists(namesakes.filter(revision__gt=models.OuterRef("revision"))),
+            batch__in=unread,
+            replaced_at=None,
+        )
+
     def standing(self) -> Self:
         """Those that no re-check under another rulebook, and no later batch, has wholly replaced."""
         return self.filter(replaced_at=None).exclude(state=Check.State.SUPERSEDED)

@@ -87,7 +87,7 @@ class Finding(models.Model):
     coded_awaiting = models.TextField(blank=True)
 
     state = models.CharField(max_length=16, choices=State.choices, default=State.OPEN.value)
-    # Counts changes of state and owner, so that the second of two people acting on one row can be told.
+    # Counts changes of state, owner and fault, so that the second of two people acting on one row can be told.
     version = models.PositiveIntegerField(default=1)
     times_reopened = models.PositiveIntegerField(default=0)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False)

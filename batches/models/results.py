@@ -122,7 +122,7 @@ class Result(models.Model):
         )
         prices = self.item.previous_price, self.item.batch_price, self.shelf_price, self.pos_price, self.digital_price
         tag_confirmed, conflicting = Flag.TAG_UNCONFIRMED not in self.flags, Flag.CONFLICTING_ROWS in self.flags
-        marks = tuple(Flag(flag) for flag in self.flags if flag in READING_MARKS)
+        marks = tuple(Flag(flag) for flag in self.flags if flag in {*READING_MARKS, Flag.NO_BATCH})
         suspect = tuple(map(Surface, self.evidence.get("suspect", ())))
         given = tuple(self.evidence.get("given", {}).items())
         return Facts(*prices, self.compared, tag_confirmed, conflicting, in_force, ended, marks, suspect, given=given)

@@ -71,7 +71,7 @@ def _backlog(now: datetime) -> Iterator[tuple[str, QuerySet[Any], str]]:
     yield "running", checks.filter(state__in=(Check.State.QUEUED, Check.State.RUNNING)), "store"
     yield "failed", checks.filter(state=Check.State.FAILED), "store"
     yield "waiting", checks.filter(state=Check.State.WAITING), "store"
-    yield "unread", checks.filter(Q(watched_until=None) | Q(watched_until__gt=now), batch__unread_rows__gt=0), "store"
+    yield "unread", Check.objects.with_unread_lines(), "store"
     yield "waiting_overcharges", waiting_overcharges(), "store"
 
 

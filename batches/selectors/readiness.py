@@ -68,7 +68,7 @@ _TO_COUNTS = (
     _Objection("exceptions", _BAD, "queue", "1 open exception", "{} open exceptions"),
     _Objection("records", _BAD, "queue", "1 record to open", "{} records to open"),
     _Objection("failed", _BAD, "batches", "The last check failed"),
-    _Objection("unread", _BAD, "batches", "A batch has unreadable lines", "{} batches have unreadable lines"),
+    _Objection("unread", _BAD, "uploads", "A batch has unreadable lines", "{} batches have unreadable lines"),
     _Objection("rejected", _BAD, "uploads", "An upload was rejected", "{} uploads were rejected"),
     _Objection("unconfirmed", _BAD, "uploads", "A model's reading awaits a person", "{} model readings await a person"),
     _Objection("pending", _UNKNOWN, "feeds", "A file is coming in", "{} feeds' files are coming in"),

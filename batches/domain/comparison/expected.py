@@ -35,8 +35,6 @@ class DueBatch(NamedTuple):
     reference: str
     effective_on: date
     received_at: datetime
-    # False for one that stands for promotions' starts or ends.
-    changes_prices: bool = True
     # Of its open lines.
     rules: Rules = PIR_1
     # Empty where its prices count whenever they were taken.

@@ -9,7 +9,7 @@ from rulebooks.facts import Facts
 from rulebooks.judging import NEEDED_COLUMNS, Verdict, judge
 from rulebooks.money import Currency, Money
 from rulebooks.promotions import in_force_and_ended
-from rulebooks.terms import EXCEPTIONS, SURFACES, Basis, Flag, Surface
+from rulebooks.terms import EXCEPTIONS, READING_MARKS, SURFACES, Basis, Flag, Surface
 
 from .expected import DueBatch
 from .scene import ItemPromotion, Scene
@@ -54,7 +54,8 @@ class Outcome(NamedTuple):
 
     def judged_on(self, surfaces: Sequence[Surface], currency: Currency, **changes: Any) -> Verdict:
         compared = tuple(surface for surface in self.facts.compared if surface in surfaces)
-        return judge(self.facts._replace(compared=compared, marks=(), **changes), self.rules, currency)
+        marks = tuple(mark for mark in self.facts.marks if mark not in READING_MARKS)
+        return judge(self.facts._replace(compared=compared, marks=marks, **changes), self.rules, currency)
 
 
 class RowJudge:
@@ -68,13 +69,14 @@ class RowJudge:
         basis = Basis(row["basis"])
         batch = None if basis is Basis.NONE else self.batches[row["batch"]]
         rules = batch.rules if batch and basis is Basis.BATCH else self.scene.rules
-        compared = tuple(s for s in SURFACES if row[f"{s}_sold" if basis is Basis.BATCH else f"{s}_listed"])
+        marks = tuple(map(Flag, row["marks"].split())) if basis is Basis.BATCH else ()
+        announced = basis is Basis.BATCH and Flag.NO_BATCH not in marks
+        compared = tuple(s for s in SURFACES if row[f"{s}_listed"] or row[f"{s}_sold" if announced else f"{s}_awaited"])
         promotions = [each for each in promotions if self._applies(each, row, batch)]
         in_force, ended = in_force_and_ended((each.terms for each in promotions), self.scene.day)
         seen = {surface: self._seen(row, surface) for surface in SURFACES}
         used = {surface: each for surface in compared if (each := seen[surface])}
         suspect = {surface: each.origin for surface, each in used.items() if each.origin.suspect}
-        marks = tuple(map(Flag, row["marks"].split())) if basis is Basis.BATCH else ()
         facts = Facts(
             row["previous_price"],
             row["batch_price"],

@@ -70,6 +70,7 @@ def upload(request: SignedInRequest, pk: int, file_format: str = "") -> HttpResp
     context = {
         "upload": found,
         "statuses": store_statuses(stores[:SHOWN_STORES]),
+        "unread_lines": Check.objects.with_unread_lines().filter(batch__file__upload=found).exists(),
         "store_count": stores.count(),
         "files": found.files.annotate(problem_count=Count("problems")).order_by("pk"),
         "problems": problems.select_related("file")[:SHOWN_PROBLEMS],

@@ -172,6 +172,56 @@ class TestAPromotion:
         assert (shop.finding("P").kind, shop.status().readiness) == ("advisory", "ready")
 
 
+class TestAPromotionOnAnItemInNoBatch:
+    """Its own batches must raise no alarm that the item would not raise without them."""
+
+    def promote(self, world, starts, ends):
+        rows = "".join(f"{code},in_store,2,{day(starts)},{day(ends)}\n" for code in "PQ")
+        world.send(promotions=f"item_ref,scope,price,starts_on,ends_on\n{rows}")
+
+    def test_need_not_be_sold_online_or_at_all(self, world):
+        self.promote(world, -2, 5)
+        world.show(shelf="P=2 A=1", pos="P=2 A=1", digital="A=1")
+        assert (Finding.objects.count(), world.status().readiness) == (0, "ready")
+
+    @pytest.mark.parametrize(
+        ("tag", "till", "queue"),
+        [("3", "3", []), ("2", "3", ["P diverged shelf+pos open"]), ("2", "2", ["P not_determinable  open"])],
+    )
+    def test_ends_with_its_regular_price_unknown(self, shop, tag, till, queue):
+        self.promote(shop, -30, 0)
+        both(shop, "P=2")
+        shop.at(1, "05:00").show(shelf=f"P={tag}", pos=f"P={till}")
+        assert shop.queue() == queue
+
+    @pytest.mark.parametrize(("price", "queue"), [("3.20", []), ("2", ["P not_propagated shelf+pos open"])])
+    def test_may_end_in_another_price_than_it_began_from(self, shop, price, queue):
+        both(shop, "P=3")
+        self.promote(shop, 1, 1)
+        both(shop.at(1, "05:00"), "P=2")
+        both(shop.at(2, "05:00"), f"P={price}")
+        assert shop.queue() == queue
+
+
+def test_a_batchs_unreadable_lines_do_not_lapse(shop, client):
+    upload = shop.send(batch=batch("A=1>2 =1>3"))
+    both(shop.at(30, "05:00"), "A=2")
+    assert (reasons(shop), "Mark as dealt with" in client.get(f"/uploads/{upload.pk}/").text) == (
+        ["A batch has unreadable lines"],
+        True,
+    )
+    client.post(f"/api/v1/uploads/{upload.pk}/dismiss/")
+    assert shop.status().readiness == "ready"
+
+
+def test_a_fault_that_has_changed_cannot_be_accepted_from_an_older_page(shop, client):
+    shop.show(shelf="M=1.30", pos="M=1.45")
+    seen = shop.finding("M")
+    shop.at(0, "06:00").show(pos="M=4.45")
+    deed = {"kind": "accept", "note": "15c", "version": seen.version}
+    assert client.post(f"/api/v1/findings/{seen.pk}/actions/", deed, "application/json").status_code == 409
+
+
 class TestTime:
     def test_todays_till_waits_for_todays_tags(self, shop, client):
         both(shop, "A=1.20")
