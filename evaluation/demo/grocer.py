@@ -26,10 +26,15 @@ _SHELVES = {
     "10": ("Laundry liquid", "Bin liners", "Kitchen roll", "Dish soap", "Shower gel", "Toothpaste"),
 }
 _RANGES = ("value", "standard", "organic", "family pack")
-_BATCH_SIZE = 16
+# These have no web shop, and pay more for what batches price.
+_CITY = ("103", "202", "206")
+SHUT_ON_SUNDAYS = "204"
+_NEVER_SLIP = ("103", "202", "204")
+_BATCH_SIZE = 12
 _ROTATION = 8
+OLD_BATCH_DAY = -14
 # On the last day of the story.
-_TILL_MISSED = ("104", "202", "205")
+_TILL_MISSED = ("104", "106", "205")
 _TILL_IN_CENTS = "206"
 _NO_SHELF_FILE = "203"
 _WRONG_TAG_EVERYWHERE = ("101", "102", "105", "201")
@@ -59,8 +64,18 @@ class Article:
 _NAMES = [(f"{name}, {line}", aisle) for aisle, names in _SHELVES.items() for name, line in product(names, _RANGES)]
 Random(1).shuffle(_NAMES)
 ARTICLES = [Article(number, *named) for number, named in enumerate(_NAMES)]
-_PROMOTED = ARTICLES[_BATCH_SIZE * _ROTATION :][:6]
-_NEVER_LIVE = ARTICLES[-1]
+_IN_OLD_BATCH = ARTICLES[_BATCH_SIZE * _ROTATION :][:_BATCH_SIZE]
+_ON_DISPLAY = ARTICLES[:-3]  # The others are on the till alone.
+_PROMOTED, _IN_NO_BATCH = _ON_DISPLAY[108:114], _ON_DISPLAY[114:]
+_NEVER_LIVE, _NOT_ON_TILL = _IN_NO_BATCH[-2:]
+# By how much prices that no recent batch has touched are out on the last day.
+_STRAYS = {
+    ("101", Surface.POS, _IN_NO_BATCH[0]): 80,
+    ("101", Surface.POS, _IN_OLD_BATCH[0]): 35,
+    ("102", Surface.SHELF, _IN_NO_BATCH[1]): -45,
+    **{("101", Surface.SHELF, article): 25 for article in _IN_NO_BATCH[2:14]},
+    **{("103", surface, _IN_OLD_BATCH[1]): 30 for surface in Surface},
+}
 _PROMOTION_DAYS = range(DAYS - 6, DAYS - 1)
 
 
@@ -74,10 +89,12 @@ class Grocer:
         return self.first_day + timedelta(days=day)
 
     def stores_file(self, currency: str, time_zone: str) -> bytes:
-        rows = (
-            [code, name, "North" if code < "200" else "South", currency, time_zone] for code, name in STORES.items()
-        )
-        return _csv(["store", "name", "region", "currency", "time_zone"], rows)
+        rows = []
+        for code, name in STORES.items():
+            region, closed_on = "North" if code < "200" else "South", "Sun" * (code == SHUT_ON_SUNDAYS)
+            zone, surfaces = ("City", "shelf pos") if code in _CITY else ("Standard", "shelf pos digital")
+            rows.append([code, name, region, zone, surfaces, closed_on, currency, time_zone])
+        return _csv(["store", "name", "region", "zone", "surfaces", "closed_on", "currency", "time_zone"], rows)
 
     def catalogue_file(self) -> bytes:
         rows = ([a.code, alias, a.description, a.aisle] for a in ARTICLES for alias in (a.barcode, a.web_id))
@@ -85,37 +102,38 @@ class Grocer:
 
     def promotions_file(self) -> bytes:
         first, last = self.date_of(_PROMOTION_DAYS[0]), self.date_of(_PROMOTION_DAYS[-1])
-        rows = [[a.code, "in_store", _text(_sale_price(a)), first, last] for a in _PROMOTED]
-        rows.append(
-            [_NEVER_LIVE.code, "digital", _text(_sale_price(_NEVER_LIVE)), *map(self.date_of, (DAYS - 1, DAYS + 5))]
-        )
-        return _csv(["item_ref", "scope", "price", "starts_on", "ends_on"], rows)
+        rows = [["all", a.code, "in_store", _text(_sale_price(a)), first, last] for a in _PROMOTED]
+        days = map(self.date_of, (DAYS - 1, DAYS + 5))
+        rows.append(["105", _NEVER_LIVE.code, "in_store", _text(_sale_price(_NEVER_LIVE)), *days])
+        return _csv(["store", "item_ref", "scope", "price", "starts_on", "ends_on"], rows)
 
     def history_file(self) -> bytes:
         """One store's weekly prices for the half year before its first night."""
         rows = []
         for article, week in product(ARTICLES, range(-26, 0)):
             promoted = article in _PROMOTED and (week + article.number) % 6 == 0
-            cents = _sale_price(article) if promoted else _price(article, -1)
+            cents = _sale_price(article) if promoted else _price(article, 7 * week)
             cents -= cents // 8 if week < -9 and article.number % 45 == 38 else 0
             rows.append([next(iter(STORES)), article.code, self.date_of(7 * week), _text(cents), int(promoted)])
         return _csv(["store", "item_ref", "date", "price", "on_promotion"], rows)
 
     def batch_file(self, day: int) -> bytes:
-        heading = f"PC-{self.date_of(day):%y%m%d}", self.date_of(day)
-        rows = (
-            [*heading, a.code, a.description, _text(_price(a, day - 1)), _text(_price(a, day))] for a in _batch(day)
-        )
-        return _csv(["Batch", "Effective from", "SKU", "Description", "Was", "New price"], rows)
+        effective = f"{self.date_of(day - 1)} 18:00" if day == DAYS - 1 else self.date_of(day)
+        rows = []
+        for (zone, store), a in product((("Standard", ""), ("City", _CITY[0])), _batch(day)):
+            prices = (_text(_price(a, each, store)) for each in (day - 1, day))
+            rows.append([f"PC-{self.date_of(day):%y%m%d}-{zone}", effective, zone, a.code, a.description, *prices])
+        return _csv(["Batch", "Effective from", "Zone", "SKU", "Description", "Was", "New price"], rows)
 
     def till_file(self, store: str, day: int) -> bytes:
         mark = "" if (store, day) == (_TILL_IN_CENTS, DAYS - 1) else ","
-        rows = ([a.barcode, _text(_shown(a, day, store, Surface.POS)[0]).replace(".", mark)] for a in ARTICLES)
+        listed = (a for a in ARTICLES if (store, a) != ("101", _NOT_ON_TILL))
+        rows = ([a.barcode, _text(_shown(a, day, store, Surface.POS)[0]).replace(".", mark)] for a in listed)
         return _csv(["EAN", "Price"], rows, separator=";")
 
     def shelf_file(self, day: int) -> bytes:
         rows = []
-        for store, article in product(STORES, ARTICLES):
+        for store, article in product(STORES, _ON_DISPLAY):
             if (store, day) != (_NO_SHELF_FILE, DAYS - 1):
                 price, since = _shown(article, day, store, Surface.SHELF)
                 confirmed = Random(f"printed {store} {article.code} {since}").random() > 0.06
@@ -123,12 +141,12 @@ class Grocer:
         return _csv(["Store", "Item code", "Price", "Reprinted on"], rows)
 
     def web_file(self, day: int) -> bytes:
-        products = [{"id": a.web_id, "price": _text(_shown(a, day, "web", Surface.DIGITAL)[0])} for a in ARTICLES]
+        products = [{"id": a.web_id, "price": _text(_shown(a, day, "web", Surface.DIGITAL)[0])} for a in _ON_DISPLAY]
         return json.dumps({"products": products}, indent=1).encode()
 
 
 def _batch(day: int) -> Sequence[Article]:
-    return ARTICLES[_BATCH_SIZE * (day % _ROTATION) :][:_BATCH_SIZE]
+    return _IN_OLD_BATCH if day == OLD_BATCH_DAY else ARTICLES[_BATCH_SIZE * (day % _ROTATION) :][:_BATCH_SIZE]
 
 
 def _change_days(article: Article, day: int) -> range:
@@ -136,11 +154,13 @@ def _change_days(article: Article, day: int) -> range:
     return range(turn, day + 1, _ROTATION) if turn < _ROTATION else range(0)
 
 
-def _price(article: Article, day: int) -> int:
+def _price(article: Article, day: int, store: str = "") -> int:
     chance = Random(article.code)
     base, steps = 10 * chance.randint(12, 70) + 9, chance.sample((-30, -20, 20, 30, 40, 60), 3)
-    changes = len(_change_days(article, day))
-    return base + (steps[changes % 3] if changes else 0)
+    changes = len(_change_days(article, day)) + (article in _IN_OLD_BATCH and day >= OLD_BATCH_DAY)
+    return (
+        base + (steps[changes % 3] if changes else 0) + 20 * (store in _CITY and article.number < _PROMOTED[0].number)
+    )
 
 
 def _sale_price(article: Article) -> int:
@@ -154,20 +174,22 @@ def _shown(article: Article, day: int, store: str, surface: Surface) -> tuple[in
         ends = _PROMOTION_DAYS[-1] + 1 + left_up
         return (_sale_price(article), _PROMOTION_DAYS[0]) if day < ends else (_price(article, day), ends)
     if not (changes := _change_days(article, day)):
-        return _price(article, day), -30
+        stray = _STRAYS.get((store, surface, article), 0) if day == DAYS - 1 else 0
+        return _price(article, day, store) + stray, day if stray else OLD_BATCH_DAY
 
     changed = changes[-1]
     chance = Random(f"{article.code} {changed} {store} {surface}")
     rate = {Surface.SHELF: 0.025, Surface.POS: 0.012, Surface.DIGITAL: 0.012}[surface]
-    days_wrong = chance.choice((1, 1, 1, 1, 2, 2, 3)) if chance.random() < rate else 0
+    days_wrong = chance.choice((1, 1, 1, 1, 2, 2, 3)) if chance.random() < rate and store not in _NEVER_SLIP else 0
     mistyped = days_wrong and surface is Surface.POS and chance.random() < 0.4
     if changed == DAYS - 1:
         missed = surface is Surface.POS and store in _TILL_MISSED
         everywhere = surface is Surface.SHELF and store in _WRONG_TAG_EVERYWHERE and article == _batch(changed)[2]
         days_wrong = max(days_wrong, missed or everywhere)
     if day < changed + days_wrong:
-        return _price(article, day) + 100 if mistyped else _price(article, changed - 1), changed - _ROTATION
-    return _price(article, day), changed + days_wrong
+        wrong = _price(article, day, store) + 100 if mistyped else _price(article, changed - 1, store)
+        return wrong, changed - _ROTATION
+    return _price(article, day, store), changed + days_wrong
 
 
 def _text(cents: int) -> str:

@@ -1,5 +1,6 @@
 """Put the invented grocer's files through the real pipeline, night by night."""
 
+from calendar import SUNDAY
 from collections.abc import Iterator
 from datetime import date, time, timedelta
 from random import Random
@@ -21,7 +22,7 @@ from batches.selectors import walk
 from batches.worker import runner
 from rulebooks.terms import Surface
 
-from .grocer import DAYS, STORES, Grocer
+from .grocer import DAYS, OLD_BATCH_DAY, SHUT_ON_SUNDAYS, STORES, Grocer
 
 if TYPE_CHECKING:
     from pricedesk.accounts.models import User
@@ -97,13 +98,14 @@ def _send_files(grocer: Grocer, day: int, *, first: bool) -> None:
         submit(Submission([Incoming(Role(feed.role), ContentFile(data, name))], feed=feed), None)
 
     stamp = f"{grocer.date_of(day)}_0445"
-    for batch_day in (day, day + 1) if first else (day + 1,):
-        send("batches", f"price-changes-{batch_day + 1:03}.csv", grocer.batch_file(batch_day))
+    for batch_day in [OLD_BATCH_DAY] * (day == 0) + [day] * first + [day + 1]:
+        send("batches", f"price-changes-{batch_day + 100:03}.csv", grocer.batch_file(batch_day))
     if day == 0:
         send("promotions", "promotions.csv", grocer.promotions_file())
     send("labels", f"labels_{stamp}.csv", grocer.shelf_file(day))
     for store in STORES:
-        send("tills", f"till_{store}_{stamp}.csv", grocer.till_file(store, day))
+        if (store, grocer.date_of(day).weekday()) != (SHUT_ON_SUNDAYS, SUNDAY):
+            send("tills", f"till_{store}_{stamp}.csv", grocer.till_file(store, day))
     send("web", f"products_{stamp}.json", grocer.web_file(day))
 
 
