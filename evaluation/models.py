@@ -6,7 +6,7 @@ from rulebooks.terms import Term
 
 class Contestant(Term):
     PLAIN = "plain", "Plain reader"
-    MODEL = "model", "Model reader"
+    LLM = "model", "Model reader"
     FLOOR = "floor", "Floor"
 
 

@@ -44,10 +44,10 @@ def evaluate(
     setting = Setting(clock.now().date(), corpus.currency)
     run = Run(reader=reader, corpus=corpus.name[-300:], corpus_digest=digest(corpus.cases), rulebook=_rulebook(corpus))
     answer: Callable[[Source], Answer]
-    if reader is Contestant.MODEL:
+    if reader is Contestant.LLM:
         config = configured()
         run.provider, run.model, run.prompt_id = config.provider, config.name, PROMPT_ID
-        answer = partial(_model_answer, config, setting)
+        answer = partial(_llm_answer, config, setting)
     elif reader is Contestant.FLOOR:
         answer = partial(floor_answer, currency=corpus.currency)
     else:
@@ -75,7 +75,7 @@ def _plain_answer(setting: Setting, source: Source) -> Answer:
     return answer_of(reconcile_record(source, setting))
 
 
-def _model_answer(config: LlmConfig, setting: Setting, source: Source) -> Answer:
+def _llm_answer(config: LlmConfig, setting: Setting, source: Source) -> Answer:
     plan = plan_reading(source, config.items_per_call)
     read = read_whole(config, plan, setting.currency.code, partial(ledger.metered, config, None))
     return answer_of(check_record(read.record, setting))

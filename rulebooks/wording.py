@@ -3,8 +3,8 @@
 from functools import lru_cache
 
 from .advisories import ADVISORIES
-from .sentences import in_words
-from .terms import Flag
+from .sentences import Wording
+from .terms import Flag, Surface
 
 FLAG_LABELS = dict(Flag.choices()) | {code: each.label for code, each in ADVISORIES.items() if each.flagged}
 
@@ -64,6 +64,9 @@ SENTENCES = {
 }
 
 
-@lru_cache(maxsize=4096)
-def worded(reason: str) -> str:
-    return in_words(reason, SENTENCES)
+def _surfaces(codes: list[str]) -> str:
+    *others, last = (f"the {Surface(code).label}" for code in codes)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+worded = lru_cache(maxsize=4096)(Wording(SENTENCES, {"surfaces": _surfaces, "others": _surfaces}).of)

@@ -1,19 +1,22 @@
 """Write verdicts to the ledger, and keep each alert standing for as long as its cause does."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
 
 from django.db.models import Exists, OuterRef, Q
 
 from batches.captures import extracts
-from batches.lib import bulk, clock
+from batches.lib import clock
 from batches.models import Capture, Feed, FeedAlert, FeedEvent, Repair, Store, Upload
 
 
 def record_verdict(capture: Capture) -> None:
     if capture.measures:
         FeedEvent.objects.create(
-            kind=FeedEvent.Kind.VERDICT, capture=capture, verdict=capture.health, note=capture.reason, **capture.series
+            kind=FeedEvent.Kind.VERDICT,
+            capture=capture,
+            verdict=capture.health,
+            stored_note=capture.coded_reason,
+            **capture.series,
         )
     review(capture)
 
@@ -28,7 +31,7 @@ def review(capture: Capture) -> None:
         alerts.append(FeedAlert(kind=FeedAlert.Kind.SUSPECT, **capture.series))
     for alert in alerts:
         if cause := _cause(alert.feed, alert.store, alert.surface):
-            alert.capture, alert.message = cause, cause.reason
+            alert.capture, alert.coded_message = cause, cause.coded_reason
             alert.save()
         elif alert.pk:
             FeedAlert.objects.standing().filter(pk=alert.pk).update(closed_at=clock.now())
@@ -56,14 +59,10 @@ def close_unserved() -> None:
 
 
 def raise_unreadable(feed: Feed, store_ids: Iterable[int | None], message: str) -> None:
-    standing = FeedAlert.objects.standing().filter(feed=feed, kind=FeedAlert.Kind.UNREADABLE)
-    known: Mapping[Any, int] = dict(standing.values_list("store", "pk"))
-    wanted = set(store_ids)
-    standing.filter(pk__in=bulk.among(pk for store, pk in known.items() if store in wanted)).update(message=message)
-    rows = ({"store_id": store, "message": message} for store in wanted - known.keys())
-    bulk.insert(
-        FeedAlert, rows, kind=FeedAlert.Kind.UNREADABLE, feed_id=feed.pk, surface=feed.role, opened_at=clock.now()
-    )
+    alike = {"kind": FeedAlert.Kind.UNREADABLE, "feed": feed, "surface": feed.role, "closed_at": None}
+    for store in store_ids:
+        if not FeedAlert.objects.filter(store=store, **alike).update(coded_message=message):
+            FeedAlert.objects.create(store_id=store, coded_message=message, **alike)
 
 
 def _cause(feed: Feed | None, store: Store | None, surface: str) -> Capture | None:

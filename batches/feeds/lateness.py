@@ -9,7 +9,8 @@ from django.db.models import Exists, OuterRef
 from batches import jobs
 from batches.captures.surfaces import expected_by
 from batches.lib import bulk, clock
-from batches.models import Feed, FeedAlert, FeedEvent, Job, PendingFile, Store, Upload
+from batches.models import Feed, FeedAlert, FeedEvent, Job, PendingFile, Upload
+from rulebooks.sentences import coded
 
 from . import newest
 from .alerts import close_unserved
@@ -38,13 +39,11 @@ def run(claim: jobs.Claim) -> None:
         standing = FeedAlert.objects.standing().filter(kind=FeedAlert.Kind.LATE)
         known = {(feed, store): pk for pk, feed, store in standing.values_list("pk", "feed", "store")}
         standing.filter(pk__in=bulk.among(pk for key, pk in known.items() if key not in late)).update(closed_at=now)
-        new = [
-            ({"feed_id": feed.pk, "store_id": store, "surface": feed.role if feed.is_surface else ""}, text)
-            for (_, store), (feed, text) in late.items()
-            if (feed.pk, store) not in known
-        ]
-        bulk.insert(FeedAlert, (row | {"message": text} for row, text in new), kind=FeedAlert.Kind.LATE, opened_at=now)
-        bulk.insert(FeedEvent, (row | {"note": text} for row, text in new), kind=FeedEvent.Kind.LATE, at=now)
+        for (feed_id, store), (feed, message) in late.items():
+            if (feed_id, store) not in known:
+                series = {"feed": feed, "store_id": store, "surface": feed.role if feed.is_surface else ""}
+                FeedAlert.objects.create(kind=FeedAlert.Kind.LATE, coded_message=message, **series)
+                FeedEvent.objects.create(kind=FeedEvent.Kind.LATE, stored_note=message, **series)
         Job.objects.filter(pk=job.pk).update(run_at=now + EVERY)
 
 
@@ -69,11 +68,7 @@ def _late(feed: Feed, now: datetime) -> Iterator[tuple[int | None, str]]:
     for store in sorted(stores, key=lambda store: store.opens_at):
         key = None if feed.chain_wide else store.pk
         if store.pk not in unread and arrival_of(store, [feed], last.get((feed.pk, key)), now) is Arrival.LATE:
-            yield key, _message(feed, store)
+            hour = feed.expected_by or expected_by(store, [feed])
+            yield key, coded("late", feed=feed.name, hour=f"{hour:%H:%M}")
             if feed.chain_wide:
                 return
-
-
-def _message(feed: Feed, store: Store) -> str:
-    hour = feed.expected_by or expected_by(store, [feed])
-    return f"No file has come from {feed}, which is expected by {hour:%H:%M} each day."

@@ -47,7 +47,9 @@ def accept(captures: Iterable[Capture], user: "User", note: str) -> int:
             raise InvalidAction(reason)
         capture.health, capture.accepted, capture.repeats, capture.in_history = Health.COLD_START, True, 0, False
         capture.save()
-        FeedEvent.objects.create(kind=FeedEvent.Kind.ACCEPTED, capture=capture, actor=user, note=note, **capture.series)
+        FeedEvent.objects.create(
+            kind=FeedEvent.Kind.ACCEPTED, capture=capture, actor=user, stored_note=note, **capture.series
+        )
         alerts.review(capture)
     request_checks(stores)
     jobs.request(Job.Kind.CHAIN_HISTORY, {c.feed_id for c in captures if c.feed_id and not c.store_id})

@@ -6,28 +6,27 @@ from batches.captures.taken import TakenTime
 from batches.domain.watchers.terms import Health
 from batches.lib import bulk, clock
 from batches.models import Feed, FeedAlert, FeedEvent, Store, Upload
+from rulebooks.sentences import coded
 
 from .alerts import raise_unreadable
-
-# The refusal itself can name stores and quote their rows.
-_SHARED = "A file for several stores could not be read. Head office can see why in the feed's ledger."
 
 
 def record(upload: Upload) -> None:
     if not (feed := upload.feed) or not feed.is_surface:
         return
-    stores = list(upload.stores.all())
+    stores, refusal = list(upload.stores.all()), coded("quoted", text=upload.error)
     shared = len(stores) > 1 and not feed.chain_wide
     FeedEvent.objects.create(
         kind=FeedEvent.Kind.VERDICT,
         verdict=Health.SUSPECT,
-        note=upload.error,
+        stored_note=refusal,
         feed=feed,
         store=None if shared or feed.chain_wide else stores[0],
         surface=feed.role,
     )
     if waiting := _unanswered(upload, feed, stores):
-        raise_unreadable(feed, waiting, _SHARED if shared and None not in waiting else upload.error)
+        # The refusal itself can name stores and quote their rows.
+        raise_unreadable(feed, waiting, coded("shared_unreadable") if shared and None not in waiting else refusal)
     else:
         # A late, older file says nothing about how the feed is now.
         Upload.objects.filter(pk=upload.pk).update(dismissed_at=clock.now())

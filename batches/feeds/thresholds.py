@@ -10,6 +10,7 @@ from batches.domain.watchers import thresholds as watchers
 from batches.jobs.checks import request_checks
 from batches.jobs.rises import request_judging
 from batches.models import Feed, FeedEvent, Setup, Store
+from rulebooks.sentences import coded
 
 if TYPE_CHECKING:
     from pricedesk.accounts.models import User
@@ -29,10 +30,11 @@ def set_for_watchers(values: dict[str, Any], user: "User", feed: Feed | None = N
     else:
         Setup.change(watcher_thresholds=values)
     request_checks((feed.served_stores() if feed else Store.objects.all()).values_list("pk", flat=True))
-    listed = ", ".join(f"{name} = {value}" for name, value in values.items()) or "the defaults"
+    note = coded("feed_thresholds" if feed else "chain_thresholds", thresholds=values)
     for each in [feed] if feed else [each for each in Feed.objects.all() if each.is_surface]:
-        note = f"For {'this feed' if feed else 'all feeds'}: {listed}."
-        FeedEvent.objects.create(kind=FeedEvent.Kind.THRESHOLDS, feed=each, surface=each.role, actor=user, note=note)
+        FeedEvent.objects.create(
+            kind=FeedEvent.Kind.THRESHOLDS, feed=each, surface=each.role, actor=user, stored_note=note
+        )
 
 
 @transaction.atomic

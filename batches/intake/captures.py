@@ -53,7 +53,7 @@ def draft_captures(
             surface=surface,
             full=full,
             confirms_tags=bool(feed and feed.confirms_tags),
-            model_read=upload.reader == Reader.MODEL,
+            model_read=upload.reader == Reader.LLM,
             received_at=upload.received_at,
             taken_at=taken.at,
             taken_from=taken.source,
@@ -70,7 +70,7 @@ def draft_captures(
 
 
 class SaveOutcome(Enum):
-    """What became of a capture. Each has a sentence in batches.domain.upload_outcomes."""
+    """What became of a capture. Each has a sentence in batches.domain.wording."""
 
     STORED = "stored"
     OLDER = "older"

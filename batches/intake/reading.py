@@ -27,7 +27,7 @@ def run(claim: jobs.Claim) -> None:
     Upload.objects.filter(pk=upload.pk, state=Upload.State.QUEUED).update(state=Upload.State.RUNNING)
     at_fault = files[0]
     try:
-        if upload.reader == Reader.MODEL:
+        if upload.reader == Reader.LLM:
             from . import llm_reading  # noqa: PLC0415 - slow to load
 
             contents.llm_record = llm_reading.advance(claim, files[0], contents.store_of_record(files[0]))

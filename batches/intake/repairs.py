@@ -1,6 +1,7 @@
 """Propose a new mapping when a feed's columns change, and apply it only on approval."""
 
 from copy import copy
+from dataclasses import asdict
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
@@ -23,6 +24,7 @@ from batches.models import Feed, FeedAlert, FeedEvent, Repair, SourceFile, Store
 from batches.readers.profiles import Profile
 from batches.readers.roles import Role
 from batches.readers.source import Refusal
+from rulebooks.sentences import coded, joined
 
 if TYPE_CHECKING:
     from pricedesk.accounts.models import User
@@ -64,7 +66,7 @@ def propose(file: SourceFile, stores: list[Store]) -> None:
         declined = feed.repairs.filter(state=Repair.State.DECLINED, proposal__profile=proposal["profile"])
         if not (declined.filter(decided_at__gt=healthy.received_at) | feed.repairs.filter(state=Repair.State.PROPOSED)):
             made = Repair.objects.create(feed=feed, file=file, healthy=healthy, proposal=proposal)
-            _log(made, FeedEvent.Kind.REPAIR_PROPOSED, None, repair.agreement.sentence)
+            _log(made, FeedEvent.Kind.REPAIR_PROPOSED, None, coded("agreement", **asdict(repair.agreement)))
 
 
 @transaction.atomic
@@ -73,7 +75,7 @@ def approve(repair: Repair, user: "User") -> list[Upload]:
     feed = _decide(repair, user, Repair.State.APPROVED)
     broken = _broken_files(repair)
     save_profile(feed, Profile.from_settings(repair.proposal["profile"]))
-    _log(repair, FeedEvent.Kind.REPAIR_APPROVED, user, f"{len(broken):,} file(s) are read again.")
+    _log(repair, FeedEvent.Kind.REPAIR_APPROVED, user, coded("read_again", files=len(broken)))
     return [_read_again(file, feed, user) for file in broken] if feed.active else []
 
 
@@ -143,10 +145,6 @@ def _read_again(file: SourceFile, feed: Feed, user: "User") -> Upload:
 
 
 def _log(repair: Repair, kind: FeedEvent.Kind, user: "User | None", note: str) -> None:
-    columns = repair.proposal["columns"]
-    moves = "; ".join(
-        f"{c['label']}: {c['old'] or 'not read'} → {c['new'] or 'not read'}" for c in columns if c["old"] != c["new"]
-    )
-    FeedEvent.objects.create(
-        kind=kind, feed=repair.feed, surface=repair.feed.role, actor=user, note=f"{moves}. {note}".strip()
-    )
+    moves = [column for column in repair.proposal["columns"] if column["old"] != column["new"]]
+    note = joined(coded("columns_moved", moves=moves), note)
+    FeedEvent.objects.create(kind=kind, feed=repair.feed, surface=repair.feed.role, actor=user, stored_note=note)

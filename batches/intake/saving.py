@@ -47,7 +47,7 @@ class Saver:
         self.dismiss_earlier_failures()
 
     def tell(self, code: str, **figures: object) -> None:
-        """See batches.domain.upload_outcomes."""
+        """See batches.domain.wording."""
         self.upload.outcome.append({"code": code, **figures})
 
     def save_stores(self) -> None:

@@ -140,8 +140,8 @@ def _check_files(submission: Submission, user: "User | None") -> None:
         raise NotAccepted(f'The feed "{feed.code}" ' + ("takes one file at a time." if feed.active else "is inactive."))
     if user and not user.is_head_office and (set(roles) & set(HEAD_OFFICE_ROLES) or (feed and feed.chain_wide)):
         raise PermissionDenied("Only head office may send the catalogue, the list of stores or a chain-wide file.")
-    if submission.chosen_reader is Reader.MODEL:
-        _check_model_reader(roles)
+    if submission.chosen_reader is Reader.LLM:
+        _check_llm_reader(roles)
     if len(submission.batch_ref) > limits.CODE_CHARACTERS:
         raise NotAccepted(f"A batch reference has at most {limits.CODE_CHARACTERS} characters.")
     if submission.effective_on and submission.effective_on.year not in _YEARS:
@@ -155,7 +155,7 @@ def _check_files(submission: Submission, user: "User | None") -> None:
             raise NotAccepted(str(refusal)) from None
 
 
-def _check_model_reader(roles: list[Role]) -> None:
+def _check_llm_reader(roles: list[Role]) -> None:
     if roles != [Role.RECORD]:
         raise NotAccepted("A model reads only batch records. Send tables with the plain reader.")
     try:

@@ -7,8 +7,10 @@ from django.db.models import Q
 
 from batches.domain.watchers.measure import Measure
 from batches.domain.watchers.terms import Health, Signal
+from batches.domain.wording import WORDING
 from batches.lib import clock
 from batches.readers import limits
+from rulebooks.sentences import coded, joined
 from rulebooks.terms import Surface
 
 from .catalogue import Product
@@ -123,8 +125,12 @@ class Capture(models.Model):
         return [Signal(measure["signal"]) for measure in self.measures if measure["fired"]]
 
     @property
+    def coded_reason(self) -> str:
+        return joined(*(coded(measure.code, **measure.figures) for measure in self.judged_measures if measure.fired))
+
+    @property
     def reason(self) -> str:
-        return " ".join(measure.sentence for measure in self.judged_measures if measure.fired)
+        return WORDING.of(self.coded_reason)
 
     @property
     def series(self) -> dict[str, Any]:

@@ -108,7 +108,7 @@ class Feed(models.Model):
                 raise ValidationError({option: "This applies only to shelf, till and web shop feeds."})
         if self.confirms_tags and self.role != Role.SHELF:
             raise ValidationError({"confirms_tags": "Only a shelf feed can confirm tags."})
-        if self.reader == Reader.MODEL and self.role != Role.RECORD:
+        if self.reader == Reader.LLM and self.role != Role.RECORD:
             raise ValidationError({"reader": "A model reads only batch records. Map a table's columns instead."})
         if self.chain_wide and self.file_pattern:
             raise ValidationError({"file_pattern": "One price list for all stores has no store in its name."})

@@ -4,6 +4,7 @@ from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
+from batches.domain.wording import WORDING
 from batches.lib import clock
 from rulebooks.terms import Surface
 
@@ -40,7 +41,7 @@ class FeedAlert(models.Model):
     store = models.ForeignKey(Store, models.PROTECT, null=True, related_name="+")
     # Blank for a feed of batches or promotions.
     surface = models.CharField(max_length=8, choices=Surface.choices, blank=True)
-    message = models.TextField()
+    coded_message = models.TextField()
     # The newest that it is about.
     capture = models.ForeignKey(Capture, models.PROTECT, null=True, related_name="+")
     opened_at = models.DateTimeField(default=clock.now)
@@ -54,6 +55,10 @@ class FeedAlert(models.Model):
 
     def __str__(self) -> str:
         return self.message
+
+    @property
+    def message(self) -> str:
+        return WORDING.of(self.coded_message)
 
 
 class FeedEvent(AppendOnly):
@@ -75,7 +80,8 @@ class FeedEvent(AppendOnly):
     capture = models.ForeignKey(Capture, models.PROTECT, null=True, related_name="events")
     # As it was first given. A capture's own changes when it is accepted.
     verdict = models.CharField(max_length=12, blank=True)
-    note = models.TextField(blank=True)
+    # Coded, except for the words of whoever accepted a new normal.
+    stored_note = models.TextField(blank=True)
     actor = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     at = models.DateTimeField(default=clock.now)
 
@@ -84,6 +90,10 @@ class FeedEvent(AppendOnly):
 
     def __str__(self) -> str:
         return self.get_kind_display()
+
+    @property
+    def note(self) -> str:
+        return self.stored_note if self.kind == self.Kind.ACCEPTED else WORDING.of(self.stored_note)
 
 
 class Repair(models.Model):

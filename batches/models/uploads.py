@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Self
 from django.conf import settings
 from django.db import models
 
-from batches.domain import upload_outcomes
+from batches.domain.wording import WORDING
 from batches.lib import clock, storage
 from batches.readers import limits
 from batches.readers.profiles import Profile
@@ -80,7 +80,8 @@ class Upload(models.Model):
 
     @property
     def outcome_sentences(self) -> list[str]:
-        return list(map(upload_outcomes.sentence, self.outcome))
+        """Release 0.1.0 stored the sentences themselves."""
+        return [each if isinstance(each, str) else WORDING.sentence(**each) for each in self.outcome]
 
     @property
     def finished(self) -> bool:

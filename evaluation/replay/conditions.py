@@ -10,7 +10,7 @@ from rulebooks.money import Money, money
 from .days import by_key, scaled, with_prices
 
 
-class Scene(NamedTuple):
+class Staging(NamedTuple):
     # The capture that would have come, and the last one before the condition began.
     day: Snapshot
     before: Snapshot
@@ -20,7 +20,7 @@ class Scene(NamedTuple):
     lot: Callable[[str], float]
 
 
-Stage = Callable[[Scene], Snapshot]
+Stage = Callable[[Staging], Snapshot]
 
 
 @dataclass(frozen=True)
@@ -40,15 +40,15 @@ class Condition:
     peer: Stage | None = None
 
 
-def _untouched(scene: Scene) -> Snapshot:
-    return scene.day
+def _untouched(staging: Staging) -> Snapshot:
+    return staging.day
 
 
-def _stale(scene: Scene) -> Snapshot:
-    return scene.before
+def _stale(staging: Staging) -> Snapshot:
+    return staging.before
 
 
-def _unreadable(scene: Scene) -> Snapshot:
+def _unreadable(staging: Staging) -> Snapshot:
     return Snapshot.unreadable("The file is not a table.")
 
 
@@ -57,12 +57,12 @@ def _priced(share: float, price: Money | None) -> Stage:
 
 
 def _times(share: float, low: float, high: float | None = None) -> Stage:
-    def stage(scene: Scene) -> Snapshot:
-        prices = by_key(scene.day)
+    def stage(staging: Staging) -> Snapshot:
+        prices = by_key(staging.day)
         for key, price in prices.items():
-            if price and (lot := scene.lot(key)) < share:
+            if price and (lot := staging.lot(key)) < share:
                 prices[key] = scaled(price, low + ((high or low) - low) * lot / share)
-        return with_prices(scene.day, prices)
+        return with_prices(staging.day, prices)
 
     return stage
 
@@ -85,19 +85,21 @@ def _blank(column: str, share: float) -> Stage:
     return lambda s: replace(s.day, blanks={**s.day.blanks, column: share})
 
 
-def _half_stale(scene: Scene) -> Snapshot:
-    old = by_key(scene.before)
-    return with_prices(scene.day, {k: old.get(k, p) if scene.lot(k) < 0.5 else p for k, p in by_key(scene.day).items()})
+def _half_stale(staging: Staging) -> Snapshot:
+    old = by_key(staging.before)
+    return with_prices(
+        staging.day, {k: old.get(k, p) if staging.lot(k) < 0.5 else p for k, p in by_key(staging.day).items()}
+    )
 
 
-def _misaligned(scene: Scene) -> Snapshot:
-    keys, prices = sorted(by_key(scene.day), key=scene.lot), by_key(scene.day).values()
-    return with_prices(scene.day, dict(zip(keys, prices, strict=True)))
+def _misaligned(staging: Staging) -> Snapshot:
+    keys, prices = sorted(by_key(staging.day), key=staging.lot), by_key(staging.day).values()
+    return with_prices(staging.day, dict(zip(keys, prices, strict=True)))
 
 
 def _aftermath(name: str, stage: Stage, days: int) -> Condition:
     """Scores only the two sound days that follow `days` of something else."""
-    return Condition(name, lambda scene: stage(scene) if scene.step < days else scene.day, days + 2, days)
+    return Condition(name, lambda staging: stage(staging) if staging.step < days else staging.day, days + 2, days)
 
 
 _CLEARANCE = _times(0.33, 0.35, 0.5)
@@ -136,7 +138,7 @@ ORDINARY = (
     Condition("untouched", _untouched),
     Condition("nothing changed for a day", _stale, days=1),
     Condition("small price moves", _times(0.3, 0.95, 1.05)),
-    Condition("prices creep up 2% a day", lambda scene: _times(1, 1.02 ** (scene.step + 1))(scene), days=12),
+    Condition("prices creep up 2% a day", lambda staging: _times(1, 1.02 ** (staging.step + 1))(staging), days=12),
     Condition("a few items at twice the price", _times(0.02, 2)),
     Condition("3% of items discontinued", _without(0.03)),
     Condition("a new range of 30% more items", _with_more(0.3)),

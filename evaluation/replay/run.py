@@ -11,7 +11,7 @@ from batches.domain.watchers.snapshot import Snapshot, prices_of
 from batches.domain.watchers.terms import Health, Signal
 from batches.domain.watchers.thresholds import DEFAULTS, WatcherThresholds
 
-from .conditions import BREAKS, ORDINARY, Condition, Scene
+from .conditions import BREAKS, ORDINARY, Condition, Staging
 from .days import generated_days, own_days
 from .scores import WATCHERS, ReplayScore, Scores
 
@@ -48,11 +48,11 @@ def _trial(
     lots: dict[str, float] = defaultdict(chance.random)
     rolling = past
     for step, day in enumerate(days[1:]):
-        scene = Scene(day, days[0], step, lots.__getitem__)
-        staged = condition.stage(scene)
+        staging = Staging(day, days[0], step, lots.__getitem__)
+        staged = condition.stage(staging)
         context = Context(
             staged.prices if condition.due else prices_of(),
-            {"the peer": condition.peer(scene).prices} if condition.peer else {},
+            {"the peer": condition.peer(staging).prices} if condition.peer else {},
         )
         judgement, rolled = judge(staged, past, thresholds, context), judge(staged, rolling, thresholds, context)
         past, rolling = after(past, staged, judgement), after(rolling, staged, rolled)

@@ -46,7 +46,7 @@ class User(AbstractBaseUser):  # type: ignore[django-manager-missing]  # knox's 
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         # However a new password is set, the guesses at the old one no longer count.
-        if getattr(self, "_password", None) is not None:
+        if not User.objects.filter(pk=self.pk, password=self.password).exists():
             AccessAttempt.objects.filter(username=self.username).delete()
         super().save(*args, **kwargs)
 

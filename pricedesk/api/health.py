@@ -46,6 +46,8 @@ class JudgedCaptureSerializer(OfAFeed, CaptureSerializer):
 
 
 class AlertSerializer(OfAFeed):
+    message = serializers.CharField()
+
     class Meta:
         model = FeedAlert
         fields = ["id", "kind", "feed", "store", "surface", "message", "capture", "opened_at", "closed_at"]
@@ -54,6 +56,7 @@ class AlertSerializer(OfAFeed):
 class EventSerializer(serializers.ModelSerializer):
     store = serializers.CharField(source="store.code", allow_null=True)
     actor = serializers.CharField(source="actor.username", allow_null=True, help_text="Null for the watchers.")
+    note = serializers.CharField(required=False, allow_blank=True)
 
     class Meta:
         model = FeedEvent

@@ -1,4 +1,5 @@
 from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema_serializer
 from rest_framework import serializers
 
 from batches.models import LlmCall, LlmReading
@@ -64,7 +65,8 @@ class ConfirmationSerializer(serializers.Serializer):
         return attrs
 
 
-class ModelCallSerializer(serializers.ModelSerializer):
+@extend_schema_serializer(component_name="ModelCall")
+class LlmCallSerializer(serializers.ModelSerializer):
     cost = serializers.SerializerMethodField(help_text="Null where the rates or the tokens were unknown.")
 
     class Meta:
@@ -89,11 +91,11 @@ class EvaluationSerializer(serializers.ModelSerializer):
         ]  # fmt: skip
 
 
-class ModelCallViewSet(ScopedViewSet):
+class LlmCallViewSet(ScopedViewSet):
     """The ledger of calls to the language model. Head office only."""
 
     queryset = LlmCall.objects.all()
-    serializer_class = ModelCallSerializer
+    serializer_class = LlmCallSerializer
     permission_classes = [IsHeadOffice]
 
     def visible(self) -> QuerySet[LlmCall]:

@@ -8,6 +8,8 @@ from .errors import ErrorSerializer
 class Schema(AutoSchema):
     """Adds the one error shape to every operation."""
 
-    def _get_response_bodies(self, direction: Any = "response") -> Any:
-        error = self._get_response_for_code(ErrorSerializer, "400", ["application/json"])
-        return super()._get_response_bodies(direction) | {"default": error | {"description": "An error."}}
+    def get_operation(self, *args: Any, **kwargs: Any) -> Any:
+        if operation := super().get_operation(*args, **kwargs):
+            body = {"application/json": {"schema": self.resolve_serializer(ErrorSerializer, "response").ref}}
+            operation["responses"]["default"] = {"content": body, "description": "An error."}
+        return operation

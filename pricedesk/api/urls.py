@@ -22,7 +22,7 @@ router.register("captures", health.CaptureViewSet, "capture")
 router.register("feed-alerts", health.AlertViewSet, "feed-alert")
 router.register("repairs", health.RepairViewSet, "repair")
 router.register("rises", rises.RiseViewSet, "rise")
-router.register("model-calls", readings.ModelCallViewSet, "model-call")
+router.register("model-calls", readings.LlmCallViewSet, "model-call")
 router.register("evaluations", readings.EvaluationViewSet, "evaluation")
 
 # Swagger's page styles itself inline. Its script is split off, so that no inline script need be allowed.

@@ -5,9 +5,10 @@ import os
 import sys
 from pathlib import Path
 
-from django.core.management import BaseCommand, ManagementUtility, load_command_class
+from django.core.management import execute_from_command_line, get_commands, load_command_class
 
 from pricedesk import __version__
+from pricedesk.environment import BadSetting
 from pricedesk.home import home_folder
 
 # These start without Django's settings, so they need no database and leave nothing behind.
@@ -32,14 +33,6 @@ usage: pricedesk COMMAND [--help]
 """
 
 
-class _Utility(ManagementUtility):
-    def fetch_command(self, subcommand: str) -> BaseCommand:
-        try:
-            return super().fetch_command(subcommand)
-        except SystemExit:
-            sys.exit(2)  # An unknown command is a refusal like any other.
-
-
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # An ASCII terminal is no reason to fail.
@@ -57,10 +50,12 @@ def main() -> None:
     if command == "demo":
         _point_at_demo_folder()
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "pricedesk.settings")
-    from pricedesk.environment import BadSetting  # noqa: PLC0415 - the standalone commands start without it
-
     try:
-        _Utility(argv).execute()
+        execute_from_command_line(argv)
+    except SystemExit:
+        if command in get_commands():
+            raise
+        sys.exit(2)  # An unknown command is a refusal like any other.
     except BadSetting as refusal:
         sys.stderr.write(f"{refusal}\n")
         sys.exit(2)

@@ -19,7 +19,7 @@ from .progress import showing
 
 
 @dataclass
-class ModelReport:
+class LlmReport:
     config: LlmConfig
     read: LlmRecord
     report: Report
@@ -43,7 +43,7 @@ class ModelReport:
             yield "Code cannot tell from this text whose some values are. Upload it, so that a person can confirm them."
 
 
-def reconcile_by_model(config: LlmConfig, source: Source, setting: Setting) -> ModelReport:
+def reconcile_by_llm(config: LlmConfig, source: Source, setting: Setting) -> LlmReport:
     calls: list[Usage] = []
     plan = plan_reading(source, config.items_per_call)
 
@@ -54,7 +54,7 @@ def reconcile_by_model(config: LlmConfig, source: Source, setting: Setting) -> M
 
     with showing() as say:
         read = read_whole(config, plan, setting.currency.code, counted)
-    return ModelReport(config, read, check_record(read.record, setting), calls)
+    return LlmReport(config, read, check_record(read.record, setting), calls)
 
 
 def prompt_text(source: Source, *, as_json: bool) -> str:

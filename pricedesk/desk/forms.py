@@ -56,7 +56,7 @@ class FeedForm(forms.ModelForm):
             self.fields["role"].disabled = self.fields["chain_wide"].disabled = True
 
     def clean_reader(self) -> str:
-        if self.cleaned_data["reader"] == Reader.MODEL and "reader" in self.changed_data:
+        if self.cleaned_data["reader"] == Reader.LLM and "reader" in self.changed_data:
             try:
                 configured()
             except NotConfigured as error:

@@ -14,7 +14,7 @@ def _rate(label: str) -> forms.DecimalField:
     return forms.DecimalField(label=label, required=False, min_value=0, max_digits=10, decimal_places=DECIMALS)
 
 
-class ModelTermsForm(forms.ModelForm):
+class LlmTermsForm(forms.ModelForm):
     input_price = _rate("Price of a million tokens in")
     output_price = _rate("Price of a million tokens out")
 

@@ -29,8 +29,10 @@ class PlainCommand(BaseCommand):
     """Ends a refusal with one plain message and exit status 2."""
 
     refusals: tuple[type[Exception], ...] = (Refusal, Misuse, NotConfigured)
+    in_shell = False
 
     def run_from_argv(self, argv: list[str]) -> None:
+        self.in_shell = True
         try:
             super().run_from_argv(argv)
             sys.stdout.flush()
@@ -45,7 +47,7 @@ class PlainCommand(BaseCommand):
         try:
             return super().execute(*args, **options)
         except CommandError as error:
-            if not self._called_from_command_line:  # type: ignore[attr-defined]
+            if not self.in_shell:
                 raise
             sys.stderr.write(f"{printable(str(error))}\n")  # Django would put the name of the class in front.
             sys.exit(error.returncode)
@@ -73,7 +75,7 @@ def add_file_arguments(parser: ArgumentParser) -> None:
 def check_file_arguments(options: dict[str, Any]) -> None:
     if options["record"] and any(options[role] for role in CHECK_ROLES):
         raise Misuse(f"{options['record']}: A record holds all of a batch's files. Give it alone, or give only tables.")
-    if options["reader"] == Reader.MODEL and not options["record"]:
+    if options["reader"] == Reader.LLM and not options["record"]:
         raise Misuse("--reader model reads only a batch record. Give one, or leave it out for tables.")
     for role in CHECK_ROLES:
         if options[f"{role}_profile"] and not options[role]:

@@ -93,7 +93,7 @@ UPLOADS: Columns = {
     "received_at_utc": attrgetter("received_at"),
     **{name: attrgetter(name) for name in ("state", "error")},
 }
-MODEL_CALLS: Columns = {
+LLM_CALLS: Columns = {
     "started_at_utc": attrgetter("started_at"),
     "upload": attrgetter("upload_id"),
     **{

@@ -48,7 +48,7 @@ SECRETS_OF_A = re.compile(r"Alder|ONLY-A|desk-a|7\.77|6\.66|77x7")
 @pytest.fixture
 def estate(world, model):
     model.script = [reply(item("I0", "7.77", "2.00"))]
-    read_upload = world.send(record="I0 goes from 7.77 to 2.00.", options={"reader": Reader.MODEL})
+    read_upload = world.send(record="I0 goes from 7.77 to 2.00.", options={"reader": Reader.LLM})
     run = evaluate(Contestant.FLOOR, Corpus("one", [case_of(long_record(3))], Currency()), {})
     run.save()
     till, range_of_a = world.feed("pos", "A", code="till-a"), prices(" ".join(f"T{n}=7.{n}" for n in range(30)))

@@ -87,7 +87,7 @@ def test_a_file_that_kills_its_worker_fails_after_three_tries(live_world, model,
         connection.close()
 
     model.answer = kill_the_caller
-    upload = live_world.send(record=RECORD, options={"reader": Reader.MODEL}, run=False)
+    upload = live_world.send(record=RECORD, options={"reader": Reader.LLM}, run=False)
     with cluster(tmp_path / "log", DATABASE_URL=database_url()):
         wait_for(Upload.objects.filter(state="failed").exists, seconds=120)
         after = live_world.send("B", record=RECORD, run=False)
@@ -103,7 +103,7 @@ def test_clusters_share_a_night_and_slow_work_holds_up_no_other_store(live_world
     world, answered = live_world, threading.Event()
     night, labels = files_of_a_night(tmp_path / "night", 2000)
     model.answer = lambda message: answered.wait(120) and None
-    slow = world.send("A", record=RECORD, options={"reader": Reader.MODEL}, run=False)
+    slow = world.send("A", record=RECORD, options={"reader": Reader.LLM}, run=False)
     # A pipe in place of the stored file takes as long to read as we like.
     huge = world.send("B", pos=prices("X=1"), run=False)
     sha256 = huge.files.get().sha256

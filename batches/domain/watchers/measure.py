@@ -4,8 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, Self
 
+from batches.domain.wording import WORDING
+
 from .terms import Signal
-from .wording import worded
 
 
 @dataclass(frozen=True)
@@ -13,7 +14,7 @@ class Measure:
     """`value` is None where nothing was measured, and the sentence then says why."""
 
     signal: Signal
-    # Which of the sentences in wording.py tells it, with `figures` filled in.
+    # Which of the sentences in batches.domain.wording tells it, with `figures` filled in.
     code: str
     fired: bool = False
     value: float | None = None
@@ -24,7 +25,7 @@ class Measure:
 
     @property
     def sentence(self) -> str:
-        return worded(self.code, self.figures)
+        return WORDING.sentence(self.code, **self.figures)
 
     def to_stored(self) -> dict[str, Any]:
         rounded = {name: round(value, 4) for name, value in asdict(self).items() if isinstance(value, float)}

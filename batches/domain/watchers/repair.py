@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from batches.domain.wording import WORDING
 from batches.readers.formats.text import fold
 from batches.readers.profiles import Profile
 from batches.readers.roles import FIELDS, Role
@@ -50,13 +51,6 @@ class Agreement:
         most_codes = 2 * self.codes_matched > min(self.codes, self.healthy_codes)
         return most_codes and 2 * self.prices_equal > self.prices_compared
 
-    @property
-    def sentence(self) -> str:
-        return (
-            f"{self.codes_matched:,} of {self.codes:,} codes were in the last healthy capture, "
-            f"and {self.prices_equal:,} of their {self.prices_compared:,} prices are the same."
-        )
-
 
 @dataclass(frozen=True)
 class ProposedRepair:
@@ -68,7 +62,7 @@ class ProposedRepair:
         return {
             "profile": self.profile.to_settings(),
             "columns": [column._asdict() for column in self.columns],
-            "agreement": asdict(self.agreement) | {"sentence": self.agreement.sentence},
+            "agreement": asdict(self.agreement) | {"sentence": WORDING.sentence("agreement", **asdict(self.agreement))},
         }
 
 

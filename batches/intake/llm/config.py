@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from typing import Annotated, TypeVar
 from urllib.parse import urlsplit
+
+from pydantic import BaseModel, BeforeValidator, Field, HttpUrl, ValidationError, ValidationInfo, field_validator
 
 from rulebooks.terms import Term
 
@@ -21,71 +23,70 @@ _USUAL_BASE_URLS = {
 }
 
 
+# What is wrong with each setting that can be left out, and with each that is given.
+_MISSING = {
+    "provider": f"The model reader is off: set {PREFIX}PROVIDER, {PREFIX}NAME and {PREFIX}API_KEY to use it.",
+    "api_key": f"The model reader has no key: set {PREFIX}API_KEY to use it.",
+    "name": f"The model reader has no model: set {PREFIX}NAME to use it.",
+}
+_INVALID = {
+    "provider": f"must be {' or '.join(Provider)}",
+    "base_url": "must be an http:// or https:// address",
+    "api_key": "has characters that no key has: copy it again",
+}
+Count = Annotated[int, Field(gt=0, lt=10**7)]
+S = TypeVar("S", bound=BaseModel)
+
+
 class NotConfigured(Exception):
     """The message is one sentence that says what to set. It never holds a setting's value."""
 
 
-@dataclass(frozen=True)
-class LlmConfig:
-    provider: Provider
-    name: str
-    base_url: str = field(repr=False)
-    api_key: str = field(repr=False, default="")
+class PieceSize(BaseModel, frozen=True):
+    items_per_call: Count = 25
+
+
+class LlmConfig(PieceSize, frozen=True):
+    provider: Annotated[Provider, BeforeValidator(str.lower)]
+    base_url: str = Field("", repr=False, pattern=r"^(?i)https?://[^/\pC]\PC*$")
+    api_key: str = Field("", repr=False, pattern="^[ -~]*$", validate_default=True)
+    name: Annotated[str, BeforeValidator(lambda name: name[:200])]
     # For one piece, with all of its retries.
-    deadline_seconds: int = 180
-    max_tokens: int = 8192
-    items_per_call: int = 25
+    deadline_seconds: Count = 180
+    max_tokens: Count = 8192
+
+    @field_validator("base_url")
+    @classmethod
+    def _is_address(cls, url: str) -> str:
+        if HttpUrl(url).port == 0 or not urlsplit(url).hostname:
+            raise ValueError
+        return url.rstrip("/")
+
+    @field_validator("api_key")
+    @classmethod
+    def _given_unless_own_server(cls, key: str, earlier: ValidationInfo) -> str:
+        if not key and not (earlier.data.get("base_url") and earlier.data.get("provider") is not Provider.ANTHROPIC):
+            raise ValueError
+        return key
+
+    @property
+    def address(self) -> str:
+        return self.base_url or _USUAL_BASE_URLS[self.provider]
 
     def redacted(self, text: str) -> str:
-        for secret in (self.api_key, self.base_url, urlsplit(self.base_url).netloc):
+        for secret in (self.api_key, self.address, urlsplit(self.address).netloc):
             # A local server's key may be a letter or a digit, which prices and codes have too.
             text = text.replace(secret, "[hidden]") if len(secret) >= 8 else text
         return text
 
 
 def configured(environment: Mapping[str, str] = os.environ) -> LlmConfig:
-    def setting(name: str) -> str:
-        return environment.get(PREFIX + name, "").strip()
-
-    if not setting("PROVIDER"):
-        raise NotConfigured(
-            f"The model reader is off: set {PREFIX}PROVIDER, {PREFIX}NAME and {PREFIX}API_KEY to use it."
-        )
-    try:
-        provider = Provider(setting("PROVIDER").lower())
-    except ValueError:
-        raise NotConfigured(f"{PREFIX}PROVIDER must be {' or '.join(Provider)}.") from None
-    key, base_url = setting("API_KEY"), setting("BASE_URL").rstrip("/")
-    # Only a server of one's own can do without a key.
-    if not key and not (base_url and provider is Provider.OPENAI_COMPATIBLE):
-        raise NotConfigured(f"The model reader has no key: set {PREFIX}API_KEY to use it.")
-    if not (key.isascii() and key.isprintable()):
-        raise NotConfigured(f"{PREFIX}API_KEY has characters that no key has: copy it again.")
-    if not setting("NAME"):
-        raise NotConfigured(f"The model reader has no model: set {PREFIX}NAME to use it.")
-    if base_url and not _is_address(base_url):
-        raise NotConfigured(f"{PREFIX}BASE_URL must be an http:// or https:// address.")
-    return LlmConfig(
-        provider,
-        setting("NAME")[:200],
-        base_url or _USUAL_BASE_URLS[provider],
-        key,
-        _number(environment, "DEADLINE_SECONDS", LlmConfig.deadline_seconds),
-        _number(environment, "MAX_TOKENS", LlmConfig.max_tokens),
-        items_per_call(environment),
-    )
+    return _read(LlmConfig, environment)
 
 
-def items_per_call(environment: Mapping[str, str] = os.environ) -> int:
+def items_per_call() -> int:
     """Known even while the reader is off, so that an admin can see what would be sent before turning it on."""
-    return _number(environment, "ITEMS_PER_CALL", LlmConfig.items_per_call)
-
-
-def _number(environment: Mapping[str, str], name: str, default: int) -> int:
-    text = environment.get(PREFIX + name, "").strip() or str(default)
-    if not text.isdecimal() or not 0 < int(text[:9]) < 10**7:
-        raise NotConfigured(f"{PREFIX}{name} must be a whole number above zero.")
-    return int(text)
+    return _read(PieceSize, os.environ).items_per_call
 
 
 def is_on() -> bool:
@@ -93,9 +94,12 @@ def is_on() -> bool:
     return bool(os.environ.get(f"{PREFIX}PROVIDER", "").strip())
 
 
-def _is_address(url: str) -> bool:
+def _read(kind: type[S], environment: Mapping[str, str]) -> S:
+    given = {name: text for name in kind.model_fields if (text := environment.get(PREFIX + name.upper(), "").strip())}
     try:
-        parts = urlsplit(url)
-        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0 and url.isprintable()
-    except ValueError:
-        return False
+        return kind.model_validate(given)
+    except ValidationError as error:
+        name = str(error.errors()[0]["loc"][0])
+    if name not in given:
+        raise NotConfigured(_MISSING[name])
+    raise NotConfigured(f"{PREFIX}{name.upper()} {_INVALID.get(name, 'must be a whole number above zero')}.")

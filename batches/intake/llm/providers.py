@@ -53,7 +53,7 @@ def request_for(config: LlmConfig, message: str) -> Request:
             "output_config": {"format": {"type": "json_schema", "schema": SCHEMA}},
         }
         headers = {"x-api-key": config.api_key, "anthropic-version": ANTHROPIC_VERSION}
-        return Request(_url(config.base_url, "/messages", versioned=True), headers, body)
+        return Request(_url(config.address, "/messages", versioned=True), headers, body)
     body = {
         "model": config.name,
         "max_completion_tokens": config.max_tokens,
@@ -62,7 +62,7 @@ def request_for(config: LlmConfig, message: str) -> Request:
         "stream": False,
     }
     headers = {"authorization": f"Bearer {config.api_key}"} if config.api_key else {}
-    return Request(_url(config.base_url, "/chat/completions", versioned=False), headers, body)
+    return Request(_url(config.address, "/chat/completions", versioned=False), headers, body)
 
 
 def completion_in(provider: Provider, content: bytes) -> Completion:

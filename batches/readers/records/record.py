@@ -46,7 +46,7 @@ class Reader(Term):
     """What reads a record."""
 
     PLAIN = "plain", "Plain code, for the known layout"
-    MODEL = "model", "A language model, for any layout"
+    LLM = "model", "A language model, for any layout"
 
 
 @dataclass

@@ -11,7 +11,7 @@ from django.utils.safestring import SafeString
 
 from batches.domain.lifecycle import State
 from batches.domain.watchers.terms import Health
-from batches.domain.watchers.wording import percent
+from batches.domain.wording import percent
 from batches.lib import clock
 from batches.models import Batch, Store
 from batches.selectors.rows import Cell, ItemRow

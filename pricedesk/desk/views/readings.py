@@ -18,8 +18,8 @@ from batches.readers.freetext.prompt import INSTRUCTIONS, PROMPT_ID, SCHEMA, mes
 from batches.readers.freetext.slots import SURFACE_SLOTS, Slot
 from batches.readers.source import Refusal, Source
 from pricedesk.accounts.access import SignedInRequest, head_office_only
-from pricedesk.desk.settings_forms import ModelTermsForm, RecordForm
-from pricedesk.web.exports import MODEL_CALLS, export_rows
+from pricedesk.desk.settings_forms import LlmTermsForm, RecordForm
+from pricedesk.web.exports import LLM_CALLS, export_rows
 from rulebooks.terms import Scope
 
 from .common import page_of
@@ -58,8 +58,8 @@ def reading(request: SignedInRequest, pk: int) -> HttpResponse:
 @head_office_only
 def ledger(request: SignedInRequest, file_format: str = "") -> HttpResponseBase:
     if file_format:
-        return export_rows("model calls", MODEL_CALLS, LlmCall.objects.all(), file_format)
-    form = ModelTermsForm(request.POST or None, instance=LlmTerms.current())
+        return export_rows("model calls", LLM_CALLS, LlmCall.objects.all(), file_format)
+    form = LlmTermsForm(request.POST or None, instance=LlmTerms.current())
     if form.is_valid():
         form.save()
         messages.success(request, "The cap and the rates are saved. Earlier calls keep their cost.")

@@ -89,8 +89,8 @@ def _require_database() -> None:
 
 def _lines(run: Run, earlier: Run | None, floor: Run | None) -> Iterator[str]:
     grades = run.grades
-    model = f" ({run.model}, prompt {run.prompt_id})" if run.model else ""
-    yield f"{run}: {run.get_reader_display()}{model} on {run.corpus}"
+    llm = f" ({run.model}, prompt {run.prompt_id})" if run.model else ""
+    yield f"{run}: {run.get_reader_display()}{llm} on {run.corpus}"
     size = f"{grades['records']:,} records, {grades['items']:,} items"
     yield f"{size}, corpus {run.corpus_digest[:12]}, rulebook {run.rulebook}"
     yield ""

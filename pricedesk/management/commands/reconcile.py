@@ -16,7 +16,7 @@ from pricedesk.management import base
 from rulebooks.terms import SURFACES
 
 if TYPE_CHECKING:
-    from pricedesk.cli.llm_reports import ModelReport
+    from pricedesk.cli.llm_reports import LlmReport
 
 
 class Command(base.StandaloneCommand):
@@ -37,14 +37,14 @@ class Command(base.StandaloneCommand):
         if options["show_prompt"]:
             self.show_prompt(options)
             return
-        by_model = self.read_by_model(options) if options["reader"] == Reader.MODEL else None
-        report = by_model.report if by_model else self.reconcile(options)
+        by_llm = self.read_by_llm(options) if options["reader"] == Reader.LLM else None
+        report = by_llm.report if by_llm else self.reconcile(options)
         if options["format"] == "table":
-            self.stdout.write("\n".join([*report_lines(report), *(by_model.lines() if by_model else ())]))
+            self.stdout.write("\n".join([*report_lines(report), *(by_llm.lines() if by_llm else ())]))
             return
         self.stdout.ending = ""
         if options["format"] == "json":
-            read_by = {"reader": options["reader"] or Reader.PLAIN, "model": by_model and by_model.to_json()}
+            read_by = {"reader": options["reader"] or Reader.PLAIN, "model": by_llm and by_llm.to_json()}
             rapidjson.dump(read_by | report_json(report), cast(IO[str], self.stdout))
             self.stdout.write("\n")
             return
@@ -59,10 +59,10 @@ class Command(base.StandaloneCommand):
             raise base.Misuse("--show-prompt needs a batch record.")
         self.stdout.write(prompt_text(base.load(options["record"]), as_json=options["format"] == "json"))
 
-    def read_by_model(self, options: dict[str, Any]) -> "ModelReport":
-        from pricedesk.cli.llm_reports import reconcile_by_model  # noqa: PLC0415 - slow to load, and seldom wanted
+    def read_by_llm(self, options: dict[str, Any]) -> "LlmReport":
+        from pricedesk.cli.llm_reports import reconcile_by_llm  # noqa: PLC0415 - slow to load, and seldom wanted
 
-        return reconcile_by_model(configured(), base.load(options["record"]), self.setting(options))
+        return reconcile_by_llm(configured(), base.load(options["record"]), self.setting(options))
 
     def setting(self, options: dict[str, Any]) -> Setting:
         try:

@@ -21,7 +21,7 @@ from tests.batches.readers.freetext.helpers import EMAIL, EMAIL_ITEMS, EXAMPLE, 
 from tests.batches.readers.freetext.server import KEY, Raw, completion, honest, reply
 from tests.world import RECORD, batch
 
-BY_MODEL = {"reader": Reader.MODEL}
+BY_MODEL = {"reader": Reader.LLM}
 
 
 def signed_in(user):
