@@ -12,7 +12,7 @@ from batches.jobs.checks import watched_checks
 from batches.lib import bulk, clock
 from batches.models import Capture, Check, Job, Result, Store, StoreRun
 from batches.prices.batches import save_batch
-from batches.prices.promotions import PromotionBook
+from batches.prices.promotions import CATCH_UP, PromotionBook
 from batches.rises.alerts import explain
 from rulebooks.terms import Surface
 
@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
 def run(claim: jobs.Claim) -> None:
     store, now = Store.objects.get(pk=claim.job.target), clock.now()
     today, catalogue = clock.local_day(now, store.zone), load_catalogue()
-    book = PromotionBook(store, today)
+    book = PromotionBook(store, today - CATCH_UP)
     system_batches = draft_system_batches(store, book, catalogue, today)
     with claim.publishing() as job:
         for draft in system_batches:

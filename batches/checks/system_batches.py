@@ -12,8 +12,9 @@ from batches.lib import clock
 from batches.lib.bulk import among
 from batches.models import Batch, Check, Item, Product, Store
 from batches.prices.batches import BatchDraft
-from batches.prices.promotions import CATCH_UP, PromotionBook
+from batches.prices.promotions import CATCH_UP, REMEMBERED, REPRICED_FOR, PromotionBook
 from batches.prices.queries import PriceHistory
+from batches.prices.timeline import lines_of
 from batches.readers.tables.batches import ParsedBatch, ParsedItem
 from rulebooks.definition import Rules
 from rulebooks.models import RulebookVersion
@@ -25,7 +26,7 @@ _TITLES = {Batch.Kind.PROMOTION_START: "PROMO-START", Batch.Kind.PROMOTION_END: 
 
 
 def draft_system_batches(store: Store, book: PromotionBook, catalogue: Catalogue, today: date) -> list[BatchDraft]:
-    """One for each recent day on which promotions started, and each after they ended, unless it is stored."""
+    """One for each recent day on which promotions started, and each after they ended, unless it is settled."""
     boundaries: dict[tuple[Batch.Kind, date], list[ItemPromotion]] = defaultdict(list)
     for promotion in book.dated:
         _, _, starts_on, ends_on = promotion.terms
@@ -34,15 +35,24 @@ def draft_system_batches(store: Store, book: PromotionBook, catalogue: Catalogue
         if ends_on and today - CATCH_UP <= ends_on < today:
             boundaries[Batch.Kind.PROMOTION_END, ends_on + timedelta(days=1)].append(promotion)
     made = Check.objects.standing().filter(store=store, batch__file=None, batch__effective_on__gt=today - CATCH_UP)
-    # A day whose promotions were all moved or called off gets an empty revision, which withdraws its items.
-    stored = set(made.values_list("batch__kind", "batch__effective_on", "batch__digest"))
-    for kind, day, _ in stored:
-        boundaries.setdefault((Batch.Kind(kind), day), [])
+    stored = {(Batch.Kind(check.batch.kind), check.batch.effective_on): check for check in made.select_related("batch")}
+    sent = store.checks.filter(batch__file__isnull=False).values_list("batch__effective_on", "received_at")
+    arrivals = list(sent.filter(received_at__gt=clock.now() - CATCH_UP))
+    for (kind, day), check in stored.items():
+        # A day whose promotions were all moved or called off gets an empty revision, which withdraws its items.
+        codes = {promotion.code for promotion in boundaries.setdefault((kind, day), [])}
+        repriced = any(effective_on <= day and at >= check.received_at for effective_on, at in arrivals)
+        if (
+            check.received_at < clock.now() - REPRICED_FOR
+            and not repriced
+            and codes == set(lines_of(check.batch)["code"])
+        ):
+            del boundaries[kind, day]
     if not boundaries:
         return []
 
     rulebook = RulebookVersion.objects.current()
-    pricing = _Pricing(store, catalogue, book, rulebook.rules, {p.code for each in boundaries.values() for p in each})
+    pricing = _Pricing(store, catalogue, today, rulebook.rules, {p.code for each in boundaries.values() for p in each})
     drafts = []
     for (kind, day), promotions in sorted(boundaries.items()):
         lowest = {
@@ -51,18 +61,18 @@ def draft_system_batches(store: Store, book: PromotionBook, catalogue: Catalogue
         items = [pricing.item(kind, day, code, terms) for code, terms in sorted(lowest.items())]
         parsed = ParsedBatch.of(items, reference=f"{_TITLES[kind]}-{day}", effective_from=day)
         drafts.append(BatchDraft(parsed, [store], rulebook, day, kind=kind))
-    return [draft for draft in drafts if (draft.kind, draft.default_day, draft.digest) not in stored]
+    return drafts
 
 
 class _Pricing:
     """Finds the regular price of each promoted item."""
 
-    def __init__(self, store: Store, catalogue: Catalogue, book: PromotionBook, rules: Rules, codes: set[str]) -> None:
+    def __init__(self, store: Store, catalogue: Catalogue, today: date, rules: Rules, codes: set[str]) -> None:
         self.store, self.catalogue, self.rules, self.placements = store, catalogue, rules, placements(store)
         self.names = dict(Product.objects.filter(code__in=among(codes)).values_list("code", "description"))
         self.at_the_till = {
             (each.code, each.terms.price)
-            for each in book.dated
+            for each in PromotionBook(store, today - REMEMBERED, codes).dated
             if Surface.POS in rules.surfaces_named_by(each.terms.scope)
         }
         sent = Check.objects.filter(store=store, batch__file__isnull=False)

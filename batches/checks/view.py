@@ -17,14 +17,14 @@ from batches.captures.surfaces import (
     zone_for,
 )
 from batches.domain.comparison.expected import DueBatch, ExpectedPrices
-from batches.domain.comparison.scene import Scene, SeenTag
+from batches.domain.comparison.scene import ItemPromotion, Scene, SeenTag
 from batches.domain.comparison.shown import ShownPrices
 from batches.domain.watchers.thresholds import WatcherThresholds
 from batches.jobs.checks import WATCHED_FOR, watched_checks
 from batches.lib import clock
 from batches.lib.bulk import among
 from batches.models import AffectedStore, Capture, Check, Feed, Finding, Observation, Result, Setup, Store
-from batches.prices.promotions import PromotionBook
+from batches.prices.promotions import CATCH_UP, REMEMBERED, PromotionBook
 from batches.prices.timeline import Timeline
 from rulebooks.models import RulebookVersion
 from rulebooks.terms import CLEARED, SURFACES, Surface
@@ -48,7 +48,7 @@ class StoreView:
     ) -> None:
         """`checked_up_to` is the newest capture that earlier runs have used, if this is a run."""
         self.store, self.now, self.today = store, now, clock.local_day(now, store.zone)
-        self.book = book or PromotionBook(store, self.today)
+        self.book = book or PromotionBook(store, self.today - CATCH_UP)
         self.checks = open_checks(store, now)
         self.timeline = Timeline(store, now, self.checks)
         self.rulebook = RulebookVersion.objects.current()
@@ -99,8 +99,6 @@ class StoreView:
         """Suspect files are left out of it."""
         shown = {surface: self._sound(surface) for surface in self.store.surfaces}
         heard = [each.origins[0].holds_from for each in shown.values() if each.origins]
-        open_refs = ["", *(check.batch.reference for check in self.checks)]
-        settled_refs = {check.batch.reference for check in self.timeline.due}.difference(open_refs)
         thresholds = Setup.current().watcher_thresholds
         for feed in (*self.feeds[Surface.POS], *self.feeds[Surface.DIGITAL]):
             thresholds = thresholds | feed.thresholds
@@ -112,8 +110,8 @@ class StoreView:
             now=self.now,
             zone=self.store.zone,
             expected=self._expected(),
-            promotions=[*self.book.dated, *self.book.undated(open_refs)],
-            settled_promotions=lambda codes: self.book.undated(settled_refs, codes),
+            promotions=[*self.book.dated, *self.book.undated(["", *(check.batch.reference for check in self.checks)])],
+            older_promotions=self._older_promotions,
             seen_tags=self._seen_tags(),
             catalogue=load_catalogue(),
             placements=placements(self.store),
@@ -138,6 +136,10 @@ class StoreView:
         ahead = Capture.objects.of_store(self.store).filter(holds_from__gt=self.now).order_by("holds_from")
         moments += ahead.values_list("holds_from", flat=True)[:1]
         return min((moment for moment in moments if moment > self.now), default=None)
+
+    def _older_promotions(self, codes: list[str]) -> list[ItemPromotion]:
+        book = PromotionBook(self.store, self.today - REMEMBERED, codes)
+        return [*book.dated, *book.undated(check.batch.reference for check in self.timeline.due)]
 
     def _sound(self, surface: Surface) -> ShownPrices:
         if not any(capture.suspect for capture in self.captures[surface]):

@@ -11,9 +11,10 @@ from batches.captures import extracts
 from batches.domain.history.changes import PriceChanges, SurfacePrices
 from batches.jobs.checks import request_checks
 from batches.jobs.rises import request_judging
-from batches.lib import bulk
+from batches.lib import bulk, clock
 from batches.models import Capture, Check, Feed, Job, Store, SurfaceState
 
+from .promotions import REPRICED_FOR
 from .queries import selling_surface
 
 
@@ -89,7 +90,9 @@ def _behind_since(**owner: int | None) -> list[Any]:
 
 
 def _lacking_regular_prices(store_ids: list[int]) -> list[int]:
-    system = Check.objects.standing().filter(store__in=store_ids, batch__file=None)
+    system = Check.objects.standing().filter(
+        store__in=store_ids, batch__file=None, received_at__gt=clock.now() - REPRICED_FOR
+    )
     return list(
         system.filter(batch__items__isnull=False, batch__items__batch_price=None).values_list("store", flat=True)
     )

@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 
 from batches.domain.comparison.scene import ItemPromotion
 from batches.lib.bulk import among
-from batches.models import Product, Promotion, PromotionList, Store
+from batches.models import Promotion, PromotionList, Store
 from rulebooks.promotions import PromotionTerms
 from rulebooks.terms import Scope
 
@@ -17,6 +17,8 @@ from rulebooks.terms import Scope
 REMEMBERED = timedelta(days=60)
 # How long ago a start or an end may be and still get its items checked.
 CATCH_UP = timedelta(days=7)
+# For how long a start's or an end's regular prices follow price history, which may at first be behind.
+REPRICED_FOR = timedelta(days=1)
 _UNDATED = Q(starts_on=None, ends_on=None)
 
 
@@ -30,9 +32,9 @@ class _Stated(NamedTuple):
 
 
 class PromotionBook:
-    def __init__(self, store: Store, since: date, product: Product | None = None) -> None:
-        """`since` is the earliest day that will be judged. With a `product`, it holds that one's alone."""
-        self._store, self._horizon = store, since - REMEMBERED
+    def __init__(self, store: Store, since: date, codes: Collection[str] | None = None) -> None:
+        """Those that ended before `since` are left out. With `codes`, it holds those products' alone."""
+        self._store, self._horizon = store, since
         lists = list(PromotionList.objects.filter(stores=store).order_by("taken_at", "pk"))
         self._lists = {each.pk: each for each in lists}
         self._rank = {each.pk: rank for rank, each in enumerate(lists)}
@@ -43,15 +45,16 @@ class PromotionBook:
             end = self._ends.setdefault(each.pk, each)
             if each.continues_id:
                 self._ends[each.continues_id] = end
-        self._rows = Promotion.objects.filter(product=product) if product else Promotion.objects.all()
+        self._rows = (
+            Promotion.objects.all() if codes is None else Promotion.objects.filter(product__code__in=among(codes))
+        )
         # Those with dates, and those with none that a later file has ended.
-        self.dated = [*self._dated(), *self._undated_and_left_out(since - CATCH_UP)] if lists else []
+        self.dated = [*self._dated(), *self._undated_and_left_out(since)] if lists else []
 
-    def undated(self, batch_refs: Iterable[str], codes: Collection[str] | None = None) -> list[ItemPromotion]:
+    def undated(self, batch_refs: Iterable[str]) -> list[ItemPromotion]:
         """Those of the newest file that came with each of these batches. A blank stands for no batch."""
         newest = {self._newest_for_batch[ref] for ref in batch_refs if ref in self._newest_for_batch}
         rows = self._rows.filter(_UNDATED, promotion_list__in=self._leading_to(newest), dropped_by=None)
-        rows = rows if codes is None else rows.filter(product__code__in=among(codes))
         return [promotion._replace(batch_ref=last.batch_ref) for promotion, last in self._read(rows)] if newest else []
 
     def next_turn(self, today: date) -> date | None:

@@ -60,7 +60,7 @@ class ItemHistory:
 
     def promotions(self) -> list[PromotionTerms]:
         """As the checks take them, with restated ones once and called-off ones cut short."""
-        standing = PromotionBook(self.store, date(2000, 1, 1), self.product).dated if self.product else []
+        standing = PromotionBook(self.store, date(2000, 1, 1), [self.code]).dated if self.product else []
         return [promotion.terms for promotion in standing]
 
     def verdicts(self) -> list[ItemRow]:

@@ -49,12 +49,18 @@ class Comparison:
         return self.outcomes_of(self.rows.filter("judged"))
 
     def outcomes_of(self, rows: pl.DataFrame) -> list[Outcome]:
-        settled = rows.filter(pl.col("basis") == Basis.SETTLED.value)["code"].to_list()
-        older = self._by_identity(self.scene.settled_promotions(settled) if settled else ())
-        return [
-            self._judge.outcome(row, self._promotions.get(row["identity"], []) + older.get(row["identity"], []))
-            for row in rows.iter_rows(named=True)
+        outcomes = [
+            self._judge.outcome(row, self._promotions.get(row["identity"], [])) for row in rows.iter_rows(named=True)
         ]
+        listed = {at: outcome for at, outcome in enumerate(outcomes) if outcome.verdict.listed}
+        older = self._by_identity(
+            self.scene.older_promotions([each.code for each in listed.values()]) if listed else ()
+        )
+        for at, outcome in listed.items():
+            if outcome.identity in older:
+                promotions = {each.pk: each for each in (*older[outcome.identity], *outcome.promotions)}
+                outcomes[at] = self._judge.outcome(rows.row(at, named=True), list(promotions.values()))
+        return outcomes
 
     @property
     def coverage(self) -> Coverage:

@@ -52,8 +52,8 @@ class Scene:
     zone: tzinfo = UTC
     expected: ExpectedPrices = field(default_factory=ExpectedPrices)
     promotions: Sequence[ItemPromotion] = ()
-    # Looks up, for some codes, the undated promotions that came with batches which have since settled.
-    settled_promotions: Callable[[list[str]], Sequence[ItemPromotion]] = lambda _: ()
+    # For the codes of listed items: also those that ended weeks ago, or came with a batch that has settled.
+    older_promotions: Callable[[list[str]], Sequence[ItemPromotion]] = lambda _: ()
     seen_tags: Sequence[SeenTag] = ()
     catalogue: Catalogue = field(default_factory=Catalogue)
     # Where this store differs from the catalogue.

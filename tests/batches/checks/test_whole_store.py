@@ -394,3 +394,16 @@ def test_a_draft_is_tried_on_items_in_no_batch_and_publishing_applies_it(shop):
     publish_rulebook(RulebookVersion.objects.create(definition=rules.to_json()), shop.head_office)
     runner.run_pending()
     assert shop.finding("B").state == "reclassified"
+
+
+def test_a_promotion_that_ended_weeks_ago_still_explains_a_tag(shop):
+    shop.send(promotions=f"item_ref,scope,price,starts_on,ends_on\nP,in_store,2,{day(-40)},{day(-30)}\n")
+    shop.show(shelf="P=2", pos="P=3")
+    assert "promotion_expired" in shop.finding("P").result.flags
+
+
+def test_a_promotion_that_came_with_a_batch_lasts_past_its_week_while_it_is_carried(world):
+    world.send(batch=batch("A=1>3"), promotions="item_ref,scope,price\nA,digital,2.50\n")
+    for night, online in ((0, "2.50"), (20, "2.50"), (21, "3")):
+        world.at(night, "05:00").show(everywhere="A=3", digital=f"A={online}")
+    assert (Finding.objects.count(), world.status().readiness) == (0, "ready")
