@@ -79,8 +79,9 @@ def common_causes(outcomes: Sequence[Outcome], scene: Scene) -> dict[str, Causes
 def _of_a_file(outcome: Outcome, scene: Scene) -> Iterator[Cause]:
     for surface, origin in outcome.suspect.items():
         yield Cause(Incident.Kind.SUSPECT, surface, clock.local_day(origin.holds_from, scene.zone))
-    day = outcome.open_batch.effective_on if outcome.open_batch else clock.local_day(scene.now, scene.zone)
-    yield from (Cause(Incident.Kind.LATE, surface, day) for surface in outcome.late)
+    for surface in outcome.late:
+        due = outcome.open_batch.waits[surface].until if outcome.open_batch else scene.now
+        yield Cause(Incident.Kind.LATE, surface, clock.local_day(due, scene.zone))
 
 
 def _failures(outcome: Outcome) -> Iterator[Cause]:

@@ -67,5 +67,7 @@ def _reprinted(scene: Scene, today: date) -> pl.Expr:
         | (scene.expected.of_batch("received_at", _MOMENT) > pl.col("seen_at"))
         | (pl.col("basis") != Basis.BATCH.value)
     )
-    moved = exported.is_not_null() & pl.col("shelf_price").ne_missing(exported)
-    return (newer & (confirmed | (moved & could_be_later))).fill_null(False)
+    priced = pl.col("shelf_price").is_not_null()
+    # An item that leaves the export has lost its tag, unless the export was already wrong about it.
+    moved = pl.when(priced).then(pl.col("shelf_price") != exported).otherwise(pl.col("seen_price") == exported)
+    return (newer & ((priced & confirmed) | (moved & could_be_later))).fill_null(False)

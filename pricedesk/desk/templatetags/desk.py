@@ -78,7 +78,7 @@ def price(row: ItemRow, name: str) -> str:
 
 @register.filter
 def shown(cell: Cell) -> str:
-    if not cell.compared:
+    if not cell.compared and not cell.at_fault:
         return SafeString('<span class="muted">not here</span>')
     if not cell.at_fault:
         return cell.price or "–"

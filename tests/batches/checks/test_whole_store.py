@@ -268,6 +268,7 @@ class TestTime:
         shop.send(batch=batch("A=1>1.20", effective=day(1)))
         assert (shop.at(1, "12:00").status().readiness, shop.at(2, "06:59").queue()) == ("closed", [])
         assert shop.at(2, "07:00").queue() == ["A not_determinable shelf+pos open"]
+        assert shop.finding("A").incident.effective_on == day(2)
 
     def test_a_sale_in_a_partial_files_old_row_ends_on_its_day(self, shop):
         feed = shop.feed("pos", "A", partial=True)
@@ -369,6 +370,14 @@ class TestTheWalk:
         look(shop.at(0, "06:00"), "M", "1.49")
         both(shop.at(30, "05:00"), "M=1.59", confirmed=False)
         assert (shop.queue(), [stop.row.item_ref for stop in Walk(shop.stores["A"]).stops]) == ([], ["M"])
+
+    @pytest.mark.parametrize(("seen", "queue"), [("1.50", ["X diverged shelf+pos open"]), ("2", [])])
+    @pytest.mark.parametrize("export", ["X= A=1", "A=1"])
+    def test_a_wrong_tag_is_not_forgotten_when_the_export_drops_its_item(self, shop, export, seen, queue):
+        both(shop, "X=2 A=1")
+        look(shop.at(0, "06:00"), "X", seen)
+        shop.at(1, "05:00").show(shelf=export, pos="X=2.10 A=1")
+        assert shop.queue() == queue
 
     def test_it_lists_faulty_tags_and_unconfirmed_ones_whose_price_changed(self, shop):
         def listed():
