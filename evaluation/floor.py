@@ -9,9 +9,9 @@ from batches.readers.records.record import read_record
 from batches.readers.source import Source
 from batches.readers.tables.batches import ParsedItem, items_in
 from rulebooks.money import Currency, Money
-from rulebooks.terms import STAMP_FIELDS, Route, Status, Surface
+from rulebooks.terms import STAMP_FIELDS, Status, Surface
 
-from .labels import PRICE_FIELDS, Answer, iso
+from .labels import PRICE_FIELDS, Answer, iso, route_of
 
 _SYSTEMS = (Surface.POS, Surface.DIGITAL)
 
@@ -30,7 +30,7 @@ def floor_answer(source: Source, currency: Currency = Currency()) -> Answer:  # 
         "effective_from": iso(record.batch.effective_from),
         "rulebook_id": record.rulebook_id,
         "batch_note": record.note,
-        "route": _route({item["divergence"] for item in items}).value,
+        "route": route_of({item["divergence"] for item in items}).value,
         "items": items,
     }
 
@@ -57,9 +57,3 @@ def _status(item: ParsedItem, prices: list[Money | None]) -> Status:
     if not (wrong := set(prices) - {item.batch_price}):
         return Status.ALIGNED
     return Status.NOT_PROPAGATED if item.previous_price in wrong else Status.DIVERGED
-
-
-def _route(statuses: set[str]) -> Route:
-    if statuses & {Status.DIVERGED, Status.NOT_DETERMINABLE}:
-        return Route.DECIDE
-    return Route.RETRY if Status.NOT_PROPAGATED in statuses else Route.CLEAR

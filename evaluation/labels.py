@@ -83,6 +83,13 @@ def _item_answer(checked: Outcome, currency: Currency) -> dict[str, Any]:
     }
 
 
+def route_of(statuses: set[str]) -> Route:
+    """Written apart from the product's own routing, which labels are there to check."""
+    if statuses & {Status.DIVERGED, Status.NOT_DETERMINABLE}:
+        return Route.DECIDE
+    return Route.RETRY if Status.NOT_PROPAGATED in statuses else Route.CLEAR
+
+
 def iso(day: date | None) -> str | None:
     return day.isoformat() if day else None
 

@@ -4,12 +4,14 @@ import struct
 from datetime import date
 from typing import Any
 
-from batches.lib import packing
+import msgpack
+import zstandard
+
 from batches.readers.tables.price_lists import PriceList, PriceRow, frame_of
 
 
 def read_first_format(data: bytes) -> PriceList:
-    document = packing.unpack(data)
+    document = msgpack.unpackb(zstandard.decompress(data))
     columns = (_column(*document[name]) for name in ("prices", "printed", "stamps", "on_sale"))
     spoiled = dict(document["spoiled"])
     cells = zip(document["codes"].split("\0"), _numbers(document["lines"]), *columns, strict=False)

@@ -43,9 +43,7 @@ class Catalogue:
         return code
 
     def item_codes(self, codes: list[str], key: str = "text") -> list[str]:
-        if key == "gtin" and self.entries:
-            return [self.item_code(code, key) for code in codes]
-        return list(map(self._owners.get, codes, codes)) if self._owners else codes
+        return [self.item_code(code, key) for code in codes]
 
     def codes(self, code: str) -> tuple[str, ...]:
         code = self.item_code(code)

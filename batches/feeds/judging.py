@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import cached_property
 
 from django.db.models import Q
@@ -60,34 +60,19 @@ def inherit_suspicion(draft: Capture) -> None:
 
 
 def past_of(capture: Capture) -> Past:
-    before = capture.feed_id, capture.store_id, capture.surface, capture.taken_at, capture.file.sha256
-    if not (recent := _latest(*before)):
+    earlier = Capture.objects.readable().in_series_of(capture).filter(taken_at__lte=capture.taken_at).newest_first()
+    # A file that is being read again under a repaired mapping is not its own past.
+    earlier = earlier.exclude(taken_at=capture.taken_at, file__sha256=capture.file.sha256).defer("measures")
+    if not (previous := earlier.first()):
         return Past()
-    healthy = recent if all(each.health in HEALTHY for each in recent) else _latest(*before, healthy=True)
+    healthy = list(earlier.filter(_BASELINE)[:BASELINE_CAPTURES])
     accepted = next((at for at, each in enumerate(healthy) if each.accepted), len(healthy))
     healthy = healthy[: accepted + 1]
     if capture.full and not any(each.full for each in healthy):
         # No run of partial files may leave a full one with nothing to be compared with.
-        healthy += _latest(*before, healthy=True, full=True)[:1]
+        healthy += earlier.filter(_BASELINE, full=True)[:1]
     figures = [Figures.from_json(each.figures) for each in reversed(healthy)]
-    return Past(figures, _prices(healthy), recent[0].digest, Health(recent[0].health), recent[0].repeats)
-
-
-def _latest(
-    feed: int | None,
-    store: int | None,
-    surface: str,
-    until: datetime,
-    sha256: str,
-    *,
-    healthy: bool = False,
-    full: bool = False,
-) -> list[Capture]:
-    """Of one series, up to a file. If that is being read again under a repaired mapping, it is not its own past."""
-    earlier = Capture.objects.readable().in_series(feed, store, surface).filter(taken_at__lte=until)
-    earlier = earlier.exclude(taken_at=until, file__sha256=sha256).defer("measures")
-    earlier = earlier.filter(_BASELINE if healthy else Q(), Q(full=True) if full else Q())
-    return list(earlier.newest_first()[:BASELINE_CAPTURES])
+    return Past(figures, _prices(healthy), previous.digest, Health(previous.health), previous.repeats)
 
 
 def last_healthy(series: Mapping[str, object]) -> Capture | None:

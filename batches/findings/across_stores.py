@@ -9,7 +9,6 @@ from django.db.models import Q
 from batches.lib import bulk, clock
 from batches.models import Finding, Incident
 
-from . import tallies
 from .causes import Cause
 
 ACROSS_STORES = 3
@@ -59,4 +58,3 @@ def _assign(incident_of: dict[int, int]) -> None:
     free = loose.select_for_update(skip_locked=True).values_list("pk", flat=True)
     members = [Finding(pk=pk, incident_id=incident_of[pk], updated_at=clock.now()) for pk in free]
     bulk.update(Finding, members, ["incident", "updated_at"])
-    tallies.mark_changed([], incidents=[member.incident_id for member in members])

@@ -41,9 +41,8 @@ class Ledger:
         self.store, self.now, self.revised_batches = store, now, revised_batches
         self.held: list[tuple[Finding, dict[str, Any]]] = []
         self.new: list[Finding] = []
-        # Once saved: those that changed, and the incidents that they were or are under.
+        # Once saved: those that changed.
         self.changed: list[Finding] = []
-        self.incidents: set[int | None] = set()
         self._log: list[tuple[Finding, Action.Kind, str]] = []
         self._incident_of: dict[tuple[str, str] | Cause, Incident] = {}
 
@@ -117,14 +116,12 @@ class Ledger:
             if _values(finding) != before or finding.pk in touched:
                 finding.updated_at = self.now
                 self.changed.append(finding)
-                self.incidents.add(before["incident_id"])
         bulk.update(Finding, self.changed, [*_FIELDS, "updated_at"])
         if self.new:
             bulk.insert_objects(Finding, self.new)
             ids = dict(self._live().values_list("product", "pk"))
             for finding in self.new:
                 finding.pk = ids[finding.product_id]
-        self.incidents.update(finding.incident_id for finding in (*self.new, *self.changed))
         rows = (
             {"finding_id": f.pk, "kind": kind, "note": note, "result_id": f.result_id} for f, kind, note in self._log
         )

@@ -14,7 +14,7 @@ from django.db.models import Count, Min, Q
 from batches.domain.lifecycle import CLAIMED, UNSETTLED, State
 from batches.lib import clock
 from batches.lib.bulk import among
-from batches.models import AffectedStore, Finding, Incident, Tally
+from batches.models import AffectedStore, Finding, Tally
 
 from . import fix_times
 
@@ -33,8 +33,6 @@ def _conditions(now: datetime) -> dict[str, Q]:
         "doubted": claimed & Q(looks_right=False, coded_awaiting__gt=""),
         "accepted": Q(state=State.ACCEPTED),
         "overdue": unsettled & Q(due_at__lt=now),
-        # These leave out chain-wide findings, so that they can be added up over stores.
-        **{f"own_{kind}": unsettled & Q(kind=kind, store__isnull=False) for kind in Finding.Kind.values},
     }
 
 
@@ -64,14 +62,8 @@ def fix_times_of(store_ids: list[int]) -> Counter[str]:
     return Counter({bucket: sum(part[bucket] for part in parts) for bucket in fix_times.BUCKETS})
 
 
-def mark_changed(
-    findings: Collection[Finding], stores: Iterable[int] = (), incidents: Iterable[int | None] = ()
-) -> None:
+def mark_changed(findings: Collection[Finding], stores: Iterable[int] = ()) -> None:
     """Call it once in a transaction, after its last change to a finding, so that locks are taken in one order."""
-    if ids := {pk for pk in (*incidents, *(finding.incident_id for finding in findings)) if pk}:
-        causes = Incident.objects.filter(pk__in=among(ids))
-        list(causes.select_for_update(no_key=True).order_by("pk").values_list("pk"))
-        causes.update(stale=True)
     touched = {*stores, *(finding.store_id for finding in findings if finding.store_id)}
     if shared := [finding.pk for finding in findings if not finding.store_id]:
         affected = AffectedStore.objects.filter(finding__in=among(shared))

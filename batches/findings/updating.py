@@ -34,7 +34,7 @@ def update_findings(verdicts: StoreVerdicts, now: datetime) -> set[int]:
     own, shared = (Ledger(store, now, verdicts.revised_batches) for store in (verdicts.store, None))
     _update_own(own, verdicts)
     _update_chain_wide(shared, verdicts)
-    tallies.mark_changed(shared.changed, [verdicts.store.pk], own.incidents | shared.incidents)
+    tallies.mark_changed(shared.changed, [verdicts.store.pk])
     return {
         f.product_id for f in (*own.new, *(finding for finding, _ in own.held)) if f.unsettled and not f.incident_id
     }
@@ -105,7 +105,6 @@ def _update_chain_wide(ledger: Ledger, verdicts: StoreVerdicts) -> None:
     ledger.save(touched={finding.pk for finding, _ in joined})
     moved = [link for link in mine.values() if before[link.pk] != (link.result_id, link.ended_at)]
     bulk.update(AffectedStore, moved, ["result", "ended_at"])
-    ledger.incidents.update(finding.incident_id for finding in live.values() if finding.pk in mine)
     bulk.insert(AffectedStore, ({"finding_id": f.pk, "result_id": result} for f, result in joined), store_id=store.pk)
 
 

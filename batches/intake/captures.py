@@ -3,9 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any
-
-from django.db.models import Q
 
 from batches.captures import extracts
 from batches.captures.taken import TakenTime
@@ -15,7 +12,6 @@ from batches.domain.watchers.terms import Health
 from batches.feeds.alerts import record_verdict
 from batches.feeds.judging import inherit_suspicion, judged
 from batches.models import Capture, SourceFile, Store
-from batches.models.captures import CaptureQuerySet
 from batches.readers.records.record import Reader
 from batches.readers.roles import Role
 from batches.readers.tables.price_lists import PriceList
@@ -83,12 +79,10 @@ class SaveOutcome(Enum):
 def save_capture(draft: CaptureDraft, siblings: Sequence[Capture]) -> SaveOutcome:
     """Judge it and store it, unless this very capture is there already. `siblings` came in the same upload."""
     capture = draft.capture
-    place = capture.store_id, capture.feed_id, capture.surface
-    # On most nights no capture has had these very prices, and nothing is asked about repeats.
-    known = bool(_any_with_digest(capture.store_id, capture.surface, capture.digest))
-    same = {"file__sha256": capture.file.sha256, "digest": capture.digest, "full": capture.full}
-    same_bytes = list(_earlier(*place).filter(**same)) if known else []
-    newest = next(iter(_newest(*place, full=capture.full)), None)
+    earlier = Capture.objects.filter(store=capture.store_id, surface=capture.surface).defer("measures", "figures")
+    earlier = (earlier if capture.store_id else earlier.filter(feed=capture.feed_id)).newest_first()
+    same_bytes = list(earlier.filter(file__sha256=capture.file.sha256, digest=capture.digest, full=capture.full))
+    newest = earlier.filter(full=capture.full).first()
     # A suspect file that is read again from other columns is news, even if its prices are the same.
     if any(draft.taken.is_same_as(c.taken_at) and (c.columns == capture.columns or not c.suspect) for c in same_bytes):
         return (
@@ -97,15 +91,14 @@ def save_capture(draft: CaptureDraft, siblings: Sequence[Capture]) -> SaveOutcom
 
     repeated = [each for each in same_bytes if each.taken_at < capture.taken_at]
     # One surface of a record may well stand still while the record as a whole is new.
-    if known and capture.file.role != Role.RECORD:
-        last = _earlier(*place).filter(feed=capture.feed, taken_at__lt=capture.taken_at).first()
+    if capture.file.role != Role.RECORD:
+        last = earlier.filter(feed=capture.feed, taken_at__lt=capture.taken_at).first()
         repeated += [last] if last and last.digest == capture.digest else []
     if draft.snapshot:
         judgement = judged(capture, draft.snapshot, capture.stores(), siblings)
         capture.health, capture.repeats = judgement.verdict, judgement.repeats
         capture.figures, capture.measures = judgement.figures.to_json(), [m.to_stored() for m in judgement.measures]
-    if known:
-        inherit_suspicion(capture)
+    inherit_suspicion(capture)
     if repeated:
         capture.news_at = min(each.news_at for each in repeated)
         capture.health = Health.SUSPECT if capture.suspect else Health.REPEAT
@@ -115,18 +108,3 @@ def save_capture(draft: CaptureDraft, siblings: Sequence[Capture]) -> SaveOutcom
     if capture.suspect:
         return SaveOutcome.SUSPECT
     return SaveOutcome.OLDER if is_older else SaveOutcome.REPEAT if repeated else SaveOutcome.STORED
-
-
-def _earlier(store_id: int | None, feed_id: int | None, surface: str) -> CaptureQuerySet:
-    captures = Capture.objects.filter(store=store_id, surface=surface).defer("measures", "figures").newest_first()
-    return captures.filter(feed=feed_id) if store_id is None else captures
-
-
-def _newest(store_id: int | None, feed_id: int | None, surface: str, *, full: bool) -> list[Capture]:
-    return list(_earlier(store_id, feed_id, surface).filter(full=full)[:1])
-
-
-def _any_with_digest(store_id: int | None, surface: str, digest: str) -> list[Any]:
-    return list(
-        Capture.objects.filter(Q(store=store_id) | Q(store=None), surface=surface, digest=digest).values("pk")[:1]
-    )

@@ -2,8 +2,10 @@
 
 import uuid
 from collections.abc import Collection
+from functools import reduce
+from operator import or_
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef
 
 from batches.captures.products import ensure_products
 from batches.domain.lifecycle import State
@@ -69,10 +71,7 @@ def _save_aliases(rows: CatalogueRows, ids: dict[str, int], *, replace: bool) ->
 
 def _merge_products_now_aliased() -> None:
     """A code may be in use before the catalogue says whose alias it is. Its past moves to that product."""
-    in_use = Q(
-        *(Q(Exists(model.objects.filter(product=OuterRef("pk")))) for model in (Item, Promotion, Finding)),
-        _connector=Q.OR,
-    )
+    in_use = reduce(or_, (Exists(model.objects.filter(product=OuterRef("pk"))) for model in (Item, Promotion, Finding)))
     withdrawn = []
     for stray in Product.objects.filter(in_use, listed=False, code__in=Alias.objects.values("code")):
         product = Alias.objects.get(code=stray.code).product

@@ -2,14 +2,12 @@
 
 import hashlib
 from dataclasses import dataclass, field
-from itertools import islice
 
 from django.db import transaction
 
 from batches.lib import clock
 from batches.models import Alias, Feed, Product, SavedProfile
 from batches.readers.formats.archives import unpack
-from batches.readers.formats.text import fold
 from batches.readers.profiles import Profile
 from batches.readers.roles import FIELDS, Field, FieldKind, Role
 from batches.readers.source import Problem, Source
@@ -37,16 +35,6 @@ class Sample:
     def signature(self) -> str:
         return hashlib.sha256(repr(self.layout.headers).encode()).hexdigest()[:16]
 
-    def column_name(self, at: int) -> str | int:
-        """A header survives columns being moved, so a position is used only where the header will not do."""
-        headers = self.layout.headers
-        named = (
-            self.layout.has_header
-            and fold(headers[at])
-            and [h.strip() for h in headers].count(headers[at].strip()) == 1
-        )
-        return headers[at].strip() if named else at + 1
-
 
 @dataclass
 class Trial:
@@ -64,7 +52,7 @@ class Trial:
 
 def sample_of(source: Source, role: Role, profile: Profile) -> Sample:
     layout = best_layout(source, role, profile)
-    rows = [cells for _, cells in islice((row for row in layout.body() if any(row[1])), SAMPLE_ROWS)]
+    rows = layout.first_rows(SAMPLE_ROWS)
     encoding = None if unpack(source).data.isascii() else layout.grid.detected.get("encoding")
     return Sample(layout, rows, propose(layout, rows, role, _known_codes()), encoding)
 

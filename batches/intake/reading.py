@@ -10,7 +10,7 @@ from batches.readers.records.record import Reader
 from batches.readers.roles import Role
 from batches.readers.source import Refusal
 
-from . import repairs
+from . import llm_reading, repairs
 from .contents import Contents
 from .saving import Saver
 
@@ -28,8 +28,6 @@ def run(claim: jobs.Claim) -> None:
     at_fault = files[0]
     try:
         if upload.reader == Reader.LLM:
-            from . import llm_reading  # noqa: PLC0415 - slow to load
-
             contents.llm_record = llm_reading.advance(claim, files[0], contents.store_of_record(files[0]))
             if contents.llm_record is None:
                 return

@@ -41,7 +41,7 @@ class Saver:
         self.save_promotions(catalogue)
         self.save_captures()
         self.save_histories()
-        queued = request_checks(self.changed, held)
+        queued = request_checks(self.changed)
         jobs.hand_turn_to_check(job, held)
         self.upload.checks.add(*(self.checks or queued))
         self.dismiss_earlier_failures()

@@ -40,11 +40,11 @@ def watched_checks(store_ids: list[int], now: datetime | None = None) -> CheckQu
 
 
 @transaction.atomic(savepoint=False)
-def request_checks(store_ids: Iterable[int], held: Iterable[Job] = ()) -> list[Check]:
+def request_checks(store_ids: Iterable[int]) -> list[Check]:
     """Queue each store once. Until it has run, its checks' routes are unknown. Returns those checks."""
     if not (stores := sorted(store_ids)):
         return []
-    queue.request(Job.Kind.CHECK_STORE, stores, held)
+    queue.request(Job.Kind.CHECK_STORE, stores)
     watched = list(watched_checks(stores).only("state").order_by())
     if idle := [check.pk for check in watched if check.state != Check.State.QUEUED]:
         Check.objects.filter(pk__in=among(idle)).update(state=Check.State.QUEUED, error="")

@@ -49,12 +49,10 @@ def lock(kind: Job.Kind, targets: Iterable[int]) -> list[Job]:
     return list(Job.objects.select_for_update().filter(kind=kind, target__in=wanted).order_by("target"))
 
 
-def request(kind: Job.Kind, targets: Iterable[int], held: Iterable[Job] = ()) -> None:
-    """Ask for a run. The request commits or rolls back with the caller's transaction, which has locked `held`."""
-    wanted = set(targets)
-    own = [job for job in held if job.target in wanted]
+def request(kind: Job.Kind, targets: Iterable[int]) -> None:
+    """Ask for a run. The request commits or rolls back with the caller's transaction."""
     with transaction.atomic(savepoint=False):
-        if idle := [job for job in (own if len(own) == len(wanted) else lock(kind, wanted)) if not job.wanted]:
+        if idle := [job for job in lock(kind, targets) if not job.wanted]:
             turn_at = timezone.now() + _GIVES_WAY_FOR[kind]
             Job.objects.filter(pk__in=among(job.pk for job in idle)).update(wanted=True, turn_at=turn_at)
             wake(len(idle))

@@ -42,12 +42,9 @@ class CaptureQuerySet(models.QuerySet["Capture"]):
         return self.exclude(extract="")
 
     def in_series_of(self, capture: "Capture") -> Self:
-        return self.in_series(capture.feed_id, capture.store_id, capture.surface)
-
-    def in_series(self, feed_id: int | None, store_id: int | None, surface: str) -> Self:
         """Those that the watchers compare with each other. Full files sent by hand are a feed of their own."""
-        captures = self.filter(feed=feed_id, store=store_id, surface=surface)
-        return captures.filter(full=True) if feed_id is None else captures
+        captures = self.filter(**capture.series)
+        return captures.filter(full=True) if capture.feed_id is None else captures
 
     def back_to_full(self) -> list["Capture"]:
         """Newest first, as far as the newest full one, which settles every item."""

@@ -142,7 +142,3 @@ def seen_by(user: "User") -> Q:
     stores = Store.objects.for_user(user)
     chain_wide = Feed.objects.serving(stores).filter(models.Exists(stores), chain_wide=True)
     return Q(store__in=stores) | Q(store=None, feed__in=chain_wide)
-
-
-def feeds_serving(stores: list[Store]) -> list[Feed]:
-    return list(Feed.objects.serving(stores))

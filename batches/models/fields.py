@@ -1,10 +1,9 @@
-from functools import cache
 from typing import Any, NoReturn
 
 from django import forms
 from django.db import models
 
-from rulebooks.terms import Surface, Term
+from rulebooks.terms import SURFACES, Surface
 
 
 class MoneyField(models.BigIntegerField):
@@ -32,10 +31,8 @@ def lasting_key(to: Any, *, null: bool = False) -> Any:
     return models.ForeignKey(to, models.PROTECT, related_name="+", db_index=False, null=null)
 
 
-class TermsField(models.Field):
-    """A few terms: a tuple in Python, words with spaces between in the database."""
-
-    terms: type[Term]
+class FlagsField(models.Field):
+    """A few words: a tuple in Python, with spaces between in the database."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         kwargs.setdefault("default", ())
@@ -44,11 +41,11 @@ class TermsField(models.Field):
     def get_internal_type(self) -> str:
         return "TextField"
 
-    def from_db_value(self, value: str | None, *_: Any) -> tuple[Term, ...]:
-        return _terms_in(self.terms, value or "")
+    def from_db_value(self, value: str | None, *_: Any) -> tuple[Any, ...]:
+        return self.to_python(value)
 
-    def to_python(self, value: Any) -> tuple[Term, ...]:
-        return _terms_in(self.terms, self.get_prep_value(value))
+    def to_python(self, value: Any) -> tuple[Any, ...]:
+        return tuple(self.get_prep_value(value).split())
 
     def get_prep_value(self, value: Any) -> str:
         return value if isinstance(value, str) else " ".join(value or ())
@@ -56,31 +53,17 @@ class TermsField(models.Field):
     def value_to_string(self, obj: models.Model) -> str:
         return self.get_prep_value(getattr(obj, self.attname))
 
+
+class SurfacesField(FlagsField):
+    def to_python(self, value: Any) -> tuple[Surface, ...]:
+        named = super().to_python(value)
+        return tuple(surface for surface in SURFACES if surface in named)
+
     def formfield(self, *_: Any, **kwargs: Any) -> forms.Field | None:
-        widget = forms.CheckboxSelectMultiple
-        choices = self.terms.choices()
+        widget, choices = forms.CheckboxSelectMultiple, Surface.choices()
         return forms.MultipleChoiceField(
             choices=choices, widget=widget, required=not self.blank, initial=self.default, help_text=self.help_text
         )
-
-
-class SurfacesField(TermsField):
-    terms = Surface
-
-
-class FlagsField(TermsField):
-    """Plain words, since each advisory adds a flag of its own."""
-
-    def from_db_value(self, value: str | None, *_: Any) -> tuple[Any, ...]:
-        return tuple((value or "").split())
-
-    def to_python(self, value: Any) -> tuple[Any, ...]:
-        return tuple(self.get_prep_value(value).split())
-
-
-@cache
-def _terms_in(terms: type[Term], words: str) -> tuple[Term, ...]:
-    return tuple(term for term in terms if term in words.split())
 
 
 class AppendOnlyError(Exception):

@@ -109,9 +109,9 @@ class Finding(models.Model):
         indexes = [
             models.Index(fields=["store", "id"], name="findings_of_a_store"),
             models.Index(fields=["id"], condition=_LIVE, name="live_findings"),
-            # A region's incidents and a search are counted from these alone. SQLite needs `closed_at` in them for that.
+            # Incidents and a search are counted from these alone. SQLite needs `closed_at` in them for that.
             models.Index(
-                fields=["store", "incident", "state", "overcharging", "kind", "closed_at"],
+                fields=["incident", "store", "state", "overcharging", "kind", "closed_at"],
                 condition=_LIVE & Q(incident__isnull=False),
                 name="live_findings_by_incident",
             ),

@@ -1,5 +1,4 @@
 from django.db import models
-from django.db.models import Q
 
 from batches.lib import clock
 from rulebooks.terms import Surface
@@ -34,29 +33,11 @@ class Incident(models.Model):
     subject = models.CharField(max_length=100)
     opened_at = models.DateTimeField(default=clock.now)
 
-    # Its unsettled findings in all stores. As with a Tally, these are not used while they are stale.
-    stale = models.BooleanField(default=True)
-    unsettled = models.PositiveIntegerField(default=0)
-    still_open = models.PositiveIntegerField(default=0)
-    overcharges = models.PositiveIntegerField(default=0)
-    store_count = models.PositiveIntegerField(default=0)
-    first_store = models.CharField(max_length=30, blank=True)
-    # With its settled findings too.
-    finding_count = models.PositiveIntegerField(default=0)
-    whole_store_count = models.PositiveIntegerField(default=0)
-    whole_first_store = models.CharField(max_length=30, blank=True)
-
     class Meta:
         constraints = [
             models.UniqueConstraint(
                 fields=["effective_on", "batch_ref", "kind", "subject"], name="one_incident_per_cause"
             )
-        ]
-        indexes = [
-            models.Index(
-                fields=["-overcharges", "-unsettled"], condition=Q(unsettled__gt=0), name="incidents_worst_first"
-            ),
-            models.Index(fields=["id"], condition=Q(stale=True), name="stale_incidents"),
         ]
 
     def __str__(self) -> str:

@@ -52,13 +52,11 @@ def validate_closed_days(text: str) -> None:
 class StoreQuerySet(models.QuerySet["Store"]):
     def for_user(self, user: "User", access: Access = Access.VIEWER) -> Self:
         """All access control starts here: every other `for_user` is built on this."""
-        return self.all() if user.is_head_office else self.with_member(user, access)
+        memberships = Membership.objects.filter(user=user, role__gte=access)
+        return self.all() if user.is_head_office else self.filter(pk__in=memberships.values("store"))
 
     def active(self) -> Self:
         return self.filter(active=True)
-
-    def with_member(self, user: "User", access: Access = Access.VIEWER) -> Self:
-        return self.filter(pk__in=Membership.objects.filter(user=user, role__gte=access).values("store"))
 
 
 class Store(models.Model):

@@ -22,9 +22,6 @@ class Tally(models.Model):
     doubted = models.PositiveIntegerField(default=0)
     accepted = models.PositiveIntegerField(default=0)
     overdue = models.PositiveIntegerField(default=0)
-    own_exception = models.PositiveIntegerField(default=0)
-    own_record_to_open = models.PositiveIntegerField(default=0)
-    own_advisory = models.PositiveIntegerField(default=0)
 
     # See batches.findings.fix_times.
     fixed_in_1h = models.PositiveIntegerField(default=0)

@@ -23,12 +23,18 @@ def write_history(claim: jobs.Claim) -> None:
     chain_wide = claim.job.kind == Job.Kind.CHAIN_HISTORY
     owner = {"store_id": None, "feed_id": target} if chain_wide else {"store_id": target}
     stores = list(Feed.objects.get(pk=target).served_stores() if chain_wide else Store.objects.filter(pk=target))
-    surfaces = dict(_behind_since(**owner))
+    surfaces = dict(
+        Capture.objects.filter(**owner, in_history=False).values_list("surface").annotate(Min("holds_from"))
+    )
     for surface in sorted(surfaces):
         _replay(claim, owner | {"surface": surface}, surfaces[surface], stores)
     if surfaces:
         # A promotion's batch may have lacked a regular price that history now holds.
-        request_checks(set(_lacking_regular_prices([store.pk for store in stores])))
+        system = Check.objects.standing().filter(
+            store__in=stores, batch__file=None, received_at__gt=clock.now() - REPRICED_FOR
+        )
+        lacking = system.filter(batch__items__isnull=False, batch__items__batch_price=None)
+        request_checks(set(lacking.values_list("store", flat=True)))
 
 
 def _replay(claim: jobs.Claim, series: dict[str, Any], since: datetime, stores: list[Store]) -> None:
@@ -53,11 +59,13 @@ def _replay(claim: jobs.Claim, series: dict[str, Any], since: datetime, stores: 
         if rewinds:
             SurfaceState.objects.filter(**series, valid_from__gte=since).delete()
         for capture, change in changes.items():
-            _write(capture, change, series)
+            alike = series | {"valid_from": capture.holds_from, "capture_id": capture.pk}
+            bulk.insert_columns(SurfaceState, change.rows.to_dict(as_series=False), **alike)
         _mark_as_written(later)
         risen = sorted({key for change in changes.values() for key in change.may_have_risen})
+        selling_there = [store.pk for store in stores if selling_surface(store) == series["surface"]]
         # A changed past, or a first capture after an imported one, can bear on any item.
-        _request_judging(stores, series, [""] if rewinds or not earlier else risen)
+        request_judging(selling_there, [""] if rewinds or not earlier else risen, wake=series["store_id"] is None)
 
 
 def _mark_as_written(captures: Collection[Capture]) -> None:
@@ -67,32 +75,9 @@ def _mark_as_written(captures: Collection[Capture]) -> None:
         Capture.objects.filter(pk__in=alike, health=health).update(in_history=True)
 
 
-def _request_judging(stores: list[Store], series: dict[str, Any], item_refs: list[str]) -> None:
-    selling_there = [store.pk for store in stores if selling_surface(store) == series["surface"]]
-    request_judging(selling_there, item_refs, wake=series["store_id"] is None)
-
-
 def _changes(earlier: list[Capture], later: list[Capture], *, shared: bool) -> dict[Capture, PriceChanges]:
     """Both are oldest first."""
     shown = SurfacePrices()
     for capture in earlier if later else ():
         shown.put(extracts.load(capture.extract), full=capture.full)
     return {each: shown.change_to(extracts.load(each.extract), full=each.full, shared=shared) for each in later}
-
-
-def _write(capture: Capture, change: PriceChanges, series: dict[str, Any]) -> None:
-    shared = series | {"valid_from": capture.holds_from, "capture_id": capture.pk}
-    bulk.insert_columns(SurfaceState, change.rows.to_dict(as_series=False), **shared)
-
-
-def _behind_since(**owner: int | None) -> list[Any]:
-    return list(Capture.objects.filter(**owner, in_history=False).values_list("surface").annotate(Min("holds_from")))
-
-
-def _lacking_regular_prices(store_ids: list[int]) -> list[int]:
-    system = Check.objects.standing().filter(
-        store__in=store_ids, batch__file=None, received_at__gt=clock.now() - REPRICED_FOR
-    )
-    return list(
-        system.filter(batch__items__isnull=False, batch__items__batch_price=None).values_list("store", flat=True)
-    )

@@ -11,8 +11,7 @@ from django.db.models import Q, QuerySet
 from batches.domain.catalogue import Catalogue
 from batches.domain.watchers.terms import Health
 from batches.lib.bulk import among
-from batches.models import Capture, Store, SurfaceState
-from batches.models.feeds import feeds_serving
+from batches.models import Capture, Feed, Store, SurfaceState
 from rulebooks.money import Money
 from rulebooks.terms import Surface
 
@@ -21,7 +20,7 @@ from .ends import Written, across_sources, has_several_sources, with_ends
 
 def states_of(store: Store, **lookups: Any) -> QuerySet[SurfaceState]:
     """The store's own, and those of the chain-wide feeds that serve it."""
-    chain = [feed.pk for feed in feeds_serving([store]) if feed.chain_wide]
+    chain = [feed.pk for feed in Feed.objects.serving([store]) if feed.chain_wide]
     return SurfaceState.objects.filter(Q(store=store, **lookups) | Q(store=None, feed__in=chain, **lookups))
 
 

@@ -9,6 +9,7 @@ from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 from annotated_types import Ge, MinLen, Predicate
+from pydantic import TypeAdapter, ValidationError
 
 from batches.readers.formats.text import read_toml
 
@@ -124,8 +125,6 @@ def read_profile(source: Source) -> Profile:
 
 @lru_cache(maxsize=256)
 def _validated(settings_json: str) -> Profile:
-    from pydantic import TypeAdapter, ValidationError  # noqa: PLC0415 - slow to load, and many commands name no profile
-
     try:
         return TypeAdapter(Profile).validate_json(settings_json, strict=True)
     except ValidationError as error:

@@ -23,11 +23,14 @@ class Timelines:
         owners = {known: code for code in codes for known in catalogue.codes(code)}
         self.imported: dict[str, dict[str, list[Point]]] = defaultdict(lambda: defaultdict(list))
         self.descriptions: dict[str, str] = {}
-        for ref, unit, description, day, price, promoted in _imported(store, owners.keys()):
-            self.imported[owners[ref]][unit].append(Point(day, price, promoted))
+        past = PastPrice.objects.filter(store=store, item_ref__in=owners).order_by("day")
+        for ref, unit, description, *point in past.values_list("item_ref", "unit", "description", *Point._fields):
+            self.imported[owners[ref]][unit].append(Point(*point))
             self.descriptions[owners[ref]] = description
+
         self.promotions: dict[str, list[Any]] = defaultdict(list)
-        for code, scope, *terms in _promotions(store, codes):
+        on_file = Promotion.objects.filter(promotion_list__stores=store, product__code__in=codes).distinct()
+        for code, scope, *terms in on_file.values_list("product__code", "scope", "price", "starts_on", "ends_on"):
             if self.surface in PIR_1.surfaces_named_by(Scope(scope)):
                 self.promotions[code].append(terms)
 
@@ -55,13 +58,3 @@ class Timelines:
             price == state.price and (starts_on or last) <= last and first <= (ends_on or first)
             for price, starts_on, ends_on in self.promotions.get(code, ())
         )
-
-
-def _imported(store: Store, refs: Collection[str]) -> list[Any]:
-    past = PastPrice.objects.filter(store=store, item_ref__in=refs).order_by("day")
-    return list(past.values_list("item_ref", "unit", "description", "day", "price", "on_promotion"))
-
-
-def _promotions(store: Store, codes: Collection[str]) -> list[Any]:
-    on_file = Promotion.objects.filter(promotion_list__stores=store, product__code__in=codes)
-    return list(on_file.values_list("product__code", "scope", "price", "starts_on", "ends_on").distinct())

@@ -157,14 +157,8 @@ def _cause(error: Exception) -> str:
     return f"An internal error ({type(error).__name__}) stopped it"
 
 
-def _release(job_id: int, claim: uuid.UUID | None, failure: str, *, counted: bool = True) -> None:
-    done = Job.objects.filter(pk=job_id, claim=claim, wanted=False)
-    if failure or not done.update(attempts=0, claim=None, claimed_until=None):
-        _retry_or_fail(job_id, claim, failure, counted=counted)
-
-
 @transaction.atomic
-def _retry_or_fail(job_id: int, claim: uuid.UUID | None, failure: str, *, counted: bool) -> None:
+def _release(job_id: int, claim: uuid.UUID | None, failure: str, *, counted: bool = True) -> None:
     job = Job.objects.select_for_update().filter(pk=job_id, claim=claim).first()
     if job is None:
         return

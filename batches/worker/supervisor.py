@@ -12,12 +12,10 @@ from django.db import close_old_connections, connections, transaction
 from django.utils import timezone
 from django_q.cluster import Cluster
 
-from batches import jobs
 from batches.feeds import lateness
 from batches.findings import tallies
 from batches.intake.inbox import Inbox
 from batches.models import Job, Worker
-from batches.selectors.incidents import refresh_incidents
 
 from . import runner
 
@@ -38,7 +36,7 @@ def supervise(should_stop: Callable[[], bool]) -> None:
     cluster.start()
     try:
         while cluster.sentinel.is_alive() and not should_stop():
-            for chore in (lambda: _beat(name), inbox.scan, runner.sweep, _recount):
+            for chore in (lambda: _beat(name), inbox.scan, runner.sweep, lambda: tallies.refresh(RECOUNTS_A_TICK)):
                 _attempt(chore)
             time.sleep(TICK_SECONDS)
     finally:
@@ -65,13 +63,6 @@ def _beat(name: str) -> None:
         with transaction.atomic():
             if Job.objects.select_for_update(skip_locked=True).filter(pk=job.pk, claim=job.claim).exists():
                 Job.objects.filter(pk=job.pk).update(claimed_until=until)
-
-
-def _recount() -> None:
-    tallies.refresh(limit=RECOUNTS_A_TICK)
-    # While checks run, the next would make an incident's totals stale again at once.
-    if not jobs.waiting().filter(kind=Job.Kind.CHECK_STORE).exists():
-        refresh_incidents()
 
 
 def _is_running(pid: int | None) -> bool:

@@ -28,7 +28,6 @@ from batches.models import (
     Store,
     Upload,
 )
-from batches.selectors.incidents import refresh_incidents
 from rulebooks.models import RulebookVersion
 from rulebooks.money import SCALE
 from rulebooks.terms import SURFACES, Status
@@ -52,7 +51,6 @@ def fill(total: str, seed: str) -> dict[str, Any]:
         for statement in ("VACUUM ANALYZE", "CHECKPOINT") if connection.vendor == "postgresql" else ("ANALYZE",):
             cursor.execute(statement)
     tallies.refresh()
-    refresh_incidents()
     users: Any = get_user_model().objects
     people = {"office": users.create_superuser("office"), "desk": users.create_user("desk")}
     Membership.objects.create(user=people["desk"], store=stores[-1])

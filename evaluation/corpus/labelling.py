@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from evaluation.labels import PRICE_FIELDS, Case, Labels, iso
+from evaluation.labels import PRICE_FIELDS, Case, Labels, iso, route_of
 from rulebooks.money import Currency
-from rulebooks.terms import STAMP_FIELDS, SURFACES, Route, Scope, Status
+from rulebooks.terms import STAMP_FIELDS, SURFACES, Scope
 
 from .built import BuiltItem, BuiltRecord, Shown
 from .layouts import UNPRINTED, render
@@ -28,17 +28,10 @@ def labels_of(record: BuiltRecord, layout: str = "record") -> Labels:
             "effective_from": iso(record.effective_from),
             "rulebook_id": record.rulebook_id,
             "batch_note": record.note,
-            "route": _route(record).value,
+            "route": route_of({item.status for item in record.items}).value,
             "items": [printed(_item_labels(item)) for item in record.items],
         }
     )
-
-
-def _route(record: BuiltRecord) -> Route:
-    statuses = {item.status for item in record.items}
-    if statuses & {Status.DIVERGED, Status.NOT_DETERMINABLE}:
-        return Route.DECIDE
-    return Route.RETRY if Status.NOT_PROPAGATED in statuses else Route.CLEAR
 
 
 def _item_labels(item: BuiltItem) -> dict[str, Any]:

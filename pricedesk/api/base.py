@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, cast
 
 from django.db.models import QuerySet
@@ -20,6 +20,11 @@ EXPORT_PATH = r"export\.(?P<file_format>csv|xlsx)"
 exports_a_file = extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY}, filters=True)
 
 
+def refuse_unknown(names: Iterable[str], known: Iterable[str], message: str) -> None:
+    if stray := sorted(set(names) - set(known)):
+        raise serializers.ValidationError(dict.fromkeys(stray, message))
+
+
 class IsHeadOffice(permissions.IsAuthenticated):
     message = "This is for head office."
 
@@ -35,8 +40,9 @@ class AlwaysJson(DefaultContentNegotiation):
 
 
 class ScopedViewSet(viewsets.ReadOnlyModelViewSet):
-    """Lists and shows what `visible` returns, after `shaped` has turned a page of it into what the serializer takes."""
+    """Lists and shows what the user may see of `queryset`. `shaped` makes a page of it fit the serializer."""
 
+    queryset: Any
     content_negotiation_class = AlwaysJson
     lookup_value_regex = r"[0-9]{1,18}"
 
@@ -49,13 +55,13 @@ class ScopedViewSet(viewsets.ReadOnlyModelViewSet):
         return Store.objects.for_user(self.user)
 
     def visible(self) -> QuerySet[Any]:
-        raise NotImplementedError
+        return self.queryset.for_user(self.user)
 
     def shaped(self, objects: list[Any]) -> list[Any]:
         return objects
 
     def get_queryset(self) -> QuerySet[Any]:
-        return super().get_queryset() if getattr(self, "swagger_fake_view", False) else self.visible()
+        return self.queryset.none() if getattr(self, "swagger_fake_view", False) else self.visible()
 
     def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
         # A detail route's parameters are its own, and must not make its object vanish.
@@ -63,8 +69,7 @@ class ScopedViewSet(viewsets.ReadOnlyModelViewSet):
             return queryset
         filter_set = DjangoFilterBackend().get_filterset_class(self, queryset)
         known = {"cursor", "page_size", *(filter_set.base_filters if filter_set else ())}
-        if stray := sorted(set(self.request.query_params) - known):
-            raise serializers.ValidationError(dict.fromkeys(stray, "There is no such filter."))
+        refuse_unknown(self.request.query_params, known, "There is no such filter.")
         return super().filter_queryset(queryset)
 
     def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
@@ -92,3 +97,10 @@ class ScopedViewSet(viewsets.ReadOnlyModelViewSet):
         bound = serializer(data=self.request.data if data is None else data, context=self.get_serializer_context())
         bound.is_valid(raise_exception=True)
         return bound.validated_data
+
+
+class HeadOfficeViewSet(ScopedViewSet):
+    permission_classes = [IsHeadOffice]
+
+    def visible(self) -> QuerySet[Any]:
+        return self.queryset.all()

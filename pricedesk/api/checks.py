@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.db.models import BigIntegerField, ExpressionWrapper, F, QuerySet
+from django.db.models import BigIntegerField, ExpressionWrapper, F
 from django.http import Http404, HttpResponseBase
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -112,12 +112,9 @@ def _exception_list(view: ScopedViewSet, summary: BatchSummary, which: Finding.K
 class BatchViewSet(ScopedViewSet):
     """Batches, with totals over your stores."""
 
-    queryset = Batch.objects.none()
+    queryset = Batch.objects.all()
     serializer_class = BatchSerializer
     filterset_class = BatchFilter
-
-    def visible(self) -> QuerySet[Batch]:
-        return Batch.objects.for_user(self.user)
 
     def shaped(self, objects: list[Batch]) -> list[BatchSummary]:
         return batch_summaries(objects, self.stores)
@@ -150,16 +147,9 @@ class BatchViewSet(ScopedViewSet):
 class CheckViewSet(ScopedViewSet):
     """One batch in one store."""
 
-    queryset = Check.objects.none()
+    queryset = Check.objects.select_related("store", "batch", "rulebook").prefetch_related("captures__file")
     serializer_class = CheckSerializer
     filterset_class = CheckFilter
-
-    def visible(self) -> QuerySet[Check]:
-        return (
-            Check.objects.for_user(self.user)
-            .select_related("store", "batch", "rulebook")
-            .prefetch_related("captures__file")
-        )
 
     @extend_schema(parameters=[ListQuery], responses=ExceptionListSerializer)
     @action(detail=True)

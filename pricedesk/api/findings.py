@@ -18,7 +18,7 @@ from pricedesk.web.exports import export_findings
 from pricedesk.web.filters import FindingFilter, visible_incidents
 from rulebooks.terms import Status, Surface
 
-from .base import EXPORT_PATH, ScopedViewSet, exports_a_file
+from .base import EXPORT_PATH, ScopedViewSet, exports_a_file, refuse_unknown
 from .checks import CaptureSerializer
 from .errors import Conflict
 from .items import ItemSerializer, terms
@@ -95,8 +95,7 @@ class DeedSerializer(serializers.Serializer):
         return owner
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        if stray := sorted(set(self.initial_data) - set(self.fields)):
-            raise serializers.ValidationError(dict.fromkeys(stray, "An action has no such field."))
+        refuse_unknown(self.initial_data, self.fields, "An action has no such field.")
         return attrs
 
 
@@ -140,12 +139,9 @@ class IncidentSerializer(serializers.Serializer):
 class FindingViewSet(ScopedViewSet):
     """The queue's rows, in every state unless filtered."""
 
-    queryset = Finding.objects.none()
+    queryset = Finding.objects.select_related("owner").defer("memory", "claimed_at")
     serializer_class = FindingDetailSerializer
     filterset_class = FindingFilter
-
-    def visible(self) -> QuerySet[Finding]:
-        return Finding.objects.for_user(self.user).select_related("owner").defer("memory", "claimed_at")
 
     def get_serializer_class(self) -> type[serializers.Serializer]:
         return FindingDetailSerializer if self.detail else FindingSerializer
@@ -168,8 +164,8 @@ class FindingViewSet(ScopedViewSet):
     def act(self, request: Request, pk: str) -> Response:
         """Record an action. `retry` records that someone asked for a re-run elsewhere; nothing is sent."""
         finding, deed = self.get_object(), self.validated(SingleDeedSerializer)
-        versions = {finding.pk: deed["version"]} if "version" in deed else None
-        receipt = self._act(Finding.objects.filter(pk=finding.pk), deed, versions)
+        versions = {finding.pk: deed.pop("version")} if "version" in deed else None
+        receipt = actions.act(self.user, Finding.objects.filter(pk=finding.pk), **deed, versions=versions)
         if receipt.conflicts:
             raise Conflict(f"Nothing was recorded, because this came first: {receipt.conflicts[finding.pk]}.")
         return self.shown(self.get_object(), 201)
@@ -185,17 +181,14 @@ class FindingViewSet(ScopedViewSet):
             findings = findings.filter(pk__in=deed["ids"])
             if missing := set(deed["ids"]) - set(findings.values_list("pk", flat=True)):
                 raise serializers.ValidationError({"ids": f"There is no finding {min(missing)}."})
-        return Response(ReceiptSerializer(self._act(findings, deed)).data)
+        receipt = actions.act(self.user, findings, deed["kind"], deed["note"], owner=deed["owner"])
+        return Response(ReceiptSerializer(receipt).data)
 
     @exports_a_file
     @action(detail=False, url_path=EXPORT_PATH)
     def export(self, request: Request, file_format: str) -> HttpResponseBase:
         findings, chosen = self.filter_queryset(self.get_queryset()).order_by("pk"), self.filters
         return export_findings(findings, chosen.stores, chosen.waiting_rows(), file_format)
-
-    def _act(self, findings: QuerySet[Finding], deed: dict[str, Any], versions: Any = None) -> actions.Receipt:
-        kind = Action.Kind(deed["kind"])
-        return actions.act(self.user, findings, kind, deed["note"], owner=deed["owner"], versions=versions)
 
 
 class IncidentViewSet(ScopedViewSet):

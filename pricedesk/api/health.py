@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
@@ -16,7 +15,7 @@ from batches.intake import repairs
 from batches.models import Capture, FeedAlert, FeedEvent, Repair, Setup
 from pricedesk.web.filters import AlertFilter, CaptureFilter
 
-from .base import IsHeadOffice, ScopedViewSet
+from .base import HeadOfficeViewSet, IsHeadOffice, ScopedViewSet, refuse_unknown
 from .checks import CaptureSerializer
 from .items import terms
 
@@ -96,12 +95,9 @@ class ThresholdsSerializer(serializers.Serializer):
 class CaptureViewSet(ScopedViewSet):
     """What each file said about one surface, with the watchers' verdict and figures."""
 
-    queryset = Capture.objects.none()
+    queryset = Capture.objects.select_related("file", "feed", "store")
     serializer_class = JudgedCaptureSerializer
     filterset_class = CaptureFilter
-
-    def visible(self) -> QuerySet[Capture]:
-        return Capture.objects.for_user(self.user).select_related("file", "feed", "store")
 
     @extend_schema(request=NewNormalSerializer)
     @action(detail=True, methods=["post"])
@@ -114,24 +110,17 @@ class CaptureViewSet(ScopedViewSet):
 class AlertViewSet(ScopedViewSet):
     """Suspect, unreadable and late files, open and closed unless filtered."""
 
-    queryset = FeedAlert.objects.none()
+    queryset = FeedAlert.objects.select_related("feed", "store")
     serializer_class = AlertSerializer
     filterset_class = AlertFilter
 
-    def visible(self) -> QuerySet[FeedAlert]:
-        return FeedAlert.objects.for_user(self.user).select_related("feed", "store")
 
-
-class RepairViewSet(ScopedViewSet):
+class RepairViewSet(HeadOfficeViewSet):
     """Mappings proposed for feeds whose columns changed. Head office only."""
 
-    queryset = Repair.objects.none()
+    queryset = Repair.objects.select_related("feed", "file", "decided_by")
     serializer_class = RepairSerializer
-    permission_classes = [IsHeadOffice]
     filterset_fields = ["state"]
-
-    def visible(self) -> QuerySet[Repair]:
-        return Repair.objects.select_related("feed", "file", "decided_by")
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
@@ -161,8 +150,7 @@ class ThresholdsView(APIView):
         """Change those that are named."""
         asked = ThresholdsSerializer(data=request.data)
         asked.is_valid(raise_exception=True)
-        if stray := sorted(set(request.data) - set(asked.fields)):
-            raise serializers.ValidationError(dict.fromkeys(stray, "Thresholds go under watchers or rises."))
+        refuse_unknown(request.data, asked.fields, "Thresholds go under watchers or rises.")
         with transaction.atomic():
             setup = Setup.current()
             set_for_watchers(setup.watcher_thresholds | asked.validated_data.get("watchers", {}), request.user)

@@ -17,6 +17,13 @@ class PriceField(serializers.CharField):
         return instance.price(str(self.field_name))
 
 
+class MoneyField(serializers.CharField):
+    """An amount in the currency of the context's store, or else of the row's own."""
+
+    def get_attribute(self, instance: Any) -> Any:
+        return (self.context.get("store") or instance.store).money.format(super().get_attribute(instance))
+
+
 class TermField(serializers.ChoiceField):
     """Null, not "", where there is no value."""
 

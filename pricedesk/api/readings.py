@@ -1,4 +1,3 @@
-from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema_serializer
 from rest_framework import serializers
 
@@ -6,7 +5,7 @@ from batches.models import LlmCall, LlmReading
 from batches.readers.freetext.slots import Slot
 from evaluation.models import Run
 
-from .base import IsHeadOffice, ScopedViewSet
+from .base import HeadOfficeViewSet, refuse_unknown
 
 
 class ValueSerializer(serializers.Serializer):
@@ -60,8 +59,7 @@ class ConfirmationSerializer(serializers.Serializer):
 
     def validate(self, attrs: dict[str, list[str]]) -> dict[str, list[str]]:
         # A misspelt list would confirm the very items that it names.
-        if stray := sorted(set(self.initial_data) - set(self.fields)):
-            raise serializers.ValidationError(dict.fromkeys(stray, "A confirmation has no such field."))
+        refuse_unknown(self.initial_data, self.fields, "A confirmation has no such field.")
         return attrs
 
 
@@ -91,23 +89,15 @@ class EvaluationSerializer(serializers.ModelSerializer):
         ]  # fmt: skip
 
 
-class LlmCallViewSet(ScopedViewSet):
+class LlmCallViewSet(HeadOfficeViewSet):
     """The ledger of calls to the language model. Head office only."""
 
     queryset = LlmCall.objects.all()
     serializer_class = LlmCallSerializer
-    permission_classes = [IsHeadOffice]
-
-    def visible(self) -> QuerySet[LlmCall]:
-        return LlmCall.objects.all()
 
 
-class EvaluationViewSet(ScopedViewSet):
+class EvaluationViewSet(HeadOfficeViewSet):
     """Saved runs of `pricedesk evaluate`. Head office only."""
 
     queryset = Run.objects.all()
     serializer_class = EvaluationSerializer
-    permission_classes = [IsHeadOffice]
-
-    def visible(self) -> QuerySet[Run]:
-        return Run.objects.all()

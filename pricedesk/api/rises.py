@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.db.models import QuerySet
 from django.http import HttpResponseBase
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -14,6 +13,7 @@ from pricedesk.web.exports import RISES, export_rows
 from pricedesk.web.filters import RiseFilter
 
 from .base import EXPORT_PATH, ScopedViewSet, exports_a_file
+from .items import MoneyField
 
 
 class RiseSerializer(serializers.ModelSerializer):
@@ -22,8 +22,8 @@ class RiseSerializer(serializers.ModelSerializer):
     store = serializers.CharField(source="store.code")
     currency = serializers.CharField(source="store.currency")
     date = serializers.DateField(source="day")
-    baseline = serializers.SerializerMethodField()
-    price = serializers.SerializerMethodField()
+    baseline = MoneyField(read_only=True)
+    price = MoneyField(read_only=True)
     rise_pct = serializers.FloatField()
     batch_ref = serializers.CharField(
         source="batch.reference", allow_null=True, help_text="The batch that explains it."
@@ -37,12 +37,6 @@ class RiseSerializer(serializers.ModelSerializer):
             "severity", "cycling", "batch", "batch_ref", "raised_at", "withdrawn_at", "acknowledged_at",
             "acknowledged_by", "note",
         ]  # fmt: skip
-
-    def get_baseline(self, rise: Rise) -> str:
-        return str(rise.store.money.format(rise.baseline))
-
-    def get_price(self, rise: Rise) -> str:
-        return str(rise.store.money.format(rise.price))
 
 
 class AcknowledgementSerializer(serializers.Serializer):
@@ -60,12 +54,9 @@ class AcknowledgedSerializer(serializers.Serializer):
 class RiseViewSet(ScopedViewSet):
     """Rises of regular prices, in every state unless filtered."""
 
-    queryset = Rise.objects.none()
+    queryset = Rise.objects.select_related("store", "batch", "acknowledged_by")
     serializer_class = RiseSerializer
     filterset_class = RiseFilter
-
-    def visible(self) -> QuerySet[Rise]:
-        return Rise.objects.for_user(self.user).select_related("store", "batch", "acknowledged_by")
 
     @extend_schema(request=AcknowledgementSerializer)
     @action(detail=True, methods=["post"])

@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
@@ -14,7 +13,7 @@ from rulebooks.forms import RulebookForm
 from rulebooks.models import RulebookVersion
 from rulebooks.terms import Route, Status
 
-from .base import IsHeadOffice, ScopedViewSet
+from .base import IsHeadOffice, ScopedViewSet, refuse_unknown
 from .items import ItemSerializer
 
 
@@ -57,14 +56,11 @@ class DryRunSerializer(serializers.Serializer):
 class RulebookViewSet(ScopedViewSet):
     """Rulebook versions. Anyone may read the published ones; the rest is for head office."""
 
-    queryset = RulebookVersion.objects.none()
+    queryset = RulebookVersion.objects.all()
     serializer_class = RulebookSerializer
 
     def get_permissions(self) -> Any:
         return super().get_permissions() if self.action in ("list", "retrieve") else [IsHeadOffice()]
-
-    def visible(self) -> QuerySet[RulebookVersion]:
-        return RulebookVersion.objects.for_user(self.user)
 
     @extend_schema(request=DraftSerializer, responses={201: RulebookSerializer})
     def create(self, request: Request) -> Response:
@@ -84,8 +80,7 @@ class RulebookViewSet(ScopedViewSet):
     def _save(self, draft: RulebookVersion | None) -> RulebookVersion:
         changes = dict(self.validated(DraftSerializer))
         settings = changes.pop("definition")
-        if stray := sorted(set(settings) - (set(PIR_1.to_json()) - {"advisories_off"})):
-            raise serializers.ValidationError(dict.fromkeys(stray, "A rulebook has no such setting."))
+        refuse_unknown(settings, PIR_1.to_json().keys() - {"advisories_off"}, "A rulebook has no such setting.")
         form = RulebookForm({**RulebookForm(instance=draft).initial, **changes, **settings}, instance=draft)
         if not form.is_valid():
             raise serializers.ValidationError(dict(form.errors))

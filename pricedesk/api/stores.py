@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.db.models import QuerySet
 from django.http import HttpResponseBase
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -24,7 +23,7 @@ from rulebooks.terms import Surface
 
 from .base import EXPORT_PATH, ScopedViewSet, exports_a_file
 from .checks import CaptureSerializer
-from .items import ItemSerializer, terms
+from .items import ItemSerializer, MoneyField, terms
 
 
 class FeedAgeSerializer(serializers.Serializer):
@@ -100,19 +99,16 @@ class LookSerializer(serializers.Serializer):
 
 class ObservationSerializer(serializers.ModelSerializer):
     item_ref = serializers.CharField(source="product.code")
-    price = serializers.SerializerMethodField()
+    price = MoneyField(read_only=True)
     seen_by = serializers.CharField(source="seen_by.username")
 
     class Meta:
         model = Observation
         fields = ["id", "item_ref", "price", "printed", "seen_by", "seen_at"]
 
-    def get_price(self, priced: Observation) -> str:
-        return str(self.context["store"].money.format(priced.price))
-
 
 class StateSerializer(serializers.ModelSerializer):
-    price = serializers.SerializerMethodField()
+    price = MoneyField(read_only=True, allow_null=True)
     valid_to = serializers.DateTimeField(allow_null=True, required=False)
     line = serializers.IntegerField()
     capture = CaptureSerializer()
@@ -121,20 +117,14 @@ class StateSerializer(serializers.ModelSerializer):
         model = SurfaceState
         fields = ["surface", "price", "on_sale", "valid_from", "valid_to", "line", "capture"]
 
-    def get_price(self, state: SurfaceState) -> str | None:
-        return self.context["store"].money.format(state.price)
-
 
 class PastPriceSerializer(serializers.ModelSerializer):
     date = serializers.DateField(source="day")
-    price = serializers.SerializerMethodField()
+    price = MoneyField(read_only=True)
 
     class Meta:
         model = PastPrice
         fields = ["date", "price", "unit", "on_promotion"]
-
-    def get_price(self, past: PastPrice) -> str:
-        return str(self.context["store"].money.format(past.price))
 
 
 class PricesQuery(serializers.Serializer):
@@ -175,13 +165,10 @@ class TrendsSerializer(serializers.Serializer):
 class StoreViewSet(ScopedViewSet):
     """Your stores, and whether each is ready to open."""
 
-    queryset = Store.objects.none()
+    queryset = Store.objects.all()
     serializer_class = StoreSerializer
     filterset_class = StoreFilter
     lookup_field, lookup_value_regex = "code", r"[-\w]+"
-
-    def visible(self) -> QuerySet[Store]:
-        return self.stores
 
     def shaped(self, objects: list[Store]) -> list[StoreStatus]:
         return store_statuses(objects)

@@ -17,7 +17,7 @@ from batches.readers.records.record import Reader
 from batches.readers.roles import CHECK_ROLES, Role
 from pricedesk.web.submission import SubmissionForm
 
-from .base import IsHeadOffice, ScopedViewSet
+from .base import HeadOfficeViewSet, ScopedViewSet, refuse_unknown
 from .health import EventSerializer, ThresholdValues
 from .readings import ConfirmationSerializer, ReadingSerializer
 
@@ -119,8 +119,7 @@ class UploadViewSet(ScopedViewSet):
     def create(self, request: Request) -> Response:
         """Queue files for reading: 202, or 200 with the earlier upload if these very files are already in."""
         form = SubmissionForm(self.user, request.POST, request.FILES)
-        if stray := sorted({*request.POST, *request.FILES} - set(form.fields)):
-            raise serializers.ValidationError(dict.fromkeys(stray, "An upload has no such field."))
+        refuse_unknown([*request.POST, *request.FILES], form.fields, "An upload has no such field.")
         if not form.is_valid():
             raise serializers.ValidationError(
                 {name.replace("__all__", "non_field_errors"): e for name, e in form.errors.items()}
@@ -165,16 +164,12 @@ class UploadViewSet(ScopedViewSet):
         return self.shown(self.get_object())
 
 
-class FeedViewSet(ScopedViewSet):
+class FeedViewSet(HeadOfficeViewSet):
     """Feeds. Head office only."""
 
-    queryset = Feed.objects.none()
+    queryset = Feed.objects.select_related("profile").prefetch_related("stores")
     serializer_class = FeedSerializer
-    permission_classes = [IsHeadOffice]
     lookup_field, lookup_value_regex = "code", r"[-\w]+"
-
-    def visible(self) -> QuerySet[Feed]:
-        return Feed.objects.select_related("profile").prefetch_related("stores")
 
     @extend_schema(responses=EventSerializer(many=True), filters=False)
     @action(detail=True)

@@ -4,7 +4,8 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+
+from batches.readers.source import Problem
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
@@ -23,12 +24,12 @@ def aligned(headers: Sequence[str], rows: Iterable[Sequence[object]], *, figures
         yield "  ".join(c.rjust(width) if name in figures else c.ljust(width) for c, width, name in columns).rstrip()
 
 
-def problem_lines(problems: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+def problem_lines(problems: Sequence[Problem]) -> Iterator[str]:
     if problems:
         yield f"\nProblems ({len(problems):,})"
     for problem in problems:
-        where = f"{problem['file']}, line {problem['line']}" if problem["line"] else problem["file"]
-        yield printable(f"  {where}: {problem['message']}")
+        where = f"{problem.file}, line {problem.line}" if problem.line else problem.file
+        yield printable(f"  {where}: {problem.message}")
 
 
 def inert(cell: object) -> object:

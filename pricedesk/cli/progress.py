@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
+from rich import console, progress
+
 from .printing import printable
 
 T = TypeVar("T")
@@ -16,8 +18,6 @@ def showing() -> Iterator[Callable[[str], None]]:
     if not sys.stderr.isatty():
         yield lambda text: None
         return
-    from rich import console, progress  # noqa: PLC0415 - slow to load, and only a terminal needs it
-
     columns = (
         progress.SpinnerColumn(),
         progress.TimeElapsedColumn(),

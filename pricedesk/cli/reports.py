@@ -127,7 +127,7 @@ def report_lines(report: Report) -> Iterator[str]:
         if outcomes:
             rows = (_row(outcome, report.currency) for outcome in outcomes)
             yield from aligned(("Item", "Description", *figures, "Reason"), rows, figures=figures)
-    yield from problem_lines(problems_json(report.problems))
+    yield from problem_lines(report.problems)
     yield "\n* marks a surface at issue. Gap and overcharge are in minor units."
     yield f"Judged by {report.rulebook_id} version {report.rulebook_version}. {DISCLAIMER}"
 

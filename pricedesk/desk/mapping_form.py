@@ -43,7 +43,7 @@ class ColumnsForm(forms.Form):
 
     def __init__(self, role: Role, sample: Sample, data: Any) -> None:
         super().__init__(data or {f"{self.prefix}-{name}": at for name, at in sample.proposed.items()})
-        self.sample = sample
+        self.layout = sample.layout
         columns = [(at, header.strip() or f"Column {at + 1}") for at, header in enumerate(sample.layout.headers)]
         for wanted in FIELDS[role]:
             needed = wanted.required and not wanted.stand_ins
@@ -64,4 +64,4 @@ class ColumnsForm(forms.Form):
         return self.cleaned_data
 
     def columns(self) -> dict[str, str | int]:
-        return {name: "" if at is None else self.sample.column_name(at) for name, at in self.cleaned_data.items()}
+        return {name: "" if at is None else self.layout.column_name(at) for name, at in self.cleaned_data.items()}

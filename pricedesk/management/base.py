@@ -1,8 +1,10 @@
 """What the commands share."""
 
+import json
 import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Iterable, Sequence
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -13,9 +15,12 @@ from batches.intake.llm.config import NotConfigured
 from batches.readers import limits
 from batches.readers.profiles import PRESETS, Profile, read_profile
 from batches.readers.records.record import Reader
-from batches.readers.roles import CHECK_ROLES
-from batches.readers.source import Refusal, Source
-from pricedesk.cli.printing import printable
+from batches.readers.roles import CHECK_ROLES, Role
+from batches.readers.source import Problem, Refusal, Source
+from batches.readers.tables.places import rows_for
+from batches.readers.tables.table import Table, read_table
+from pricedesk.cli.printing import printable, problem_lines
+from pricedesk.cli.reports import problems_json
 from rulebooks.money import Currency, currency
 
 REFUSED = 2
@@ -62,6 +67,19 @@ class StandaloneCommand(PlainCommand):
         parser.add_argument("--currency", default="", metavar="CODE", help="ISO 4217; sets the minor unit")
         parser.add_argument("--as-of", type=iso_date, metavar="DATE", help="the day that dates are held against")
         parser.add_argument("--store", metavar="CODE", help="whose rows to take from a file with a store column")
+
+    def answer(
+        self, form: str, problems: Sequence[Problem], *, document: dict[str, Any], csv: str, table: Iterable[str]
+    ) -> None:
+        """Print the one that --format asks for. Beside CSV, the problems go to standard error."""
+        if form == "json":
+            self.stdout.write(json.dumps(document | {"problems": problems_json(problems)}))
+        elif form == "csv":
+            self.stdout.write(csv, ending="")
+            for line in problem_lines(problems):
+                self.stderr.write(line)
+        else:
+            self.stdout.write("\n".join([*table, *problem_lines(problems)]))
 
 
 def add_file_arguments(parser: ArgumentParser) -> None:
@@ -114,3 +132,8 @@ def load_profile(name: str | None) -> Profile:
     if not Path(name).exists():
         raise Refusal(name, f"There is no such profile. Give a TOML file or a preset: {', '.join(PRESETS)}.")
     return read_profile(load(name))
+
+
+def load_table(options: dict[str, Any], role: Role) -> Table:
+    table = read_table(load(options["file"]), role, load_profile(options["profile"]))
+    return rows_for(table, options["store"]) if options["store"] else table

@@ -16,6 +16,7 @@ from django.core.management.base import CommandError
 from django.core.wsgi import get_wsgi_application
 from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
+from waitress.server import create_server
 
 from batches.readers import limits
 from batches.readers.roles import CHECK_ROLES
@@ -58,8 +59,6 @@ def require_migrated() -> None:
 
 def serve(host: str, port: int, announce: Callable[[str], None]) -> None:
     """Run until SIGINT or SIGTERM. `announce` is given the address once it is listening."""
-    from waitress.server import create_server  # noqa: PLC0415 - only this needs it
-
     largest_request = (len(CHECK_ROLES) + 1) * limits.FILE_BYTES
     proxy = {"trusted_proxy": settings.PROXY_ADDRESS, "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
     options: dict[str, Any] = {"threads": 8, "max_request_body_size": largest_request} | (

@@ -9,6 +9,7 @@ from itertools import chain
 from operator import attrgetter
 from typing import Any, TypeVar
 
+import xlsxwriter
 from django.db.models import Model, QuerySet
 from django.http import FileResponse, HttpResponseBase, StreamingHttpResponse
 from django.utils.http import content_disposition_header
@@ -29,6 +30,10 @@ _FRAGILE_CODE = re.compile(r"0[0-9]+|[0-9]{12,}|[0-9]+[eE][0-9]+")
 
 M = TypeVar("M", bound=Model)
 Columns = dict[str, Callable[[Any], object]]
+
+
+def _attributes(*names: str) -> Columns:
+    return {name: attrgetter(name) for name in names}
 
 
 def _price(name: str) -> Callable[[ItemRow], Decimal | None]:
@@ -80,10 +85,7 @@ _BATCH: Columns = {
     "effective_from": lambda summary: summary.batch.effective_on.isoformat(),
     "items": attrgetter("batch.item_count"),
     "stores": attrgetter("stores"),
-    **{
-        name: attrgetter(name)
-        for name in ("route", "exceptions", "records_to_open", "unsettled_findings", "cleared_on_unconfirmed_tags")
-    },
+    **_attributes("route", "exceptions", "records_to_open", "unsettled_findings", "cleared_on_unconfirmed_tags"),
 }
 UPLOADS: Columns = {
     "upload": attrgetter("pk"),
@@ -91,26 +93,23 @@ UPLOADS: Columns = {
     "stores": lambda upload: [store.code for store in upload.stores.all()],
     "sent_by": lambda upload: str(upload.sent_by or upload.feed or ""),
     "received_at_utc": attrgetter("received_at"),
-    **{name: attrgetter(name) for name in ("state", "error")},
+    **_attributes("state", "error"),
 }
 LLM_CALLS: Columns = {
     "started_at_utc": attrgetter("started_at"),
     "upload": attrgetter("upload_id"),
-    **{
-        name: attrgetter(name)
-        for name in ("provider", "model", "outcome", "error", "input_tokens", "output_tokens", "milliseconds")
-    },
+    **_attributes("provider", "model", "outcome", "error", "input_tokens", "output_tokens", "milliseconds"),
     "cost": lambda call: None if call.cost is None else Decimal(call.cost_text),
     "currency": attrgetter("currency"),
 }
 RISES: Columns = {
     "store": attrgetter("store.code"),
     "date": lambda rise: rise.day.isoformat(),
-    **{name: attrgetter(name) for name in ("item_ref", "description", "unit")},
+    **_attributes("item_ref", "description", "unit"),
     "currency": attrgetter("store.currency"),
     "baseline": lambda rise: Decimal(rise.store.money.format(rise.baseline)),
     "price": lambda rise: Decimal(rise.store.money.format(rise.price)),
-    **{name: attrgetter(name) for name in ("rise_pct", "severity")},
+    **_attributes("rise_pct", "severity"),
     "cycling": lambda rise: "yes" if rise.cycling else "no",
     "batch_ref": lambda rise: rise.batch and rise.batch.reference,
     "acknowledged_by": lambda rise: rise.acknowledged_by and str(rise.acknowledged_by),
@@ -126,7 +125,7 @@ WALK: Columns = {
     "finding": lambda stop: stop.finding_id,
 }
 NOT_COMPARED: Columns = {
-    **{name: attrgetter(name) for name in ("item_ref", "description", "why")},
+    **_attributes("item_ref", "description", "why"),
     **{
         name: (lambda item, name=name: (text := getattr(item, name)) and Decimal(text))
         for name in ("shelf_price", "pos_price", "digital_price")
@@ -218,8 +217,6 @@ def _csv_cell(cell: object) -> object:
 
 def _workbook(headers: Sequence[str], rows: Iterator[list[object]]) -> Any:
     """A ZIP cannot be sent before it ends, so rows go to disk one at a time and the file streams from there."""
-    import xlsxwriter  # noqa: PLC0415 - slow to load, and every command would load it
-
     file = tempfile.TemporaryFile()  # noqa: SIM115 - the response closes it
     with xlsxwriter.Workbook(file, {"constant_memory": True, "remove_timezone": True}) as book:
         bold, text, moment = map(

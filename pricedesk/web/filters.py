@@ -1,14 +1,12 @@
 """One set of filters for the pages, the exports and the API."""
 
 import builtins
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from typing import Any
 
 import django_filters as filters
-from django.db import connection
-from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
-from django.db.models.functions import Collate
-from django.db.models.lookups import IContains
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 
@@ -62,10 +60,8 @@ def visible_incidents(request: Any) -> QuerySet[Incident]:
 
 def _containing(text: str, field: str) -> Q:
     """In any case. SQLite folds that of ASCII letters only, so the usual spellings of others are all tried."""
-    if not text.isascii():
-        return Q(*((f"{field}__icontains", each) for each in {text, text.upper(), text.capitalize()}), _connector=Q.OR)
-    # PostgreSQL folds ASCII alone in half the time.
-    return Q(IContains(Collate(field, "C") if connection.vendor == "postgresql" else F(field), text))
+    cases = {text} if text.isascii() else {text, text.upper(), text.capitalize()}
+    return reduce(or_, (Q((f"{field}__icontains", each)) for each in cases))
 
 
 def _named(text: str, field: str) -> Q:
@@ -85,20 +81,10 @@ def item_search(text: str) -> Q:
     return Q(product__in=products_matching(text)) | _named(text, "description")
 
 
-def _has_any(findings: FindingQuerySet) -> Q:
-    """With its limit, each batch is one look in an index. PostgreSQL would turn EXISTS into a pass over them all."""
-    return Q(pk=Subquery(findings.filter(batch=OuterRef("pk")).order_by().values("batch")[:1]))
-
-
 class StrictFilterSet(filters.FilterSet):
     """A filter that is not understood is an error. An empty or a wider list would pass for an answer."""
 
     filters: dict[str, Any]
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        # Working out which ids a person may name takes queries of its own.
-        self.filters = {name: f for name, f in self.filters.items() if name in self.data or not isinstance(f, _Id)}
 
     def is_valid(self) -> bool:
         return self._is_understood
@@ -176,26 +162,6 @@ class FindingFilter(StrictFilterSet):
         stores = Store.objects.filter(pk=store.pk) if (store := chosen.get("store")) else visible_stores(self.request)
         return stores.filter(region__iexact=region) if (region := chosen.get("region")) else stores
 
-    @cached_property
-    def currencies(self) -> dict[int, str]:
-        """Of each of those stores, by its id."""
-        if store := self.form.cleaned_data.get("store") if self.is_valid() else None:
-            return {store.pk: store.currency}
-        return dict(self.stores.order_by().values_list("pk", "currency"))
-
-    @property
-    def store_ids(self) -> "builtins.list[int]":
-        return list(self.currencies)
-
-    @property
-    def in_any_store(self) -> FindingQuerySet:
-        """What the other filters leave of everyone's findings. It must be narrowed to `stores` before it is shown."""
-        findings = Finding.objects.all()
-        for name, value in self.form.cleaned_data.items():
-            if name not in ("store", "region"):
-                findings = self.filters[name].filter(findings, value)
-        return findings
-
     def waiting_rows(self) -> "builtins.list[ItemRow]":
         """The overcharges in these stores that wait for another file, unless the filters ask for something narrower."""
         chosen = {name: value for name, value in self.form.cleaned_data.items() if value not in (None, "", [])}
@@ -209,9 +175,8 @@ class FindingFilter(StrictFilterSet):
         return result_rows(with_item_parts(waiting))
 
     def search(self, findings: FindingQuerySet, _: str, text: str) -> FindingQuerySet:
-        batches = among(Batch.objects.filter(_has_any(findings)).order_by().values_list("pk", flat=True))
-        named = Item.objects.filter(_named(text, "description"), batch__in=batches).values_list("product", flat=True)
-        products = {*products_matching(text).values_list("pk", flat=True), *named}
+        lines = Item.objects.filter(_named(text, "description"), batch__in=findings.order_by().values("batch"))
+        products = {*products_matching(text).values_list("pk", flat=True), *lines.values_list("product", flat=True)}
         in_own_files = AffectedStore.objects.filter(_named(text, "result__description"), store__in=self.stores)
         as_filed = _named(text, "result__description") | Q(pk__in=in_own_files.values("finding"))
         return findings.filter(Q(product__in=among(products)) | as_filed)
@@ -220,7 +185,7 @@ class FindingFilter(StrictFilterSet):
         return findings.of_stores([store])
 
     def in_region(self, findings: FindingQuerySet, _: str, region: str) -> FindingQuerySet:
-        return findings.of_store_ids(self.store_ids)
+        return findings.of_stores(self.stores)
 
     def in_states(self, findings: FindingQuerySet, _: str, states: Any) -> FindingQuerySet:
         if not states or "all" in states:

@@ -3,17 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import date
-from itertools import islice
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from batches.domain.wording import WORDING
-from batches.readers.formats.text import fold
 from batches.readers.profiles import Profile
 from batches.readers.roles import FIELDS, Role
 from batches.readers.source import Refusal, Source
-from batches.readers.tables.layout import Layout, best_layout
+from batches.readers.tables.layout import best_layout
 from batches.readers.tables.places import rows_for
 from batches.readers.tables.surfaces import read_prices
 from batches.readers.tables.table import read_table
@@ -85,7 +83,7 @@ def propose_repair(
     old = {name: column for name, column in {**(headers or {}), **profile.columns}.items() if column}
     try:
         layout = best_layout(source, role, profile)
-        rows = [cells for _, cells in islice((row for row in layout.body() if any(row[1])), SAMPLE_ROWS)]
+        rows = layout.first_rows(SAMPLE_ROWS)
         proven = columns_by_value(layout, rows, profile, healthy)
         if not proven:
             return None
@@ -94,7 +92,7 @@ def propose_repair(
         positions = proven | other_columns(layout, rows, role, profile, proven, old.keys() if headers else None)
         if positions == layout.match.positions and not layout.match.faults:
             return None
-        new = {name: _column_name(layout, at) for name, at in positions.items()}
+        new = {name: layout.column_name(at) for name, at in positions.items()}
         repaired = replace(profile, columns={**dict.fromkeys(profile.columns, ""), **new})
         table = read_table(source, role, repaired)
         if stores:
@@ -115,9 +113,3 @@ def _agreement(prices: Prices, healthy: Prices) -> Agreement:
     compared = matched.filter(pl.col("price") > 0)
     equal = compared.filter(pl.col("price") == pl.col("price_now")).height
     return Agreement(len(prices), len(healthy), len(matched), len(compared), equal)
-
-
-def _column_name(layout: Layout, at: int) -> str | int:
-    """A header survives the next move, so a position is used only where the header will not do."""
-    headers = [header.strip() for header in layout.headers]
-    return headers[at] if layout.has_header and fold(headers[at]) and headers.count(headers[at]) == 1 else at + 1

@@ -8,14 +8,13 @@ from datetime import date, datetime
 from typing import Any
 
 from batches.readers import limits
-from batches.readers.records.record import Record
+from batches.readers.records.record import Record, settled_decimal
 from batches.readers.source import Problem, Refusal, quoted
 from batches.readers.tables.batches import ParsedBatch, ParsedItem, frame_of_items, require_items
 from batches.readers.tables.price_lists import PriceList, frame_of
 from batches.readers.tables.promotions import PromotionRows
 from batches.readers.values.codes import tidy_code
 from batches.readers.values.dates import NotADate, date_order, parse_moment
-from batches.readers.values.prices import decimal_mark, has_unclear_comma
 from rulebooks.terms import SURFACES, Flag, Surface
 
 from . import tokens
@@ -138,13 +137,10 @@ class _Assembly:
         return LlmRecord(record, items, self.head_unconfirmed)
 
     def settle_spelling(self, currency_code: str) -> Spelling:
-        spans = [entry.span for entry in self.entries]
-        prices = {price.of(self.text): price for span in spans for price in tokens.decimals_in(self.text, span)}
-        if (mark := decimal_mark(prices)) is None and (unclear := next(filter(has_unclear_comma, prices), None)):
-            message = f"{quoted(unclear)} could have a decimal comma or a thousands comma. Write it with a point."
-            raise Refusal(self.document.name, message, self.document.line_of(prices[unclear]))
+        prices = (price for entry in self.entries for price in tokens.decimals_in(self.text, entry.span))
+        mark = settled_decimal(self.document.name, {p.of(self.text): self.document.line_of(p) for p in prices})
         dates = (day.of(self.text) for day in tokens.dates_in(self.text, TextSpan(0, len(self.text))))
-        return Spelling(mark or ".", date_order(dates), currency_code)
+        return Spelling(mark, date_order(dates), currency_code)
 
     def copied_head(self, what: str, copied: str | None) -> TextSpan | None:
         if not copied or tokens.is_unstated(copied):

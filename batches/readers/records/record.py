@@ -83,6 +83,14 @@ def read_record(source: Source, currency_code: str = "") -> Record:
     )
 
 
+def settled_decimal(file: str, prices: dict[str, int]) -> str:
+    """The decimal mark of a whole record. `prices` has a line for each."""
+    if (mark := decimal_mark(prices)) is None and (unclear := next(filter(has_unclear_comma, prices), None)):
+        message = f"{quoted(unclear)} could have a decimal comma or a thousands comma. Write it with a point."
+        raise Refusal(file, message, prices[unclear])
+    return mark or "."
+
+
 class _RecordReader:
     """Messages quote a line's reference and values, never the line: it could be a misplaced personal detail."""
 
@@ -101,7 +109,7 @@ class _RecordReader:
             section: [(line, pattern.fullmatch(line.text)) for line in self.sections.get(section, [])]
             for section, pattern in patterns.items()
         }
-        self.decimal = self.settle_decimal()
+        self.decimal = settled_decimal(name, self.values("old", "price"))
         effective = [line.text for line in self.sections.get(Section.EFFECTIVE, [])]
         self.order = date_order([*effective, *self.values("stamp")])
         self.surface_refs = {
@@ -121,13 +129,6 @@ class _RecordReader:
             for group in groups
             if (text := match.groupdict().get(group))
         }
-
-    def settle_decimal(self) -> str:
-        prices = self.values("old", "price")
-        if (mark := decimal_mark(prices)) is None and (unclear := next(filter(has_unclear_comma, prices), None)):
-            message = f"{quoted(unclear)} could have a decimal comma or a thousands comma. Write it with a point."
-            raise Refusal(self.name, message, prices[unclear])
-        return mark or "."
 
     def first(self, section: Section) -> TextLine | None:
         return next(iter(self.sections.get(section, [])), None)

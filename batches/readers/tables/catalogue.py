@@ -67,8 +67,6 @@ def read_catalogue(table: Table) -> CatalogueRows:
 
 
 def _add_row(catalogue: CatalogueRows, table: Table, line: Line) -> None:
-    if line.fault:
-        raise Unusable(line.fault)
     cells = table.named(line)
     if not (code := code_in(cells["item_ref"])):
         raise Unusable("The row has no item code.")

@@ -8,6 +8,7 @@ import polars as pl
 from batches.readers import limits
 from batches.readers.source import quoted
 from batches.readers.values.codes import NotACode, check_code, tidy_code
+from batches.readers.values.prices import NotAPrice, check_currency, is_blank
 
 PRINTED_CHARACTERS = 60
 
@@ -47,6 +48,15 @@ def code_in(text: str) -> str:
     except NotACode as error:
         raise Unusable(f"{quoted(code)} {error}.") from None
     return code
+
+
+def check_priced_in(text: str, currency_code: str) -> None:
+    """`text` is what a row or a header says that its currency is."""
+    try:
+        if currency_code and not is_blank(text):
+            check_currency(text.strip()[:20], currency_code)
+    except NotAPrice:
+        raise Unusable(f"The price is in {quoted(text)}, not in {currency_code}.") from None
 
 
 def description_in(text: str) -> str:

@@ -12,10 +12,10 @@ from batches.readers import limits
 from batches.readers.formats.text import fold
 from batches.readers.source import Problem, quoted
 from batches.readers.values.codes import as_gtin, tidy_code
-from batches.readers.values.prices import NotAPrice, check_currency, is_blank, parse_price
+from batches.readers.values.prices import NotAPrice, is_blank, parse_price
 from rulebooks.money import MAX_WHOLE_DIGITS, SCALE, Currency, Money, currency
 
-from .cells import Unusable, code_in, description_in
+from .cells import Unusable, check_priced_in, code_in, description_in
 from .headers import currency_in
 from .lines import Line
 from .places import name_in
@@ -159,16 +159,8 @@ class _HistoryRowReader:
             raise Unusable(f"The {what} {quoted(text)} {error}{refund}.") from None
         if not amount:
             raise Unusable(f"The line has no {what}." if amount is None else f"The {what} is zero.")
-        if self.currency.code:
-            self.check_currency(currency_in(self.table.headers[name]) if is_blank(priced_in) else priced_in)
+        check_priced_in(currency_in(self.table.headers[name]) if is_blank(priced_in) else priced_in, self.currency.code)
         return amount
-
-    def check_currency(self, text: str) -> None:
-        try:
-            if text:
-                check_currency(text.strip()[:20], self.currency.code)
-        except NotAPrice:
-            raise Unusable(f"The price is in {quoted(text)}, not in {self.currency.code}.") from None
 
     def on_promotion(self, line: Line, text: str) -> bool | None:
         if is_blank(text):

@@ -8,6 +8,7 @@ from itertools import dropwhile, islice
 from batches.readers import limits
 from batches.readers.formats import detection as formats
 from batches.readers.formats.grid import Grid, Row
+from batches.readers.formats.text import fold
 from batches.readers.profiles import Profile
 from batches.readers.roles import FIELDS, Role
 from batches.readers.source import Refusal, Source
@@ -31,6 +32,14 @@ class Layout:
 
     def body(self) -> Iterator[Row]:
         return dropwhile(lambda row: row[0] <= self.line, self.grid.rows())
+
+    def first_rows(self, most: int) -> list[list[str]]:
+        return list(islice((cells for _, cells in self.body() if any(cells)), most))
+
+    def column_name(self, at: int) -> str | int:
+        """A header survives columns being moved, so a position is used only where the header will not do."""
+        headers = [header.strip() for header in self.headers]
+        return headers[at] if self.has_header and fold(headers[at]) and headers.count(headers[at]) == 1 else at + 1
 
 
 def find_layout(source: Source, role: Role, profile: Profile) -> Layout:

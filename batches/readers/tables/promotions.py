@@ -97,8 +97,6 @@ def _left_by(winner: PromotionTerms, terms: PromotionTerms) -> Iterator[Promotio
 
 
 def _row(table: Table, line: Line, currency_code: str) -> PromotionRow:
-    if line.fault:
-        raise Unusable(line.fault)
     cells = table.named(line)
     if not (code := code_in(cells["item_ref"])):
         raise Unusable("The row has no item code.")

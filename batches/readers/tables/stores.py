@@ -52,8 +52,6 @@ def read_stores(table: Table) -> list[StoreRow]:
 
 
 def _row(table: Table, line: Line) -> StoreRow:
-    if line.fault:
-        raise Unusable(line.fault)
     printed = table.named(line)
     cells = {name: description_in(text)[:100] for name, text in printed.items()}
     code = tidy_code(cells.pop("store"))

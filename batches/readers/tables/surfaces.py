@@ -5,10 +5,10 @@ from datetime import date
 import polars as pl
 
 from batches.readers.roles import Role
-from batches.readers.source import Problem, quoted
-from batches.readers.values.prices import NotAPrice, are_blank, check_currency, is_blank
+from batches.readers.source import Problem
+from batches.readers.values.prices import are_blank
 
-from .cells import Unusable, as_printed, descriptions_in, parse_each
+from .cells import as_printed, check_priced_in, descriptions_in, parse_each
 from .headers import currency_in
 from .price_lists import SCHEMA, PriceList, as_of
 from .table import Table
@@ -81,11 +81,6 @@ def _without_sales_in_force(table: Table, parsed: pl.DataFrame) -> pl.DataFrame:
 
 def _currency_fault(table: Table, currency_code: str) -> pl.Expr:
     def check(cell: str) -> None:
-        text = cell or currency_in(table.headers["price"])
-        try:
-            if currency_code and not is_blank(text):
-                check_currency(text.strip()[:20], currency_code)
-        except NotAPrice:
-            raise Unusable(f"The price is in {quoted(text)}, not in {currency_code}.") from None
+        check_priced_in(cell or currency_in(table.headers["price"]), currency_code)
 
     return parse_each(pl.col("currency"), table.distinct("currency"), check, pl.String()).fault

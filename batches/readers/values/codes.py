@@ -29,8 +29,6 @@ def tidy_code(text: str) -> str:
 def check_code(code: str) -> None:
     if len(code) > limits.CODE_CHARACTERS:
         raise NotACode(f"is longer than the {limits.CODE_CHARACTERS} characters that a code may have")
-    if code.isalnum():
-        return
     if _SCIENTIFIC.fullmatch(code):
         raise NotACode("is a code that a spreadsheet turned into a number, losing digits. Export the column as text")
     if "\ufffd" in code or not code.isprintable():

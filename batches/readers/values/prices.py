@@ -31,8 +31,6 @@ _PRICE = re.compile(
     r"(?P<number>[.,]?[0-9](?:[0-9.,'’ ]*[0-9])?)(?:[.,][-–—]{0,2})?"
     r"\s*(?P<after>[^\d\s.,]+)?\.?"
 )
-# Nearly every price is written like this.
-_PLAIN_LINES = {mark: re.compile(rf"^[0-9]{{1,9}}[{mark}][0-9][0-9]?$", re.MULTILINE) for mark in ".,"}
 _NEGATIVE = re.compile(r"[^\d]*[-−–]\s*[^\d]*[\d.,' ]+[^\d]*|\(.*\d.*\)|[\d.,' ]*\d\s*-")
 _DEAL = re.compile(r"\d\s*(?:/|for|x|@|für|za)\s*\D{0,3}\d", re.IGNORECASE)
 _EACH = re.compile(r"[ /](?:ea|each)\.?$", re.IGNORECASE)
@@ -57,10 +55,6 @@ def are_blank(texts: pl.Expr) -> pl.Expr:
 
 def decimal_mark(texts: Iterable[str]) -> str | None:
     """The mark that most of a column's distinct values prove, if any does."""
-    texts = [text for text in texts if not isinstance(text, Number)]
-    plain = {mark: len(pattern.findall("\n".join(texts))) for mark, pattern in _PLAIN_LINES.items()}
-    if 2 * max(plain.values()) > len(texts):
-        return max(plain, key=plain.__getitem__)
     votes = Counter(_proven_mark(number) for text in texts if (number := _number_in(text)))
     if not votes["."] and not votes[","]:
         return None
@@ -78,8 +72,6 @@ def parse_price(text: str, decimal: str = ".", currency_code: str = "") -> Money
     """Read one cell. A blank is None; anything else that is not a plain price raises NotAPrice."""
     if isinstance(text, Number):
         decimal = "."
-    if _PLAIN_LINES[decimal].fullmatch(text):
-        return from_digits(*text.split(decimal))
     if is_blank(text):
         return None
     text = _tidy(text)

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_safe
 from batches.intake.stores import save_stores
 from batches.models import FeedAlert, Finding, Store, StoreRun, Upload
 from batches.selectors import trends
-from batches.selectors.incidents import chain_incidents, largest_incidents
+from batches.selectors.incidents import largest_incidents
 from batches.selectors.readiness import Readiness, worst_first
 from pricedesk.accounts.access import SignedInRequest, head_office_only
 from pricedesk.desk import charts
@@ -41,13 +41,10 @@ def estate(request: SignedInRequest, file_format: str = "") -> HttpResponseBase:
 
     statuses = worst_first(stores)
     counts = Counter(status.readiness for status in statuses)
-    narrowed = any(filters.form.cleaned_data.values())
-    if request.user.is_head_office and not narrowed:
-        incidents, incident_count = chain_incidents(SHOWN_INCIDENTS)
-    else:
-        incidents, incident_count = largest_incidents(
-            Finding.objects.unsettled(), [store.id for store in stores], SHOWN_INCIDENTS
-        )
+    findings = Finding.objects.for_user(request.user).unsettled()
+    if any(filters.form.cleaned_data.values()):
+        findings = findings.of_stores(stores)
+    incidents, incident_count = largest_incidents(findings, filters.qs, SHOWN_INCIDENTS)
     places = mine.values_list("region", "price_zone")
     days = trends.exceptions_by_day(stores)
     context = {

@@ -1,8 +1,9 @@
+from collections import Counter
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import QuerySet
-from django.http import Http404, HttpResponse, HttpResponseBase, QueryDict
+from django.db.models import Count, QuerySet
+from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST, require_safe
@@ -11,20 +12,25 @@ from batches.findings import actions
 from batches.lib import clock
 from batches.models import Access, Action, Finding, Store
 from batches.selectors.backlog import has_files_to_read, unfinished_checks, waiting_overcharges
-from batches.selectors.incidents import whole_incidents
+from batches.selectors.batches import cleared_on_unconfirmed_tags
+from batches.selectors.incidents import largest_incidents, whole_incidents
 from batches.selectors.readiness import store_statuses
 from batches.selectors.rows import finding_rows, result_rows, with_item_parts
 from pricedesk.accounts.access import SignedInRequest
 from pricedesk.desk.forms import ActionForm
-from pricedesk.desk.queue_list import queue_list
 from pricedesk.desk.receipts import tell
 from pricedesk.web.exports import export_findings
 from pricedesk.web.filters import FindingFilter, visible_incidents
 
-from .common import page_of, visible_store
+from .common import chosen_filters, page_of, visible_store
 
 # Filters that links set and the filter bar has no control for.
 _KEPT = ("list", "batch", "batch_ref", "region", "changed_since", "flat")
+# While nothing narrower is asked for, findings with a common cause fold into their incident.
+_BROAD = {"store", "region", "state", "list"}
+# Seen from one store, an item that fails across stores is just one row.
+_FOLDS_FROM = 2
+SHOWN_INCIDENTS = 20
 SHOWN_WAITING = 50
 
 
@@ -86,13 +92,9 @@ def _chosen(request: SignedInRequest, form: ActionForm) -> tuple[QuerySet[Findin
 
 
 def _filters(request: SignedInRequest, fixed: dict[str, str]) -> FindingFilter:
-    data = QueryDict(mutable=True)
-    for name, values in request.GET.lists():
-        if name in FindingFilter.base_filters and any(values):
-            data.setlist(name, values)
+    data = chosen_filters(request, FindingFilter, usual_state="unsettled")
     for name, value in fixed.items():
         data[name] = value
-    data.setdefault("state", "unsettled")
     return FindingFilter(data, Finding.objects.for_user(request.user), request=request)
 
 
@@ -107,17 +109,21 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
     shown_at, filters = clock.now(), _filters(request, fixed)
     if not filters.is_valid():
         return render(request, "desk/bad_filter.html", {"errors": filters.errors}, status=400)
-    stores, store_ids = filters.stores, filters.store_ids
+    stores, store_ids = filters.stores, list(filters.stores.values_list("pk", flat=True))
     # Before the list, so that a check which ends meanwhile cannot leave an old list looking complete.
     unread, unfinished = has_files_to_read(store_ids), unfinished_checks(store_ids)
-    every_list = _filters(request, fixed | {"list": ""}) if "list" in filters.data else filters
-    listing = queue_list(filters, every_list, fold=not request.GET.get("flat"))
-    page = page_of(request, listing.unfolded.worst_first().prefetch_related("owner"), count=listing.unfolded_count)
+    every_list = _filters(request, fixed | {"list": ""}).qs
+    lists = Counter(dict(every_list.order_by().values_list("kind").annotate(Count("kind"))))
+    lists["all"] = lists.total()
+    total = lists[filters.data.get("list") or "all"]
+    folds = set(filters.data) <= _BROAD and not request.GET.get("flat")
+    incidents, _ = largest_incidents(filters.qs, stores, SHOWN_INCIDENTS, _FOLDS_FROM) if folds else ([], 0)
+    unfolded = filters.qs.exclude(incident__in=[each.incident for each in incidents]).worst_first()
+    page = page_of(request, unfolded.prefetch_related("owner"), count=total - sum(each.findings for each in incidents))
     findings = list(page)
     comments = Action.objects.filter(kind=Action.Kind.COMMENT, finding__in=findings)
-    currencies = list(set(filters.currencies.values()))
+    currencies = list(set(stores.values_list("currency", flat=True)))
     waiting = waiting_overcharges().filter(store__in=stores)
-    waiting_count = waiting.count()
     overcharge_leads = any(finding.overcharging for finding in findings)
     context |= {
         "store": context.get("store"),
@@ -130,18 +136,16 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
         "page": page,
         "rows": finding_rows(findings, stores, brief=True),
         "commented": set(comments.values_list("finding", flat=True)),
-        "incidents": listing.incidents,
-        "incidents_above": [each for each in listing.incidents if each.overcharges or not overcharge_leads],
-        "incidents_below": [each for each in listing.incidents if not each.overcharges and overcharge_leads],
-        "total": listing.total,
-        "lists": listing.counts,
-        "waiting": result_rows(with_item_parts(waiting).order_by("-overcharge_minor")[:SHOWN_WAITING])
-        if waiting_count
-        else [],
-        "waiting_count": waiting_count,
+        "incidents": incidents,
+        "incidents_above": [each for each in incidents if each.overcharges or not overcharge_leads],
+        "incidents_below": [each for each in incidents if not each.overcharges and overcharge_leads],
+        "total": total,
+        "lists": lists,
+        "waiting": result_rows(with_item_parts(waiting).order_by("-overcharge_minor")[:SHOWN_WAITING]),
+        "waiting_count": waiting.count(),
         "unread": unread,
         "unfinished": unfinished,
-        "unconfirmed": listing.cleared_on_unconfirmed_tags,
+        "unconfirmed": cleared_on_unconfirmed_tags(store_ids),
         "owners": actions.possible_owners(store_ids),
         "shown_at": shown_at.isoformat(),
         "may_act": _may(request, Access.DESK, context.get("store")),

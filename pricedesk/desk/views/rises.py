@@ -1,5 +1,5 @@
 from django.contrib import messages
-from django.http import Http404, HttpResponse, HttpResponseBase, QueryDict
+from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
@@ -12,7 +12,7 @@ from pricedesk.accounts.access import SignedInRequest
 from pricedesk.web.exports import RISES, export_rows
 from pricedesk.web.filters import RiseFilter
 
-from .common import page_of
+from .common import chosen_filters, page_of
 
 
 @require_safe
@@ -47,9 +47,5 @@ def acknowledge(request: SignedInRequest) -> HttpResponse:
 
 
 def _filters(request: SignedInRequest) -> RiseFilter:
-    data = QueryDict(mutable=True)
-    for name, values in request.GET.lists():
-        if name in RiseFilter.base_filters and any(values):
-            data.setlist(name, values)
-    data.setdefault("state", "new")
+    data = chosen_filters(request, RiseFilter, usual_state="new")
     return RiseFilter(data, Rise.objects.for_user(request.user), request=request)

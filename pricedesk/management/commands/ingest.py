@@ -17,10 +17,14 @@ from batches.models.jobs import any_worker_alive
 from batches.readers.profiles import Profile
 from batches.readers.records.record import Reader
 from batches.readers.roles import Role
+from batches.readers.source import Problem
 from batches.selectors.readiness import StoreStatus, store_statuses
 from batches.worker import runner
+from pricedesk.api.checks import CheckSerializer
+from pricedesk.api.stores import StoreSerializer
 from pricedesk.cli.printing import aligned, printable, problem_lines
 from pricedesk.cli.progress import showing
+from pricedesk.cli.reports import problems_json
 from pricedesk.management import base
 from pricedesk.ops.serving import require_migrated
 from pricedesk.web.submission import day_or_moment, moment_in_stores
@@ -95,18 +99,15 @@ class Command(base.PlainCommand):
     def report(self, upload: Upload, *, is_new: bool, as_json: bool) -> None:
         checks = upload.checks.select_related("store", "batch", "rulebook").order_by("store__code", "pk")
         found = FileProblem.objects.filter(file__upload=upload).values_list("file__name", "line", "message")
-        problems = [dict(zip(("file", "line", "message"), problem, strict=True)) for problem in found]
+        problems = [Problem(*problem) for problem in found]
         statuses = store_statuses(upload.stores.all()) if upload.state == Upload.State.DONE else []
         if as_json:
-            from pricedesk.api.checks import CheckSerializer  # noqa: PLC0415 - slow to load
-            from pricedesk.api.stores import StoreSerializer  # noqa: PLC0415
-
             answer = {"upload": upload.pk, "state": upload.state, "new": is_new, "outcome": upload.outcome_sentences}
             answer |= {
                 "checks": CheckSerializer(checks, many=True).data,
                 "stores": StoreSerializer(statuses, many=True).data,
             }
-            self.stdout.write(json.dumps(answer | {"problems": problems}))
+            self.stdout.write(json.dumps(answer | {"problems": problems_json(problems)}))
             return
         lines = [f"{upload}: {upload.state}.", *map(printable, upload.outcome_sentences)]
         if not is_new:

@@ -1,6 +1,6 @@
 from argparse import ArgumentParser
 from datetime import date
-from typing import IO, TYPE_CHECKING, Any, cast
+from typing import IO, Any, cast
 
 import rapidjson
 
@@ -10,13 +10,11 @@ from batches.readers.records.record import Reader
 from batches.readers.roles import CHECK_ROLES
 from batches.readers.tables.catalogue import surfaces_named
 from batches.readers.tables.cells import Unusable
+from pricedesk.cli.llm_reports import prompt_text, reconcile_by_llm
 from pricedesk.cli.printing import problem_lines
-from pricedesk.cli.reports import problems_json, report_csv, report_json, report_lines
+from pricedesk.cli.reports import report_csv, report_json, report_lines
 from pricedesk.management import base
 from rulebooks.terms import SURFACES
-
-if TYPE_CHECKING:
-    from pricedesk.cli.llm_reports import LlmReport
 
 
 class Command(base.StandaloneCommand):
@@ -35,9 +33,13 @@ class Command(base.StandaloneCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         base.check_file_arguments(options)
         if options["show_prompt"]:
-            self.show_prompt(options)
+            if not options["record"]:
+                raise base.Misuse("--show-prompt needs a batch record.")
+            self.stdout.write(prompt_text(base.load(options["record"]), as_json=options["format"] == "json"))
             return
-        by_llm = self.read_by_llm(options) if options["reader"] == Reader.LLM else None
+        by_llm = None
+        if options["reader"] == Reader.LLM:
+            by_llm = reconcile_by_llm(configured(), base.load(options["record"]), self.setting(options))
         report = by_llm.report if by_llm else self.reconcile(options)
         if options["format"] == "table":
             self.stdout.write("\n".join([*report_lines(report), *(by_llm.lines() if by_llm else ())]))
@@ -48,21 +50,9 @@ class Command(base.StandaloneCommand):
             rapidjson.dump(read_by | report_json(report), cast(IO[str], self.stdout))
             self.stdout.write("\n")
             return
-        for line in problem_lines(problems_json(report.problems)):
+        for line in problem_lines(report.problems):
             self.stderr.write(line)
         self.stdout.writelines(report_csv(report))
-
-    def show_prompt(self, options: dict[str, Any]) -> None:
-        from pricedesk.cli.llm_reports import prompt_text  # noqa: PLC0415 - slow to load, and seldom wanted
-
-        if not options["record"]:
-            raise base.Misuse("--show-prompt needs a batch record.")
-        self.stdout.write(prompt_text(base.load(options["record"]), as_json=options["format"] == "json"))
-
-    def read_by_llm(self, options: dict[str, Any]) -> "LlmReport":
-        from pricedesk.cli.llm_reports import reconcile_by_llm  # noqa: PLC0415 - slow to load, and seldom wanted
-
-        return reconcile_by_llm(configured(), base.load(options["record"]), self.setting(options))
 
     def setting(self, options: dict[str, Any]) -> Setting:
         try:

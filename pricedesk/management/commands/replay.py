@@ -1,4 +1,3 @@
-import json
 import sys
 from argparse import ArgumentParser
 from collections.abc import Iterator
@@ -9,8 +8,7 @@ from batches.readers.source import Problem
 from evaluation.replay.days import NothingToReplay
 from evaluation.replay.run import replay
 from evaluation.replay.scores import DETECTORS, Scores
-from pricedesk.cli.printing import aligned, csv_text, problem_lines
-from pricedesk.cli.reports import problems_json
+from pricedesk.cli.printing import aligned, csv_text
 from pricedesk.management import base
 
 from .watch import CaptureCommand
@@ -34,15 +32,11 @@ class Command(CaptureCommand):
         except NothingToReplay as error:
             raise base.Misuse(f"{options['files'][0]}: {error}") from None
 
-        if options["format"] == "json":
-            self.stdout.write(json.dumps(scores.to_json() | {"problems": problems_json(problems)}))
-        elif options["format"] == "csv":
-            rows = [row | row["flagged"] for row in scores.to_json()["conditions"]]
-            self.stdout.write(csv_text(("condition", "broken", "captures", *DETECTORS), rows), ending="")
-            for line in [*scores.failures, *problem_lines(problems_json(problems))]:
-                self.stderr.write(line)
-        else:
-            self.stdout.write("\n".join([*_lines(scores), *problem_lines(problems_json(problems))]))
+        rows = [row | row["flagged"] for row in scores.to_json()["conditions"]]
+        csv = csv_text(("condition", "broken", "captures", *DETECTORS), rows)
+        for failure in scores.failures if options["format"] == "csv" else ():
+            self.stderr.write(failure)
+        self.answer(options["format"], problems, document=scores.to_json(), csv=csv, table=_lines(scores))
         if scores.failures:
             sys.exit(FAILED)
 

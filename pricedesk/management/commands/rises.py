@@ -1,4 +1,3 @@
-import json
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from operator import itemgetter
@@ -8,10 +7,7 @@ from batches.domain.history.rises import RiseThresholds, find_rises
 from batches.domain.history.series import Point, SeriesKey, series_of
 from batches.readers.roles import Role
 from batches.readers.tables.history import read_history
-from batches.readers.tables.places import rows_for
-from batches.readers.tables.table import read_table
-from pricedesk.cli.printing import aligned, csv_text, printable, problem_lines
-from pricedesk.cli.reports import problems_json
+from pricedesk.cli.printing import aligned, csv_text, printable
 from pricedesk.management import base
 from rulebooks.money import Currency
 
@@ -40,33 +36,19 @@ class Command(base.StandaloneCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         currency = base.currency_option(options["currency"])
-        thresholds = _load_thresholds(options["thresholds"])
-        table = read_table(base.load(options["file"]), Role.HISTORY, base.load_profile(options["profile"]))
-        if options["store"]:
-            table = rows_for(table, options["store"])
+        thresholds = RiseThresholds.from_toml(base.load(path)) if (path := options["thresholds"]) else RiseThresholds()
+        table = base.load_table(options, Role.HISTORY)
         history = read_history(table, currency.code)
         rows = [row for row in history.rows if not options["as_of"] or row.day <= options["as_of"]]
         series = series_of(rows)
         names = {(row.store, row.item_ref): row.description for row in rows if row.description}
         alerts = sorted(_alerts(series, names, thresholds, currency), key=itemgetter("date"))
-        problems = problems_json(history.problems)
-
-        if options["format"] == "json":
-            about = {"file": table.name, "detected": table.detected, "thresholds": thresholds.to_json()}
-            counts = {"rows": len(rows), "series": len(series)}
-            self.stdout.write(json.dumps(about | counts | {"alerts": alerts, "problems": problems}))
-        elif options["format"] == "csv":
-            self.stdout.write(csv_text(list(HEADERS), alerts), ending="")
-            for line in problem_lines(problems):
-                self.stderr.write(line)
-        else:
-            found = f"{len(alerts):,} {'rise' if len(alerts) == 1 else 'rises'}"
-            head = printable(f"{table.name}: {found} in {len(series):,} series, from {len(rows):,} usable lines")
-            self.stdout.write("\n".join([head, *_for_people(alerts), *problem_lines(problems)]))
-
-
-def _load_thresholds(path: str | None) -> RiseThresholds:
-    return RiseThresholds.from_toml(base.load(path)) if path else RiseThresholds()
+        about = {"file": table.name, "detected": table.detected, "thresholds": thresholds.to_json()}
+        document = about | {"rows": len(rows), "series": len(series), "alerts": alerts}
+        found = f"{len(alerts):,} {'rise' if len(alerts) == 1 else 'rises'}"
+        head = printable(f"{table.name}: {found} in {len(series):,} series, from {len(rows):,} usable lines")
+        csv, lines = csv_text(list(HEADERS), alerts), [head, *_for_people(alerts)]
+        self.answer(options["format"], history.problems, document=document, csv=csv, table=lines)
 
 
 def _alerts(

@@ -1,4 +1,3 @@
-import json
 from argparse import ArgumentParser
 from collections import Counter
 from collections.abc import Iterator
@@ -18,8 +17,7 @@ from batches.readers.tables.places import rows_for
 from batches.readers.tables.surfaces import read_prices
 from batches.readers.tables.table import read_table
 from batches.readers.values.names import moments_in_name
-from pricedesk.cli.printing import aligned, csv_text, problem_lines
-from pricedesk.cli.reports import problems_json
+from pricedesk.cli.printing import aligned, csv_text
 from pricedesk.management import base
 
 FIELDS = ("file", "verdict", "signals", "items", "reason")
@@ -82,18 +80,12 @@ class Command(CaptureCommand):
             for file, judgement in zip(options["files"], judgements, strict=True)
         ]
 
-        if options["format"] == "json":
-            self.stdout.write(json.dumps({"captures": captures, "problems": problems_json(problems)}))
-        elif options["format"] == "csv":
-            self.stdout.write(csv_text(FIELDS, captures), ending="")
-            for line in problem_lines(problems_json(problems)):
-                self.stderr.write(line)
-        else:
-            rows = [(c["file"], c["verdict"], f"{c['items']:,}", " ".join(c["signals"]), c["reason"]) for c in captures]
-            body = aligned(("File", "Verdict", "Items", "Signals", "Why"), rows, figures=("Items",))
-            counts = Counter(capture["verdict"] for capture in captures)
-            total = ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in Health if counts[verdict])
-            self.stdout.write("\n".join([*body, "", total, *problem_lines(problems_json(problems))]))
+        rows = [(c["file"], c["verdict"], f"{c['items']:,}", " ".join(c["signals"]), c["reason"]) for c in captures]
+        body = aligned(("File", "Verdict", "Items", "Signals", "Why"), rows, figures=("Items",))
+        counts = Counter(capture["verdict"] for capture in captures)
+        total = ", ".join(f"{counts[verdict]:,} {verdict}" for verdict in Health if counts[verdict])
+        csv = csv_text(FIELDS, captures)
+        self.answer(options["format"], problems, document={"captures": captures}, csv=csv, table=[*body, "", total])
 
 
 def _day_of(source: Source, profile: Profile) -> date:

@@ -17,7 +17,6 @@ from batches.models import (
     Capture,
     Check,
     Finding,
-    Incident,
     Job,
     Result,
     Store,
@@ -26,7 +25,6 @@ from batches.models import (
     Upload,
 )
 from batches.selectors.batches import batch_summaries
-from batches.selectors.incidents import refresh_incidents, whole_incidents
 from batches.selectors.rows import finding_rows
 from batches.selectors.trends import time_to_fix
 from batches.worker import runner
@@ -113,20 +111,14 @@ def assert_nothing_is_hidden(world):
 def assert_kept_totals_are_the_counted_ones(world):
     def totals():
         stores = list(Store.objects.all())
-        return (
-            tallies.totals_of([store.pk for store in stores]),
-            time_to_fix(stores),
-            whole_incidents(list(Incident.objects.order_by("pk")), world.head_office),
-        )
+        return tallies.totals_of([store.pk for store in stores]), time_to_fix(stores)
 
     kept = totals()
     for summary in batch_summaries(Batch.objects.all(), Store.objects.all()):
         assert summary.unsettled_findings == Finding.objects.unsettled().filter(batch=summary.batch).count()
     Tally.objects.update(stale=True)
-    Incident.objects.update(stale=True)
     assert kept == totals()
     tallies.refresh()
-    refresh_incidents()
 
 
 def price_history():
