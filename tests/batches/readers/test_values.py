@@ -104,7 +104,7 @@ def test_what_is_not_a_date(text):
 
 def test_the_column_decides_day_and_month_and_an_unclear_stamp_is_only_a_problem():
     settled = price_list("sku,price,stamped_on\nA,1,03/04/2026\nB,1,03/25/2026\n")
-    assert settled["A"].stamped_on == date(2026, 3, 4)
+    assert settled.frame["stamped_on"][0] == date(2026, 3, 4)
     assert read("sku,price,stamped_on\nA,1,03/04/2026\n") == ({"A": "1.00"}, [2])
 
 
