@@ -11,31 +11,48 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
+from uuid import uuid4
 
+import psycopg
 from django.db import connection
 
 from batches.models import Job
 
+ROOT = Path(__file__).parent.parent
+# Multiplies the cases of the fuzz and property tests that run a whole comparison for each.
+EFFORT = int(os.environ.get("PRICEDESK_TEST_EFFORT", "1"))
 # CI points this at a copy installed from the wheel.
-COMMAND = shlex.split(os.environ.get("PRICEDESK_COMMAND", "")) or [
-    sys.executable,
-    str(Path(__file__).parent.parent / "manage.py"),
-]
+COMMAND = shlex.split(os.environ.get("PRICEDESK_COMMAND", "")) or [sys.executable, str(ROOT / "manage.py")]
 
 
 def environment(**variables):
-    hidden = ("DJANGO_SETTINGS_MODULE", "DATABASE_URL")
+    hidden = ("DJANGO_SETTINGS_MODULE", "DATABASE_URL", "POLARS_MAX_THREADS")
     return {name: value for name, value in os.environ.items() if name not in hidden} | {
         k: str(v) for k, v in variables.items()
     }
 
 
-def database_url():
+def database_url(name=None):
     db = connection.settings_dict
     if connection.vendor == "sqlite":
         return f"sqlite:///{db['NAME']}"
     user, password, host = (quote(db[name], safe="") for name in ("USER", "PASSWORD", "HOST"))
-    return f"postgres://{user}:{password}@{host}:{db['PORT'] or 5432}/{db['NAME']}"
+    return f"postgres://{user}:{password}@{host}:{db['PORT'] or 5432}/{name or db['NAME']}"
+
+
+@contextmanager
+def empty_database():
+    """The URL of one with no tables, of the kind under test. SQLite's is the one in the home folder."""
+    if connection.vendor == "sqlite":
+        yield ""
+        return
+    name = f"test_{uuid4().hex}"
+    with psycopg.connect(database_url("postgres"), autocommit=True) as server:
+        server.execute(f"CREATE DATABASE {name}")
+        try:
+            yield database_url(name)
+        finally:
+            server.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 def run(*arguments, cwd=None, **variables):
@@ -69,12 +86,12 @@ def in_threads(work, arguments):
 
 
 @contextmanager
-def cluster(log, **variables):
+def cluster(log, command=(*COMMAND, "worker"), **variables):
     """`pricedesk worker`, in a process group of its own. It ends as in a power cut."""
     variables = {"PRICEDESK_WORKERS": 1, "PRICEDESK_LOG_LEVEL": "INFO"} | variables
     with log.open("a") as out:
         process = subprocess.Popen(
-            [*COMMAND, "worker"], stdout=out, stderr=out, env=environment(**variables), start_new_session=True
+            command, stdout=out, stderr=out, env=environment(**variables), start_new_session=True
         )
     try:
         yield process

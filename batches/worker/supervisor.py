@@ -1,11 +1,16 @@
-"""The process beside a django-q2 cluster. It stays free while tasks run, so its heartbeat can be trusted."""
+"""The process beside a django-q2 cluster. It stays free while tasks run, so its heartbeat can be trusted.
+
+Workers are forked from it, and polars hangs in the child of a process that has run a query. So it must run none.
+"""
 
 import logging
 import os
+import signal
 import socket
-import time
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
+from queue import Empty, SimpleQueue
 
 from django.conf import settings
 from django.db import close_old_connections, connections, transaction
@@ -33,18 +38,25 @@ def supervise(should_stop: Callable[[], bool]) -> None:
     lateness.start()
     connections.close_all()  # The cluster forks, and must not share a connection.
     cluster = Cluster()
+    # django-q2's handler waits for the workers on the spot, while they may be waiting for a lock that a chore holds.
+    stops: SimpleQueue[int] = SimpleQueue()
+    for stop_signal in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop_signal, lambda number, _: stops.put(number))
     cluster.start()
     try:
         while cluster.sentinel.is_alive() and not should_stop():
             for chore in (lambda: _beat(name), inbox.scan, runner.sweep, lambda: tallies.refresh(RECOUNTS_A_TICK)):
                 _attempt(chore)
-            time.sleep(TICK_SECONDS)
+            with suppress(Empty):
+                stops.get(timeout=TICK_SECONDS)
+                break
     finally:
+        # First, since `serve` does not wait for a long task.
+        _attempt(Worker.objects.filter(name=name).delete)
         cluster.stop()
-        Worker.objects.filter(name=name).delete()
 
 
-def _attempt(chore: Callable[[], None]) -> None:
+def _attempt(chore: Callable[[], object]) -> None:
     try:
         close_old_connections()
         chore()
