@@ -47,7 +47,7 @@ def test_preview_says_what_it_detected_and_keeps_control_characters_off_the_term
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["reconcile"], "no batch to check"),
+        (["reconcile"], "nothing to compare"),
         (["reconcile", "absent.txt"], "absent.txt: The file cannot be opened"),
         (["reconcile", RECORD_PATH, "--currency", "EURO"], "not an ISO 4217"),
         (["reconcile", RECORD_PATH, "--surfaces", "app"], '"app" is not a surface'),

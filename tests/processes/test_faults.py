@@ -42,8 +42,8 @@ def all_that_is_kept(code):
     return {
         "findings": sorted(findings.values_list("product__code", "status", "state", "surfaces", "gap_minor")),
         "actions": sorted(Action.objects.filter(finding__in=findings).values_list("finding__product__code", "kind")),
-        "checks": list(Check.objects.filter(store__code=code).values_list("state", "counts")),
-        "results": Result.objects.ever(batch_check__store__code=code).count(),
+        "checks": [(check.state, check.counts) for check in Check.objects.filter(store__code=code)],
+        "results": Result.objects.filter(store__code=code).count(),
         "history": SurfaceState.objects.filter(store__code=code).count(),
     }
 
