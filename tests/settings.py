@@ -9,6 +9,8 @@ for name in ("INBOX", "FILES", "STORAGE", "HTTPS", "EMAIL_URL"):
     os.environ.pop(f"PRICEDESK_{name}", None)
 # One process's tests share a throttle.
 os.environ["PRICEDESK_API_RATE"] = "1000/second"
+# On tiny frames, more threads only cost time. The processes that tests start still get polars' default.
+os.environ.setdefault("POLARS_MAX_THREADS", "1")
 atexit.register(shutil.rmtree, os.environ["PRICEDESK_HOME"], ignore_errors=True)
 
 from pricedesk.settings import *  # noqa: E402, F403

@@ -31,22 +31,7 @@ class Migration(migrations.Migration):
                 ("web_unjoined", models.TextField(blank=True)),
             ],
         ),
-        migrations.RemoveField(
-            model_name="alignedblock",
-            name="batch_check",
-        ),
-        migrations.RemoveField(
-            model_name="alignedblock",
-            name="digital_capture",
-        ),
-        migrations.RemoveField(
-            model_name="alignedblock",
-            name="pos_capture",
-        ),
-        migrations.RemoveField(
-            model_name="alignedblock",
-            name="shelf_capture",
-        ),
+        migrations.DeleteModel(name="AlignedBlock"),
         migrations.RemoveIndex(
             model_name="result",
             name="waiting_results",
@@ -294,8 +279,5 @@ class Migration(migrations.Migration):
                 fields=("store", "product"),
                 name="one_current_result_per_product",
             ),
-        ),
-        migrations.DeleteModel(
-            name="AlignedBlock",
         ),
     ]

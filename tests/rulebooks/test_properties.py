@@ -14,6 +14,7 @@ from rulebooks.money import Currency, Rounding, money
 from rulebooks.promotions import Offer
 from rulebooks.routing import counted, summarise
 from rulebooks.terms import CLEARED, EXCEPTIONS, SURFACES, Basis, Flag, Scope
+from tests.running import EFFORT
 
 # Few and close together, so that every gate is reached often.
 TEXTS = ["0", "1.00", "1.98", "1.99", "1.995", "2.00", "2.005", "2.01", "2.50"]
@@ -88,7 +89,7 @@ tables = st.fixed_dictionaries(
 )
 
 
-@settings(max_examples=150)
+@settings(max_examples=30 * EFFORT)
 @given(tables, st.randoms(use_true_random=True))
 def test_row_order_never_matters(tables, chance):
     def answer(order):

@@ -20,6 +20,7 @@ from batches.readers.values.dates import NotADate, parse_date
 from batches.readers.values.prices import NotAPrice, parse_price
 from rulebooks.money import Currency
 from tests.reports import report_json
+from tests.running import EFFORT
 from tests.world import RECORD, batch
 
 from .helpers import TODAY, price_list, read, source
@@ -88,11 +89,12 @@ def test_damaged_tables(role, data):
         files = {Role.BATCH: (source(TABLES[Role.BATCH]), Profile()), role: (file, Profile())}
         return report_json(reconcile_tables(files, Setting(TODAY)))
 
-    assert outcomes(run, mutations(data, 150)) == 150
+    assert outcomes(run, mutations(data, 30 * EFFORT)) == 30 * EFFORT
 
 
 def test_damaged_records():
-    assert outcomes(lambda file: report_json(reconcile_record(file, Setting(TODAY))), mutations(RECORD, 800)) == 800
+    files = mutations(RECORD, 160 * EFFORT)
+    assert outcomes(lambda file: report_json(reconcile_record(file, Setting(TODAY))), files) == 160 * EFFORT
 
 
 def test_damaged_lists_of_stores():
