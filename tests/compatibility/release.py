@@ -78,6 +78,9 @@ def observed():
     client.force_login(User.objects.get(username="headoffice"))
     with clock.stopped_at(moment(DAY, HOUR)):
         answers = {route: client.get(f"/api/v1/{route}/") for route in ("schema", *ROUTES)}
+        runner.sweep()
+        runner.run_pending()
+        answers |= {f"{route}, unasked": client.get(f"/api/v1/{route}/") for route in ("stores", "findings")}
         # Only a check opens the stored readings.
         request_checks(Store.objects.values_list("pk", flat=True))
         runner.run_pending()

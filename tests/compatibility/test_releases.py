@@ -3,10 +3,11 @@
 import json
 import subprocess
 import sys
+import zipfile
 
 import pytest
 
-from tests.running import environment, run
+from tests.running import empty_database, environment, run
 
 from .release import HERE, printed
 
@@ -15,6 +16,10 @@ RELEASES = sorted(path.parent for path in HERE.glob("*/backup.zip"))
 PROSE = {"description", "summary", "title", "info", "example", "examples", "reason", "message", "sentence", "reasons"}
 # A hash of an enum's values, which changes when one is added. The values themselves are compared.
 DERIVED = {"x-spec-enum-id"}
+EVIDENCE = ("finding", "action", "result", "observation", "capture", "sourcefile", "item", "surfacestate")
+RENAMED = {"reason": "coded_reason", "awaiting": "coded_awaiting"}
+# These only saved work.
+DROPPED = {"fingerprint", "prepared_change"}
 
 
 def lost(old, new, at=""):
@@ -51,12 +56,30 @@ def kept(release, name):
     return json.loads((release / f"{name}.json").read_text())
 
 
+def evidence_in(backup):
+    """The rows by table and id, and the stored files' checksums."""
+    with zipfile.ZipFile(backup) as archive:
+        tables = json.loads(archive.read("backup.json"))["tables"]
+        found = {name: archive.getinfo(name).CRC for name in archive.namelist() if name.startswith("files/")}
+        for table in EVIDENCE:
+            columns = [RENAMED.get(name, name) for name in tables[f"batches.{table}"]["columns"]]
+            for row in map(json.loads, archive.read(f"tables/batches.{table}.jsonl").splitlines()):
+                found[f"{table} {row[0]}"] = {k: v for k, v in zip(columns, row, strict=True) if k not in DROPPED}
+    return found
+
+
+@pytest.mark.database
 @pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
-def test_its_database_opens_whole_and_its_api_clients_work(release, tmp_path):
-    restored = run("restore", release / "backup.zip", PRICEDESK_HOME=tmp_path)
-    assert restored.returncode == 0, restored.stderr
-    command = [sys.executable, "-m", "tests.compatibility.release"]
-    now = json.loads(subprocess.check_output(command, env=environment(PRICEDESK_HOME=tmp_path), cwd=HERE.parent.parent))
+def test_its_database_opens_whole_and_is_checked_unasked_and_its_api_clients_work(release, tmp_path):
+    with empty_database() as url:
+        there = {"PRICEDESK_HOME": tmp_path, "DATABASE_URL": url}
+        for command in (("restore", release / "backup.zip"), ("backup", tmp_path / "migrated.zip")):
+            done = run(*command, **there)
+            assert done.returncode == 0, done.stderr
+        command = [sys.executable, "-m", "tests.compatibility.release"]
+        now = json.loads(subprocess.check_output(command, env=environment(**there), cwd=HERE.parent.parent))
+    assert lost(evidence_in(release / "backup.zip"), evidence_in(tmp_path / "migrated.zip")) == []
+    (tmp_path / "now.json").write_text(json.dumps(now))
     for name in ("answers", "schema", "flags"):
         assert lost(kept(release, name), now[name], name) == []
     assert newly_required(kept(release, "schema"), now["schema"]) == {}
