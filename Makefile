@@ -33,16 +33,17 @@ lock: .venv/.made
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-annotate --custom-compile-command 'make lock' \
 		requirements.txt --group dev --output-file requirements.lock $(ARGS)
 
-# Needs PostgreSQL's server. The peers get an environment of their own. Pass options as ARGS, such as --help.
+# Needs PostgreSQL's server. Pass options as ARGS, such as --help.
 # Our source is compiled first, as pip has done for theirs.
-bench: .bench/.installed
-	.bench/bin/python -m compileall -q pricedesk batches rulebooks evaluation
-	.bench/bin/python -m evaluation.benchmarks $(ARGS)
+bench: .venv/.installed .bench/.installed
+	$(BIN)/python -m compileall -q pricedesk batches rulebooks evaluation
+	$(BIN)/python -m evaluation.benchmarks $(ARGS)
 
-.bench/.installed: requirements.txt requirements.lock pyproject.toml
+# The peers alone: datacompy requires an older polars than ours.
+.bench/.installed: pyproject.toml
 	test -x .bench/bin/python || $(PYTHON) -m venv .bench
 	.bench/bin/python -m pip install --quiet "pip>=25.1"
-	.bench/bin/python -m pip install --quiet -r requirements.txt --group bench -c requirements.lock
+	.bench/bin/python -m pip install --quiet --group bench
 	@touch $@
 
 .venv/.made:

@@ -3,12 +3,11 @@ import os
 import platform
 import sys
 import tempfile
-from importlib.metadata import version
 from pathlib import Path
 
 from . import pages, suites
 from .postgres import scratch_server
-from .timing import WrongAnswer
+from .timing import PEERS_PYTHON, WrongAnswer, timed
 
 SUITES = {"store": suites.one_store, "night": suites.night, "pages": pages.pages}
 
@@ -20,7 +19,8 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3, help="the figures are medians of this many runs")
     parser.add_argument("--scale", type=float, default=1, help="multiplies every size")
     options = parser.parse_args()
-    tools = ", ".join(f"{name} {version(name)}" for name in ("datacompy", "pandas", "duckdb"))
+    frozen = timed([PEERS_PYTHON, "-m", "pip", "freeze"]).output.decode().split()
+    tools = ", ".join(line.replace("==", " ") for line in frozen if line.startswith(("datacompy", "pandas", "duckdb")))
     print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {tools}, seed {options.seed}")
     with tempfile.TemporaryDirectory(prefix="pricedesk-bench-") as folder, scratch_server() as postgres:
         bench = suites.Bench(Path(folder), postgres, options.seed, options.repeats, options.scale)

@@ -26,6 +26,7 @@ from batches.models import (
     Result,
     SourceFile,
     Store,
+    StoreRun,
     Upload,
 )
 from rulebooks.models import RulebookVersion
@@ -33,6 +34,7 @@ from rulebooks.money import SCALE
 from rulebooks.terms import SURFACES, Status
 
 DAYS = 10
+_RANGE = 12_000
 # Of the findings of the last two days. All older ones have been verified.
 _STATES = {State.OPEN: 80, State.RESOLVED: 15, State.ACCEPTED: 5}
 _UNDER_AN_INCIDENT = 0.3
@@ -46,6 +48,9 @@ def fill(total: str, seed: str) -> dict[str, Any]:
             _send_files(stores, back)
             _fill_day(stores, back, int(total) // len(stores) // DAYS, chance)
     with transaction.atomic():
+        StoreRun.objects.bulk_create(
+            StoreRun(store=s, finished_at=clock.now(), items=_RANGE, compared=_RANGE) for s in stores
+        )
         tallies.mark_changed([], [store.pk for store in stores])
     with connection.cursor() as cursor:
         for statement in ("VACUUM ANALYZE", "CHECKPOINT") if connection.vendor == "postgresql" else ("ANALYZE",):
@@ -76,7 +81,7 @@ def _send_files(stores: list[Store], back: int) -> None:
     for surface in SURFACES:
         feed, _ = Feed.objects.get_or_create(code=surface, name=surface.label, role=surface)
         file = SourceFile.objects.create(upload=upload, role=surface, name=f"{surface}.csv", size=0)
-        alike = {"file_id": file.pk, "feed_id": feed.pk, "surface": surface, "full": True, "items": 12_000}
+        alike = {"file_id": file.pk, "feed_id": feed.pk, "surface": surface, "full": True, "items": _RANGE}
         bulk.insert(Capture, ({"store_id": store.pk} for store in stores), in_history=True, **alike, **times)
 
 
@@ -99,9 +104,16 @@ def _fill_day(stores: list[Store], back: int, each: int, chance: Random) -> None
         (check, item) for check in checks for item in sorted(chance.sample(items, each), key=lambda item: item.pk)
     ]
     prices = {"shelf_price": SCALE, "pos_price": 2 * SCALE, "digital_price": 2 * SCALE, "compared": SURFACES}
-    alike = {"status": Status.NOT_PROPAGATED, "stage": Result.Stage.JUDGED, "created_at": opened, "fingerprint": 0}
-    rows = ({"batch_check_id": check.pk, "item_id": item.pk} for check, item in chosen)
-    bulk.insert(Result, rows, reason="The shelf tag still carries the previous price.", **prices, **alike)
+    alike = {
+        "status": Status.NOT_PROPAGATED,
+        "stage": Result.Stage.JUDGED,
+        "created_at": opened,
+        "rulebook_id": rulebook.pk,
+    }
+    rows = (
+        {"batch_check_id": c.pk, "store_id": c.store_id, "item_id": i.pk, "product_id": i.product_id} for c, i in chosen
+    )
+    bulk.insert(Result, rows, coded_reason="The shelf tag still carries the previous price.", **prices, **alike)
     results = (
         Result.objects.filter(batch_check__batch=batch, replaced_at=None).order_by("pk").values_list("pk", flat=True)
     )

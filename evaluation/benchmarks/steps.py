@@ -70,7 +70,7 @@ def night(folder: str, taken_at: str) -> dict[str, Any]:
 
 def _rows_written() -> dict[str, int]:
     """By table, its highest id. PostgreSQL's own counters lag by seconds."""
-    names = ("result", "alignedblock", "surfacestate", "finding", "action", "item", "capture")
+    names = ("result", "surfacestate", "finding", "action", "item", "capture")
     with connection.cursor() as cursor:
         cursor.execute("SELECT " + ", ".join(f"(SELECT coalesce(max(id), 0) FROM batches_{name})" for name in names))
         return dict(zip(names, cursor.fetchone(), strict=True))
