@@ -68,6 +68,16 @@ def evidence_in(backup):
     return found
 
 
+def assert_first_whole_check(answers):
+    """That release compared only a batch's items, and so passed over `filler`."""
+    coverage = {store["code"]: store["coverage"] for store in answers["stores, unasked"]["results"]}
+    whole = {"items": 6, "compared": 6}
+    assert coverage == {"A": whole, "B": whole, "C": {"items": 43, "compared": 2}}
+    known = {finding["id"] for finding in answers["findings"]["results"]}
+    [new] = [finding for finding in answers["findings, unasked"]["results"] if finding["id"] not in known]
+    assert [new[name] for name in ("store", "item_ref", "batch", "surfaces")] == ["A", "filler", None, ["pos"]]
+
+
 @pytest.mark.database
 @pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
 def test_its_database_opens_whole_and_is_checked_unasked_and_its_api_clients_work(release, tmp_path):
@@ -79,7 +89,8 @@ def test_its_database_opens_whole_and_is_checked_unasked_and_its_api_clients_wor
         command = [sys.executable, "-m", "tests.compatibility.release"]
         now = json.loads(subprocess.check_output(command, env=environment(**there), cwd=HERE.parent.parent))
     assert lost(evidence_in(release / "backup.zip"), evidence_in(tmp_path / "migrated.zip")) == []
-    (tmp_path / "now.json").write_text(json.dumps(now))
+    if release.name == "0.1.0":
+        assert_first_whole_check(now["answers"])
     for name in ("answers", "schema", "flags"):
         assert lost(kept(release, name), now[name], name) == []
     assert newly_required(kept(release, "schema"), now["schema"]) == {}
