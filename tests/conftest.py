@@ -22,6 +22,12 @@ def pytest_itemcollected(item):
         item.add_marker("database")
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """The longest test goes first, or one core would finish it alone."""
+    items.sort(key=lambda item: not item.nodeid.startswith("tests/browser/test_demo.py"))
+
+
 def install_pir_1():
     """Transactional tests empty the tables, and the others live through days before the migration ran."""
     long_ago = datetime(2020, 1, 1, tzinfo=UTC)
