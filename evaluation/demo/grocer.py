@@ -127,7 +127,7 @@ class Grocer:
 
     def till_file(self, store: str, day: int) -> bytes:
         mark = "" if (store, day) == (_TILL_IN_CENTS, DAYS - 1) else ","
-        listed = (a for a in ARTICLES if (store, a) != ("101", _NOT_ON_TILL))
+        listed = (a for a in ARTICLES if (store, day, a) != ("101", DAYS - 1, _NOT_ON_TILL))
         rows = ([a.barcode, _text(_shown(a, day, store, Surface.POS)[0]).replace(".", mark)] for a in listed)
         return _csv(["EAN", "Price"], rows, separator=";")
 

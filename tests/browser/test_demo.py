@@ -9,7 +9,7 @@ from tests.running import serving, wait_for
 
 PAGES = (
     "/estate/", "/queue/", "/stores/101/", "/stores/101/walk/", "/stores/101/item/?code=004182", "/incidents/1/",
-    "/findings/100/", "/batches/", "/batches/14/", "/checks/170/", "/uploads/", "/uploads/200/",
+    "/findings/50/", "/stores/101/coverage/", "/batches/", "/batches/14/", "/checks/170/", "/uploads/", "/uploads/200/",
     "/uploads/new/?kind=tables", "/feeds/", "/feeds/tills/", "/add-feed/", "/rulebooks/", "/rulebooks/new/",
     "/account/", "/rises/", "/feed-health/", "/feeds/tills/health/", "/captures/300/", "/thresholds/", "/readers/",
 )  # fmt: skip
@@ -24,6 +24,14 @@ def test_the_demo_shows_everything_and_its_pages_are_accessible(page, tmp_path):
         page.get_by_role("button", name="Sign in").click()
         expect(page.get_by_role("link", name=re.compile("The till missed batch .* in 3 stores"))).to_be_visible()
         expect(page.get_by_text("The shelf tag file is late")).to_be_visible()
+        expect(page.get_by_role("heading", name="Time to a verified fix")).to_be_visible()
+        ready = page.get_by_role("row").filter(has_text="Station Square")
+        expect(ready.locator(".standing")).to_have_text(re.compile(r"Ready\s*141 of 144 items compared"))
+        ready.get_by_role("link", name="Station Square").click()
+        expect(page.get_by_text("No batch announced the change")).to_be_visible()
+        page.goto(address + "/stores/101/")
+        for text in ("No batch", "the till's file gives it no price", "The shelf tag is 0.25 above the till"):
+            expect(page.locator("[data-row]").filter(has_text=text).first).to_be_visible()
 
         faults = []
         for width, scheme in ((1280, "light"), (375, "dark")):

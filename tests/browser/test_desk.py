@@ -1,6 +1,8 @@
+import re
+
 from playwright.sync_api import expect
 
-from batches.models import Finding, Observation
+from batches.models import Finding, Observation, Store
 from tests.running import wait_for
 from tests.world import RECORD, batch
 
@@ -50,6 +52,36 @@ def test_a_record_gives_exceptions_and_claims_are_verified_or_reopened(live_worl
     expect(page.get_by_role("row").filter(has_text="Rye crackers")).to_contain_text("Reopened")
     page.goto(coffee)
     expect(page.locator("#history li b")).to_have_text(["Opened", "Retry requested", "Verified"])
+
+
+def test_two_files_with_no_batch_give_a_finding_and_its_fix_is_verified(live_world, sign_in, page):
+    def upload(**milk):
+        page.get_by_role("link", name="Upload files").click()
+        for role, price in milk.items():
+            text = f"item_ref,price,description\nM,{price},<b>Milk</b>\nB,2.00,Bread\n" + "C,0.10,Bag\n" * (
+                role == "pos"
+            )
+            file = {"name": f"{role}.csv", "mimeType": "text/csv", "buffer": text.encode()}
+            page.locator(f"input[name={role}]").set_input_files(file)
+        page.get_by_role("button", name="Upload").click()
+        return page.locator("#live .incidents")
+
+    Store.objects.update(surfaces=("shelf", "pos"))
+    sign_in(live_world.person())
+    store = upload(shelf="0.99", pos="1.49")
+    expect(store).to_contain_text("1 open exception")
+    store.get_by_role("link", name="Alder").click()
+    expect(page.locator("[data-row] [data-open]")).to_have_text(["<b>Milk</b>"])
+    page.locator("[data-open]").click()
+    expect(page.get_by_text("+0.50, an overcharge")).to_be_visible()
+    finding = page.url
+    page.get_by_label("Why, or a comment").fill("Till corrected.")
+    page.get_by_role("button", name="Resolve").click()
+
+    page.get_by_role("link", name="Alder").first.click()
+    expect(upload(pos="0.99")).to_contain_text(re.compile(r"2 of 3 items compared\s+✓ Ready"))
+    page.goto(finding)
+    expect(page.locator("#history li b")).to_have_text(["Opened", "Resolved", "Verified"])
 
 
 def test_one_action_for_a_whole_incident(live_world, sign_in, page):
