@@ -58,9 +58,8 @@ def test_two_files_with_no_batch_give_a_finding_and_its_fix_is_verified(live_wor
     def upload(**milk):
         page.get_by_role("link", name="Upload files").click()
         for role, price in milk.items():
-            text = f"item_ref,price,description\nM,{price},<b>Milk</b>\nB,2.00,Bread\n" + "C,0.10,Bag\n" * (
-                role == "pos"
-            )
+            bag = "C,0.10,Bag\n" if role == "pos" else ""
+            text = f"item_ref,price,description\nM,{price},<b>Milk</b>\nB,2.00,Bread\n{bag}"
             file = {"name": f"{role}.csv", "mimeType": "text/csv", "buffer": text.encode()}
             page.locator(f"input[name={role}]").set_input_files(file)
         page.get_by_role("button", name="Upload").click()
@@ -81,7 +80,7 @@ def test_two_files_with_no_batch_give_a_finding_and_its_fix_is_verified(live_wor
     page.get_by_role("link", name="Alder").first.click()
     expect(upload(pos="0.99")).to_contain_text(re.compile(r"2 of 3 items compared\s+✓ Ready"))
     page.goto(finding)
-    expect(page.locator("#history li b")).to_have_text(["Opened", "Resolved", "Verified"])
+    expect(page.locator("#history li b")).to_have_text(["Opened", "Marked resolved", "Verified"])
 
 
 def test_one_action_for_a_whole_incident(live_world, sign_in, page):
