@@ -10,7 +10,7 @@ from batches.findings.across_stores import group_across_stores
 from batches.findings.updating import StoreVerdicts, update_findings
 from batches.jobs.checks import watched_checks
 from batches.lib import bulk, clock
-from batches.models import Capture, Check, Job, Result, Store, StoreRun
+from batches.models import Capture, Check, Job, Reprint, Result, Store, StoreRun
 from batches.prices.batches import save_batch
 from batches.prices.promotions import CATCH_UP, PromotionBook
 from batches.rises.alerts import explain
@@ -45,6 +45,8 @@ def run(claim: jobs.Claim) -> None:
         if Check.objects.filter(pk__in=view.timeline.open, replaced_at__isnull=False).exists():
             return  # Re-checked under another version meanwhile, which has asked for a new run.
         _save_results(assessment, written_at)
+        reprints = assessment.comparison.rows.select(observation_id="outranked", capture_id="outranked_by").drop_nulls()
+        bulk.insert(Reprint, reprints.iter_rows(named=True))
         ungrouped = update_findings(_verdicts(assessment), written_at)
         if again := view.stops_short or any(progress.run_again for progress in assessment.batches):
             jobs.request(Job.Kind.CHECK_STORE, [store.pk])

@@ -164,7 +164,7 @@ class StoreView:
 
     def _seen_tags(self) -> list[SeenTag]:
         newest = Observation.objects.filter(store=self.store).values("product").annotate(newest=Max("pk"))
-        looks = Observation.objects.filter(pk__in=newest.values("newest"))
+        looks = Observation.objects.filter(pk__in=newest.values("newest"), reprint=None)
         return list(
             map(
                 SeenTag._make, looks.values_list("product__code", "pk", "price", "printed", "seen_at", "exported_price")

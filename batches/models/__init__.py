@@ -1,5 +1,5 @@
 from .batches import Batch, Item, Promotion, PromotionList
-from .captures import Capture, Observation, SurfaceState
+from .captures import Capture, Observation, Reprint, SurfaceState
 from .catalogue import Alias, Placement, Product
 from .checks import Check, StoreRun
 from .feeds import Feed, SavedProfile
@@ -19,6 +19,6 @@ __all__ = [
     "Access", "Action", "AffectedStore", "Alias", "Batch", "Capture", "Check", "CyclingMark", "Feed", "FeedAlert",
     "FeedEvent", "FileProblem", "Finding", "Incident", "Item", "Job", "LlmCall", "LlmReading", "LlmTerms",
     "Membership", "Observation", "PastPrice", "PendingFile", "Placement", "Product", "Promotion", "PromotionList",
-    "Repair", "Result", "Rise", "SavedProfile", "SeriesToJudge", "Setup", "SourceFile", "Store", "StoreRun",
+    "Repair", "Reprint", "Result", "Rise", "SavedProfile", "SeriesToJudge", "Setup", "SourceFile", "Store", "StoreRun",
     "SurfaceState", "Tally", "Upload", "Worker",
 ]  # fmt: skip

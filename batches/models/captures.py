@@ -186,3 +186,13 @@ class Observation(AppendOnly):
 
     def __str__(self) -> str:
         return f"{self.product} seen at {self.printed}"
+
+
+class Reprint(models.Model):
+    """The capture that showed a tag to be newer than a look at it. Later exports need not say so again."""
+
+    observation = models.OneToOneField(Observation, models.PROTECT, related_name="reprint")
+    capture = models.ForeignKey(Capture, models.PROTECT, related_name="+")
+
+    def __str__(self) -> str:
+        return f"Reprinted since {self.observation}"

@@ -52,7 +52,7 @@ class Walk:
         faulty = Finding.objects.unsettled().filter(store=store, surfaces__contains=Surface.SHELF)
         by_code = dict(faulty.values_list("product__code", "pk"))
         self._findings = dict(zip(self._view.scene.identities(by_code), by_code.values(), strict=True))
-        self._comparison = Comparison(self._view.scene, by_code)
+        self._comparison = Comparison(self._view.scene, [*by_code, *(look.product.code for look in self._looks)])
 
     @cached_property
     def stops(self) -> list[Stop]:

@@ -12,6 +12,7 @@
 | SURFACE_silent, _awaited | No price has come since its open batch took effect; nor is one late yet |
 | SURFACE_listed, _priced | Whatever its age: the surface has a row that is not blank; one with a price |
 | observation | The look at its tag that outranks the export |
+| outranked, outranked_by | A look that a reprint has ended, and the capture that shows the reprint |
 | promoted, doubted | A promotion may be in force; a price, or its line of the batch, is in doubt |
 """
 

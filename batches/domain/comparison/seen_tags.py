@@ -23,15 +23,17 @@ _TAGS: dict[str, Any] = {
 
 def with_seen_tags(rows: pl.DataFrame, scene: Scene) -> pl.DataFrame:
     if not scene.seen_tags:
-        return rows.with_columns(observation=pl.lit(None, pl.Int64))
+        return rows.with_columns(**dict.fromkeys(("observation", "outranked", "outranked_by"), pl.lit(None, pl.Int64)))
     tags = pl.DataFrame(
         [(*tag, tag.seen_at.astimezone(scene.zone).date()) for tag in scene.seen_tags], _TAGS, orient="row"
     )
     tags = tags.with_columns(identity=scene.identity).sort("observation").unique("identity", keep="last").drop("code")
-    stands = (
-        pl.col("shelf_sold") & ~_predates_batch(scene) & ~_reprinted(scene, scene.now.astimezone(scene.zone).date())
+    reprinted = _reprinted(scene, scene.now.astimezone(scene.zone).date())
+    rows = rows.join(tags, "identity", "left", maintain_order="left").with_columns(
+        pl.when(pl.col("shelf_sold") & ~_predates_batch(scene) & ~reprinted).then("observation"),
+        outranked=pl.when(reprinted).then("observation"),
+        outranked_by="shelf_capture",
     )
-    rows = rows.join(tags, "identity", "left", maintain_order="left").with_columns(pl.when(stands).then("observation"))
     instead = {
         "price": pl.col("seen_price"),
         "printed": pl.col("seen_printed"),

@@ -379,6 +379,13 @@ class TestTheWalk:
         shop.at(1, "05:00").show(shelf=export, pos="X=2.10 A=1")
         assert shop.queue() == queue
 
+    def test_a_look_that_a_reprint_has_ended_does_not_come_back(self, shop):
+        both(shop, "X=2")
+        look(shop.at(0, "06:00"), "X", "1.50")
+        both(shop.at(1, "05:00"), "X=2")
+        both(shop.at(2, "05:00"), "X=2", confirmed=False)
+        assert (shop.history(), shop.queue()) == (["opened", "verified"], [])
+
     def test_it_lists_faulty_tags_and_unconfirmed_ones_whose_price_changed(self, shop):
         def listed():
             return sorted(stop.row.item_ref for stop in Walk(shop.stores["A"]).stops)
