@@ -91,8 +91,11 @@ def test_its_database_opens_whole_and_is_checked_unasked_and_its_api_clients_wor
     assert lost(evidence_in(release / "backup.zip"), evidence_in(tmp_path / "migrated.zip")) == []
     if release.name == "0.1.0":
         assert_first_whole_check(now["answers"])
-    for name in ("answers", "schema", "flags"):
+    for name in ("answers", "flags"):
         assert lost(kept(release, name), now[name], name) == []
+    # The schema was kept on SQLite, and gives each integer the range of the database's column.
+    ranges = ("/format", "/minimum", "/maximum") if url else ()
+    assert [at for at in lost(kept(release, "schema"), now["schema"]) if not at.endswith(ranges)] == []
     assert newly_required(kept(release, "schema"), now["schema"]) == {}
 
 
