@@ -17,7 +17,7 @@ class PriceField(serializers.CharField):
         return instance.price(str(self.field_name))
 
 
-class MoneyField(serializers.CharField):
+class AmountField(serializers.CharField):
     """An amount in the currency of the context's store, or else of the row's own."""
 
     def get_attribute(self, instance: Any) -> Any:

@@ -13,7 +13,7 @@ from pricedesk.web.exports import RISES, export_rows
 from pricedesk.web.filters import RiseFilter
 
 from .base import EXPORT_PATH, ScopedViewSet, exports_a_file
-from .items import MoneyField
+from .items import AmountField
 
 
 class RiseSerializer(serializers.ModelSerializer):
@@ -22,8 +22,8 @@ class RiseSerializer(serializers.ModelSerializer):
     store = serializers.CharField(source="store.code")
     currency = serializers.CharField(source="store.currency")
     date = serializers.DateField(source="day")
-    baseline = MoneyField(read_only=True)
-    price = MoneyField(read_only=True)
+    baseline = AmountField(read_only=True)
+    price = AmountField(read_only=True)
     rise_pct = serializers.FloatField()
     batch_ref = serializers.CharField(
         source="batch.reference", allow_null=True, help_text="The batch that explains it."

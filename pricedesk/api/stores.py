@@ -23,7 +23,7 @@ from rulebooks.terms import Surface
 
 from .base import EXPORT_PATH, ScopedViewSet, exports_a_file
 from .checks import CaptureSerializer
-from .items import ItemSerializer, MoneyField, terms
+from .items import AmountField, ItemSerializer, terms
 
 
 class FeedAgeSerializer(serializers.Serializer):
@@ -99,7 +99,7 @@ class LookSerializer(serializers.Serializer):
 
 class ObservationSerializer(serializers.ModelSerializer):
     item_ref = serializers.CharField(source="product.code")
-    price = MoneyField(read_only=True)
+    price = AmountField(read_only=True)
     seen_by = serializers.CharField(source="seen_by.username")
 
     class Meta:
@@ -108,7 +108,7 @@ class ObservationSerializer(serializers.ModelSerializer):
 
 
 class StateSerializer(serializers.ModelSerializer):
-    price = MoneyField(read_only=True, allow_null=True)
+    price = AmountField(read_only=True, allow_null=True)
     valid_to = serializers.DateTimeField(allow_null=True, required=False)
     line = serializers.IntegerField()
     capture = CaptureSerializer()
@@ -120,7 +120,7 @@ class StateSerializer(serializers.ModelSerializer):
 
 class PastPriceSerializer(serializers.ModelSerializer):
     date = serializers.DateField(source="day")
-    price = MoneyField(read_only=True)
+    price = AmountField(read_only=True)
 
     class Meta:
         model = PastPrice
