@@ -8,7 +8,7 @@ from pathlib import Path
 from django.core.management import execute_from_command_line, get_commands, load_command_class
 
 from pricedesk import __version__
-from pricedesk.environment import BadSetting
+from pricedesk.environment import BadSetting, env
 from pricedesk.home import home_folder
 
 # These start without Django's settings, so they need no database and leave nothing behind.
@@ -67,3 +67,4 @@ def _point_at_demo_folder() -> None:
     os.environ["PRICEDESK_HOME"] = os.environ["PRICEDESK_DEMO_HOME"] = str(Path(folder).resolve())
     for name in ("DATABASE_URL", "PRICEDESK_INBOX", "PRICEDESK_FILES", "PRICEDESK_STORAGE", "PRICEDESK_SECRET_KEY"):
         os.environ.pop(name, None)
+        env.ENVIRON.pop(name, None)  # The settings read this copy, which was made on import.
