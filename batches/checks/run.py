@@ -26,6 +26,8 @@ logger = logging.getLogger(__name__)
 
 def run(claim: jobs.Claim) -> None:
     store, now = Store.objects.get(pk=claim.job.target), clock.now()
+    if not (Capture.objects.of_store(store).exists() or store.checks.exists() or store.promotion_lists.exists()):
+        return
     today, catalogue = clock.local_day(now, store.zone), load_catalogue()
     book = PromotionBook(store, today - CATCH_UP)
     system_batches = draft_system_batches(store, book, catalogue, today)

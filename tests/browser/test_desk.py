@@ -15,6 +15,7 @@ def upload_record(page, text):
     page.get_by_role("link", name="Uploads").click()
     page.get_by_role("link", name="Upload files").first.click()
     page.get_by_role("link", name="Batch record").click()
+    page.get_by_role("link", name="Batch record").click()
     page.get_by_label("Batch record").set_input_files(
         {"name": "record.txt", "mimeType": "text/plain", "buffer": text.encode()}
     )

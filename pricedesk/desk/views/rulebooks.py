@@ -66,7 +66,7 @@ def publish(request: SignedInRequest, pk: int) -> HttpResponse:
         messages.error(request, str(error))
     else:
         messages.success(
-            request, f"{version} is published, and judges new batches. Existing checks keep their version."
+            request, f"{version} is published, and every store is checked again. Open batches keep their version."
         )
     return redirect("rulebook", pk)
 

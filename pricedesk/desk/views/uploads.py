@@ -21,8 +21,8 @@ SHOWN_PROBLEMS = 50
 SHOWN_STORES = 10
 SHOWN_CHECKS = 100
 TABS = {
-    "record": "Batch record",
     "tables": "Separate files",
+    "record": "Batch record",
     "feed": "A feed's file",
     "history": "Price history",
     "lists": "Catalogue or stores",
@@ -53,7 +53,7 @@ def new_upload(request: SignedInRequest) -> HttpResponse:
                 messages.info(request, intake.SENT_BEFORE)
             return redirect("upload", upload.pk)
     tabs = {name: label for name, label in TABS.items() if name != "lists" or request.user.is_head_office}
-    tab = request.GET["kind"] if request.GET.get("kind") in tabs else "record"
+    tab = request.GET["kind"] if request.GET.get("kind") in tabs else "tables"
     return render(request, "desk/upload_form.html", {"form": form, "tabs": tabs, "tab": tab, "model_is_on": is_on()})
 
 
