@@ -42,7 +42,7 @@ def summarise(verdicts: VerdictCounts, rules: Rules, unread_rows: int = 0) -> Su
         advisories += items * advisory
         if Flag.TAG_UNCONFIRMED in flags:
             unconfirmed += items
-            cleared_unconfirmed += items * (status in CLEARED)
+            cleared_unconfirmed += items * (status in CLEARED - {Status.NOT_COMPARED})
 
     if unread_rows or any(counts[status] for status in rules.decision_statuses):
         route = Route.DECIDE

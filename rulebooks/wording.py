@@ -43,6 +43,9 @@ SENTENCES = {
     "It lacks {examples}, for example.",
     "web_not_in_store": "The codes do not match: only {found} of the web shop's {sought} items are in the store's "
     "files. They lack {examples}, for example.",
+    "tags_nearly_on_till": "Some tags were not compared, because the till spells their codes otherwise.",
+    "till_without_tags": "Only {found} of the till's {sought} items are in the tag file. "
+    "It lacks {examples}, for example.",
     "near_zeros": "Codes that differ only in leading zeros, such as {example} and {other}: {count}.",
     "near_spelling": "Codes that differ only in case or punctuation, such as {example} and {other}: {count}.",
     "near_check_digit": "Codes that lack a barcode's check digit, such as {example} for {other}: {count}.",

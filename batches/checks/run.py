@@ -53,7 +53,7 @@ def run(claim: jobs.Claim) -> None:
         if again := view.stops_short or any(progress.run_again for progress in assessment.batches):
             jobs.request(Job.Kind.CHECK_STORE, [store.pk])
         save_checks(assessment.batches, store, written_at, queued_again=job.wanted or again)
-        unjoined = dict(assessment.comparison.unjoined)
+        unjoined = {each.surface: each.coded_reason for each in assessment.comparison.unjoined}
         StoreRun(
             store=store,
             finished_at=written_at,

@@ -196,7 +196,9 @@ def _compare(
     for surface, file in report.files.items():
         for code, rivals in report.rows.select(f"{surface}_code", f"{surface}_conflict").drop_nulls().iter_rows():
             problems += conflict_problems(file, code, [(rival["line"], rival["printed"]) for rival in rivals])
-    problems += [Problem(report.files[surface], None, worded(reason)) for surface, reason in report.comparison.unjoined]
+    problems += [
+        Problem(report.files[surface], None, worded(reason)) for surface, reason, _ in report.comparison.unjoined
+    ]
     report.problems = list(dict.fromkeys(problems))
     return report
 

@@ -31,10 +31,12 @@ class Comparison:
         ]
         also = scene.identities(wanted)
         rows = join(scene, promoted, also, whole_range=whole_range)
-        self.unjoined = list(unjoined_codes(rows, scene)) if whole_range else []
+        self.unjoined = unjoined_codes(rows, scene) if whole_range else []
 
         till = scene.shown.get(Surface.POS)
-        till_is_whole = bool(till and till.full) and all(each.surface is not Surface.POS for each in self.unjoined)
+        till_is_whole = bool(till and till.full) and not any(
+            each.wholesale and each.surface is Surface.POS for each in self.unjoined
+        )
         rows = rows.with_columns(absent_from_till=pl.col("pos_sold") & ~pl.col("pos_listed") & till_is_whole)
         # Of an item that waits, only an overcharge is worth knowing.
         quiet = AWAITED & ~(pl.col("pos_price") > pl.col("shelf_price")).fill_null(False)

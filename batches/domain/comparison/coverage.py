@@ -1,17 +1,18 @@
 """How much of a store was compared, and whether its files use the same codes at all."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import NamedTuple
 
 import polars as pl
 
 from batches.readers.tables.proposal import near_misses
 from rulebooks.sentences import coded, joined
-from rulebooks.terms import SURFACES, Surface, Term
+from rulebooks.terms import SURFACES, Basis, Surface, Term
 
 from .scene import Scene
 
 FEWEST_TAGS = 20
+FEWEST_TILL_ITEMS = 100
 _EXAMPLES = 3
 ON_A_SURFACE = pl.any_horizontal(f"{surface}_listed" for surface in SURFACES)
 
@@ -31,9 +32,11 @@ class Coverage(NamedTuple):
 
 
 class UnjoinedCodes(NamedTuple):
-    # The surface whose codes are not the store's.
+    # The surface whose file does not fit the others.
     surface: Surface
     coded_reason: str
+    # So few of its codes join that those which do not are no findings of their own.
+    wholesale: bool = True
 
 
 def coverage_of(rows: pl.DataFrame, held_to_promotion: Collection[str]) -> tuple[Coverage, pl.DataFrame]:
@@ -48,31 +51,49 @@ def coverage_of(rows: pl.DataFrame, held_to_promotion: Collection[str]) -> tuple
     return Coverage(len(items), len(items) - len(left)), left
 
 
-def unjoined_codes(rows: pl.DataFrame, scene: Scene) -> Iterator[UnjoinedCodes]:
+def unjoined_codes(rows: pl.DataFrame, scene: Scene) -> list[UnjoinedCodes]:
     """Only a full file shows that a code is absent."""
-    full = {surface for surface, shown in scene.shown.items() if shown.full}
-    tags = rows.filter("shelf_listed", "pos_sold")
-    if Surface.POS in full and len(tags) >= FEWEST_TAGS:
-        yield from _too_few(
-            Surface.POS, "tags_not_on_till", tags, rows, pl.col("pos_listed"), scene.thresholds.tags_on_till_pct
-        )
-    if full - {Surface.DIGITAL} and scene.shown.get(Surface.DIGITAL) and scene.shown[Surface.DIGITAL].reported_at:
-        online = rows.filter("digital_listed", pl.col("shelf_sold") | pl.col("pos_sold"))
-        in_store = pl.col("shelf_listed") | pl.col("pos_listed")
-        yield from _too_few(
-            Surface.DIGITAL, "web_not_in_store", online, rows, in_store, scene.thresholds.web_in_store_pct
-        )
+    full, web = {surface for surface, shown in scene.shown.items() if shown.full}, scene.shown.get(Surface.DIGITAL)
+    found = [_of_the_till(rows, scene, with_all_tags=Surface.SHELF in full)] if Surface.POS in full else []
+    if full - {Surface.DIGITAL} and web and web.reported_at:
+        found.append(_of_the_web(rows, scene))
+    return [each for each in found if each]
 
 
-def _too_few(
-    surface: Surface, cause: str, sought: pl.DataFrame, rows: pl.DataFrame, found: pl.Expr, least_pct: float
-) -> Iterator[UnjoinedCodes]:
-    absent = sought.filter(~found)["code"].to_list()
-    if 100 * (len(sought) - len(absent)) >= least_pct * len(sought):
-        return
-    counts = {"found": f"{len(sought) - len(absent):,}", "sought": f"{len(sought):,}"}
-    hints = (
-        coded(miss.cause, count=f"{miss.codes:,}", example=miss.in_file, other=miss.in_catalogue)
-        for miss in near_misses(absent, rows.filter(found)["code"].to_list())
-    )
-    yield UnjoinedCodes(surface, joined(coded(cause, **counts, examples=", ".join(absent[:_EXAMPLES])), *hints))
+def _of_the_till(rows: pl.DataFrame, scene: Scene, *, with_all_tags: bool) -> UnjoinedCodes | None:
+    tags, on_till = rows.filter("shelf_listed", "pos_sold"), rows.filter("pos_listed", "shelf_sold")
+    lone_tags, untagged = tags.filter(~pl.col("pos_listed")), on_till.filter(~pl.col("shelf_listed"))
+    least = scene.thresholds.tags_on_till_pct
+    if len(tags) >= FEWEST_TAGS and (cause := _too_few("tags_not_on_till", tags, lone_tags, least)):
+        return UnjoinedCodes(Surface.POS, joined(cause, *_near_matches(lone_tags["shelf_code"], untagged["pos_code"])))
+    # However few they are, a tag and a till line that are plainly one item could hide an overcharge.
+    unbatched = lone_tags.filter(pl.col("basis") != Basis.BATCH.value)
+    if least and (near := _near_matches(unbatched["shelf_code"], untagged["pos_code"])):
+        return UnjoinedCodes(Surface.POS, joined(coded("tags_nearly_on_till"), *near), wholesale=False)
+    cause = _too_few("till_without_tags", on_till, untagged, scene.thresholds.till_with_tags_pct)
+    is_cut_short = with_all_tags and len(on_till) >= FEWEST_TILL_ITEMS and cause
+    return UnjoinedCodes(Surface.POS, cause, wholesale=False) if is_cut_short else None
+
+
+def _of_the_web(rows: pl.DataFrame, scene: Scene) -> UnjoinedCodes | None:
+    online = rows.filter("digital_listed", pl.col("shelf_sold") | pl.col("pos_sold"))
+    in_store = pl.col("shelf_listed") | pl.col("pos_listed")
+    absent = online.filter(~in_store)
+    if not (cause := _too_few("web_not_in_store", online, absent, scene.thresholds.web_in_store_pct)):
+        return None
+    return UnjoinedCodes(Surface.DIGITAL, joined(cause, *_near_matches(absent["code"], rows.filter(in_store)["code"])))
+
+
+def _too_few(cause: str, sought: pl.DataFrame, absent: pl.DataFrame, least_pct: int) -> str:
+    """The coded reason, or "" if enough were found."""
+    found = len(sought) - len(absent)
+    if 100 * found >= least_pct * len(sought):
+        return ""
+    return coded(cause, found=f"{found:,}", sought=f"{len(sought):,}", examples=", ".join(absent["code"][:_EXAMPLES]))
+
+
+def _near_matches(absent: pl.Series, others: pl.Series) -> list[str]:
+    misses = near_misses(absent.drop_nulls(), others.drop_nulls().to_list()) if len(absent) else []
+    return [
+        coded(each.cause, count=f"{each.codes:,}", example=each.in_file, other=each.in_catalogue) for each in misses
+    ]

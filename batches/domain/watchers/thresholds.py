@@ -33,6 +33,9 @@ class WatcherThresholds(Tunables):
     tags_on_till_pct: int = tunable(
         80, 0, 100, "Tags on the till (%)", "With fewer of a store's tags in its till file, the codes do not match."
     )
+    till_with_tags_pct: int = tunable(
+        10, 0, 100, "Till items with a tag (%)", "With fewer of a till's items in the tag file, the store is not ready."
+    )
     web_in_store_pct: int = tunable(
         20,
         0,

@@ -423,3 +423,17 @@ def test_a_promotion_that_came_with_a_batch_lasts_past_its_week_while_it_is_carr
     for night, online in ((0, "2.50"), (20, "2.50"), (21, "3")):
         world.at(night, "05:00").show(everywhere="A=3", digital=f"A={online}")
     assert (Finding.objects.count(), world.status().readiness) == (0, "ready")
+
+
+@pytest.mark.parametrize(("tag", "till"), [("036000291452", "0036000291452"), ("a1", "A1")])
+def test_one_tag_whose_code_the_till_spells_otherwise_holds_the_store_back(shop, tag, till):
+    shop.show(shelf=f"{tag}=0.99 X=2", pos=f"{till}=1.49 X=2")
+    assert (shop.status().readiness, f"such as {tag} and {till}" in reasons(shop)[-1]) == ("not_ready", True)
+    shop.send(catalogue=f"item_ref,alias\nCOLA,{tag}\nCOLA,{till}\n")
+    assert (reasons(shop), shop.queue()) == (["1 open exception"], ["COLA diverged shelf+pos open"])
+
+
+@pytest.mark.parametrize(("tags", "readiness"), [(9, "not_ready"), (10, "ready")])
+def test_a_first_tag_file_that_is_cut_short_is_no_all_clear(shop, tags, readiness):
+    shop.show(shelf=numbered(float, tags), pos=numbered(float, 100))
+    assert (shop.status().readiness, shop.queue()) == (readiness, [])
