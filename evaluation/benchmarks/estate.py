@@ -48,9 +48,7 @@ def fill(total: str, seed: str) -> dict[str, Any]:
             _send_files(stores, back)
             _fill_day(stores, back, int(total) // len(stores) // DAYS, chance)
     with transaction.atomic():
-        StoreRun.objects.bulk_create(
-            StoreRun(store=s, finished_at=clock.now(), items=_RANGE, compared=_RANGE) for s in stores
-        )
+        StoreRun.objects.update(items=_RANGE, compared=_RANGE)
         tallies.mark_changed([], [store.pk for store in stores])
     with connection.cursor() as cursor:
         for statement in ("VACUUM ANALYZE", "CHECKPOINT") if connection.vendor == "postgresql" else ("ANALYZE",):
