@@ -29,5 +29,5 @@ def test_stores_get_their_own_statuses_and_none_of_anothers(world):
     few = statuses()
     assert (few["C"], few["A"][:2]) == (
         ["Nothing has been compared yet"],
-        ["1 overcharge in a waiting batch", "An upload is not read yet"],
+        ["1 overcharge awaits another file", "An upload is not read yet"],
     )
