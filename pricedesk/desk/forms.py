@@ -50,6 +50,10 @@ class FeedForm(forms.ModelForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        self.fields["active"].disabled = not self.instance.pk
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
         self.fields["reader"].required = False
         # These say what the files already stored mean.
         if self.instance.pk and self.instance.uploads.filter(state="done").exists():
