@@ -38,6 +38,10 @@ class StoreForm(forms.ModelForm):
         ]
         widgets = {"opens_at": _time_input()}
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["active"].disabled = not self.instance.pk
+
 
 class FeedForm(forms.ModelForm):
     class Meta:
@@ -47,10 +51,6 @@ class FeedForm(forms.ModelForm):
             "reader", "partial", "exports_tomorrow", "confirms_tags", "active",
         ]  # fmt: skip
         widgets = {"expected_by": _time_input(), "stores": forms.CheckboxSelectMultiple}
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.fields["active"].disabled = not self.instance.pk
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

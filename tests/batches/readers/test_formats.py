@@ -74,7 +74,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(way):
     ],
 )
 def test_each_value_keeps_the_line_where_its_row_starts(way, lines):
-    assert [reading.line for reading in price_list(SAVED_AS[way]).values()] == lines
+    assert price_list(SAVED_AS[way]).frame["line"].to_list() == lines
 
 
 @pytest.mark.parametrize(
@@ -157,8 +157,8 @@ def test_a_profile_cannot_leave_a_needed_column_unread():
 
 def test_a_workbook_gives_dates_and_long_codes():
     prices = price_list(workbook(["ean", "price", "stamped_on"], [5012345678917, 1.995, date(2026, 3, 4)], [1e17, 1]))
-    [reading] = prices.values()
-    assert (reading.code, reading.price, reading.stamped_on) == ("5012345678917", 1_995_000, date(2026, 3, 4))
+    [reading] = prices.frame.iter_rows(named=True)
+    assert (reading["code"], reading["price"], reading["stamped_on"]) == ("5012345678917", 1_995_000, date(2026, 3, 4))
     assert "spreadsheet" in prices.problems[0].message
 
 

@@ -31,7 +31,7 @@ def test_a_mapping_is_proposed_from_headers_and_content(text, known, proposed):
 
 def test_near_misses_say_why():
     misses = near_misses(["17", "18", "ab 1", "501234567891", "other"], ["0017", "0018", "AB-1", "5012345678917"])
-    assert [tuple(miss) for miss in misses] == [
+    assert [(miss.cause.label, *miss[1:]) for miss in misses] == [
         ("differ only in leading zeros", 2, "17", "0017"),
         ("differ only in case or punctuation", 1, "ab 1", "AB-1"),
         ("lack a barcode's check digit", 1, "501234567891", "5012345678917"),

@@ -123,7 +123,7 @@ def test_a_table_in_an_html_e_mail_keeps_its_columns():
     cells = "".join("<tr>" + "".join(f"<td><p>{cell}</p></td>\n" for cell in row) + "</tr>" for row in rows)
     mail.set_content(f"<style>p {{margin: 0.5em}}</style><table>{cells}</table>", subtype="html")
     [piece] = planned(mail.as_bytes()).pieces
-    assert (piece.roster_refs, "0.83" in piece.text, "0.5" in piece.text) == (("A-100",), False, False)
+    assert (piece.batch_refs, "0.83" in piece.text, "0.5" in piece.text) == (("A-100",), False, False)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
