@@ -40,7 +40,8 @@ class StoreForm(forms.ModelForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields["active"].disabled = not self.instance.pk
+        if not self.instance.pk:
+            self.fields["active"].disabled = True
 
 
 class FeedForm(forms.ModelForm):
