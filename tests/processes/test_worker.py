@@ -61,6 +61,7 @@ def test_a_real_worker_takes_the_inbox_and_survives_being_killed(live_world, tmp
 STOPPED_WHILE_WRITING = """
 import os, signal, time, django
 django.setup()
+from unittest.mock import patch
 from django.db import transaction
 from batches.jobs.queue import wake
 from batches.worker import supervisor
@@ -71,8 +72,8 @@ def chore():
         time.sleep(1)
         os.kill(os.getpid(), signal.SIGTERM)
 
-supervisor._recount = chore
-supervisor.supervise(should_stop=lambda: False)
+with patch("batches.worker.runner.sweep", chore):
+    supervisor.supervise(should_stop=lambda: False)
 """
 
 
