@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from itertools import combinations
 from pathlib import PureWindowsPath
 from typing import TYPE_CHECKING
 
@@ -25,7 +26,7 @@ from batches.models import Access, Feed, Job, SavedProfile, SourceFile, Store, U
 from batches.readers import limits
 from batches.readers.profiles import PRESETS, Profile
 from batches.readers.records.record import Reader
-from batches.readers.roles import Role
+from batches.readers.roles import SURFACE_ROLES, Role
 from batches.readers.source import Refusal
 
 if TYPE_CHECKING:
@@ -153,6 +154,18 @@ def _check_files(submission: Submission, user: "User | None") -> None:
             limits.check_size(incoming.name, incoming.content.size)
         except Refusal as refusal:
             raise NotAccepted(str(refusal)) from None
+    _check_no_file_is_chosen_twice(submission.files)
+
+
+def _check_no_file_is_chosen_twice(files: Sequence[Incoming]) -> None:
+    """Bytes alone do not tell: two systems that agree may write the same, and two profiles may read two columns."""
+    for one, other in combinations([file for file in files if file.role in SURFACE_ROLES], 2):
+        read_alike = (one.name, one.profile or Profile()) == (other.name, other.profile or Profile())
+        if read_alike and b"".join(one.content.chunks()) == b"".join(other.content.chunks()):
+            raise NotAccepted(
+                f"{one.name} was chosen for two places, and would only be compared with itself. "
+                "Choose each system's own file. If these are two files, rename one."
+            )
 
 
 def _check_llm_reader(roles: list[Role]) -> None:
