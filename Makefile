@@ -12,7 +12,7 @@ quick: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports
-	$(BIN)/pytest -q -n 2 --dist worksteal --no-migrations -m 'not (hypothesis or real_model)' $(ARGS) \
+	$(BIN)/pytest -q -n 2 --dist worksteal --no-migrations -m 'not (hypothesis or real_llm)' $(ARGS) \
 		tests/rulebooks tests/batches/readers tests/batches/domain tests/batches/checks/test_three_nights.py \
 		--ignore tests/batches/readers/test_fuzz.py --ignore tests/batches/readers/freetext/test_misbehaving.py
 

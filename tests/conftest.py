@@ -9,7 +9,7 @@ from batches.lib import clock
 from batches.prices.timeline import lines_of
 from rulebooks.definition import PIR_1
 from rulebooks.models import RulebookVersion
-from tests.batches.readers.freetext.server import model_server
+from tests.batches.readers.freetext.server import llm_server
 from tests.world import World
 
 # The same examples on every run.
@@ -47,17 +47,17 @@ def world(db):
 
 
 @pytest.fixture
-def model(monkeypatch):
+def llm(monkeypatch):
     """A model server on loopback, which this process and its children are set up to call."""
-    with model_server() as server:
+    with llm_server() as server:
         for name, value in server.environment.items():
             monkeypatch.setenv(name, value)
         yield server
 
 
 @pytest.fixture(autouse=True)
-def no_real_model(request, monkeypatch):
-    if not request.node.get_closest_marker("real_model"):
+def no_real_llm(request, monkeypatch):
+    if not request.node.get_closest_marker("real_llm"):
         for name in [name for name in os.environ if name.startswith("PRICEDESK_MODEL_")]:
             monkeypatch.delenv(name)
 

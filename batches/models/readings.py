@@ -74,7 +74,7 @@ class LlmCall(models.Model):
         FAILED = "failed"
 
     # Null for an evaluation's.
-    upload = models.ForeignKey(Upload, models.SET_NULL, null=True, related_name="model_calls")
+    upload = models.ForeignKey(Upload, models.SET_NULL, null=True, related_name="llm_calls")
     provider = models.CharField(max_length=20)
     model = models.CharField(max_length=200)
     started_at = models.DateTimeField(default=clock.now, db_index=True)

@@ -46,8 +46,8 @@ SECRETS_OF_A = re.compile(r"Alder|ONLY-A|desk-a|7\.77|6\.66|77x7")
 
 
 @pytest.fixture
-def estate(world, model):
-    model.script = [reply(item("I0", "7.77", "2.00"))]
+def estate(world, llm):
+    llm.script = [reply(item("I0", "7.77", "2.00"))]
     read_upload = world.send(record="I0 goes from 7.77 to 2.00.", options={"reader": Reader.LLM})
     run = evaluate(Contestant.FLOOR, Corpus("one", [case_of(long_record(3))], Currency()), {})
     run.save()
@@ -83,7 +83,7 @@ def estate(world, model):
         "incident": Incident.objects.get().pk,
         "upload": upload.pk,
         "read_upload": read_upload.pk,
-        "call": read_upload.model_calls.get().pk,
+        "call": read_upload.llm_calls.get().pk,
         "run": run.pk,
         "suspect": suspect.pk,
         "chain_capture": web.captures.get().pk,

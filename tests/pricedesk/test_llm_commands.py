@@ -12,8 +12,8 @@ def test_reconcile_with_no_model_says_so_in_one_sentence():
     assert (done.returncode, done.stdout, done.stderr.count("\n"), done.stderr.count(".")) == (2, "", 1, 1)
 
 
-def test_reconcile_by_model_needs_no_database_and_sends_what_it_shows(model, tmp_path):
-    model.script = [reply(*EXAMPLE)]
+def test_reconcile_by_model_needs_no_database_and_sends_what_it_shows(llm, tmp_path):
+    llm.script = [reply(*EXAMPLE)]
     shown = json.loads(run("reconcile", RECORD_PATH, "--show-prompt", "--format", "json").stdout)
     done = run("reconcile", RECORD_PATH, "--reader", "model", "--format", "json", PRICEDESK_HOME=tmp_path / "home")
     answer = json.loads(done.stdout)
@@ -24,14 +24,14 @@ def test_reconcile_by_model_needs_no_database_and_sends_what_it_shows(model, tmp
         1000,
     )
     assert answer["items"][2]["batch_price"] == "6.20"
-    assert [each["content"] for each in model.requests[0]["body"]["messages"]] == [
+    assert [each["content"] for each in llm.requests[0]["body"]["messages"]] == [
         shown["instructions"],
         *shown["messages"],
     ]
     assert not (tmp_path / "home").exists()
 
 
-def test_evaluate_grades_saves_and_compares_like_with_like(model, tmp_path):
+def test_evaluate_grades_saves_and_compares_like_with_like(llm, tmp_path):
     def evaluate(*arguments, status=0):
         done = run("evaluate", *arguments, "--format", "json", PRICEDESK_HOME=tmp_path)
         assert done.returncode == status, done.stderr + done.stdout
@@ -45,9 +45,9 @@ def test_evaluate_grades_saves_and_compares_like_with_like(model, tmp_path):
         None,
     )
 
-    model.answer = honest(generate()[0], "report")
-    by_model = evaluate("--reader", "model", "--layout", "report", "--records", "1")
-    assert (by_model["model"], by_model["floor"], by_model["last_like"]) == ("test-model", None, None)
+    llm.answer = honest(generate()[0], "report")
+    by_llm = evaluate("--reader", "model", "--layout", "report", "--records", "1")
+    assert (by_llm["model"], by_llm["floor"], by_llm["last_like"]) == ("test-model", None, None)
 
     own = tmp_path / "own"
     assert run("evaluate", "--write-corpus", own, PRICEDESK_HOME=tmp_path).returncode == 0

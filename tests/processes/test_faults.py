@@ -80,29 +80,29 @@ def test_kills_at_random_points_change_nothing(live_world, tmp_path):
         assert all_that_is_kept(code) == undisturbed, code
 
 
-def test_a_file_that_kills_its_worker_fails_after_three_tries(live_world, model, tmp_path):
+def test_a_file_that_kills_its_worker_fails_after_three_tries(live_world, llm, tmp_path):
     def kill_the_caller(message):
         with suppress(ProcessLookupError):
             os.kill(Job.objects.get(kind=Job.Kind.READ_UPLOAD, claim__isnull=False).claimed_pid, signal.SIGKILL)
         connection.close()
 
-    model.answer = kill_the_caller
+    llm.answer = kill_the_caller
     upload = live_world.send(record=RECORD, options={"reader": Reader.LLM}, run=False)
     with cluster(tmp_path / "log", DATABASE_URL=database_url()):
         wait_for(Upload.objects.filter(state="failed").exists, seconds=120)
         after = live_world.send("B", record=RECORD, run=False)
         wait_for(after.checks.filter(state="done").exists)
     upload.refresh_from_db()
-    assert (len(model.requests), live_world.status().readiness) == (3, "not_ready")
+    assert (len(llm.requests), live_world.status().readiness) == (3, "not_ready")
     assert "The worker died or ran out of time on each of 3 tries" in upload.error
 
 
-def test_clusters_share_a_night_and_slow_work_holds_up_no_other_store(live_world, model, tmp_path):
+def test_clusters_share_a_night_and_slow_work_holds_up_no_other_store(live_world, llm, tmp_path):
     if connection.vendor == "sqlite":
         pytest.skip("More than one cluster needs PostgreSQL.")
     world, answered = live_world, threading.Event()
     night, labels = files_of_a_night(tmp_path / "night", 2000)
-    model.answer = lambda message: answered.wait(120) and None
+    llm.answer = lambda message: answered.wait(120) and None
     slow = world.send("A", record=RECORD, options={"reader": Reader.LLM}, run=False)
     # A pipe in place of the stored file takes as long to read as we like.
     huge = world.send("B", pos=prices("X=1"), run=False)

@@ -76,7 +76,7 @@ def ledger(request: SignedInRequest, file_format: str = "") -> HttpResponseBase:
         context |= {"provider": config.provider.label, "model": config.name}
     except NotConfigured as error:
         context["off"] = str(error)
-    return render(request, "desk/model_ledger.html", context)
+    return render(request, "desk/llm_ledger.html", context)
 
 
 @head_office_only
@@ -90,7 +90,7 @@ def preview(request: SignedInRequest) -> HttpResponse:
             sent = [message_for(piece.text) for piece in plan.pieces]
         except (Refusal, NotConfigured) as error:
             form.add_error("record", str(error))
-    return render(request, "desk/model_preview.html", {"form": form, "sent": sent} | _PROMPT)
+    return render(request, "desk/llm_preview.html", {"form": form, "sent": sent} | _PROMPT)
 
 
 def _row(item: dict[str, Any]) -> dict[str, Any]:

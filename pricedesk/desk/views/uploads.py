@@ -54,7 +54,7 @@ def new_upload(request: SignedInRequest) -> HttpResponse:
             return redirect("upload", upload.pk)
     tabs = {name: label for name, label in TABS.items() if name != "lists" or request.user.is_head_office}
     tab = request.GET["kind"] if request.GET.get("kind") in tabs else "tables"
-    return render(request, "desk/upload_form.html", {"form": form, "tabs": tabs, "tab": tab, "model_is_on": is_on()})
+    return render(request, "desk/upload_form.html", {"form": form, "tabs": tabs, "tab": tab, "llm_is_on": is_on()})
 
 
 @require_safe

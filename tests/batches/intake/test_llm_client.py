@@ -26,24 +26,24 @@ def quick_backoff(monkeypatch):
     monkeypatch.setattr(client, "BACKOFF", lambda state: 0.01)
 
 
-def ask(model, *script, **settings):
-    model.script = list(script)
-    config = configured(model.environment | {f"PRICEDESK_MODEL_{k}": str(v) for k, v in settings.items()})
+def ask(llm, *script, **settings):
+    llm.script = list(script)
+    config = configured(llm.environment | {f"PRICEDESK_MODEL_{k}": str(v) for k, v in settings.items()})
     return client.read_piece(config, planned(RECORD), 0)
 
 
-def refusal(model, *script, **settings):
+def refusal(llm, *script, **settings):
     with pytest.raises(Refusal) as caught:
-        ask(model, *script, **settings)
+        ask(llm, *script, **settings)
     assert KEY not in str(caught.value)
-    assert model.address not in str(caught.value)
+    assert llm.address not in str(caught.value)
     assert caught.value.__suppress_context__
     return str(caught.value)
 
 
-def test_an_openai_compatible_request(model):
-    assert len(ask(model, GOOD).items) == 6
-    [request] = model.requests
+def test_an_openai_compatible_request(llm):
+    assert len(ask(llm, GOOD).items) == 6
+    [request] = llm.requests
     body, wanted = request["body"], request["body"]["response_format"]["json_schema"]
     assert (request["path"], request["headers"]["authorization"]) == ("/v1/chat/completions", f"Bearer {KEY}")
     assert (body["model"], body["max_completion_tokens"], wanted["strict"]) == ("test-model", 8192, True)
@@ -52,9 +52,9 @@ def test_an_openai_compatible_request(model):
         assert (shape["required"], shape["additionalProperties"]) == (list(shape["properties"]), False)
 
 
-def test_an_anthropic_request(model):
-    assert len(ask(model, GOOD, PROVIDER="anthropic", BASE_URL=f"http://{model.address}").items) == 6
-    [request] = model.requests
+def test_an_anthropic_request(llm):
+    assert len(ask(llm, GOOD, PROVIDER="anthropic", BASE_URL=f"http://{llm.address}").items) == 6
+    [request] = llm.requests
     headers, body = request["headers"], request["body"]
     assert (request["path"], headers["x-api-key"], headers["anthropic-version"]) == ("/v1/messages", KEY, "2023-06-01")
     assert (body["max_tokens"], body["output_config"]["format"]["type"]) == (8192, "json_schema")
@@ -96,45 +96,45 @@ def test_a_bad_setting_gets_one_sentence(settings, named):
 
 
 @pytest.mark.parametrize("fault", [Raw(408), Raw(429), Raw(500), Raw(529), None])
-def test_a_passing_fault_is_tried_again_but_not_for_ever(model, fault):
-    assert ask(model, fault, fault, GOOD).items
-    assert "Try again later" in refusal(model, *[fault] * 9)
-    assert len(model.requests) == 3 + client.ATTEMPTS
+def test_a_passing_fault_is_tried_again_but_not_for_ever(llm, fault):
+    assert ask(llm, fault, fault, GOOD).items
+    assert "Try again later" in refusal(llm, *[fault] * 9)
+    assert len(llm.requests) == 3 + client.ATTEMPTS
 
 
 @pytest.mark.parametrize(
     "fault",
     [Raw(400), Raw(401, body=KEY.encode()), Raw(404), Raw(307, location="/x"), Raw(429, b'"insufficient_quota"')],
 )
-def test_a_lasting_fault_is_not(model, fault):
-    assert f"HTTP {fault.status}. Check" in refusal(model, fault, GOOD)
-    assert len(model.requests) == 1
+def test_a_lasting_fault_is_not(llm, fault):
+    assert f"HTTP {fault.status}. Check" in refusal(llm, fault, GOOD)
+    assert len(llm.requests) == 1
 
 
-def test_retry_after_is_honoured(model):
+def test_retry_after_is_honoured(llm):
     started = time.monotonic()
-    assert ask(model, Raw(429, retry_after="0.6"), GOOD).items
+    assert ask(llm, Raw(429, retry_after="0.6"), GOOD).items
     assert time.monotonic() - started >= 0.6
 
 
 @pytest.mark.parametrize(
     "wait", ["3600", format_datetime(datetime.now(UTC) + timedelta(days=1), usegmt=True)], ids=["s", "date"]
 )
-def test_a_wait_past_the_deadline_fails_at_once(model, wait):
-    assert "HTTP 503" in refusal(model, Raw(503, retry_after=wait), GOOD)
-    assert len(model.requests) == 1
+def test_a_wait_past_the_deadline_fails_at_once(llm, wait):
+    assert "HTTP 503" in refusal(llm, Raw(503, retry_after=wait), GOOD)
+    assert len(llm.requests) == 1
 
 
-def test_a_reply_that_drips_meets_the_deadline(model):
+def test_a_reply_that_drips_meets_the_deadline(llm):
     drip = Raw(body=(time.sleep(0.05) or b" " for _ in range(400)))
     started = time.monotonic()
-    assert "did not answer in time" in refusal(model, drip, DEADLINE_SECONDS=1)
+    assert "did not answer in time" in refusal(llm, drip, DEADLINE_SECONDS=1)
     assert time.monotonic() - started < 10
 
 
-def test_a_reply_is_capped_and_never_inflated(model):
-    assert "over the limit" in refusal(model, Raw(body=repeat(b" " * 65536)))
-    assert "not in the format" in refusal(model, Raw(body=gzip.compress(b" " * 10**7), content_encoding="gzip"))
+def test_a_reply_is_capped_and_never_inflated(llm):
+    assert "over the limit" in refusal(llm, Raw(body=repeat(b" " * 65536)))
+    assert "not in the format" in refusal(llm, Raw(body=gzip.compress(b" " * 10**7), content_encoding="gzip"))
 
 
 @pytest.mark.parametrize(
@@ -154,21 +154,21 @@ def test_a_reply_is_capped_and_never_inflated(model):
         (Raw(body=b'{"choices": []}'), "is not in the format"),
     ],
 )
-def test_a_cut_empty_or_malformed_reply_fails(model, answer, cause):
-    assert f"The model's reply {cause}" in refusal(model, answer)
+def test_a_cut_empty_or_malformed_reply_fails(llm, answer, cause):
+    assert f"The model's reply {cause}" in refusal(llm, answer)
 
 
 @pytest.mark.parametrize("stop", ["max_tokens", "model_context_window_exceeded", "refusal", "pause_turn", "new_reason"])
-def test_anthropic_must_end_its_turn(model, stop):
-    assert "The model's reply" in refusal(model, message(json.dumps(GOOD), stop), PROVIDER="anthropic")
+def test_anthropic_must_end_its_turn(llm, stop):
+    assert "The model's reply" in refusal(llm, message(json.dumps(GOOD), stop), PROVIDER="anthropic")
 
 
-def test_a_fenced_reply_is_read(model):
-    assert ask(model, completion(f"```json\n{json.dumps(GOOD)}\n```")).items
+def test_a_fenced_reply_is_read(llm):
+    assert ask(llm, completion(f"```json\n{json.dumps(GOOD)}\n```")).items
 
 
-def test_neither_the_key_nor_the_address_reaches_a_log_or_a_reading(model, caplog):
+def test_neither_the_key_nor_the_address_reaches_a_log_or_a_reading(llm, caplog):
     caplog.set_level(logging.DEBUG)
-    answer = ask(model, Raw(500), reply(*EXAMPLE, batch_ref=f"{KEY} {model.address}"))
+    answer = ask(llm, Raw(500), reply(*EXAMPLE, batch_ref=f"{KEY} {llm.address}"))
     everything = caplog.text + answer.model_dump_json() + repr(configured())
-    assert (KEY in everything, model.address in everything) == (False, False)
+    assert (KEY in everything, llm.address in everything) == (False, False)

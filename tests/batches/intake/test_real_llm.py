@@ -1,4 +1,4 @@
-"""Opt in with `-m real_model`, and the PRICEDESK_MODEL_* settings of a server of your own."""
+"""Opt in with `-m real_llm`, and the PRICEDESK_MODEL_* settings of a server of your own."""
 
 import json
 
@@ -7,7 +7,7 @@ import pytest
 from tests.running import run
 
 
-@pytest.mark.real_model
+@pytest.mark.real_llm
 @pytest.mark.parametrize("layout", ["record", "report", "email"])
 def test_a_real_model_clears_no_faulty_item(layout, tmp_path):
     done = run(

@@ -89,7 +89,7 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def model_server():
+def llm_server():
     """Set `answer` to a function of the message, or put answers in `script` to be given first."""
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     server.requests, server.script, server.answer = [], [], lambda message: reply()

@@ -76,7 +76,7 @@ FAULTS = [
 ]
 
 
-def test_no_faulty_item_is_cleared_and_no_request_holds_a_contact_detail(model):
+def test_no_faulty_item_is_cleared_and_no_request_holds_a_contact_detail(llm):
     faulty = [record for record in generate() if any(each.status not in CLEARED for each in record.items)]
     tally = Counter()
     for seed in range(TRIALS):
@@ -91,9 +91,9 @@ def test_no_faulty_item_is_cleared_and_no_request_holds_a_contact_detail(model):
             fault(answer["items"], chance)
             return answer
 
-        model.answer, model.requests, case = misbehave, [], case_of(record, layout)
+        llm.answer, llm.requests, case = misbehave, [], case_of(record, layout)
         config = configured(
-            model.environment | {"PRICEDESK_MODEL_PROVIDER": chance.choice(["anthropic", "openai-compatible"])}
+            llm.environment | {"PRICEDESK_MODEL_PROVIDER": chance.choice(["anthropic", "openai-compatible"])}
         )
         try:
             answer = answer_of(check_record(read_whole(config, planned(case.data), "").record, SETTING))
@@ -102,7 +102,7 @@ def test_no_faulty_item_is_cleared_and_no_request_holds_a_contact_detail(model):
         grades, trial = grade([case], {case.name: answer}), (seed, layout, fault.__name__, place)
         assert (grades.falsely_cleared, grades.falsely_cleared_batches, grades.invented_items) == (0, 0, 0), trial
         assert grades.unanswered_items == 0, trial
-        requests = json.dumps([request["body"] for request in model.requests])
+        requests = json.dumps([request["body"] for request in llm.requests])
         assert [detail for detail in record.contact_details + record.costs_and_margins if detail in requests] == [], (
             trial
         )
