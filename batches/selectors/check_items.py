@@ -44,12 +44,9 @@ class CheckItems:
         check, items = self.check, list(items)
         results = {result.item_id or 0: result for result in self._results.filter(item__in=items)}
         results |= self._unstored([item for item in items if item.pk not in results])
-        rows = []
         for item in items:
-            item.batch, result = check.batch, results.get(item.pk)
-            description = item.description or item.product.description or (result.description if result else "")
-            rows.append(ItemRow(check.store, item.item_ref, description, item, check, result))
-        return rows
+            item.batch = check.batch
+        return [ItemRow(check.store, item.product, item, check, results.get(item.pk)) for item in items]
 
     def _has(self, verdict: Q) -> Q:
         return Q(Exists(self._results.filter(verdict, item=OuterRef("pk"))))

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
 
@@ -15,7 +15,6 @@ from batches.models import AffectedStore, Batch, Capture, Check, Finding, Item, 
 from rulebooks.terms import EXCEPTIONS, STAMP_FIELDS, SURFACES, Flag, Status, Surface, Term
 
 _ITEM_PRICES = ("previous_price", "batch_price")
-_EVIDENCE = ("evidence", "created_at", *(f"{s}_{part}" for s in SURFACES for part in ("capture", "line", "printed")))
 ON_LIST = {
     Finding.Kind.EXCEPTION: Q(status__in=sorted(EXCEPTIONS)),
     Finding.Kind.RECORD: Q(status=Status.NOT_DETERMINABLE),
@@ -50,13 +49,22 @@ class Evidence(NamedTuple):
 @dataclass
 class ItemRow:
     store: Store
-    item_ref: str
-    description: str
+    product: Product
     # The line that gives its expected price, and the check that answers for that. An item in no batch has neither.
     item: Item | None
     check: Check | None
     # None while a check's item is not yet due, or waiting.
     result: Result | None
+
+    @property
+    def item_ref(self) -> str:
+        return self.item.item_ref if self.item else self.product.code
+
+    @property
+    def description(self) -> str:
+        return next(
+            (each.description for each in (self.item, self.product, self.result) if each and each.description), ""
+        )
 
     @property
     def batch(self) -> Batch | None:
@@ -143,7 +151,7 @@ def with_item_parts(results: QuerySet[Result]) -> QuerySet[Result]:
 
 
 def result_rows(results: Iterable[Result]) -> list[ItemRow]:
-    return [ItemRow(*_parts_of(result)) for result in results]
+    return [ItemRow(each.store, each.product, each.item, each.batch_check, each) for each in results]
 
 
 def outcome_rows(outcomes: Sequence[Outcome], store: Store, checks: Iterable[Check]) -> list[ItemRow]:
@@ -162,23 +170,12 @@ def outcome_rows(outcomes: Sequence[Outcome], store: Store, checks: Iterable[Che
     )
 
 
-def _parts_of(result: Result) -> tuple[Store, str, str, Item | None, Check | None, Any]:
-    item, product = result.item, result.product
-    description = (item and item.description) or product.description or result.description
-    return result.store, item.item_ref if item else product.code, description, item, result.batch_check, result
-
-
 def with_parts(findings: QuerySet[Finding]) -> QuerySet[Finding]:
     return findings.select_related("owner", "incident")
 
 
-def finding_rows(
-    findings: Iterable[Finding], stores: "QuerySet[Store] | list[Store]", *, brief: bool = False
-) -> list[FindingRow]:
-    """`stores` are the viewer's: a chain-wide finding must never show another store's prices.
-
-    A `brief` row loads its evidence only if asked for it.
-    """
+def finding_rows(findings: Iterable[Finding], stores: "QuerySet[Store] | list[Store]") -> list[FindingRow]:
+    """`stores` are the viewer's: a chain-wide finding must never show another store's prices."""
     findings = list(findings)
     affected = defaultdict(list)
     if shared := [finding.pk for finding in findings if finding.store_id is None]:
@@ -186,11 +183,12 @@ def finding_rows(
         for finding_id, code, result_id, ended_at in links.values_list("finding", "store__code", "result", "ended_at"):
             affected[finding_id].append((ended_at is not None, code, result_id))
     shown = {f.pk: f.result_id or min(affected[f.pk])[2] for f in findings}
-    results = with_item_parts(Result.objects.defer(*_EVIDENCE if brief else ())).in_bulk(shown.values())
+    results = with_item_parts(Result.objects.all()).in_bulk(shown.values())
 
     rows = []
     for finding in findings:
         result = results[shown[finding.pk]]
         codes = [code for ended, code, _ in affected[finding.pk] if finding.closed_at or not ended]
-        rows.append(FindingRow(*_parts_of(result), finding, codes or [result.store.code]))
+        parts = result.store, result.product, result.item, result.batch_check, result
+        rows.append(FindingRow(*parts, finding, codes or [result.store.code]))
     return rows

@@ -147,7 +147,7 @@ class FindingViewSet(ScopedViewSet):
         return FindingDetailSerializer if self.detail else FindingSerializer
 
     def shaped(self, objects: list[Finding]) -> list[FindingRow]:
-        return finding_rows(objects, self.stores if self.detail else self.filters.stores, brief=not self.detail)
+        return finding_rows(objects, self.stores if self.detail else self.filters.stores)
 
     @property
     def filters(self) -> FindingFilter:

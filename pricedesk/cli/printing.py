@@ -1,9 +1,9 @@
 """Rows for a terminal or a CSV file. Text from files stays text in both."""
 
 import csv
-import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from types import SimpleNamespace
 
 from batches.readers.source import Problem
 
@@ -41,13 +41,8 @@ def inert(cell: object) -> object:
 
 def csv_lines(rows: Iterable[Iterable[object]]) -> Iterator[str]:
     """Cells go out as they are, so pass text through `inert` first."""
-    buffer = io.StringIO()
-    writer = csv.writer(buffer)
-    for row in rows:
-        writer.writerow(row)
-        yield buffer.getvalue()
-        buffer.seek(0)
-        buffer.truncate()
+    # `writerow` returns what its file's `write` does, which here is the line.
+    return map(csv.writer(SimpleNamespace(write=str)).writerow, rows)
 
 
 def csv_text(fields: Sequence[str], rows: Iterable[Mapping[str, object]]) -> str:

@@ -2,11 +2,12 @@
 
 import re
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from decimal import Decimal
+from functools import reduce
 from itertools import chain
-from operator import attrgetter
+from operator import methodcaller
 from typing import Any, TypeVar
 
 import xlsxwriter
@@ -29,120 +30,113 @@ _SHEET_ROWS = 1_048_575
 _FRAGILE_CODE = re.compile(r"0[0-9]+|[0-9]{12,}|[0-9]+[eE][0-9]+")
 
 M = TypeVar("M", bound=Model)
-Columns = dict[str, Callable[[Any], object]]
+# A column is a dotted path from the row, or a function of it.
+Column = str | Callable[[Any], object]
+Columns = Mapping[str, Column]
 
 
-def _attributes(*names: str) -> Columns:
-    return {name: attrgetter(name) for name in names}
+def _named(*names: str, of: str = "") -> dict[str, Column]:
+    return {name: f"{of}.{name}" if of else name for name in names}
 
 
-def _price(name: str) -> Callable[[ItemRow], Decimal | None]:
-    return lambda row: Decimal(text) if (text := row.price(name)) else None
+def _cell(row: object, column: Column) -> Any:
+    """A path that meets None gives an empty cell."""
+    if callable(column):
+        return column(row)
+    return reduce(lambda value, name: None if value is None else getattr(value, name), column.split("."), row)
 
 
-def _verdict(name: str) -> Callable[[ItemRow], object]:
-    return lambda row: getattr(row.result, name, None)
+def _figure(column: Column) -> Column:
+    return lambda row: Decimal(text) if (text := _cell(row, column)) else None
 
 
-def _local(name: str) -> Callable[[FindingRow], object]:
-    return lambda row: (moment := getattr(row.finding, name)) and moment.astimezone(row.store.zone)
+def _price(name: str) -> Column:
+    return _figure(methodcaller("price", name))
 
 
-def _if_found(cell: Callable[[FindingRow], object], otherwise: object) -> Callable[[ItemRow], object]:
-    return lambda row: cell(row) if isinstance(row, FindingRow) else otherwise
+def _local(column: Column, store: Store | None = None) -> Column:
+    return lambda row: (moment := _cell(row, column)) and moment.astimezone((store or row.store).zone)
 
 
-_ITEM: Columns = {
-    "store": lambda row: row.store.code,
-    "batch_ref": lambda row: row.batch and row.batch.reference,
-    "item_ref": lambda row: row.item_ref,
-    "description": lambda row: row.description,
-    "currency": lambda row: row.store.currency,
-    **{name: _price(name) for name in ("previous_price", "batch_price", "shelf_price", "pos_price", "digital_price")},
-    "tag_source": lambda row: row.tag_source,
+def _if_found(column: Column, otherwise: object = None) -> Column:
+    return lambda row: _cell(row, column) if isinstance(row, FindingRow) else otherwise
+
+
+_SURFACE_PRICES = ("shelf_price", "pos_price", "digital_price")
+_ITEM: dict[str, Column] = {
+    "store": "store.code",
+    "batch_ref": "batch.reference",
+    **_named("item_ref", "description"),
+    "currency": "store.currency",
+    **{name: _price(name) for name in ("previous_price", "batch_price", *_SURFACE_PRICES)},
+    "tag_source": "tag_source",
     "promotion_price": _price("promotion_price"),
-    "divergence": _verdict("status"),
-    "surfaces_at_issue": lambda row: row.at_fault,
-    **{name: _verdict(name) for name in ("worst_gap_minor", "overcharge_minor", "flags", "reason")},
+    "divergence": "result.status",
+    "surfaces_at_issue": "at_fault",
+    **_named("worst_gap_minor", "overcharge_minor", "flags", "reason", of="result"),
 }
-_CHECKED_ITEM: Columns = _ITEM | {"stage": lambda row: row.stage, "route": lambda row: row.check.route}
-_OF_A_FINDING: Columns = {
-    "finding": lambda row: row.finding.pk,
-    "list": lambda row: row.finding.kind,
-    "state": lambda row: row.finding.state,
-    "owner": lambda row: row.finding.owner and str(row.finding.owner),
-    "incident": lambda row: row.finding.incident and str(row.finding.incident),
-    **{name: _local(name) for name in ("opened_at", "due_at", "closed_at")},
+_CHECKED_ITEM: Columns = _ITEM | {"stage": "stage", "route": "check.route"}
+_FINDING: Columns = _ITEM | {
+    "store": lambda row: row.store_codes if isinstance(row, FindingRow) else row.store.code,
+    "finding": _if_found("finding.pk"),
+    "list": _if_found("finding.kind"),
+    "state": _if_found("finding.state", "waiting"),
+    **{name: _if_found(f"finding.{name}") for name in ("owner", "incident")},
+    **{name: _if_found(_local(f"finding.{name}")) for name in ("opened_at", "due_at", "closed_at")},
 }
-_FINDING: Columns = (
-    _ITEM
-    | {name: _if_found(cell, "waiting" if name == "state" else None) for name, cell in _OF_A_FINDING.items()}
-    | {"store": lambda row: row.store_codes if isinstance(row, FindingRow) else row.store.code}
-)
-_PROBLEM: Columns = {"file": lambda p: p.file.name, "line": lambda p: p.line, "message": lambda p: p.message}
+_PROBLEM: Columns = {"file": "file.name", **_named("line", "message")}
 _BATCH: Columns = {
-    "batch_ref": attrgetter("batch.reference"),
-    "effective_from": lambda summary: summary.batch.effective_on.isoformat(),
-    "items": attrgetter("batch.item_count"),
-    "stores": attrgetter("stores"),
-    **_attributes("route", "exceptions", "records_to_open", "unsettled_findings", "cleared_on_unconfirmed_tags"),
+    "batch_ref": "batch.reference",
+    "effective_from": "batch.effective_on",
+    "items": "batch.item_count",
+    **_named("stores", "route", "exceptions", "records_to_open", "unsettled_findings", "cleared_on_unconfirmed_tags"),
 }
 UPLOADS: Columns = {
-    "upload": attrgetter("pk"),
+    "upload": "pk",
     "files": lambda upload: ", ".join(file.name for file in upload.files.all()),
     "stores": lambda upload: [store.code for store in upload.stores.all()],
-    "sent_by": lambda upload: str(upload.sent_by or upload.feed or ""),
-    "received_at_utc": attrgetter("received_at"),
-    **_attributes("state", "error"),
+    "sent_by": lambda upload: upload.sent_by or upload.feed,
+    "received_at_utc": "received_at",
+    **_named("state", "error"),
 }
 LLM_CALLS: Columns = {
-    "started_at_utc": attrgetter("started_at"),
-    "upload": attrgetter("upload_id"),
-    **_attributes("provider", "model", "outcome", "error", "input_tokens", "output_tokens", "milliseconds"),
+    "started_at_utc": "started_at",
+    "upload": "upload_id",
+    **_named("provider", "model", "outcome", "error", "input_tokens", "output_tokens", "milliseconds"),
     "cost": lambda call: None if call.cost is None else Decimal(call.cost_text),
-    "currency": attrgetter("currency"),
+    "currency": "currency",
 }
 RISES: Columns = {
-    "store": attrgetter("store.code"),
-    "date": lambda rise: rise.day.isoformat(),
-    **_attributes("item_ref", "description", "unit"),
-    "currency": attrgetter("store.currency"),
-    "baseline": lambda rise: Decimal(rise.store.money.format(rise.baseline)),
-    "price": lambda rise: Decimal(rise.store.money.format(rise.price)),
-    **_attributes("rise_pct", "severity"),
+    "store": "store.code",
+    "date": "day",
+    **_named("item_ref", "description", "unit"),
+    "currency": "store.currency",
+    "baseline": _figure(lambda rise: rise.store.money.format(rise.baseline)),
+    "price": _figure(lambda rise: rise.store.money.format(rise.price)),
+    **_named("rise_pct", "severity"),
     "cycling": lambda rise: "yes" if rise.cycling else "no",
-    "batch_ref": lambda rise: rise.batch and rise.batch.reference,
-    "acknowledged_by": lambda rise: rise.acknowledged_by and str(rise.acknowledged_by),
-    "note": attrgetter("note"),
+    "batch_ref": "batch.reference",
+    **_named("acknowledged_by", "note"),
 }
 WALK: Columns = {
-    "aisle": lambda stop: stop.aisle,
-    "item_ref": lambda stop: stop.row.item_ref,
-    "description": lambda stop: stop.row.description,
-    "expected_price": lambda stop: stop.expected and Decimal(stop.expected),
-    "shelf_price": lambda stop: _price("shelf_price")(stop.row),
-    "tag_source": lambda stop: stop.row.tag_source,
-    "finding": lambda stop: stop.finding_id,
+    "aisle": "aisle",
+    **_named("item_ref", "description", of="row"),
+    "expected_price": _figure("expected"),
+    "shelf_price": _figure(lambda stop: stop.row.price("shelf_price")),
+    "tag_source": "row.tag_source",
+    "finding": "finding_id",
 }
-NOT_COMPARED: Columns = {
-    **_attributes("item_ref", "description", "why"),
-    **{
-        name: (lambda item, name=name: (text := getattr(item, name)) and Decimal(text))
-        for name in ("shelf_price", "pos_price", "digital_price")
-    },
-}
+NOT_COMPARED: Columns = _named("item_ref", "description", "why") | {name: _figure(name) for name in _SURFACE_PRICES}
 ESTATE: Columns = {
-    "store": lambda status: status.store.code,
-    "name": lambda status: status.store.name,
-    "region": lambda status: status.store.region,
-    "readiness": lambda status: status.readiness,
+    "store": "store.code",
+    **_named("name", "region", of="store"),
+    "readiness": "readiness",
     "reasons": lambda status: "; ".join(reason.text for reason in status.reasons),
     **{
         name: (lambda status, name=name: status.counts[name])
         for name in ("overcharges", "exceptions", "records", "advisories", "claimed", "overdue")
     },
-    "items": attrgetter("coverage.items"),
-    "compared": attrgetter("coverage.compared"),
+    **_named("items", "compared", of="coverage"),
 }
 
 
@@ -186,20 +180,20 @@ def export_history(history: ItemHistory, file_format: str) -> HttpResponseBase:
     store = history.store
     columns: Columns = {
         "item_ref": lambda _: history.code,
-        "surface": attrgetter("surface"),
-        "price": lambda state: (text := store.money.format(state.price)) and Decimal(text),
-        "from": lambda state: state.valid_from.astimezone(store.zone),
-        "to": lambda state: state.valid_to and state.valid_to.astimezone(store.zone),
-        "known_since": lambda state: state.capture.received_at.astimezone(store.zone),
-        "file": attrgetter("capture.file.name"),
-        "line": attrgetter("line"),
+        "surface": "surface",
+        "price": _figure(lambda state: store.money.format(state.price)),
+        "from": _local("valid_from", store),
+        "to": _local("valid_to", store),
+        "known_since": _local("capture.received_at", store),
+        "file": "capture.file.name",
+        "line": "line",
     }
     return export(f"prices {history.code} {store.code}", columns, history.states, file_format)
 
 
 def export(name: str, columns: Columns, rows: Iterable[object], file_format: str) -> HttpResponseBase:
     filename = f"{slugify(name) or 'export'}.{file_format}"
-    cells = ([cell(row) for cell in columns.values()] for row in rows)
+    cells = ([_cell(row, column) for column in columns.values()] for row in rows)
     if file_format == "xlsx":
         return FileResponse(_workbook(list(columns), cells), as_attachment=True, filename=filename)
     # The byte-order mark tells Excel that this is UTF-8.
@@ -211,7 +205,7 @@ def export(name: str, columns: Columns, rows: Iterable[object], file_format: str
 def _csv_cell(cell: object) -> object:
     if isinstance(cell, datetime):
         return cell.isoformat(" ", "seconds")
-    cell = inert(cell)
+    cell = inert(str(cell) if isinstance(cell, Model) else cell)
     return f'="{cell}"' if isinstance(cell, str) and _FRAGILE_CODE.fullmatch(cell) else cell
 
 

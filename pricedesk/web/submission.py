@@ -18,14 +18,15 @@ from batches.readers.roles import CHECK_ROLES, Role
 from pricedesk.accounts.models import User
 
 
-def moment_in_stores(text: str, stores: list[Store]) -> datetime:
-    """A time with no offset is the stores' local time."""
+def moment_in_stores(text: str, stores: list[Store], feed: Feed | None) -> datetime:
+    """A time with no offset is local to the stores that were chosen, or else to the feed's."""
     try:
         moment = parse_datetime(text)
     except ValueError:
         moment = None
     if moment is None or not 2000 <= moment.year < 3000:
         raise ValueError(f'"{text}" is not a time like 2026-03-07T05:30.')
+    stores = stores or list(feed.served_stores() if feed else [])
     return moment if timezone.is_aware(moment) else moment.replace(tzinfo=zone_of(stores))
 
 
@@ -119,8 +120,8 @@ class SubmissionForm(forms.Form):
             raise forms.ValidationError("A feed and its file go together. Give both.")
         data["targets"] = self._targets()
         try:
-            zones = data["targets"] or list(data["feed"].served_stores() if data["feed"] else [])
-            data["taken_at"] = moment_in_stores(data["taken_at"], zones) if data["taken_at"] else None
+            text = data["taken_at"]
+            data["taken_at"] = moment_in_stores(text, data["targets"], data["feed"]) if text else None
         except ValueError as error:
             self.add_error("taken_at", str(error))
         return data

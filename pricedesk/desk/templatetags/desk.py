@@ -9,7 +9,6 @@ from django.utils import dateformat, timezone
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-from batches.domain.lifecycle import State
 from batches.domain.watchers.terms import Health
 from batches.domain.wording import percent
 from batches.lib import clock
@@ -104,11 +103,6 @@ def status(value: str) -> Status:
 @register.filter
 def flag_label(flag: str) -> str:
     return FLAG_LABELS[flag]
-
-
-@register.filter
-def state(value: str) -> State:
-    return State(value)
 
 
 @register.filter

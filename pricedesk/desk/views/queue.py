@@ -134,7 +134,7 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
         "currencies": currencies,
         "show_currency": len(currencies) > 1,
         "page": page,
-        "rows": finding_rows(findings, stores, brief=True),
+        "rows": finding_rows(findings, stores),
         "commented": set(comments.values_list("finding", flat=True)),
         "incidents": incidents,
         "incidents_above": [each for each in incidents if each.overcharges or not overcharge_leads],

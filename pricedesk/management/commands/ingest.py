@@ -78,17 +78,12 @@ class Command(base.PlainCommand):
         files = []
         for role in Role:
             if options[role]:
-                source = base.load(options[role])
+                source, profile = base.load(options[role]), _profile(options.get(f"{role}_profile"))
                 stands_for = Role(feed.role) if feed and role is Role.RECORD else role
-                files.append(
-                    Incoming(
-                        stands_for, ContentFile(source.data, source.name), _profile(options.get(f"{role}_profile"))
-                    )
-                )
+                files.append(Incoming(stands_for, ContentFile(source.data, source.name), profile))
         stores = _stores(options)
         try:
-            zones = stores or list(feed.served_stores() if feed else [])
-            taken_at = moment_in_stores(options["taken_at"], zones) if options["taken_at"] else None
+            taken_at = moment_in_stores(options["taken_at"], stores, feed) if options["taken_at"] else None
         except ValueError as error:
             raise base.Misuse(f"--taken-at: {error}") from None
         reader = Reader(options["reader"]) if options["reader"] else None
