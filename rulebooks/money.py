@@ -1,6 +1,7 @@
 """Exact money: an amount is a whole number of millionths of the currency's major unit."""
 
 from dataclasses import dataclass
+from decimal import Decimal
 from enum import StrEnum
 from functools import cache
 from typing import overload
@@ -59,18 +60,8 @@ class Currency:
         return SCALE // int(10**self.decimals)
 
     def round(self, amount: Money, mode: Rounding = Rounding.HALF_UP) -> Money:
-        unit = self.minor_unit
-        units, rest = divmod(amount, unit)
-        match mode:
-            case Rounding.HALF_UP:
-                up = 2 * rest >= unit
-            case Rounding.HALF_EVEN:
-                up = 2 * rest > unit or (2 * rest == unit and units % 2 == 1)
-            case Rounding.DOWN:
-                up = False
-            case Rounding.UP:
-                up = rest > 0
-        return (units + up) * unit
+        units = (Decimal(amount) / self.minor_unit).to_integral_value(f"ROUND_{mode.name}")
+        return int(units) * self.minor_unit
 
     def minor_units(self, amount: Money) -> int:
         """Count minor units away from zero, so that no difference reads as none."""

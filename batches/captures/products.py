@@ -35,7 +35,7 @@ def _whole_catalogue(version: UUID) -> Catalogue:
 
 def codes_meant(refs: list[str], catalogue: Catalogue, key: str) -> list[str]:
     """The code of the product that each of a file's codes means, whether it is stored yet or not."""
-    codes = catalogue.item_codes(refs, key)
+    codes = [catalogue.item_code(ref, key) for ref in refs]
     if key != "gtin":
         return codes
     stored = _stored_in_other_lengths([code for code in codes if code not in catalogue.entries])

@@ -15,7 +15,7 @@ from batches.prices.batches import BatchDraft
 from batches.prices.promotions import CATCH_UP, REMEMBERED, REPRICED_FOR, PromotionBook
 from batches.prices.queries import PriceHistory
 from batches.prices.timeline import lines_of
-from batches.readers.tables.batches import ParsedBatch, ParsedItem
+from batches.readers.tables.batches import ParsedBatch, ParsedItem, frame_of_items
 from rulebooks.definition import Rules
 from rulebooks.models import RulebookVersion
 from rulebooks.money import Money
@@ -59,7 +59,7 @@ def draft_system_batches(store: Store, book: PromotionBook, catalogue: Catalogue
             promotion.code: promotion.terms for promotion in sorted(promotions, key=lambda each: -each.terms.price)
         }
         items = [pricing.item(kind, day, code, terms) for code, terms in sorted(lowest.items())]
-        parsed = ParsedBatch.of(items, reference=f"{_TITLES[kind]}-{day}", effective_from=day)
+        parsed = ParsedBatch("", f"{_TITLES[kind]}-{day}", day, frame=frame_of_items(items))
         drafts.append(BatchDraft(parsed, [store], rulebook, day, kind=kind))
     return drafts
 

@@ -1,6 +1,5 @@
 """Which codes are one item, and where it is sold."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from functools import cached_property
 from uuid import UUID
@@ -23,27 +22,21 @@ class Catalogue:
         self._owners = {alias: code for code, entry in self.entries.items() for alias in entry.aliases}
 
     @cached_property
-    def _barcode_owners(self) -> dict[str, set[str]]:
-        owners = defaultdict(set)
+    def _barcode_owners(self) -> dict[str, str | None]:
+        """None for a barcode that several items share at full length."""
+        owners: dict[str, str | None] = {}
         for code, entry in self.entries.items():
-            for known in (code, *entry.aliases):
-                owners[as_gtin(known)].add(code)
-        return dict(owners)
+            for barcode in map(as_gtin, (code, *entry.aliases)):
+                owners[barcode] = code if owners.get(barcode, code) == code else None
+        return owners
 
     def item_code(self, code: str, key: str = "text") -> str:
         """The catalogue's own code for an item, given any of its codes."""
         if code in self._owners:
             return self._owners[code]
-        if (
-            key == "gtin"
-            and code not in self.entries
-            and len(owners := self._barcode_owners.get(as_gtin(code), ())) == 1
-        ):
-            return next(iter(owners))
+        if key == "gtin" and code not in self.entries:
+            return self._barcode_owners.get(as_gtin(code)) or code
         return code
-
-    def item_codes(self, codes: list[str], key: str = "text") -> list[str]:
-        return [self.item_code(code, key) for code in codes]
 
     def codes(self, code: str) -> tuple[str, ...]:
         code = self.item_code(code)
@@ -52,7 +45,7 @@ class Catalogue:
     def barcodes(self, code: str) -> list[str]:
         """The item's codes at full length, less any that another item shares at that length."""
         spellings = dict.fromkeys(map(as_gtin, self.codes(code)))
-        return [spelling for spelling in spellings if len(self._barcode_owners.get(spelling, ())) <= 1]
+        return [spelling for spelling in spellings if self._barcode_owners.get(spelling, code)]
 
     def owner(self, code: pl.Expr) -> pl.Expr:
         """The catalogue's own code, or null."""
@@ -81,7 +74,7 @@ class Catalogue:
 
     @cached_property
     def _barcode_columns(self) -> tuple[pl.Series, pl.Series]:
-        return _columns({barcode: min(owners) for barcode, owners in self._barcode_owners.items() if len(owners) == 1})
+        return _columns({barcode: owner for barcode, owner in self._barcode_owners.items() if owner})
 
 
 def sold_on_frame(sold_on: SoldOn) -> pl.DataFrame:

@@ -60,25 +60,25 @@ def sample_of(source: Source, role: Role, profile: Profile) -> Sample:
 def try_profile(source: Source, feed: Feed, profile: Profile) -> Trial:
     table = read_table(source, Role(feed.role), profile)
     store = feed.served_stores().first()
-    mapped = [(at, wanted) for at, wanted in enumerate(FIELDS[table.role]) if wanted.name in table.headers]
-    trial = Trial(table, [wanted.label for _, wanted in mapped], problems=list(table.problems))
+    mapped = [wanted for wanted in FIELDS[table.role] if wanted.name in table.headers]
+    trial = Trial(table, [wanted.label for wanted in mapped], problems=list(table.problems))
     currency = store.money if store else Currency()
 
-    def as_read(line: Line, at: int, wanted: Field) -> str:
+    def as_read(line: Line, wanted: Field) -> str:
         try:
             if wanted.kind is FieldKind.PRICE:
-                return currency.format(table.price(wanted.name, line.cells[at], currency.code)) or ""
+                return currency.format(table.price(wanted.name, line.cells[wanted.name], currency.code)) or ""
             if wanted.kind is FieldKind.DATE:
-                return str(table.day(wanted.name, line.cells[at]) or "")
-            if wanted.name == "item_ref" and not (code_in(line.cells[at]) or wanted.stand_ins):
+                return str(table.day(wanted.name, line.cells[wanted.name]) or "")
+            if wanted.name == "item_ref" and not (code_in(line.cells[wanted.name]) or wanted.stand_ins):
                 raise Unusable("The row has no item code.")
-            return code_in(line.cells[at]) if wanted.name == "item_ref" else line.cells[at].strip()
+            return code_in(line.cells[wanted.name]) if wanted.name == "item_ref" else line.cells[wanted.name].strip()
         except Unusable as error:
             trial.problems.append(Problem(source.name, line.number, str(error)))
             return "unreadable"
 
     for line in table.lines:
-        cells = [as_read(line, at, wanted) for at, wanted in mapped]
+        cells = [as_read(line, wanted) for wanted in mapped]
         trial.problems += [Problem(source.name, line.number, line.fault)] if line.fault else []
         trial.shown += [cells] if len(trial.shown) < SHOWN_ROWS else []
     if "item_ref" in table.headers:
@@ -107,7 +107,7 @@ def _match_codes(trial: Trial) -> None:
     known = _known_codes()
     spelling = as_gtin if trial.table.key == "gtin" else str
     spelled = set(map(spelling, known))
-    codes = [code for code in dict.fromkeys(tidy_code(line.cells[0]) for line in trial.table.lines) if code]
+    codes = [code for code in dict.fromkeys(map(tidy_code, trial.table.frame["item_ref"])) if code]
     unmatched = [code for code in codes if spelling(code) not in spelled]
     trial.codes, trial.matched, trial.catalogue_size = len(codes), len(codes) - len(unmatched), len(known)
     trial.near_misses = near_misses(unmatched, known)

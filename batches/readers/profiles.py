@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, field
 from functools import lru_cache
 from typing import Annotated, Any, Literal
 
+import tomli_w
 from annotated_types import Ge, MinLen, Predicate
 from pydantic import TypeAdapter, ValidationError
 
@@ -55,14 +56,7 @@ class Profile:
         return {name: value for name, value in asdict(self).items() if value != defaults[name]}
 
     def to_toml(self) -> str:
-        def pairs(values: Mapping[str, Any]) -> list[str]:
-            return [
-                f"{name} = {json.dumps(value, ensure_ascii=False)}"
-                for name, value in values.items()
-                if name != "columns"
-            ]
-
-        return "\n".join([*pairs(self.to_settings()), "", "[columns]", *pairs(self.columns)]).strip()
+        return tomli_w.dumps(self.to_settings()).strip()
 
 
 # For each field, the headers that the vendor uses; the first that a file has is taken.

@@ -1,6 +1,7 @@
 """Tell a file's format from its bytes, and offer each way to see it as rows."""
 
 import re
+from dataclasses import replace
 from functools import partial
 
 from batches.readers.profiles import Profile
@@ -14,6 +15,7 @@ from .text import encoding_of, pieces
 _XML = re.compile(r"\s*<[?!A-Za-z_]")
 _HTML = re.compile(r"\s*<(?:!doctype html|html)", re.IGNORECASE)
 _JSON = re.compile(r'\s*(?:\{\s*(?:["}]|$)|\[\s*(?:[\[\]{"]|$))')
+_TWO_OBJECTS = re.compile(r"\s*\{[^\n]*\}[ \t]*\n\s*[^\s,\]}]")
 
 
 def grids(source: Source, profile: Profile) -> list[Grid]:
@@ -25,19 +27,14 @@ def grids(source: Source, profile: Profile) -> list[Grid]:
     head = next(text for text in pieces(source, encoding) if text.strip())
     if _HTML.match(head):
         raise Refusal(source.name, "This is a web page, not a table. The download may have failed: fetch it again.", 1)
-    if _XML.match(head):
-        return _tree(source, partial(xml_events.events, source, encoding), "xml", encoding, profile)
-    if not _JSON.match(head):
-        return delimited.grids(source, encoding, profile.separator)
-    if not json_events.is_json_lines(head):
-        return _tree(source, partial(json_events.events, source, encoding), "json", encoding, profile)
-
     problems: list[Problem] = []
-    found = _tree(source, partial(json_events.line_events, source, encoding, problems), "jsonl", encoding, profile)
-    for grid in found:
-        grid.problems = problems
-    return found
-
-
-def _tree(source: Source, events: trees.Events, kind: str, encoding: str, profile: Profile) -> list[Grid]:
-    return trees.grids(source.name, events, {"format": kind, "encoding": encoding}, profile.record)
+    if _XML.match(head):
+        kind, events = "xml", partial(xml_events.events, source, encoding)
+    elif not _JSON.match(head):
+        return delimited.grids(source, encoding, profile.separator)
+    elif _TWO_OBJECTS.match(head):
+        kind, events = "jsonl", partial(json_events.line_events, source, encoding, problems)
+    else:
+        kind, events = "json", partial(json_events.events, source, encoding)
+    found = trees.grids(source.name, events, {"format": kind, "encoding": encoding}, profile.record)
+    return [replace(grid, problems=problems) for grid in found]

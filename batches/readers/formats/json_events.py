@@ -14,12 +14,7 @@ from batches.readers.source import Number, Problem, Refusal, Source
 from .text import lines, pieces
 from .trees import Event, TreeEvent, too_deep
 
-_TWO_OBJECTS = re.compile(r"\s*\{[^\n]*\}[ \t]*\n\s*[^\s,\]}]")
 _BROKEN = (ijson.JSONError, ValueError, ArithmeticError)
-
-
-def is_json_lines(head: str) -> bool:
-    return bool(_TWO_OBJECTS.match(head))
 
 
 def events(source: Source, encoding: str) -> Iterator[Event]:

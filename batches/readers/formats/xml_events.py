@@ -10,7 +10,7 @@ from batches.readers.profiles import InvalidProfile, Profile
 from batches.readers.source import Refusal, Source
 
 from .text import pieces
-from .trees import Event, TreeEvent, too_deep
+from .trees import Event, TreeEvent
 
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]*encoding=["']([\w.-]+)["']""")
 
@@ -50,7 +50,6 @@ class _XmlReader:
     def __init__(self, name: str) -> None:
         self.name = name
         self.skipped_lines = 0
-        self.depth = 0
         self.ready: list[Event] = []
         self.leaf: tuple[str, dict[str, str], int] | None = None
         self.text = ""
@@ -71,9 +70,6 @@ class _XmlReader:
         return ready
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
-        self.depth += 1
-        if self.depth > limits.NESTING_DEPTH:
-            raise too_deep(self.name, self.line)
         if self.leaf:
             self.open(*self.leaf)
         self.leaf, self.text = (_local(tag), attributes, self.line), ""
@@ -83,7 +79,6 @@ class _XmlReader:
             self.text += text
 
     def end(self, _tag: str) -> None:
-        self.depth -= 1
         if self.leaf:
             tag, attributes, line = self.leaf
             self.leaf = None

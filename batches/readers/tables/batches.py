@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple
 
 import polars as pl
 
@@ -71,10 +71,6 @@ class ParsedBatch:
     unread_rows: int = 0
     # Naive for a local time, aware for one with an offset, and None for a date alone.
     effective_at: datetime | None = None
-
-    @classmethod
-    def of(cls, items: Iterable[ParsedItem], *, file: str = "", **others: Any) -> Self:
-        return cls(file, frame=frame_of_items(items), **others)
 
     @property
     def effective_text(self) -> str:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 from heapq import merge
 from itertools import islice
-from operator import itemgetter
 
 import polars as pl
 
@@ -50,7 +49,7 @@ def _plain_and_other_rows(layout: Layout, role: Role) -> tuple[pl.DataFrame, Ite
     """A plain row cannot be a blank, a repeated header or a slipped one, so it need not be looked at."""
     positions, code_at = layout.match.positions, layout.match.positions.get(FIELDS[role][0].name)
     if code_at is None or not (split := layout.grid.even_rows(len(layout.headers))):
-        return frame_of_lines([], role), layout.body()
+        return with_all_fields(pl.DataFrame({"line": []}), role).clear(), layout.body()
     plain = pl.nth(code_at).str.contains(r"\w") & (pl.nth(code_at) != layout.headers[code_at])
     if spills := _unnamed_column_after_price(layout):
         plain &= pl.nth(spills) == ""
@@ -65,9 +64,7 @@ def _lines(layout: Layout, role: Role, rows: Iterable[Row], plain_lines: pl.Seri
     """`plain_lines` holds the numbers of the body's other rows."""
     positions, headers = layout.match.positions, layout.headers
     width = len(headers)
-    # A lacking column is read from a blank cell added at the end of each row.
-    pick = itemgetter(*(positions.get(wanted.name, -1) for wanted in FIELDS[role]))
-    repeated_header, blank = pick([*headers, ""]), pick([""] * (width + 1))
+    repeated_header, key = {name: headers[at] for name, at in positions.items()}, FIELDS[role][0].name
     named_at, spills = positions.get("description"), _unnamed_column_after_price(layout)
     short_rows, full_rows = 0, len(plain_lines)
     pending: Line | None = None
@@ -82,9 +79,10 @@ def _lines(layout: Layout, role: Role, rows: Iterable[Row], plain_lines: pl.Seri
             fault = f"The row has {size} cells where the header has {width}, and a price stands for its description."
         elif spills and cells[spills].isdigit() and cells[spills - 1].isdigit():
             fault = "The row has digits under no header, just after its price. It may have an unquoted decimal comma."
-        cells.append("")
-        picked = pick(cells)
-        if picked in (blank, repeated_header) or (not picked[0].strip() and _is_filler(cells)):
+        picked = {name: cells[at] for name, at in positions.items()}
+        if picked == repeated_header or not any(picked.values()):
+            continue
+        if not picked.get(key, "").strip() and _is_filler(cells):
             continue
         if pending:
             yield pending
@@ -113,14 +111,14 @@ def _is_filler(cells: list[str]) -> bool:
 
 def _without_footer(frame: pl.DataFrame, role: Role) -> pl.DataFrame:
     """Drop rules, comments and totals anywhere, and remarks at the end."""
-    texts = [at for at, wanted in enumerate(FIELDS[role]) if at and wanted.kind is not FieldKind.PRICE]
+    texts = [wanted.name for wanted in FIELDS[role][1:] if wanted.kind is not FieldKind.PRICE]
 
     def is_ornament(line: Line) -> bool:
-        code = line.cells[0].strip()
+        code, *rest = map(str.strip, line.cells.values())
         if _RULE.fullmatch(code):
-            return all(is_blank(cell) or _RULE.fullmatch(cell) for cell in line.cells[1:])
+            return all(is_blank(cell) or _RULE.fullmatch(cell) for cell in rest)
         # An item may be called TOTAL, but then it has a description or a date as well.
-        return bool(_FOOTER.fullmatch(code.rstrip(":"))) and not any(line.cells[at].strip() for at in texts)
+        return bool(_FOOTER.fullmatch(code.rstrip(":"))) and not any(line.cells[name].strip() for name in texts)
 
     doubtful = frame.with_row_index().filter(~are_plain_codes(pl.col(FIELDS[role][0].name)))
     dropped = {at for at, line in zip(doubtful["index"], lines_in(doubtful, role), strict=True) if is_ornament(line)}
@@ -132,6 +130,6 @@ def _without_footer(frame: pl.DataFrame, role: Role) -> pl.DataFrame:
 
 
 def _is_remark(line: Line) -> bool:
-    code, *rest = line.cells
+    code, *rest = line.cells.values()
     # A comma in "Printed on March 7, 2026" puts the year in the next column.
     return bool(_SIGN_OFF.match(code) or (_REMARK.search(code) and not any(map(str.strip, rest))))

@@ -58,7 +58,7 @@ def read_catalogue(table: Table) -> CatalogueRows:
     catalogue = CatalogueRows(table.name, table.key, problems=list(table.problems))
     for line in table.lines:
         try:
-            _add_row(catalogue, table, line)
+            _add_row(catalogue, line)
         except Unusable as error:
             catalogue.problems.append(Problem(table.name, line.number, str(error)))
     _drop_disputed_aliases(catalogue)
@@ -66,8 +66,8 @@ def read_catalogue(table: Table) -> CatalogueRows:
     return catalogue
 
 
-def _add_row(catalogue: CatalogueRows, table: Table, line: Line) -> None:
-    cells = table.named(line)
+def _add_row(catalogue: CatalogueRows, line: Line) -> None:
+    cells = line.cells_in_place()
     if not (code := code_in(cells["item_ref"])):
         raise Unusable("The row has no item code.")
     entry = catalogue.entries.setdefault(code, CatalogueEntry(line.number))

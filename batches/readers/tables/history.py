@@ -70,15 +70,13 @@ class HistoryRow(NamedTuple):
 
 @dataclass
 class HistoryRows:
-    file: str
-    key: str = "text"
     rows: list[HistoryRow] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
 
 
 def read_history(table: Table, currency_code: str) -> HistoryRows:
     """Rows in the file's order. `store` is "" where a row names none."""
-    history = HistoryRows(table.name, table.key, problems=list(table.problems))
+    history = HistoryRows(problems=list(table.problems))
     if table.frame.is_empty():
         history.problems.append(Problem(table.name, table.detected["header_line"], "The file has no rows."))
     reader = _HistoryRowReader(table, currency(currency_code) if currency_code else Currency(), history.problems)
@@ -98,9 +96,7 @@ class _HistoryRowReader:
     barcodes: dict[str, str] = field(default_factory=dict)
 
     def read(self, line: Line) -> HistoryRow:
-        if line.fault:
-            raise Unusable(line.fault)
-        code, dated, listed, paid, counted, unit, flag, name, priced_in, store = line.cells
+        code, dated, listed, paid, counted, unit, flag, name, priced_in, store = line.cells_in_place().values()
         item_ref = _identity(code, name)
         if self.table.key == "gtin":
             item_ref = self.barcodes.setdefault(as_gtin(item_ref), item_ref)

@@ -11,14 +11,20 @@ import polars as pl
 from batches.readers.roles import FIELDS, FieldKind, Role
 from batches.readers.source import Number
 
+from .cells import Unusable
+
 
 class Line(NamedTuple):
-    """A row's cells in the order of the role's fields."""
-
     number: int
-    cells: tuple[str, ...]
+    # By field.
+    cells: dict[str, str]
     # Why the row's cells cannot be trusted to be in their columns.
     fault: str | None = None
+
+    def cells_in_place(self) -> dict[str, str]:
+        if self.fault:
+            raise Unusable(self.fault)
+        return self.cells
 
 
 def number_flag(name: str) -> str:
@@ -31,37 +37,25 @@ def with_all_fields(cells: pl.DataFrame, role: Role) -> pl.DataFrame:
     lacking = {
         "fault": pl.lit(None, pl.String),
         **{wanted.name: pl.lit("") for wanted in FIELDS[role]},
-        **{number_flag(name): pl.lit(False) for name in _price_fields(role).values()},
+        **{number_flag(wanted.name): pl.lit(False) for wanted in FIELDS[role] if wanted.kind is FieldKind.PRICE},
     }
     columns = (pl.col(name) if name in cells else blank.alias(name) for name, blank in lacking.items())
     return cells.select(pl.col("line").cast(pl.Int64), *columns)
 
 
 def frame_of_lines(lines: Sequence[Line], role: Role) -> pl.DataFrame:
-    texts = {wanted.name: [line.cells[at] for line in lines] for at, wanted in enumerate(FIELDS[role])}
-    flags = {name: [isinstance(cell, Number) for cell in texts[name]] for name in _price_fields(role).values()}
-    return pl.DataFrame(
-        [
-            pl.Series("line", [line.number for line in lines], pl.Int64),
-            pl.Series("fault", [line.fault for line in lines], pl.String),
-            *(pl.Series(name, cells, pl.String) for name, cells in texts.items()),
-            *(pl.Series(number_flag(name), marks, pl.Boolean) for name, marks in flags.items()),
-        ]
-    )
+    """The lines all have the same fields."""
+    texts = {name: [line.cells[name] for line in lines] for name in lines[0].cells}
+    flags = {number_flag(name): [isinstance(cell, Number) for cell in cells] for name, cells in texts.items()}
+    heads = {
+        "line": [line.number for line in lines],
+        "fault": pl.Series([line.fault for line in lines], dtype=pl.String),
+    }
+    return with_all_fields(pl.DataFrame(heads | texts | flags), role)
 
 
 def lines_in(frame: pl.DataFrame, role: Role) -> Iterator[Line]:
-    numbers = {at: flags for at, name in _price_fields(role).items() if (flags := frame[number_flag(name)]).any()}
-    columns = [
-        map(_cell, frame[wanted.name], numbers[at]) if at in numbers else frame[wanted.name]
-        for at, wanted in enumerate(FIELDS[role])
-    ]
-    return map(Line, frame["line"], zip(*columns, strict=True), frame["fault"])
-
-
-def _cell(text: str, is_number: bool) -> str:
-    return Number(text) if is_number else text
-
-
-def _price_fields(role: Role) -> dict[int, str]:
-    return {at: wanted.name for at, wanted in enumerate(FIELDS[role]) if wanted.kind is FieldKind.PRICE}
+    flags = {wanted.name: number_flag(wanted.name) for wanted in FIELDS[role]}
+    for row in frame.iter_rows(named=True):
+        cells = {name: Number(row[name]) if row.get(flag) else row[name] for name, flag in flags.items()}
+        yield Line(row["line"], cells, row["fault"])

@@ -97,7 +97,7 @@ def _left_by(winner: PromotionTerms, terms: PromotionTerms) -> Iterator[Promotio
 
 
 def _row(table: Table, line: Line, currency_code: str) -> PromotionRow:
-    cells = table.named(line)
+    cells = line.cells_in_place()
     if not (code := code_in(cells["item_ref"])):
         raise Unusable("The row has no item code.")
     if (scope := scope_named(cells["scope"])) is Scope.NONE:

@@ -39,7 +39,7 @@ def read_stores(table: Table) -> list[StoreRow]:
     rows: dict[str, StoreRow] = {}
     for line in table.lines:
         try:
-            row = _row(table, line)
+            row = _row(line)
         except ValueError as error:
             raise Refusal(table.name, f"{error} Correct the row.", line.number) from None
         first = rows.setdefault(row.code.lower(), row)
@@ -51,8 +51,8 @@ def read_stores(table: Table) -> list[StoreRow]:
     return list(rows.values())
 
 
-def _row(table: Table, line: Line) -> StoreRow:
-    printed = table.named(line)
+def _row(line: Line) -> StoreRow:
+    printed = line.cells_in_place()
     cells = {name: description_in(text)[:100] for name, text in printed.items()}
     code = tidy_code(cells.pop("store"))
     if not STORE_CODE.fullmatch(code):

@@ -50,12 +50,6 @@ class Table:
     def distinct(self, name: str) -> list[str]:
         return self.frame[name].unique().to_list() if name in self.headers else [""]
 
-    def named(self, line: Line) -> dict[str, str]:
-        """A row's cells by field, unless it has slipped."""
-        if line.fault:
-            raise Unusable(line.fault)
-        return {wanted.name: cell for wanted, cell in zip(FIELDS[self.role], line.cells, strict=True)}
-
     def price(self, name: str, text: str, currency_code: str) -> Money | None:
         try:
             return parse_price(text, self.decimals[name], currency_code)

@@ -97,12 +97,17 @@ def _time_of_day(text: str) -> time:
         if _MIDNIGHT.fullmatch(text):
             return time.min
         raise NotADate("has a time that is neither local, as 18:00, nor with an offset, as 18:00+01:00")
+    return time_in(match)
+
+
+def time_in(match: re.Match[str]) -> time:
+    """From the groups hour, minute, second, half (am or pm), offset and, if there is one, utc."""
     hour = int(match["hour"])
     if match["half"] and hour <= 12:
-        hour = hour % 12 + 12 * (match["half"].lower() == "p")
-    offset = match["offset"] or ("Z" if match["utc"] else "")
+        hour = hour % 12 + 12 * match["half"].lower().startswith("p")
+    offset = match["offset"] or ("Z" if match.groupdict().get("utc") else "")
     try:
-        return time.fromisoformat(f"{hour:02}:{match['minute']}:{match['second'] or '00'}{offset}")
+        return time.fromisoformat(f"{hour:02}:{match['minute']}:{match['second'] or '00'}{offset.upper()}")
     except ValueError:
         raise NotADate("has an impossible time of day") from None
 

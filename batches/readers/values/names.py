@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import date, time
 from typing import NamedTuple
 
-from .dates import NotADate, parse_date
+from .dates import NotADate, parse_date, time_in
 
 _DAYS = (
     r"20\d\d(?P<mark>[-_.])[01]?\d(?P=mark)[0-3]?\d",
@@ -61,11 +61,4 @@ def moments_in_name(name: str, date_order: str | None = None, store: str = "") -
             for order in [date_order] if date_order or "." in text else ["dmy", "mdy"]:
                 with suppress(NotADate):
                     if day := parse_date(text, order):
-                        yield Named(day, _time(match) if has_time else None)
-
-
-def _time(match: re.Match[str]) -> time:
-    hour = int(match["hour"])
-    if match["half"]:
-        hour = hour % 12 + 12 * (match["half"].upper() == "PM")
-    return time.fromisoformat(f"{hour:02}:{match['minute']}:{match['second'] or '00'}{(match['offset'] or '').upper()}")
+                        yield Named(day, time_in(match) if has_time else None)

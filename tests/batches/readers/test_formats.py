@@ -90,7 +90,7 @@ def test_each_value_keeps_the_line_where_its_row_starts(way, lines):
 )
 def test_code_pages_are_detected(text, encoding):
     table = read_table(source(f"sku,name,price\nA,{text},1\n".encode(encoding)), Role.POS, Profile())
-    assert table.named(next(table.lines))["description"] == text
+    assert table.frame["description"].item() == text
 
 
 def test_the_only_accent_may_be_in_the_last_row_of_a_long_file():
