@@ -1,6 +1,6 @@
 """The age of each store's newest data, held against its feeds' hours."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -12,13 +12,13 @@ from batches.domain.watchers.terms import Health
 from batches.lib import clock
 from batches.lib.bulk import among
 from batches.models import Capture, Feed, FeedAlert, Store
-from batches.readers.roles import Role
+from batches.readers.roles import SURFACE_ROLES, Role
 from rulebooks.terms import SURFACES, Surface, Term
 
 from . import newest
 
-# These are expected every day only if their feed has an hour.
-DAILY_ROLES = (Role.RECORD, Role.BATCH, Role.PROMOTIONS)
+# A feed of these is expected every day if it has an hour.
+DAILY_ROLES = (Role.RECORD, Role.BATCH, Role.PROMOTIONS, *SURFACE_ROLES)
 
 
 class Arrival(Term):
@@ -107,15 +107,8 @@ def _feeds_by_store(stores: list[Store]) -> dict[int, list[Feed]]:
 
 def _timed_apart(feeds: list[Feed]) -> list[Feed]:
     """Those with an hour of their own that is not their surface's: daily lists, and changes beside another feed."""
-    return [
-        feed
-        for feed in feeds
-        if feed.expected_by
-        and (
-            feed.role in DAILY_ROLES
-            or (feed.is_surface and feed.partial and any(other.role == feed.role for other in feeds if other != feed))
-        )
-    ]
+    daily, roles = [f for f in feeds if f.expected_by and f.role in DAILY_ROLES], Counter(f.role for f in feeds)
+    return [feed for feed in daily if not feed.is_surface or (feed.partial and roles[feed.role] > 1)]
 
 
 def arrival_of(store: Store, feeds: list[Feed], last: datetime | None, now: datetime) -> Arrival:

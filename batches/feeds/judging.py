@@ -1,9 +1,9 @@
 """Put a new capture before the watchers, with its feed's past and what else its store knows."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
-from functools import cached_property
+from functools import partial
 
 from django.db.models import Q
 
@@ -30,7 +30,7 @@ def judged(draft: Capture, snapshot: Snapshot, stores: Sequence[Store], siblings
     """`siblings` came in the same upload, and may not be stored yet."""
     chain = Setup.current().watcher_thresholds
     thresholds = WatcherThresholds.from_json(chain | (draft.feed.thresholds if draft.feed else {}))
-    past, context = past_of(draft), Context(peers=_Peers(draft, stores, siblings))
+    past, context = past_of(draft), Context(peers=partial(_peers, draft, stores[0], siblings))
     if not draft.feed_id:
         past = _with_feeds_baseline(past, draft, snapshot, stores[0])
     judgement = judge(snapshot, past, thresholds, context)
@@ -71,7 +71,7 @@ def past_of(capture: Capture) -> Past:
     if capture.full and not any(each.full for each in healthy):
         # No run of partial files may leave a full one with nothing to be compared with.
         healthy += earlier.filter(_BASELINE, full=True)[:1]
-    figures = [Figures.from_json(each.figures) for each in reversed(healthy)]
+    figures = [Figures(**each.figures) for each in reversed(healthy)]
     return Past(figures, _prices(healthy), previous.digest, Health(previous.health), previous.repeats)
 
 
@@ -121,35 +121,18 @@ def _due_prices(draft: Capture, stores: Sequence[Store]) -> Prices:
     return prices_of(due)
 
 
-class _Peers(Mapping[str, Prices]):
-    """The store's other surfaces, and other stores on the feed. Nothing is loaded unless the watchers ask."""
-
-    def __init__(self, draft: Capture, stores: Sequence[Store], siblings: Sequence[Capture]) -> None:
-        self.draft, self.store, self.siblings = draft, stores[0], siblings
-
-    @cached_property
-    def captures(self) -> dict[str, Capture]:
-        draft, store = self.draft, self.store
-        lately = draft.holds_from - EXPLAINS_FOR
-        trusted = Capture.objects.trusted().filter(full=True, holds_from__gte=lately).newest_first()
-        peers: dict[str, Capture] = {}
-        for surface in (surface for surface in store.surfaces if surface != draft.surface):
-            sent_along = (
-                c for c in self.siblings if c.surface == surface and c.store_id == draft.store_id and not c.suspect
-            )
-            if capture := next(sent_along, None) or trusted.of_store(store).filter(surface=surface).first():
-                peers[surface] = capture
-        if draft.feed and draft.store:
-            others = trusted.filter(feed=draft.feed, store__currency=store.currency).exclude(store=store)
-            # Their names stay out, since this store's people may read the verdict.
-            peers |= {f"store {n}": capture for n, capture in enumerate(others[:PEER_STORES])}
-        return peers
-
-    def __getitem__(self, label: str) -> Prices:
-        return prices_in(extracts.load(self.captures[label].extract))
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.captures)
-
-    def __len__(self) -> int:
-        return len(self.captures)
+def _peers(draft: Capture, store: Store, siblings: Sequence[Capture]) -> dict[str, Prices]:
+    """The store's other surfaces, and other stores on the feed."""
+    trusted = (
+        Capture.objects.trusted().filter(full=True, holds_from__gte=draft.holds_from - EXPLAINS_FOR).newest_first()
+    )
+    sent_along = {c.surface: c for c in siblings if c.store_id == draft.store_id and not c.suspect}
+    peers: dict[str, Capture] = {}
+    for surface in (surface for surface in store.surfaces if surface != draft.surface):
+        if capture := sent_along.get(surface) or trusted.of_store(store).filter(surface=surface).first():
+            peers[surface] = capture
+    if draft.feed and draft.store:
+        others = trusted.filter(feed=draft.feed, store__currency=store.currency).exclude(store=store)
+        # Their names stay out, since this store's people may read the verdict.
+        peers |= {f"store {n}": capture for n, capture in enumerate(others[:PEER_STORES])}
+    return {label: prices_in(extracts.load(capture.extract)) for label, capture in peers.items()}

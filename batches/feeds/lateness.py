@@ -54,9 +54,7 @@ def fail(job: Job, message: str) -> None:
 
 def _late(feed: Feed, now: datetime) -> Iterator[tuple[int | None, str]]:
     # Full surface files are expected every day. Changes and other lists are only if their feed has an hour.
-    if not (
-        (feed.expected_by or not feed.partial) if feed.is_surface else (feed.expected_by and feed.role in DAILY_ROLES)
-    ):
+    if not (feed.is_surface and not feed.partial) and not (feed.expected_by and feed.role in DAILY_ROLES):
         return
     # A file that waits to be read has come. Asked in the order that files move in, so that none slips past.
     unread = set(PendingFile.objects.current().filter(feed=feed).values_list("store", flat=True))

@@ -13,9 +13,9 @@ def read_either(file: SourceFile, stores: list[Store]) -> Table:
     try:
         return read_table(file.source(), Role(file.role), file.profile)
     except Refusal:
-        if (table := _as_before(file, stores)) is None:
-            raise
-        return table
+        if table := _as_before(file, stores):
+            return table
+        raise
 
 
 def _as_before(file: SourceFile, stores: list[Store]) -> Table | None:

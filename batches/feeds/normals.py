@@ -1,7 +1,6 @@
 """End a quarantine: a person says that a suspect capture is how the feed now is."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
@@ -11,11 +10,9 @@ from batches.domain.watchers.terms import Health
 from batches.findings.actions import InvalidAction, checked_text
 from batches.jobs.checks import request_checks
 from batches.models import Access, Capture, FeedEvent, Job, Store
+from pricedesk.accounts.models import User
 
 from . import alerts
-
-if TYPE_CHECKING:
-    from pricedesk.accounts.models import User
 
 
 def obstacle(capture: Capture) -> str:
@@ -31,7 +28,7 @@ def obstacle(capture: Capture) -> str:
 
 
 @transaction.atomic
-def accept(captures: Iterable[Capture], user: "User", note: str) -> int:
+def accept(captures: Iterable[Capture], user: User, note: str) -> int:
     """Each is used from now on, and its feed's baseline starts again from it. Returns how many there were."""
     note, captures = checked_text(note, needed=True), list(captures)
     managed = set(Store.objects.for_user(user, Access.MANAGER).values_list("pk", flat=True))

@@ -1,6 +1,6 @@
 """Change the limits that captures and price rises are held to."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
@@ -10,14 +10,12 @@ from batches.domain.watchers import thresholds as watchers
 from batches.jobs.checks import request_checks
 from batches.jobs.rises import request_judging
 from batches.models import Feed, FeedEvent, Setup, Store
+from pricedesk.accounts.models import User
 from rulebooks.sentences import coded
-
-if TYPE_CHECKING:
-    from pricedesk.accounts.models import User
 
 
 @transaction.atomic
-def set_for_watchers(values: dict[str, Any], user: "User", feed: Feed | None = None) -> None:
+def set_for_watchers(values: dict[str, Any], user: User, feed: Feed | None = None) -> None:
     """For one feed, or for all that have none of their own. Captures that have been judged keep their verdicts."""
     _require_head_office(user)
     chain = Setup.current().watcher_thresholds
@@ -38,7 +36,7 @@ def set_for_watchers(values: dict[str, Any], user: "User", feed: Feed | None = N
 
 
 @transaction.atomic
-def set_for_rises(values: dict[str, Any], user: "User") -> None:
+def set_for_rises(values: dict[str, Any], user: User) -> None:
     """Every item's history is judged again, so that the list never depends on when a price was loaded."""
     _require_head_office(user)
     changed = rises.RiseThresholds.from_json(values) != Setup.current().for_rises
@@ -47,6 +45,6 @@ def set_for_rises(values: dict[str, Any], user: "User") -> None:
         request_judging(Store.objects.values_list("pk", flat=True), [""])
 
 
-def _require_head_office(user: "User") -> None:
+def _require_head_office(user: User) -> None:
     if not user.is_head_office:
         raise PermissionDenied("Only head office may change thresholds.")

@@ -1,7 +1,7 @@
 """Store what a file says about a surface."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from enum import Enum
 
 from batches.captures import extracts
@@ -97,7 +97,7 @@ def save_capture(draft: CaptureDraft, siblings: Sequence[Capture]) -> SaveOutcom
     if draft.snapshot:
         judgement = judged(capture, draft.snapshot, capture.stores(), siblings)
         capture.health, capture.repeats = judgement.verdict, judgement.repeats
-        capture.figures, capture.measures = judgement.figures.to_json(), [m.to_stored() for m in judgement.measures]
+        capture.figures, capture.measures = asdict(judgement.figures), [m.to_stored() for m in judgement.measures]
     inherit_suspicion(capture)
     if repeated:
         capture.news_at = min(each.news_at for each in repeated)

@@ -13,7 +13,7 @@ from batches.lib import bulk, clock
 from batches.models import Feed, FileProblem, PendingFile, Upload
 from batches.readers.roles import Role
 
-from .pending import files_in, stores_by_name
+from .pending import files_in, stores_meant
 from .submit import CannotStore, Incoming, NotAccepted, Submission, submit
 
 logger = logging.getLogger(__name__)
@@ -27,19 +27,15 @@ class Inbox:
         self.root, self.settle_seconds = root, settle_seconds
         # Each file's size and time of change, and since when they have stood still. Copying can keep an old mtime.
         self._still_since: dict[tuple[Path, int, int], float] = {}
-        # By feed and name, the stores of the files that have not stood still for long enough.
-        self._pending: dict[tuple[int, str], list[int]] = {}
+        # The feeds and stores of the files that have not stood still for long enough.
+        self._pending: set[tuple[int, int]] = set()
 
     def scan(self) -> None:
         before, self._still_since = self._still_since, {}
-        pending: dict[tuple[int, str], list[int]] = {}
+        pending: set[tuple[int, int]] = set()
         for feed in Feed.objects.filter(active=True).select_related("profile"):
             try:
-                names = self._scan_feed(feed, before)
-                new = stores_by_name([name for name in names if (feed.pk, name) not in self._pending], feed)
-                pending |= {
-                    (feed.pk, name): new[name] if name in new else self._pending[feed.pk, name] for name in names
-                }
+                pending |= {(feed.pk, store) for store in stores_meant(self._scan_feed(feed, before), feed)}
             except (OSError, CannotStore) as error:
                 logger.error("The watched folder of feed %s cannot be worked: %s", feed.code, error)
         # After the uploads are made, so that no file is for a moment neither one thing nor the other.
@@ -69,8 +65,7 @@ class Inbox:
 
 
 @transaction.atomic
-def _record(pending: dict[tuple[int, str], list[int]]) -> None:
-    pairs = {(feed, store) for (feed, _), stores in pending.items() for store in stores}
+def _record(pairs: set[tuple[int, int]]) -> None:
     bulk.advisory_lock("pending files")
     PendingFile.objects.all().delete()
     bulk.insert(PendingFile, ({"feed_id": feed, "store_id": store} for feed, store in pairs), seen_at=timezone.now())

@@ -22,20 +22,16 @@ def files_in(folder: Path) -> list[Path]:
     return [path for path in paths if not path.is_symlink() and path.is_file() and not _IGNORED.search(path.name)]
 
 
-def stores_by_name(names: Collection[str], feed: Feed) -> dict[str, list[int]]:
-    if not names:
-        return {}
-    stores = list(feed.served_stores())
-    if not feed.file_pattern:
-        return dict.fromkeys(names, [store.pk for store in stores])  # noqa: RUF024 - never changed
-    index, known = StoreIndex(stores), list(Store.objects.values_list("code", flat=True))
-    codes = {name: store_in_name(name, feed.file_pattern, known if "*" in feed.file_pattern else ()) for name in names}
-    return {name: [store.pk] if (store := index.get(code or "")) else [] for name, code in codes.items()}
+def stores_meant(names: Collection[str], feed: Feed) -> set[int]:
+    if not (names and feed.file_pattern):
+        return {store.pk for store in feed.served_stores()} if names else set()
+    index, known = StoreIndex(feed.served_stores()), list(Store.objects.values_list("code", flat=True))
+    codes = (store_in_name(name, feed.file_pattern, known if "*" in feed.file_pattern else ()) for name in names)
+    return {store.pk for code in codes if (store := index.get(code or ""))}
 
 
 def unattended(root: Path) -> Iterator[int]:
     """A store's id for each feed that has a file for it, as far as this machine can see the folder."""
     for feed in Feed.objects.filter(active=True) if root.is_dir() else ():
         with suppress(OSError):
-            names = [path.name for path in files_in(root / feed.code)]
-            yield from set().union(*stores_by_name(names, feed).values())
+            yield from stores_meant([path.name for path in files_in(root / feed.code)], feed)

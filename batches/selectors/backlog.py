@@ -1,8 +1,7 @@
 """Each store's work that is not done: files that are not read, and checks that have not finished."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from datetime import datetime
 from typing import Any
 
 from django.conf import settings
@@ -19,13 +18,12 @@ from batches.readers.roles import SURFACE_ROLES
 UNFINISHED = (Check.State.QUEUED, Check.State.RUNNING, Check.State.WAITING, Check.State.FAILED)
 
 
-def count_backlog(store_ids: list[int], now: datetime) -> dict[int, Counter[str]]:
+def count_backlog(store_ids: list[int]) -> dict[int, Counter[str]]:
     """By store and name."""
-    counts: dict[int, Counter[str]] = {store: Counter() for store in store_ids}
+    counts: dict[int, Counter[str]] = defaultdict(Counter)
     for store in _seen_by_no_worker():
-        if store in counts:
-            counts[store]["pending"] += 1
-    for name, rows, field in _backlog(now):
+        counts[store]["pending"] += 1
+    for name, rows, field in _backlog():
         of_stores = rows.filter(**{f"{field}__in": among(store_ids)}).order_by()
         for store, count in of_stores.values_list(field).annotate(Count("pk")):
             counts[store][name] += count
@@ -55,7 +53,7 @@ def waiting_overcharges() -> QuerySet[Result]:
     return Result.objects.waiting().exclude(Exists(counted))
 
 
-def _backlog(now: datetime) -> Iterator[tuple[str, QuerySet[Any], str]]:
+def _backlog() -> Iterator[tuple[str, QuerySet[Any], str]]:
     """Each name, the rows that count under it, and their field that holds a store. In the order that work moves in."""
     yield "pending", PendingFile.objects.current(), "store"
 

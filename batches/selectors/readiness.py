@@ -1,7 +1,7 @@
 """Whether each store is ready to open. Ready has to be earned: anything unknown counts against it."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from batches.domain.comparison.coverage import Coverage
@@ -54,6 +54,10 @@ class _Objection(NamedTuple):
     one: str
     many: str = ""
 
+    def reason(self, count: int) -> Reason:
+        text = self.many.format(f"{count:,}") if self.many and count > 1 else self.one
+        return Reason(self.readiness, text, self.topic)
+
 
 _BAD, _UNKNOWN, _MET = Readiness.NOT_READY, Readiness.UNKNOWN, "met an unchanged or suspect file"
 _TO_COUNTS = (
@@ -84,49 +88,22 @@ _TO_COUNTS = (
 )
 
 
-class StoreStatus:
-    def __init__(self, store: Store, counts: Counter[str], run: StoreRun) -> None:
-        self.store, self.counts, self.coverage = store, counts, Coverage(run.items, run.compared)
-        counts.update(failed=bool(run.error), differences=run.waiting, nothing_compared=not run.compared)
-        counts["overcharges"] += counts["waiting_overcharges"]
-        counts["unproven"] = counts["claimed"] - counts["doubted"]
-        self.feeds: list[FeedAge] = []
-        self._of_counts = [objection for objection in _TO_COUNTS if counts.get(objection.name)]
-        self._of_files: list[Reason] = []
-        # The objections to counts are listed worst first.
-        self.readiness = self._of_counts[0].readiness if self._of_counts else Readiness.READY
-        for reason in run.unjoined:
-            self.object_to_file(Readiness.NOT_READY, reason.removesuffix("."), "coverage")
-
-    @property
-    def reasons(self) -> list[Reason]:
-        reasons = [*map(self._reason, self._of_counts), *self._of_files]
-        if self.readiness is Readiness.CLOSED:
-            reasons.insert(0, Reason(Readiness.CLOSED, "Closed today" if self.store.active else "Closed for good", ""))
-        return reasons
-
-    def object_to_file(self, readiness: Readiness, text: str, topic: str = "feeds") -> None:
-        self._of_files.append(Reason(readiness, text, topic))
-        self.readiness = min(self.readiness, readiness, key=RANKS.__getitem__)
-
-    def _reason(self, objection: _Objection) -> Reason:
-        count = self.counts[objection.name]
-        text = objection.many.format(f"{count:,}") if objection.many and count > 1 else objection.one
-        return Reason(objection.readiness, text, objection.topic)
+class StoreStatus(NamedTuple):
+    store: Store
+    readiness: Readiness
+    reasons: list[Reason]
+    counts: Counter[str]
+    coverage: Coverage
+    feeds: list[FeedAge]
 
 
 def store_statuses(stores: Iterable[Store]) -> list[StoreStatus]:
     now, stores = clock.now(), list(stores)
     ids = [store.pk for store in stores]
     # In the order that work moves in. Otherwise a file could move on between two queries, and be in neither.
-    backlog, totals, arrivals = count_backlog(ids, now), totals_of(ids), Arrivals(stores, now)
+    backlog, totals, arrivals = count_backlog(ids), totals_of(ids), Arrivals(stores, now)
     runs = {run.store_id: run for run in StoreRun.objects.filter(store__in=among(ids))}
-    statuses = [StoreStatus(s, backlog[s.pk] + Counter(totals[s.pk]), runs.get(s.pk) or StoreRun()) for s in stores]
-    for status in statuses:
-        _judge_arrivals(status, arrivals)
-        if status.store.is_closed_at(now):
-            status.readiness = Readiness.CLOSED
-    return statuses
+    return [_status(s, backlog[s.pk] + Counter(totals[s.pk]), runs.get(s.pk) or StoreRun(), arrivals) for s in stores]
 
 
 def worst_first(stores: Iterable[Store]) -> list[StoreStatus]:
@@ -137,18 +114,27 @@ def _place(status: StoreStatus) -> tuple[int, int, int]:
     return RANKS[status.readiness], -status.counts["overcharges"], -status.counts["exceptions"]
 
 
-def _judge_arrivals(status: StoreStatus, arrivals: Arrivals) -> None:
-    status.feeds = arrivals.of_surfaces(status.store)
-    for age in status.feeds:
-        if age.arrival in _TO_FILES:
-            _object_to(status, f"The {age.surface.label} file", age.arrival)
-    for surface in arrivals.refused(status.store):
-        status.object_to_file(Readiness.NOT_READY, f"The {surface.label} file could not be read")
-    for feed, arrival in arrivals.of_other_feeds(status.store):
+def _status(store: Store, counts: Counter[str], run: StoreRun, arrivals: Arrivals) -> StoreStatus:
+    counts.update(failed=bool(run.error), differences=run.waiting, nothing_compared=not run.compared)
+    counts["overcharges"] += counts["waiting_overcharges"]
+    counts["unproven"] = counts["claimed"] - counts["doubted"]
+    ages = arrivals.of_surfaces(store)
+    reasons = [objection.reason(counts[objection.name]) for objection in _TO_COUNTS if counts[objection.name]]
+    reasons += [Reason(_BAD, text.removesuffix("."), "coverage") for text in run.unjoined]
+    reasons += _of_files(store, ages, arrivals)
+    readiness = min((reason.readiness for reason in reasons), key=RANKS.__getitem__, default=Readiness.READY)
+    if store.is_closed_at(arrivals.now):
+        readiness = Readiness.CLOSED
+        reasons.insert(0, Reason(readiness, "Closed today" if store.active else "Closed for good", ""))
+    return StoreStatus(store, readiness, reasons, counts, Coverage(run.items, run.compared), ages)
+
+
+def _of_files(store: Store, ages: list[FeedAge], arrivals: Arrivals) -> Iterator[Reason]:
+    files = [(f"The {age.surface.label} file", age.arrival) for age in ages]
+    files += [(f"The file of {feed}", arrival) for feed, arrival in arrivals.of_other_feeds(store)]
+    for file, arrival in files:
         if arrival in _TO_FILES:
-            _object_to(status, f"The file of {feed}", arrival)
-
-
-def _object_to(status: StoreStatus, file: str, arrival: Arrival) -> None:
-    readiness, complaint = _TO_FILES[arrival]
-    status.object_to_file(readiness, f"{file} {complaint}")
+            readiness, complaint = _TO_FILES[arrival]
+            yield Reason(readiness, f"{file} {complaint}", "feeds")
+    for surface in arrivals.refused(store):
+        yield Reason(_BAD, f"The {surface.label} file could not be read", "feeds")

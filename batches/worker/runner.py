@@ -133,10 +133,8 @@ def sweep() -> None:
             # A row that is locked is being published, so its worker lives.
             if job := expired.select_for_update(skip_locked=True).filter(pk=pk).first():
                 _release(pk, job.claim, "The worker died or ran out of time")
-    for kind, target in Job.objects.filter(run_at__lte=clock.now(), wanted=False, claim=None).values_list(
-        "kind", "target"
-    ):
-        request(Job.Kind(kind), [target])
+    for job in Job.objects.filter(run_at__lte=clock.now(), wanted=False, claim=None):
+        request(Job.Kind(job.kind), [job.target])
     if count := len(_next_jobs()):
         wake(count)
 

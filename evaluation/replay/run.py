@@ -50,10 +50,8 @@ def _trial(
     for step, day in enumerate(days[1:]):
         staging = Staging(day, days[0], step, lots.__getitem__)
         staged = condition.stage(staging)
-        context = Context(
-            staged.prices if condition.due else prices_of(),
-            {"the peer": condition.peer(staging).prices} if condition.peer else {},
-        )
+        peers = {"the peer": condition.peer(staging).prices} if condition.peer else {}
+        context = Context(staged.prices if condition.due else prices_of(), peers.copy)
         judgement, rolled = judge(staged, past, thresholds, context), judge(staged, rolling, thresholds, context)
         past, rolling = after(past, staged, judgement), after(rolling, staged, rolled)
         if rolled.verdict is Health.SUSPECT and not staged.fault:

@@ -20,20 +20,8 @@ from .serving import is_migrated
 @login_not_required
 @require_safe
 @never_cache
-def health(request: HttpRequest) -> JsonResponse:
-    """This process can serve pages and take files. Without a worker it still should, so that is only reported."""
-    return _answer(needs_worker=False)
-
-
-@login_not_required
-@require_safe
-@never_cache
-def ready(request: HttpRequest) -> JsonResponse:
-    """A file that is sent now would be checked."""
-    return _answer(needs_worker=True)
-
-
-def _answer(*, needs_worker: bool) -> JsonResponse:
+def probe(request: HttpRequest, *, needs_worker: bool) -> JsonResponse:
+    """Whether this process can serve pages and take files and, with `needs_worker`, whether they would be checked."""
     worker = _holds(any_worker_alive)
     parts = {
         "database": worker is not None and bool(_holds(_migrated)),

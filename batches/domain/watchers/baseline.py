@@ -1,8 +1,7 @@
 """What a capture is judged against."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Any, Self
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import polars as pl
 
@@ -27,13 +26,6 @@ class Figures:
     on_sale: int | None = None
     # For a sample of the items that are marked down, the price that they fell from.
     marked_down_from: Mapping[str, Money] = field(default_factory=dict)
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_json(cls, values: Mapping[str, Any]) -> Self:
-        return cls(**values)
 
 
 @dataclass(frozen=True)
@@ -62,8 +54,8 @@ class Context:
 
     # The prices that due batches and promotions ask for. A key may have several.
     due: Prices = field(default_factory=prices_of)
-    # Other surfaces by their names, and other stores by any other. Read only where the feed's own past cannot speak.
-    peers: Mapping[str, Prices] = field(default_factory=dict)
+    # Other surfaces by their names, and other stores by any other. Asked only where the feed's own past cannot speak.
+    peers: Callable[[], Mapping[str, Prices]] = dict
 
     def unexplained(self, moves: pl.DataFrame) -> pl.DataFrame:
         """The rows whose `new` price nothing asks for."""

@@ -74,7 +74,7 @@ def _against_past(
 def _against_peers(snapshot: Snapshot, thresholds: WatcherThresholds, context: Context) -> list[Measure]:
     """Only wild differences count: stores price differently, and a surface that missed a batch is a finding."""
     measures, factor, widespread = [], thresholds.wild_factor, thresholds.widespread_pct / 100
-    for peer, prices in context.peers.items():
+    for peer, prices in context.peers().items():
         moves = moves_between(prices, snapshot.prices)
         if moves.compared >= thresholds.min_items:
             wild = context.unexplained(moves.changed.filter(is_wild(factor))).height

@@ -18,7 +18,7 @@ def watch(
     for at, snapshot in enumerate(snapshots):
         judgement = judge(snapshot, past, thresholds)
         if at in accepted and snapshot.prices.height:
-            past = restarted(snapshot, judgement.figures)
+            past = Past([judgement.figures], snapshot.prices, snapshot.digest, Health.COLD_START)
         else:
             past = after(past, snapshot, judgement)
         yield judgement
@@ -32,8 +32,3 @@ def after(past: Past, snapshot: Snapshot, judgement: Judgement) -> Past:
 def admitted(past: Past, snapshot: Snapshot, figures: Figures) -> Past:
     prices = snapshot.prices if snapshot.full else overlaid(past.prices, snapshot.prices)
     return replace(past, figures=(*past.figures, figures)[-BASELINE_CAPTURES:], prices=prices)
-
-
-def restarted(snapshot: Snapshot, figures: Figures) -> Past:
-    """The past of a feed whose baseline starts again at this capture."""
-    return Past((figures,), snapshot.prices, snapshot.digest, Health.COLD_START)

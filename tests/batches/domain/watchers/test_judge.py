@@ -1,4 +1,5 @@
 import json
+from dataclasses import asdict
 
 import pytest
 
@@ -137,7 +138,7 @@ def test_peers_speak_by_majority_and_only_where_the_past_cannot():
 
     def verdict(values, past, **peers):
         peers = {name: prices_of(own.items()) for name, own in peers.items()}
-        return judge(snapshot(values), past, context=Context(peers=peers)).verdict
+        return judge(snapshot(values), past, context=Context(peers=lambda: peers)).verdict
 
     assert verdict(cents, Past(), till=TODAY) == "suspect"
     assert verdict(cents, Past(), till=TODAY, web=TODAY, north=cents) == "suspect"
@@ -166,7 +167,7 @@ def test_every_signal_has_a_measure_that_survives_json(each):
     assert [measure["signal"] for measure in shown] == list(Signal)
     assert all((m["value"] is None) == m["sentence"].startswith("Not measured") for m in shown)
     assert not any("sentence" in measure for measure in stored)
-    assert Figures.from_json(json.loads(json.dumps(judgement.figures.to_json()))) == judgement.figures
+    assert Figures(**json.loads(json.dumps(asdict(judgement.figures)))) == judgement.figures
 
 
 def test_a_sentence_that_was_stored_is_still_shown():
@@ -178,7 +179,9 @@ def test_a_sentence_that_was_stored_is_still_shown():
     ("peer", "whose"), [("pos", "those of the till."), ("store 1", "those of another store.")], ids=["surface", "store"]
 )
 def test_a_verdict_names_the_peer_that_it_rests_on(peer, whose):
-    judgement = judge(snapshot(times(TODAY, 100)), Past(), context=Context(peers={peer: prices_of(TODAY.items())}))
+    judgement = judge(
+        snapshot(times(TODAY, 100)), Past(), context=Context(peers=lambda: {peer: prices_of(TODAY.items())})
+    )
     assert judgement.reason == f"200 of 200 prices (100%) are over 5 times higher or lower than {whose}"
 
 
