@@ -61,10 +61,8 @@ class User(AbstractBaseUser):  # type: ignore[django-manager-missing]  # knox's 
 
     @property
     def usual_time_zone(self) -> str | None:
-        if len(self.first_stores) > 1:
-            zones = Store.objects.for_user(self).values("time_zone").annotate(stores=models.Count("pk"))
-            return str(zones.order_by("-stores", "time_zone")[0]["time_zone"])
-        return next((store.time_zone for store in self.first_stores), None)
+        zones = Store.objects.for_user(self).values("time_zone").annotate(stores=models.Count("pk"))
+        return zones.order_by("-stores", "time_zone").values_list("time_zone", flat=True).first()
 
     def can(self, access: Access, store_id: int | None) -> bool:
         """For showing or hiding a control. Services decide for themselves."""

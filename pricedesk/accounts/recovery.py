@@ -5,6 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import views
+from django.contrib.messages.views import SuccessMessageMixin
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse_lazy
@@ -41,14 +42,11 @@ class AskForReset(views.PasswordResetView):
         return super().form_valid(form)
 
 
-class ChooseNewPassword(views.PasswordResetConfirmView):
+class ChooseNewPassword(SuccessMessageMixin, views.PasswordResetConfirmView):
     template_name = "accounts/reset.html"
     extra_context = {"button": "Set the password"}
     success_url = reverse_lazy("login")
-
-    def form_valid(self, form: Any) -> HttpResponse:
-        messages.success(self.request, "Your password is set. Sign in with it.")
-        return super().form_valid(form)
+    success_message = "Your password is set. Sign in with it."
 
 
 def _too_many(request: HttpRequest, message: str) -> HttpResponse:

@@ -1,9 +1,9 @@
 from datetime import timedelta
-from typing import Any
 
 from django.contrib import messages
 from django.contrib.auth import login, views
 from django.contrib.auth.decorators import login_not_required
+from django.contrib.messages.views import SuccessMessageMixin
 from django.core.signing import Signer
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -25,19 +25,14 @@ def first_account_path() -> str:
 class SignIn(views.LoginView):
     template_name = "accounts/login.html"
     redirect_authenticated_user = True
-
-    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        return super().get_context_data(**kwargs) | {"no_accounts": not User.objects.exists()}
+    extra_context = {"has_accounts": User.objects.exists}
 
 
-class ChangePassword(views.PasswordChangeView):
+class ChangePassword(SuccessMessageMixin, views.PasswordChangeView):
     template_name = "form.html"
     extra_context = {"title": "Change your password", "button": "Change password"}
     success_url = reverse_lazy("account")
-
-    def form_valid(self, form: Any) -> HttpResponse:
-        messages.success(self.request, "Your password has been changed.")
-        return super().form_valid(form)
+    success_message = "Your password has been changed."
 
 
 @login_not_required

@@ -31,7 +31,7 @@ class ScopedAdmin(HeadOfficeAdmin):
         return lookup.split("__", maxsplit=1)[0] in offered and lookup.count("__") <= 1
 
 
-class ReadOnlyAdmin(ScopedAdmin):
+class ReadOnly:
     def has_add_permission(self, request: Any) -> bool:
         return False
 

@@ -12,7 +12,7 @@ from batches.models import Alias, Feed, Product, SavedProfile, Store
 from batches.readers.profiles import Profile
 from pricedesk.desk.forms import FeedForm, StoreForm
 
-from .base import HeadOfficeAdmin, ScopedAdmin, managed_stores
+from .base import HeadOfficeAdmin, ReadOnly, ScopedAdmin, managed_stores
 
 
 @admin.register(Store)
@@ -71,7 +71,7 @@ class AliasInline(admin.TabularInline):
 
 
 @admin.register(Product)
-class ProductAdmin(HeadOfficeAdmin):
+class ProductAdmin(ReadOnly, HeadOfficeAdmin):
     """To look at. The catalogue is loaded from files, where its conflicts are found."""
 
     list_display = ["code", "description", "aisle", "listed"]
@@ -82,9 +82,3 @@ class ProductAdmin(HeadOfficeAdmin):
 
     def sold_on(self, product: Product) -> str:
         return ", ".join(surface.label for surface in product.surfaces) or "every surface"
-
-    def has_add_permission(self, request: Any) -> bool:
-        return False
-
-    def has_change_permission(self, request: Any, obj: Any = None) -> bool:
-        return False

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any
 
 from django import forms
@@ -11,11 +12,11 @@ from django.utils.html import format_html
 from batches.domain.lifecycle import State
 from batches.findings import actions
 from batches.models import Action, Batch, Check, Finding
-from batches.selectors.rows import FindingRow, finding_rows, with_parts
+from batches.selectors.rows import Cell, FindingRow, finding_rows, with_parts
 from pricedesk.desk.receipts import tell
 from pricedesk.desk.templatetags.desk import minor
 
-from .base import ReadOnlyAdmin, StoreListFilter, managed_stores
+from .base import ReadOnly, ScopedAdmin, StoreListFilter, managed_stores
 
 MARK = "✕\N{NO-BREAK SPACE}"
 
@@ -25,7 +26,7 @@ def _link(route: str, pk: int, text: object) -> str:
 
 
 @admin.register(Batch)
-class BatchAdmin(ReadOnlyAdmin):
+class BatchAdmin(ReadOnly, ScopedAdmin):
     list_display = ["reference", "effective_on", "kind", "item_count", "received_at"]
     fields = ["reference", "effective_on", "kind", "item_count", "received_at", "note", "desk_page"]
     list_filter = ["kind"]
@@ -39,7 +40,7 @@ class BatchAdmin(ReadOnlyAdmin):
 
 
 @admin.register(Check)
-class CheckAdmin(ReadOnlyAdmin):
+class CheckAdmin(ReadOnly, ScopedAdmin):
     list_display = ["batch", "store", "revision", "state", "route_name", "rulebook", "checked_at"]
     fields = ["batch", "store", "revision", "state", "route_name", "rulebook", "checked_at", "error", "desk_page"]
     list_filter = [StoreListFilter, "state"]
@@ -84,21 +85,28 @@ class FindingList(ChangeList):
             row.finding.row = row  # type: ignore[attr-defined]
 
 
+def _column(title: str, of_row: Callable[[FindingRow], str | None]) -> Any:
+    return admin.display(description=title)(lambda finding: of_row(finding.row))
+
+
+def _marked(cell: Cell) -> str:
+    return f"{MARK * cell.at_fault}{cell.price or '-'}"
+
+
+_PRICE_COLUMNS = (
+    _column("was", lambda row: row.price("previous_price")),
+    _column("batch price", lambda row: row.price("batch_price")),
+    _column("shelf", lambda row: _marked(row.cells[0])),
+    _column("till", lambda row: _marked(row.cells[1])),
+    _column("web", lambda row: _marked(row.cells[2])),
+    _column("gap", lambda row: minor(row.result.worst_gap_minor, row.store)),
+    _column("overcharge", lambda row: minor(row.result.overcharge_minor, row.store)),
+)
+
+
 @admin.register(Finding)
-class FindingAdmin(ReadOnlyAdmin):
-    list_display = [
-        "item",
-        "stores",
-        "kind",
-        "state",
-        "was",
-        "batch_price",
-        "shelf",
-        "till",
-        "web",
-        "gap",
-        "overcharge",
-    ]
+class FindingAdmin(ReadOnly, ScopedAdmin):
+    list_display = ["item", "stores", "kind", "state", *_PRICE_COLUMNS]
     list_display_links = None
     list_filter = [StoreListFilter, StateFilter, "kind", "status"]
     search_fields = ["product__code", "product__description", "result__description"]
@@ -119,27 +127,6 @@ class FindingAdmin(ReadOnlyAdmin):
     def stores(self, finding: Any) -> str:
         return ", ".join(finding.row.store_codes)
 
-    def was(self, finding: Any) -> str | None:
-        return finding.row.price("previous_price")
-
-    def batch_price(self, finding: Any) -> str | None:
-        return finding.row.price("batch_price")
-
-    def shelf(self, finding: Any) -> str:
-        return _cell(finding.row, 0)
-
-    def till(self, finding: Any) -> str:
-        return _cell(finding.row, 1)
-
-    def web(self, finding: Any) -> str:
-        return _cell(finding.row, 2)
-
-    def gap(self, finding: Any) -> str:
-        return minor(finding.row.result.worst_gap_minor, finding.row.store)
-
-    def overcharge(self, finding: Any) -> str:
-        return minor(finding.row.result.overcharge_minor, finding.row.store)
-
     def desk_page(self, finding: Finding) -> str:
         return _link("finding", finding.pk, "Evidence and history")
 
@@ -156,8 +143,3 @@ class FindingAdmin(ReadOnlyAdmin):
             tell(request, kind, actions.act(request.user, findings, kind, request.POST.get("note", "")))
         except actions.InvalidAction as error:
             messages.error(request, str(error))
-
-
-def _cell(row: FindingRow, index: int) -> str:
-    cell = row.cells[index]
-    return f"{MARK * cell.at_fault}{cell.price or '-'}"

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.exceptions import PermissionDenied, RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from rest_framework import exceptions, serializers
+from rest_framework import exceptions
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
@@ -27,42 +27,21 @@ class Unavailable(exceptions.APIException):
     status_code, default_code = 503, "unavailable"
 
 
-class ErrorDetailSerializer(serializers.Serializer):
-    code = serializers.CharField()
-    message = serializers.CharField()
-
-    def get_fields(self) -> dict[str, serializers.Field]:
-        # "fields" cannot be declared: it is the name of a serializer's own attribute.
-        return super().get_fields() | {
-            "fields": serializers.DictField(child=serializers.ListField(child=serializers.CharField()))
-        }
-
-
-class ErrorSerializer(serializers.Serializer):
-    error = ErrorDetailSerializer()
-
-
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:
     error = _translated(error)
     response = exception_handler(error, context)
     if response is None or not isinstance(error, exceptions.APIException):
         return response
-    fields = (
-        {str(name): _messages(detail) for name, detail in error.detail.items()}
-        if isinstance(error.detail, dict)
-        else {}
-    )
-    message = " ".join(f"{name}: {' '.join(texts)}" for name, texts in fields.items()) or " ".join(
-        _messages(error.detail)
-    )
-    response.data = error_body(error.default_code, message.removeprefix("non_field_errors: "), fields)
+    by_field = error.detail if isinstance(error.detail, dict) else {}
+    fields = {str(name): _messages(detail) for name, detail in by_field.items()}
+    sentences = [f"{name}: {' '.join(texts)}" for name, texts in fields.items()] or _messages(error.detail)
+    response.data = error_body(error.default_code, " ".join(sentences).removeprefix("non_field_errors: "), fields)
     return response
 
 
 def not_found(request: HttpRequest) -> HttpResponse:
-    return JsonResponse(
-        error_body("not_found", "There is no such route. Each ends with a slash: see /api/v1/docs/.", {}), status=404
-    )
+    message = "There is no such route. Each ends with a slash: see /api/v1/docs/."
+    return JsonResponse(error_body("not_found", message, {}), status=404)
 
 
 def _translated(error: Exception) -> Exception:

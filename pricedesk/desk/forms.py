@@ -12,9 +12,7 @@ from batches.readers.roles import SURFACE_ROLES
 from batches.readers.tables.stores import time_zones
 from pricedesk.accounts.models import User
 
-
-def _time_input() -> forms.TimeInput:
-    return forms.TimeInput({"type": "time"}, format="%H:%M")
+_TIME_INPUT = forms.TimeInput({"type": "time"}, format="%H:%M")
 
 
 class StoreForm(forms.ModelForm):
@@ -36,7 +34,7 @@ class StoreForm(forms.ModelForm):
             "closed_on",
             "active",
         ]
-        widgets = {"opens_at": _time_input()}
+        widgets = {"opens_at": _TIME_INPUT}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -51,7 +49,7 @@ class FeedForm(forms.ModelForm):
             "name", "code", "role", "stores", "file_pattern", "chain_wide", "expected_by", "profile", "preset",
             "reader", "partial", "exports_tomorrow", "confirms_tags", "active",
         ]  # fmt: skip
-        widgets = {"expected_by": _time_input(), "stores": forms.CheckboxSelectMultiple}
+        widgets = {"expected_by": _TIME_INPUT, "stores": forms.CheckboxSelectMultiple}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -98,12 +96,8 @@ class ActionForm(forms.Form):
     def selected(self) -> dict[int, int]:
         """Each ticked finding's id, with the version that was on the screen."""
         data: Any = self.data
-        pairs = (value.partition(":") for value in data.getlist("finding"))
-        return {
-            int(pk): int(version)
-            for pk, _, version in pairs
-            if re.fullmatch(r"[0-9]{1,18} [0-9]{1,9}", f"{pk} {version}")
-        }
+        pairs = (re.fullmatch(r"([0-9]{1,18}):([0-9]{1,9})", value) for value in data.getlist("finding"))
+        return {int(pair[1]): int(pair[2]) for pair in pairs if pair}
 
 
 class ObservationForm(forms.Form):

@@ -39,22 +39,20 @@ from rulebooks.terms import Route, Status, Surface
 
 
 def visible_stores(request: Any) -> QuerySet[Store]:
-    return Store.objects.for_user(request.user) if request and request.user.is_authenticated else Store.objects.none()
+    return Store.objects.for_user(request.user)
 
 
 def visible_batches(request: Any) -> QuerySet[Batch]:
-    return Batch.objects.for_user(request.user) if request and request.user.is_authenticated else Batch.objects.none()
+    return Batch.objects.for_user(request.user)
 
 
 def visible_feeds(request: Any) -> QuerySet[Feed]:
-    if not (request and request.user.is_authenticated and request.user.can_anywhere(Access.VIEWER)):
+    if not request.user.can_anywhere(Access.VIEWER):
         return Feed.objects.none()
     return Feed.objects.all() if request.user.is_head_office else Feed.objects.serving(visible_stores(request))
 
 
 def visible_incidents(request: Any) -> QuerySet[Incident]:
-    if not (request and request.user.is_authenticated):
-        return Incident.objects.none()
     return Incident.objects.filter(Exists(Finding.objects.for_user(request.user).filter(incident=OuterRef("pk"))))
 
 
@@ -128,8 +126,8 @@ def _store_filter(**options: Any) -> filters.ModelChoiceFilter:
 
 
 class FindingFilter(StrictFilterSet):
-    store = _store_filter(method="in_store")
-    region = filters.CharFilter(method="in_region")
+    store = _store_filter(method="in_stores")
+    region = filters.CharFilter(method="in_stores")
     batch = _Id(queryset=visible_batches, help_text="A batch's id.")
     batch_ref = filters.CharFilter(field_name="batch__reference")
     no_batch = filters.BooleanFilter(field_name="batch", lookup_expr="isnull", help_text="No batch prices the item.")
@@ -165,11 +163,8 @@ class FindingFilter(StrictFilterSet):
     def waiting_rows(self) -> "builtins.list[ItemRow]":
         """The overcharges in these stores that wait for another file, unless the filters ask for something narrower."""
         chosen = {name: value for name, value in self.form.cleaned_data.items() if value not in (None, "", [])}
-        if chosen.pop("overcharging", True) is False or not {"unsettled", "open", "all"} & set(
-            chosen.pop("state", ["all"])
-        ):
-            return []
-        if chosen.keys() - {"store", "region"}:
+        narrower = chosen.keys() - {"store", "region", "overcharging", "state"} or chosen.get("overcharging") is False
+        if narrower or not {"unsettled", "open", "all"} & set(chosen.get("state", ["all"])):
             return []
         waiting = waiting_overcharges().filter(store__in=self.stores).order_by("-overcharge_minor", "pk")
         return result_rows(with_item_parts(waiting))
@@ -181,10 +176,7 @@ class FindingFilter(StrictFilterSet):
         as_filed = _named(text, "result__description") | Q(pk__in=in_own_files.values("finding"))
         return findings.filter(Q(product__in=among(products)) | as_filed)
 
-    def in_store(self, findings: FindingQuerySet, _: str, store: Store) -> FindingQuerySet:
-        return findings.of_stores([store])
-
-    def in_region(self, findings: FindingQuerySet, _: str, region: str) -> FindingQuerySet:
+    def in_stores(self, findings: FindingQuerySet, *_: object) -> FindingQuerySet:
         return findings.of_stores(self.stores)
 
     def in_states(self, findings: FindingQuerySet, _: str, states: Any) -> FindingQuerySet:

@@ -11,14 +11,8 @@ from pricedesk.web.filters import StrictFilterSet
 PAGE_SIZE = 50
 
 
-def page_of(
-    request: HttpRequest, rows: Any, size: int = PAGE_SIZE, name: str = "page", *, count: int | None = None
-) -> Page:
-    """Give `count` where it is known, to save counting a long list."""
-    paginator = Paginator(rows, size)
-    if count is not None:
-        paginator.count = count
-    return paginator.get_page(request.GET.get(name))
+def page_of(request: HttpRequest, rows: Any, size: int = PAGE_SIZE, name: str = "page") -> Page:
+    return Paginator(rows, size).get_page(request.GET.get(name))
 
 
 def visible_store(request: SignedInRequest, code: str) -> Store:

@@ -36,10 +36,10 @@ def estate(request: SignedInRequest, file_format: str = "") -> HttpResponseBase:
     if not filters.is_valid():
         return render(request, "desk/bad_filter.html", {"errors": filters.errors}, status=400)
     stores = list(filters.qs)
-    if file_format:
-        return exports.export("estate", exports.ESTATE, worst_first(stores), file_format)
-
     statuses = worst_first(stores)
+    if file_format:
+        return exports.export("estate", exports.ESTATE, statuses, file_format)
+
     counts = Counter(status.readiness for status in statuses)
     findings = Finding.objects.for_user(request.user).unsettled()
     if any(filters.form.cleaned_data.values()):
@@ -49,11 +49,7 @@ def estate(request: SignedInRequest, file_format: str = "") -> HttpResponseBase:
     days = trends.exceptions_by_day(stores)
     context = {
         "page": page_of(request, statuses),
-        "tally": [
-            (readiness, counts[readiness])
-            for readiness in Readiness
-            if counts[readiness] or readiness is not Readiness.CLOSED
-        ],
+        "tally": [(each, counts[each]) for each in Readiness if counts[each] or each is not Readiness.CLOSED],
         "incidents": incidents,
         "more_incidents": max(0, incident_count - SHOWN_INCIDENTS),
         "days": days,
@@ -72,12 +68,10 @@ def estate(request: SignedInRequest, file_format: str = "") -> HttpResponseBase:
 @head_office_only
 def edit_store(request: SignedInRequest, code: str = "") -> HttpResponse:
     store = visible_store(request, code) if code else None
-    labels = (
-        {"title": f"Edit store {store}", "button": "Save"} if store else {"title": "Add a store", "button": "Add store"}
-    )
+    title, button = (f"Edit store {store}", "Save") if store else ("Add a store", "Add store")
     form = StoreForm(request.POST or None, instance=store)
     if form.is_valid():
         save_stores([form.instance])
         messages.success(request, f"Store {form.instance} has been {'saved' if store else 'added'}.")
         return redirect("store", form.instance.code) if store else redirect("estate")
-    return render(request, "form.html", {"form": form, **labels})
+    return render(request, "form.html", {"form": form, "title": title, "button": button})

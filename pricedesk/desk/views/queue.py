@@ -119,7 +119,7 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
     folds = set(filters.data) <= _BROAD and not request.GET.get("flat")
     incidents, _ = largest_incidents(filters.qs, stores, SHOWN_INCIDENTS, _FOLDS_FROM) if folds else ([], 0)
     unfolded = filters.qs.exclude(incident__in=[each.incident for each in incidents]).worst_first()
-    page = page_of(request, unfolded.prefetch_related("owner"), count=total - sum(each.findings for each in incidents))
+    page = page_of(request, unfolded.prefetch_related("owner"))
     findings = list(page)
     comments = Action.objects.filter(kind=Action.Kind.COMMENT, finding__in=findings)
     currencies = list(set(stores.values_list("currency", flat=True)))
