@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from itertools import filterfalse
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Max, Q
+from django.db.models import Q
 
 from batches.domain.catalogue import Catalogue, SoldOn
 from batches.lib.bulk import advisory_lock, among, insert_columns
@@ -44,22 +43,16 @@ def codes_meant(refs: list[str], catalogue: Catalogue, key: str) -> list[str]:
 
 def ensure_products(described: Mapping[str, str]) -> dict[str, int]:
     """The products' ids by their own codes, making those that are new."""
-    newest = _newest_id()
-    ids = _ids(described) if newest else {}
-    if len(ids) < len(described):
+    ids = _ids(described)
+    if new := [code for code in described if code not in ids]:
         with transaction.atomic(savepoint=False):
             # Two stores' files may name a new product at once.
             advisory_lock("products")
-            added = Product.objects.filter(pk__gt=newest).order_by("pk")
-            ids.update(added.values_list("code", "pk"))
-            new, newest = list(filterfalse(ids.__contains__, described)), _newest_id()
-            insert_columns(Product, {"code": new, "description": [described[code] for code in new]})
-            ids.update(zip(new, added.filter(pk__gt=newest).values_list("pk", flat=True), strict=True))
+            made_meanwhile = _ids(new)
+            absent = [code for code in new if code not in made_meanwhile]
+            insert_columns(Product, {"code": absent, "description": [described[code] for code in absent]})
+            ids |= _ids(new)
     return ids
-
-
-def _newest_id() -> int:
-    return int(Product.objects.aggregate(pk=Max("pk", default=0))["pk"])
 
 
 def _ids(codes: Iterable[str]) -> dict[str, int]:
@@ -68,10 +61,9 @@ def _ids(codes: Iterable[str]) -> dict[str, int]:
 
 def product_code(refs: Iterable[str], catalogue: Catalogue) -> dict[str, str]:
     """The product's own code for each of a history's, where a barcode stands at its full length."""
-    codes = {ref: catalogue.item_code(ref, "gtin" if len(ref) == GTIN_DIGITS else "text") for ref in refs}
-    barcodes = [code for code in codes.values() if len(code) == GTIN_DIGITS and code not in catalogue.entries]
-    stored = _stored_in_other_lengths(barcodes)
-    return {ref: stored.get(code, code) for ref, code in codes.items()}
+    codes = {ref: catalogue.item_code(ref) for ref in refs}
+    barcodes = [ref for ref in codes if len(ref) == GTIN_DIGITS]
+    return codes | dict(zip(barcodes, codes_meant(barcodes, catalogue, "gtin"), strict=True))
 
 
 def _stored_in_other_lengths(barcodes: list[str]) -> dict[str, str]:
