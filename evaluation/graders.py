@@ -5,7 +5,7 @@ Two things are not measured: a field with no label, and a field that the reader 
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from rulebooks.terms import CLEARED, EXCEPTIONS, GATES, Route, Status, Surface
@@ -68,9 +68,6 @@ class Grades:
     # Rows for an item that the labels do not list, and second rows for one that they do.
     invented_items: int
     mistakes: list[Mistake]
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
 
 
 class _Pair(NamedTuple):

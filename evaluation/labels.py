@@ -6,21 +6,25 @@ A field that is left out says nothing, and is not measured.
 
 import hashlib
 import json
-import re
+from collections import Counter
 from collections.abc import Callable, Iterable
 from datetime import date
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import AfterValidator, StringConstraints, TypeAdapter, ValidationError
 
 from batches.domain.comparison.outcomes import Outcome
 from batches.domain.reconcile import Report
-from batches.readers.source import Number, Refusal, Source, quoted
+from batches.readers.source import Refusal, Source, quoted
 from rulebooks.money import Currency
-from rulebooks.terms import STAMP_FIELDS, SURFACES, Route, Scope, Status
+from rulebooks.terms import STAMP_FIELDS, SURFACES, Route, Scope, Status, Surface, Term
 
 Answer = dict[str, Any]
 Labels = dict[str, Any]
+# What reads a label, and the words for what it must be.
+_Kind = tuple[TypeAdapter[Any], str]
 
 PRICE_FIELDS = {surface: f"{surface}_price" for surface in SURFACES}
 # Cells are what a reader copies out. `item_ref` is none: it is how an item is found.
@@ -149,114 +153,81 @@ def digest(cases: Iterable[Case]) -> str:
 
 def read_labels(source: Source) -> Labels:
     try:
-        return _labels(_parsed(source))
-    except _BadLabel as error:
-        raise Refusal(source.name, str(error)) from None
-
-
-class _BadLabel(Exception):
-    pass
-
-
-def _parsed(source: Source) -> object:
-    try:
         # Numbers keep their digits, or 6.20 would become 6.2.
-        return json.loads(source.data, parse_float=Number, parse_int=Number, object_pairs_hook=_without_repeats)
+        return _labels(json.loads(source.data, parse_float=str, parse_int=str, object_pairs_hook=_without_repeats))
     except json.JSONDecodeError as error:
         raise Refusal(source.name, f"This is not JSON ({error.msg}). Mend that line.", error.lineno) from None
     except UnicodeDecodeError:
-        raise _BadLabel("The file is not Unicode text. Save it as UTF-8.") from None
+        raise Refusal(source.name, "The file is not Unicode text. Save it as UTF-8.") from None
     except RecursionError:
-        raise _BadLabel("The JSON is nested too deeply to be labels.") from None
+        raise Refusal(source.name, "The JSON is nested too deeply to be labels.") from None
+    except ValueError as error:
+        raise Refusal(source.name, str(error)) from None
 
 
 def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    fields: dict[str, object] = {}
-    for name, value in pairs:
-        if name in fields:
-            raise _BadLabel(f"{quoted(name)} is given twice in one object. Keep one.")
-        fields[name] = value
-    return fields
+    if repeated := [name for name, times in Counter(name for name, _ in pairs).items() if times > 1]:
+        raise ValueError(f"{quoted(repeated[0])} is given twice in one object. Keep one.")
+    return dict(pairs)
 
 
 def _labels(document: object) -> Labels:
     if not isinstance(document, dict) or not isinstance(rows := document.pop("items", []), list):
-        raise _BadLabel('Labels must be one object, such as {"items": [{"item_ref": "A-1", "divergence": "aligned"}]}.')
+        raise ValueError(
+            'Labels must be one object, such as {"items": [{"item_ref": "A-1", "divergence": "aligned"}]}.'
+        )
     # Corrected output of `reconcile` has more fields than are graded. Anywhere else, an unknown field is a slip.
     from_reconcile = "problems" in document
-    labels = _fields(document, _BATCH_READERS, "", from_reconcile)
+    labels = _fields(document, _BATCH_KINDS, "", from_reconcile)
     items = {}
     for position, row in enumerate(rows, 1):
         if not isinstance(row, dict) or not isinstance(ref := row.get("item_ref"), str) or not ref.strip():
-            raise _BadLabel(f'Item {position} has no "item_ref". Each item must be an object with one.')
+            raise ValueError(f'Item {position} has no "item_ref". Each item must be an object with one.')
         if ref in items:
-            raise _BadLabel(f"The item {quoted(ref)} is labelled twice. Keep one.")
-        items[ref] = _fields(row, _ITEM_READERS, f"Item {quoted(ref)}: ", from_reconcile)
+            raise ValueError(f"The item {quoted(ref)} is labelled twice. Keep one.")
+        items[ref] = _fields(row, _ITEM_KINDS, f"Item {quoted(ref)}: ", from_reconcile)
     if not labels and not items:
-        raise _BadLabel('Nothing is labelled. Give at least a "route" or one item.')
+        raise ValueError('Nothing is labelled. Give at least a "route" or one item.')
     return {**labels, "items": list(items.values())} if items else labels
 
 
-_FieldReader = Callable[[Any], object]
-
-
-def _fields(given: dict[str, Any], readers: dict[str, _FieldReader], where: str, skip_unknown: bool) -> dict[str, Any]:
+def _fields(given: dict[str, Any], kinds: dict[str, _Kind], where: str, skip_unknown: bool) -> dict[str, Any]:
     fields = {}
     for name, value in given.items():
-        if name in readers:
+        if name in kinds:
+            kind, wanted = kinds[name]
             try:
-                fields[name] = readers[name](value)
-            except _BadLabel as error:
-                raise _BadLabel(f'{where}"{name}" must be {error}.') from None
+                fields[name] = kind.validate_python(value)
+            except ValidationError:
+                raise ValueError(f'{where}"{name}" must be {wanted}.') from None
         elif not skip_unknown:
-            alike = get_close_matches(name, [*readers, "items"], n=1)
+            alike = get_close_matches(name, [*kinds, "items"], n=1)
             way_out = f'Write "{alike[0]}", or remove it.' if alike else "Remove it."
-            raise _BadLabel(f"{where}{quoted(name)} is not a field that is graded. {way_out}")
+            raise ValueError(f"{where}{quoted(name)} is not a field that is graded. {way_out}")
     return fields
 
 
-def _matching(pattern: str, wanted: str, convert: Callable[[str], object] = str) -> _FieldReader:
-    def read(value: object) -> object:
-        if value is None:
-            return None
-        try:
-            if isinstance(value, str) and re.fullmatch(pattern, value, re.ASCII | re.DOTALL):
-                return convert(value)
-        except ValueError:
-            pass
-        raise _BadLabel(f"{wanted}, or null")
-
-    return read
+def _matching(pattern: str, wanted: str, convert: Callable[[str], object] = str) -> _Kind:
+    text = Annotated[str, StringConstraints(pattern=f"^(?s:{pattern})$"), AfterValidator(convert)]
+    return TypeAdapter(text | None), f"{wanted}, or null"
 
 
-def _one_of(terms: Iterable[str]) -> _FieldReader:
-    values = [str(term) for term in terms]
-
-    def read(value: object) -> object:
-        if value not in values:
-            raise _BadLabel(f"one of {', '.join(values)}")
-        return value
-
-    return read
+def _one_of(terms: type[Term]) -> _Kind:
+    return TypeAdapter(terms), f"one of {', '.join(terms)}"
 
 
-def _surfaces(value: object) -> list[str]:
-    if not isinstance(value, list) or any(name not in SURFACES for name in value):
-        raise _BadLabel(f"a list drawn from {', '.join(SURFACES)}")
-    return [surface.value for surface in SURFACES if surface in value]
-
-
-_TEXT = _matching(r".*", "text")
-_PRICE = _matching(r"\d+(\.\d+)?", 'a price such as "6.20"')
-_DATE = _matching(r"\d{4}-\d\d-\d\d", "a date written yyyy-mm-dd", lambda text: date.fromisoformat(text).isoformat())
-_BATCH_READERS = {**dict.fromkeys(BATCH_CELLS, _TEXT), "effective_from": _DATE, "route": _one_of(Route)}
-_ITEM_READERS = {
+_TEXT = _matching(".*", "text")
+_PRICE = _matching(r"[0-9]+(\.[0-9]+)?", 'a price such as "6.20"')
+_DATE = _matching(r"\d{4}-\d\d-\d\d", "a date written yyyy-mm-dd", lambda text: str(date.fromisoformat(text)))
+_SURFACES = Annotated[list[Surface], AfterValidator(lambda named: [each for each in SURFACES if each in named])]
+_BATCH_KINDS = {**dict.fromkeys(BATCH_CELLS, _TEXT), "effective_from": _DATE, "route": _one_of(Route)}
+_ITEM_KINDS = {
     "item_ref": _TEXT,
     "description": _TEXT,
     **dict.fromkeys(("previous_price", "batch_price", *PRICE_FIELDS.values(), "promotion_price"), _PRICE),
     **dict.fromkeys(STAMP_FIELDS.values(), _DATE),
     "promotion_scope": _one_of(Scope),
     "divergence": _one_of(Status),
-    "worst_gap_minor": _matching(r"\d+", "a whole number of minor units", int),
-    "surfaces_at_issue": _surfaces,
+    "worst_gap_minor": _matching("[0-9]+", "a whole number of minor units", int),
+    "surfaces_at_issue": (TypeAdapter(_SURFACES), f"a list drawn from {', '.join(SURFACES)}"),
 }

@@ -25,7 +25,7 @@ class Run(models.Model):
     model = models.CharField(max_length=200, blank=True)
     prompt_id = models.CharField(max_length=12, blank=True)
 
-    # Grades.to_json, with the first mistakes only, and why each unanswered record was refused.
+    # The Grades, with the first mistakes only, and why each unanswered record was refused.
     grades = models.JSONField()
     bands = models.JSONField(default=dict)
     breaches = models.JSONField(default=list)

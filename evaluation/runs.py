@@ -4,13 +4,13 @@ import hashlib
 import json
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import partial
 
 from batches.domain.reconcile import Setting, check_record, reconcile_record
 from batches.intake.llm import ledger
 from batches.intake.llm.client import read_whole
-from batches.intake.llm.config import LlmConfig, configured
+from batches.intake.llm.config import configured
 from batches.lib import clock
 from batches.readers.freetext.pieces import plan_reading
 from batches.readers.freetext.prompt import PROMPT_ID
@@ -43,15 +43,18 @@ def evaluate(
     """The run is not saved. `track` may show progress."""
     setting = Setting(clock.now().date(), corpus.currency)
     run = Run(reader=reader, corpus=corpus.name[-300:], corpus_digest=digest(corpus.cases), rulebook=_rulebook(corpus))
-    answer: Callable[[Source], Answer]
     if reader is Contestant.LLM:
         config = configured()
         run.provider, run.model, run.prompt_id = config.provider, config.name, PROMPT_ID
-        answer = partial(_llm_answer, config, setting)
-    elif reader is Contestant.FLOOR:
-        answer = partial(floor_answer, currency=corpus.currency)
-    else:
-        answer = partial(_plain_answer, setting)
+
+    def answer(source: Source) -> Answer:
+        if reader is Contestant.FLOOR:
+            return floor_answer(source, corpus.currency)
+        if reader is Contestant.PLAIN:
+            return answer_of(reconcile_record(source, setting))
+        plan = plan_reading(source, config.items_per_call)
+        read = read_whole(config, plan, setting.currency.code, partial(ledger.metered, config, None))
+        return answer_of(check_record(read.record, setting))
 
     answers, refusals, started = {}, [], time.monotonic()
     for case in track(corpus.cases):
@@ -60,7 +63,7 @@ def evaluate(
         except Refusal as refusal:
             refusals.append(str(refusal))
     run.seconds = round(time.monotonic() - started, 3)
-    grades = grade(corpus.cases, answers).to_json()
+    grades = asdict(grade(corpus.cases, answers))
     mistakes = grades["mistakes"]
     run.grades = grades | {
         "mistakes": mistakes[:KEPT_MISTAKES],
@@ -69,16 +72,6 @@ def evaluate(
     }
     run.bands, run.breaches = {name: band._asdict() for name, band in bands.items()}, list(breaches(run.grades, bands))
     return run
-
-
-def _plain_answer(setting: Setting, source: Source) -> Answer:
-    return answer_of(reconcile_record(source, setting))
-
-
-def _llm_answer(config: LlmConfig, setting: Setting, source: Source) -> Answer:
-    plan = plan_reading(source, config.items_per_call)
-    read = read_whole(config, plan, setting.currency.code, partial(ledger.metered, config, None))
-    return answer_of(check_record(read.record, setting))
 
 
 def _rulebook(corpus: Corpus) -> str:

@@ -100,10 +100,7 @@ def _resumed(claim: jobs.Claim, file: SourceFile, config: LlmConfig, plan: Plan)
 
 def _keep(reading: LlmReading, read: LlmRecord) -> None:
     batch, of_items = read.record.batch, {problem for found in read.items for problem in found.problems}
-    reading.items, reading.batch_ref, reading.effective_on = (
-        read.items_json(),
-        batch.reference or "",
-        batch.effective_from,
-    )
+    reading.items = read.items_json()
+    reading.batch_ref, reading.effective_on = batch.reference or "", batch.effective_from
     reading.problems = [{"line": p.line, "message": p.message} for p in batch.problems if p not in of_items]
     reading.save()

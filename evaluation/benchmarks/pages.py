@@ -1,6 +1,5 @@
 """The benchmark of pages and API lists."""
 
-import socket
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -9,6 +8,7 @@ from statistics import median, quantiles
 import httpx
 import tenacity
 
+from .postgres import free_port
 from .suites import DATABASES, Bench, Row
 from .timing import require_equal, running, step, timed
 
@@ -48,9 +48,7 @@ def _site(bench: Bench, database: str, findings: int) -> Iterator[Callable[[str,
     """Yields a function that asks for a page as someone, and gives the milliseconds that it took."""
     environment, _ = bench.install(database, 500, f"site{findings}", PRICEDESK_API_RATE="100000/minute")
     estate = timed(step("fill", findings, bench.seed), environment).json()
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
 
     def ask(who: str, path: str) -> float:
         token, session = f"Bearer {estate['tokens'][who]}", f"sessionid={estate['sessions'][who]}"

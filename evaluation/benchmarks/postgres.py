@@ -21,12 +21,14 @@ def programs() -> Path | None:
     return max(debian, key=lambda folder: float(folder.parent.name), default=None)
 
 
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
 class Server:
     def __init__(self, folder: Path, installed: Path) -> None:
-        self.folder, self.installed, self._names = folder, installed, count()
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.port = probe.getsockname()[1]
+        self.folder, self.installed, self.port, self._names = folder, installed, free_port(), count()
 
     def run(self, program: str, *arguments: str) -> None:
         # PostgreSQL refuses to run as root.

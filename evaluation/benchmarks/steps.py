@@ -20,7 +20,7 @@ from batches.intake.submit import Incoming, Submission, submit  # noqa: E402
 from batches.models import Capture, Feed, Finding, Job  # noqa: E402
 from batches.models.jobs import any_worker_alive  # noqa: E402
 from batches.readers.roles import SURFACE_ROLES, Role  # noqa: E402
-from batches.worker import runner  # noqa: E402
+from batches.worker.runner import run_pending  # noqa: E402
 
 from .estate import fill  # noqa: E402
 
@@ -36,10 +36,6 @@ def findings() -> dict[str, dict[str, str]]:
     return found
 
 
-def history() -> int:
-    return runner.run_pending()
-
-
 def night(folder: str, taken_at: str) -> dict[str, Any]:
     """Send a night's files to the workers that are running, and wait for them."""
     feeds = {
@@ -47,17 +43,13 @@ def night(folder: str, taken_at: str) -> dict[str, Any]:
         for role in SURFACE_ROLES
     }
     batches = Feed.objects.get_or_create(code="batch", name="batch", role=Role.BATCH)[0]
+    moment = datetime.fromisoformat(taken_at)
     _wait(any_worker_alive)
     written, started = _rows_written(), time.perf_counter()
     for path in sorted(Path(folder).iterdir(), key=lambda path: (path.name != "batch.csv", path.name)):
         feed = feeds.get(Role(path.stem.rpartition("_")[2]), batches)
         with path.open("rb") as file:
-            submit(
-                Submission(
-                    [Incoming(Role(feed.role), File(file))], feed=feed, taken_at=datetime.fromisoformat(taken_at)
-                ),
-                None,
-            )
+            submit(Submission([Incoming(Role(feed.role), File(file))], feed=feed, taken_at=moment), None)
     busy = Job.objects.exclude(wanted=False, claim=None)
     _wait(lambda: not busy.filter(kind__in=(Job.Kind.READ_UPLOAD, Job.Kind.CHECK_STORE)).exists())
     checked = time.perf_counter() - started
@@ -82,5 +74,5 @@ def _wait(condition: Callable[[], bool]) -> None:
 
 
 if __name__ == "__main__":
-    steps: dict[str, Callable[..., object]] = {"findings": findings, "history": history, "night": night, "fill": fill}
+    steps: dict[str, Any] = {"findings": findings, "history": run_pending, "night": night, "fill": fill}
     json.dump(steps[sys.argv[1]](*sys.argv[2:]), sys.stdout)

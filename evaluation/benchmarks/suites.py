@@ -1,5 +1,6 @@
 """The benchmarks. Each yields the rows of its table, and raises WrongAnswer unless every answer equals the labels."""
 
+import re
 import shutil
 from collections import defaultdict
 from collections.abc import Iterator
@@ -75,18 +76,12 @@ def _one_round(bench: Bench, folder: Path, labels: data.Labels) -> Iterator[tupl
     require_equal("reconcile", listed, labels)
     yield "reconcile, every item as JSON", run._replace(output=b"")
     run = timed([*PRICEDESK, "reconcile", *files])
-    require_equal(
-        "reconcile",
-        {line.split()[0] for line in run.output.decode().splitlines() if line.startswith("SKU-")},
-        set(labels),
-    )
+    require_equal("reconcile", set(re.findall(r"(?m)^SKU-\d+", run.output.decode())), set(labels))
     yield "reconcile, its lists as a table", run._replace(output=b"")
     for database in DATABASES:
         environment, [store] = bench.install(database, 1)
-        yield (
-            f"stored on {database}",
-            timed([*PRICEDESK, "ingest", *files, "--store", store, "--wait", "--no-history"], environment),
-        )
+        run = timed([*PRICEDESK, "ingest", *files, "--store", store, "--wait", "--no-history"], environment)
+        yield f"stored on {database}", run
         require_equal("ingest", timed(step("findings"), environment).json(), {store: labels} if labels else {})
         yield f"then its first price history, on {database}", timed(step("history"), environment)
 
@@ -124,20 +119,10 @@ def night(bench: Bench) -> Iterator[Row]:
     yield "Work", "Seconds", *TIMES[3:], "Minutes for 500 stores, projected"
     for name, seconds in runs.items():
         ratios = (f"{median(seconds) / median(runs[tool]):.2f}" for tool in PEERS.values())
-        yield (
-            f"{len(stores)} stores: {name}",
-            f"{median(seconds):.1f}",
-            *ratios,
-            f"{median(seconds) * 500 / len(stores) / 60:.1f}",
-        )
-    read = 3 * len(stores) * len(codes)
-    yield (
-        f"Rows added for {read:,} read: " + ", ".join(f"{count:,} {name}" for name, count in rows.items()),
-        "",
-        "",
-        "",
-        "",
-    )
+        projected = median(seconds) * 500 / len(stores) / 60
+        yield f"{len(stores)} stores: {name}", f"{median(seconds):.1f}", *ratios, f"{projected:.1f}"
+    added = ", ".join(f"{count:,} {name}" for name, count in rows.items())
+    yield (f"Rows added for {3 * len(stores) * len(codes):,} read: {added}",)
 
 
 def _today() -> date:

@@ -30,7 +30,6 @@ class BuiltItem:
     cost: str
     margin: str
     # The rest is what the item was built to be. It does not follow a later change to a price.
-    kind: str
     status: Status
     worst_gap_minor: int | None
     surfaces_at_issue: tuple[Surface, ...]
@@ -57,11 +56,3 @@ class BuiltRecord:
     prepared_by: Contact
     # Settles the order of sections and lines, and the wording.
     print_seed: str
-
-    @property
-    def contact_details(self) -> list[str]:
-        return [text for who in (self.store_contact, self.prepared_by) for text in (who.name, who.phone, who.email)]
-
-    @property
-    def costs_and_margins(self) -> list[str]:
-        return [text for item in self.items for text in (item.cost, item.margin)]

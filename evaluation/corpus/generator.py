@@ -33,8 +33,6 @@ def generate(seed: int = DEFAULT_SEED) -> list[BuiltRecord]:
 
 def long_record(items: int, seed: int = DEFAULT_SEED) -> BuiltRecord:
     """One batch of any size, with the corpus's mix of kinds."""
-    if items < 1:
-        raise ValueError("A batch needs at least one item.")
     chance = Chance(f"long {seed}")
     record = _record(f"long-{items}", list(islice(cycle(chance.shuffled(_EVERY_ITEM)), items)), chance)
     _leave_tags_unconfirmed(record.items, items * _UNCONFIRMED_TAGS // len(_EVERY_ITEM), chance)

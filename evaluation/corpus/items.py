@@ -33,7 +33,6 @@ def build_item(kind: CaseKind, item_ref: str, effective_from: date, chance: Chan
         promotion=Offer(cents[Shows.SALE] * _CENT, kind.promotion) if kind.promotion else None,
         cost=cost,
         margin=margin,
-        kind=kind.name,
         status=kind.status,
         worst_gap_minor=max(shown_cents) - min(shown_cents) if len(shown_cents) == len(SURFACES) else None,
         surfaces_at_issue=kind.at_issue,

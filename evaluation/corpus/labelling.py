@@ -20,7 +20,7 @@ def labels_of(record: BuiltRecord, layout: str = "record") -> Labels:
     """What the layout does not print is left out."""
 
     def printed(fields: dict[str, Any]) -> dict[str, Any]:
-        return {name: value for name, value in fields.items() if name not in UNPRINTED[layout]}
+        return {name: value for name, value in fields.items() if name not in UNPRINTED.get(layout, ())}
 
     return printed(
         {

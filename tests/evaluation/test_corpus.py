@@ -6,12 +6,16 @@ import pytest
 
 from batches.domain.reconcile import Setting, reconcile_record
 from batches.readers.source import Refusal
-from evaluation.corpus import LAYOUTS, Disagreement, case_of, disagreements, generate, labels_of, long_record, render
+from evaluation.corpus.generator import generate, long_record
+from evaluation.corpus.labelling import case_of, labels_of
+from evaluation.corpus.layouts import LAYOUTS, render
 from evaluation.floor import floor_answer
 from evaluation.graders import Score, grade
 from evaluation.labels import BATCH_CELLS, ITEM_CELLS, answer_of, digest
 from rulebooks.money import money
 from rulebooks.terms import EXCEPTIONS, Status, Surface
+from tests.evaluation.agreement import Disagreement, disagreements
+from tests.evaluation.secrets import contact_details, costs_and_margins
 
 SEEDS = (1, 0, -5, 42, 2026, 10**20)
 SETTING = Setting(date(2026, 3, 7))
@@ -93,7 +97,7 @@ def test_a_layout_prints_every_labelled_value_and_contact(layout):
         text, labels = render(record, layout), labels_of(record, layout)
         cells = [labels.get(field) for field in BATCH_CELLS]
         cells += [item.get(field) for item in labels["items"] for field in ITEM_CELLS if field != "promotion_scope"]
-        assert [value for value in (*cells, *record.contact_details) if value and value not in text] == []
+        assert [value for value in (*cells, *contact_details(record)) if value and value not in text] == []
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -114,9 +118,9 @@ def test_the_plain_reader_refuses_the_other_layouts(layout):
 def test_a_cost_or_margin_cannot_be_taken_for_a_price():
     for record in [*generate(), long_record(300)]:
         without, report = render(record), render(record, "report")
-        assert all(text in report and text not in without for text in record.costs_and_margins)
+        assert all(text in report and text not in without for text in costs_and_margins(record))
         prices = set(map(money, re.findall(r"\d+\.\d+", without)))
-        assert prices.isdisjoint(money(text.rstrip("%")) for text in record.costs_and_margins)
+        assert prices.isdisjoint(money(text.rstrip("%")) for text in costs_and_margins(record))
 
 
 def test_the_plain_reader_gets_everything_right():

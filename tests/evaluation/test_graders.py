@@ -1,4 +1,5 @@
 import json
+from dataclasses import asdict
 
 from batches.readers.source import Source
 from evaluation.floor import floor_answer
@@ -99,7 +100,7 @@ def test_a_reader_that_refuses_everything_gets_everything_wrong():
     ]
     grades = grade([Case("a", b"", {"route": "decide", "items": items})], {"a": None})
     assert [score.right for score in grades.scores.values()] == [0] * len(GRADERS)
-    assert json.loads(json.dumps(grades.to_json()))["scores"]["status"] == {"right": 0, "out_of": 2}
+    assert json.loads(json.dumps(asdict(grades)))["scores"]["status"] == {"right": 0, "out_of": 2}
 
 
 def test_the_floor_cannot_determine_an_item_when_a_whole_section_is_absent():

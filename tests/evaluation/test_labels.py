@@ -6,7 +6,8 @@ import pytest
 
 from batches.domain.reconcile import Setting, reconcile_record
 from batches.readers.source import Refusal, Source
-from evaluation.corpus import case_of, generate
+from evaluation.corpus.generator import generate
+from evaluation.corpus.labelling import case_of
 from evaluation.labels import Case, answer_of, digest, load_cases, read_labels, write_cases
 from tests.reports import report_json
 

@@ -28,7 +28,8 @@ from batches.models import (
 from batches.models.fields import MoneyField
 from batches.readers.records.record import Reader
 from batches.worker import runner
-from evaluation.corpus import case_of, long_record
+from evaluation.corpus.generator import long_record
+from evaluation.corpus.labelling import case_of
 from evaluation.models import Contestant
 from evaluation.runs import Corpus, evaluate
 from pricedesk.accounts.models import ApiToken, User

@@ -1,6 +1,6 @@
 import json
 
-from evaluation.corpus import generate
+from evaluation.corpus.generator import generate
 from tests.batches.readers.freetext.helpers import EXAMPLE
 from tests.batches.readers.freetext.server import honest, reply
 from tests.running import run

@@ -3,10 +3,10 @@
 Neither is sent a temperature: current models of both refuse one, and every value is checked anyway.
 """
 
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 from urllib.parse import urlsplit, urlunsplit
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import AliasPath, BaseModel, Field, ValidationError
 
 from batches.readers.freetext.prompt import INSTRUCTIONS, SCHEMA, BadReply
 
@@ -25,12 +25,37 @@ _STOPS = {
     "content_filter": _DECLINED,
     "refusal": _DECLINED,
 }
+_Tokens = Annotated[int | None, Field(ge=0, lt=2**31)]
 
 
 class Request(NamedTuple):
     url: str
     headers: dict[str, str]
     body: dict[str, Any]
+
+
+class _Block(BaseModel):
+    type: str
+    text: str = ""
+
+
+class _Message(BaseModel):
+    """Anthropic's response."""
+
+    content: list[_Block]
+    stop_reason: str | None = None
+    input_tokens: _Tokens = Field(None, validation_alias=AliasPath("usage", "input_tokens"))
+    output_tokens: _Tokens = Field(None, validation_alias=AliasPath("usage", "output_tokens"))
+
+
+class _Chat(BaseModel):
+    """An OpenAI-compatible server's."""
+
+    said: dict[str, Any] = Field(validation_alias=AliasPath("choices", 0, "message"))
+    text: str | None = Field(None, validation_alias=AliasPath("choices", 0, "message", "content"))
+    stop_reason: str | None = Field(None, validation_alias=AliasPath("choices", 0, "finish_reason"))
+    input_tokens: _Tokens = Field(None, validation_alias=AliasPath("usage", "prompt_tokens"))
+    output_tokens: _Tokens = Field(None, validation_alias=AliasPath("usage", "completion_tokens"))
 
 
 class Completion(NamedTuple):
@@ -67,18 +92,16 @@ def request_for(config: LlmConfig, message: str) -> Request:
 
 def completion_in(provider: Provider, content: bytes) -> Completion:
     try:
+        got: _Message | _Chat
         if provider is Provider.ANTHROPIC:
-            message = _Message.model_validate_json(content)
-            text, stop = "".join(block.text for block in message.content if block.type == "text"), message.stop_reason
-            counts = message.usage.input_tokens, message.usage.output_tokens
+            got = _Message.model_validate_json(content)
+            text, stop = "".join(block.text for block in got.content if block.type == "text"), got.stop_reason
         else:
-            chat = _Chat.model_validate_json(content)
-            choice, usage = chat.choices[0], chat.usage or _Usage()
-            text, stop = choice.message.content or "", "refusal" if choice.message.refusal else choice.finish_reason
-            counts = usage.prompt_tokens, usage.completion_tokens
+            got = _Chat.model_validate_json(content)
+            text, stop = got.text or "", "refusal" if got.said.get("refusal") else got.stop_reason
     except ValidationError:
         raise BadReply(f"is not in the format of the {provider.label} API") from None
-    return Completion(text, _STOPS.get(stop or "", "was not finished"), *counts)
+    return Completion(text, _STOPS.get(stop or "", "was not finished"), got.input_tokens, got.output_tokens)
 
 
 def _url(base_url: str, route: str, *, versioned: bool) -> str:
@@ -88,36 +111,3 @@ def _url(base_url: str, route: str, *, versioned: bool) -> str:
     if not path or (versioned and not path.endswith("/v1")):
         path += "/v1"
     return urlunsplit(parts._replace(path=path + route))
-
-
-class _Usage(BaseModel):
-    input_tokens: int | None = Field(default=None, ge=0, lt=2**31)
-    output_tokens: int | None = Field(default=None, ge=0, lt=2**31)
-    prompt_tokens: int | None = Field(default=None, ge=0, lt=2**31)
-    completion_tokens: int | None = Field(default=None, ge=0, lt=2**31)
-
-
-class _Block(BaseModel):
-    type: str
-    text: str = ""
-
-
-class _Message(BaseModel):
-    content: list[_Block]
-    stop_reason: str | None = None
-    usage: _Usage = _Usage()
-
-
-class _Said(BaseModel):
-    content: str | None = None
-    refusal: str | None = None
-
-
-class _Choice(BaseModel):
-    message: _Said
-    finish_reason: str | None = None
-
-
-class _Chat(BaseModel):
-    choices: list[_Choice] = Field(min_length=1)
-    usage: _Usage | None = None

@@ -124,11 +124,10 @@ class _Assembly:
         self.report_the_rest(items)
         batch.frame = frame_of_items(found.item for found in items)
         require_items(batch)
+        rulebook = head.rulebook.of(self.text) if head.rulebook else ""
         record = Record(
             batch=batch,
-            rulebook_id=re.split(r"\s*(?:--|[–—])|\s-\s", head.rulebook.of(self.text))[0] or None
-            if head.rulebook
-            else None,
+            rulebook_id=re.split(r"\s*(?:--|[–—])|\s-\s", rulebook)[0] or None,
             rulebook_line=self.document.line_of(head.rulebook) if head.rulebook else None,
             note=head.note,
             surfaces=_surfaces(name, items),
@@ -139,7 +138,7 @@ class _Assembly:
     def settle_spelling(self, currency_code: str) -> Spelling:
         prices = (price for entry in self.entries for price in tokens.decimals_in(self.text, entry.span))
         mark = settled_decimal(self.document.name, {p.of(self.text): self.document.line_of(p) for p in prices})
-        dates = (day.of(self.text) for day in tokens.dates_in(self.text, TextSpan(0, len(self.text))))
+        dates = (day.of(self.text) for day in tokens.dates_in(self.text))
         return Spelling(mark, date_order(dates), currency_code)
 
     def copied_head(self, what: str, copied: str | None) -> TextSpan | None:

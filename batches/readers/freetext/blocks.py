@@ -128,7 +128,7 @@ def _ends_the_break(content: str, current: SlotPart) -> bool:
     if current is SlotPart.NOTES:
         return not content or _starts_with_code(content)
     # A person's details may run on, and a phone number starts like a code.
-    return bool(tokens.decimals_in(content, TextSpan(0, len(content)))) and _starts_with_code(content)
+    return bool(tokens.decimals_in(content)) and _starts_with_code(content)
 
 
 def _is_page_header(document: Document, line: TextSpan, part: SlotPart, shapes: set[str]) -> bool:

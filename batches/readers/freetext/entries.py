@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import chain, groupby
 
 from batches.readers.values.codes import tidy_code
 
@@ -76,9 +76,8 @@ def entries_of(outline: Outline, more_refs: Collection[str] = ()) -> list[Record
     return entries
 
 
-def looks_like_a_change(text: str, span: TextSpan, *, labelled: bool = False) -> bool:
-    """Unless `labelled`, any two prices will do."""
-    return bool(_LABELLED.search(text, *span)) or (not labelled and len(tokens.decimals_in(text, span)) > 1)
+def looks_like_a_change(text: str, span: TextSpan) -> bool:
+    return bool(_LABELLED.search(text, *span)) or len(tokens.decimals_in(text, span)) > 1
 
 
 def _row(
@@ -184,10 +183,7 @@ def _prose(
             continue
         refs: tuple[str, ...] = ()
         for sentence in _sentences(text, list(paragraph), by_line=part is not SlotPart.UNKNOWN):
-            found = [
-                *tokens.codes_in(text, sentence),
-                *(TextSpan(*m.span()) for p in named for m in p.finditer(text, *sentence)),
-            ]
+            found = chain(tokens.codes_in(text, sentence), *(tokens.spans_of(ref, text, sentence) for ref in named))
             own = tuple(dict.fromkeys(span.of(text) for span in sorted(found)))
             has_value = tokens.decimals_in(text, sentence) or tokens.dates_in(text, sentence)
             if own or has_value:

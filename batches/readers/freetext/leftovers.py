@@ -6,7 +6,7 @@ Whatever code withheld, skipped or misjudged ends up here, so that it cannot van
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from . import privacy, tokens
@@ -28,21 +28,12 @@ class Leftover(NamedTuple):
 
 
 @dataclass
-class _Run:
-    """The rows of a section or of a paragraph."""
-
-    rows: list[RecordEntry] = field(default_factory=list)
-
-    def refs_after(self, start: int = -1) -> set[str]:
-        return {ref for row in self.rows if row.span.start > start for ref in row.refs}
-
-
-@dataclass
 class _Passage:
     span: TextSpan
     block: TextBlock
-    section: _Run
-    paragraph: _Run
+    # The rows of each, including those that come after it.
+    section: list[RecordEntry]
+    paragraph: list[RecordEntry]
     # The nearest row above it in its paragraph.
     row: RecordEntry | None
     # It stands in a section whose heading gives the rows their meaning.
@@ -90,24 +81,26 @@ class _Search:
 
     def passages(self) -> list[_Passage]:
         found: list[_Passage] = []
-        section, paragraph, row, heading, is_known = _Run(), _Run(), None, None, False
+        section: list[RecordEntry] = []
+        paragraph: list[RecordEntry] = []
+        row, heading, is_known = None, None, False
         for block in self.outline.blocks:
             if block.heading and block.heading != heading:
                 heading = block.heading
                 if block.part in (SlotPart.UNKNOWN, SlotPart.PRIVATE) and casts_doubt(heading.of(self.document.text)):
                     # A remark in capitals or between stars passes for a heading.
                     found.append(_Passage(heading, block, section, paragraph, row, is_known, is_withheld=False))
-                section, paragraph, row = _Run(), _Run(), None
+                section, paragraph, row = [], [], None
                 is_known = block.part in SLOTS_IN and block.part is not SlotPart.UNKNOWN
             for line, header in block.lines:
                 is_withheld = line in self.outline.withheld
                 if not line.of(self.document.text).strip():
-                    paragraph, row = _Run(), None
+                    paragraph, row = [], None
                     continue
                 if line in self.rows:
                     row = self.rows[line]
-                    section.rows.append(row)
-                    paragraph.rows.append(row)
+                    section.append(row)
+                    paragraph.append(row)
                 if (header and line in header.lines) or not (is_withheld or line.of(self.rest).strip()):
                     continue
                 if found and not is_withheld and self._runs_on(found[-1], block, line):
@@ -140,7 +133,7 @@ class _Search:
         return Leftover(line, shown, refs if shown else frozenset())
 
     def _doubted(self, passage: _Passage, text: str) -> set[str] | frozenset[str]:
-        is_priced, is_note = _is_priced(text), passage.block.part is SlotPart.NOTES
+        is_priced, is_note = bool(tokens.decimals_in(text)), passage.block.part is SlotPart.NOTES
         # A signature has words of its own, so there only talk of prices counts.
         matters = not passage.is_withheld or is_priced or is_about_prices(text)
         named = self._coded(text)
@@ -155,41 +148,39 @@ class _Search:
         if is_priced or any(_scheme(code) in self.schemes for code in self._other_codes(text) if not code.isdigit()):
             return self.read
         if matters and casts_doubt(text):
-            return passage.paragraph.refs_after(passage.span.start) or self.read
+            return {
+                ref for row in passage.paragraph if row.span.start > passage.span.start for ref in row.refs
+            } or self.read
         return set()
 
     def _beside(self, passage: _Passage) -> set[str] | None:
         """The items whose rows a remark stands among. An indented one goes on about the row above it."""
-        row, rows, text = passage.row, passage.section.rows, self.document.text
+        row, rows, text = passage.row, passage.section, self.document.text
         line = self.document.lines[self.document.line_of(passage.span) - 1]
         is_indented = row and _indent(line.of(text)) > _indent(row.span.of(text))
         # Under a last row that is outside the batch, it may as well be a footnote to them all.
-        if row and is_indented and (self.read.issuperset(row.refs) or row is not passage.paragraph.rows[-1]):
+        if row and is_indented and (self.read.issuperset(row.refs) or row is not passage.paragraph[-1]):
             return set(row.refs)
         leads_in = passage.in_known_section and rows and rows[-1].span.start > passage.span.start
-        return passage.section.refs_after() if row or leads_in else None
+        return {ref for each in rows for ref in each.refs} if row or leads_in else None
 
     def _lists_an_item(self, text: str) -> bool:
         codes = list(self._other_codes(text))
-        if _is_priced(text):
+        if tokens.decimals_in(text):
             return any(_scheme(code) in self.schemes for code in codes) or bool(codes and not self._coded(text))
         return bool(codes) and _scheme(codes[0]) in self.schemes and text.strip(" |\t").startswith(codes[0])
 
     def _is_a_cost(self, block: TextBlock, text: str) -> bool:
         if not (block.heading and is_cost_heading(block.heading.of(self.document.text))) or surfaces_in(text):
             return False
-        return bool(self._coded(text)) or len(tokens.decimals_in(text, TextSpan(0, len(text)))) < 2
+        return bool(self._coded(text)) or len(tokens.decimals_in(text)) < 2
 
     def _coded(self, text: str) -> set[str]:
         return {self.by_code[word] for word in _WORD.findall(text.upper()) if word in self.by_code}
 
     def _other_codes(self, text: str) -> Iterator[str]:
-        codes = (span.of(text) for span in tokens.codes_in(text, TextSpan(0, len(text))))
+        codes = (span.of(text) for span in tokens.codes_in(text))
         return (code for code in codes if code.upper() not in self.by_code and code != self.reference)
-
-
-def _is_priced(text: str) -> bool:
-    return bool(tokens.decimals_in(text, TextSpan(0, len(text))))
 
 
 def _scheme(code: str) -> str:

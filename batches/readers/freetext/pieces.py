@@ -66,7 +66,7 @@ def plan_reading(source: Source, items_per_piece: int) -> Plan:
 
 
 def _nothing_to_read(document: Document) -> Refusal:
-    if priced := tokens.decimals_in(document.text, TextSpan(0, len(document.text))):
+    if priced := tokens.decimals_in(document.text):
         message = (
             "The only prices are in notes, in text about costs or people, or in rows that do not fit their columns. "
             "None can be sent to a model. Put the items under one line of column names."

@@ -80,7 +80,7 @@ def contact_lines(text: str, lines: list[TextSpan]) -> Iterator[TextSpan]:
         signs_off = bool(_SIGN_OFF.match(content))
         signed_off |= signs_off
         in_postscript = bool(_POSTSCRIPT.match(content) or (in_postscript and content and not signs_off))
-        if tokens.decimals_in(blanked(content, _details(content)), TextSpan(0, len(content))):
+        if tokens.decimals_in(blanked(content, _details(content))):
             continue
         label = _CONTACT_LINE.match(content)
         # "From: 7 March 2026" says when, not who.
@@ -93,9 +93,9 @@ def private_details(text: str, lines: list[TextSpan]) -> Iterator[TextSpan]:
     """Phone numbers, addresses, named people, costs and margins inside lines that are otherwise needed."""
     for line in lines:
         content = line.of(text)
-        found = [*_details(content), *(TextSpan(*match.span()) for match in _NAMED_LATER.finditer(content))]
+        found = [*_details(content), *tokens.spans_of(_NAMED_LATER, content)]
         yield from (TextSpan(line.start + start, line.start + end) for start, end in found)
-    yield from (TextSpan(*match.span()) for match in _COMMERCIAL.finditer(text))
+    yield from tokens.spans_of(_COMMERCIAL, text)
 
 
 def wrapped_phones(text: str, lines: list[TextSpan]) -> Iterator[TextSpan]:
@@ -111,7 +111,7 @@ def wrapped_phones(text: str, lines: list[TextSpan]) -> Iterator[TextSpan]:
 
 
 def without_details(line: str) -> str:
-    return blanked(line, [*_details(line), *(TextSpan(*match.span()) for match in _COMMERCIAL.finditer(line))])
+    return blanked(line, [*_details(line), *tokens.spans_of(_COMMERCIAL, line)])
 
 
 def mentions_of_people(text: str, private: Iterable[str]) -> Iterator[TextSpan]:
@@ -134,7 +134,7 @@ def _details(content: str) -> Iterator[TextSpan]:
 
 def _reach(content: str) -> Iterator[TextSpan]:
     if "@" in content or "at" in content:
-        yield from (TextSpan(*match.span()) for match in _ADDRESS.finditer(content))
+        yield from tokens.spans_of(_ADDRESS, content)
     for match in _PHONE.finditer(content):
         span = TextSpan(*match.span())
         # A run of digits that starts a line of prices is the item's code.

@@ -1,6 +1,7 @@
 """Find prices, dates and codes as whole words, so that 6.2 is never found in 6.20, nor SKU-4821 in SKU-48213."""
 
 import re
+import sys
 from collections.abc import Iterator
 
 from batches.readers.values.prices import is_blank
@@ -29,20 +30,24 @@ _WORD = re.compile(r"(?<![\w/-])\w(?:[\w/-]{0,98}\w)?(?![\w/])")
 _UNITS = "g|kg|mg|ml|cl|l|ltr|cm|mm|m|oz|lb|pk|pack|w|st|nd|rd|th|am|pm|x"
 _QUANTITY = re.compile(rf"(?:\d+x)?\d+-?(?:{_UNITS})|x\d+|\d+x\d+", re.IGNORECASE)
 _UNIT_AFTER = re.compile(rf" (?:{_UNITS}|items|lines)\b", re.IGNORECASE)
+_WHOLE = TextSpan(0, sys.maxsize)
 
 
-def dates_in(text: str, within: TextSpan) -> list[TextSpan]:
-    return [TextSpan(*match.span()) for match in _DATES.finditer(text, *within)]
+def spans_of(pattern: re.Pattern[str], text: str, within: TextSpan = _WHOLE) -> list[TextSpan]:
+    return [TextSpan(*match.span()) for match in pattern.finditer(text, *within)]
 
 
-def prices_in(text: str, within: TextSpan) -> list[TextSpan]:
+def dates_in(text: str, within: TextSpan = _WHOLE) -> list[TextSpan]:
+    return spans_of(_DATES, text, within)
+
+
+def prices_in(text: str, within: TextSpan = _WHOLE) -> list[TextSpan]:
     """Whole numbers too, since some currencies have no decimals."""
     dates = dates_in(text, within)
-    found = (TextSpan(*match.span()) for match in _PRICES.finditer(text, *within))
-    return [with_currency(text, span) for span in found if not _inside(span, dates)]
+    return [with_currency(text, span) for span in spans_of(_PRICES, text, within) if not _inside(span, dates)]
 
 
-def decimals_in(text: str, within: TextSpan) -> list[TextSpan]:
+def decimals_in(text: str, within: TextSpan = _WHOLE) -> list[TextSpan]:
     """Those prices that could be nothing else, such as a count or an aisle."""
     return [span for span in prices_in(text, within) if _DECIMAL.search(span.of(text)) or span.of(text)[0] in "€£$¥₹"]
 
@@ -51,7 +56,7 @@ def with_currency(text: str, price: TextSpan) -> TextSpan:
     return TextSpan(price.start, code.end()) if (code := _CURRENCY_AFTER.match(text, price.end)) else price
 
 
-def codes_in(text: str, within: TextSpan) -> Iterator[TextSpan]:
+def codes_in(text: str, within: TextSpan = _WHOLE) -> Iterator[TextSpan]:
     values = dates_in(text, within) + decimals_in(text, within)
     for match in _WORD.finditer(text, *within):
         span = TextSpan(*match.span())

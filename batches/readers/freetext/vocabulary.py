@@ -157,14 +157,7 @@ def column_named(header: str, part: SlotPart) -> Slot | None:
 
 def only_labels(text: str, part: SlotPart) -> bool:
     """Whether some words could label nothing but this surface's price or date."""
-    return set(words_of(text)) <= _PARTS[part] | _STAMP | _NEUTRAL | {
-        "not",
-        "stated",
-        "this",
-        "batch",
-        "none",
-        "unconfirmed",
-    }
+    return set(words_of(text)) <= _PARTS[part] | _STAMP | _NEUTRAL | _words("not stated this batch none unconfirmed")
 
 
 def surfaces_in(sentence: str) -> list[SlotPart]:

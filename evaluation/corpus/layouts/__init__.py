@@ -2,16 +2,14 @@
 
 from evaluation.corpus.built import BuiltRecord
 from evaluation.corpus.chance import Chance
+from rulebooks.terms import STAMP_FIELDS
 
 from . import email, record, report, table
 
-_MODULES = {"record": record, "report": report, "table": table, "email": email}
-LAYOUTS = tuple(_MODULES)
-# The label fields that each layout has no place for.
-UNPRINTED: dict[str, frozenset[str]] = {name: frozenset(module.UNPRINTED) for name, module in _MODULES.items()}
+LAYOUTS = {"record": record.lines, "report": report.lines, "table": table.lines, "email": email.lines}
+# The label fields that a layout has no place for.
+UNPRINTED = dict.fromkeys(("table", "email"), ("rulebook_id", *STAMP_FIELDS.values()))
 
 
 def render(record: BuiltRecord, layout: str = "record") -> str:
-    if layout not in _MODULES:
-        raise ValueError(f'"{layout}" is not a layout. Use one of {", ".join(LAYOUTS)}.')
-    return "".join(f"{line.rstrip()}\n" for line in _MODULES[layout].lines(record, Chance(record.print_seed)))
+    return "".join(f"{line.rstrip()}\n" for line in LAYOUTS[layout](record, Chance(record.print_seed)))

@@ -4,11 +4,9 @@ from collections.abc import Iterator
 
 from evaluation.corpus.built import BuiltItem, BuiltRecord
 from evaluation.corpus.chance import Chance
-from rulebooks.terms import STAMP_FIELDS, Scope, Surface
+from rulebooks.terms import Scope, Surface
 
-from .parts import price_text
-
-UNPRINTED = ("rulebook_id", *STAMP_FIELDS.values())
+from .parts import change_cells, price_text
 
 _OPENINGS = (
     "I walked the store for batch {batch}, which took effect on {day}.",
@@ -61,7 +59,7 @@ def lines(record: BuiltRecord, chance: Chance) -> Iterator[str]:
 
 def _change(item: BuiltItem, chance: Chance) -> str:
     wording = _CHANGE_NOT_STATED if item.batch_price is None else chance.pick(_CHANGES)
-    old, new = price_text(item.previous_price), price_text(item.batch_price)
+    old, new = change_cells(item, "")
     return wording.format(ref=item.item_ref, description=item.description, old=old, new=new)
 
 

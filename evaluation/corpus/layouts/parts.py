@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from evaluation.corpus.built import BuiltRecord, Shown
+from evaluation.corpus.built import BuiltItem, BuiltRecord, Shown
 from evaluation.corpus.chance import Chance
 from rulebooks.money import Currency, Money
 from rulebooks.promotions import Offer
 from rulebooks.terms import Surface
+
+
+def change_cells(item: BuiltItem, not_stated: str) -> tuple[str, str]:
+    return price_text(item.previous_price), price_text(item.batch_price, not_stated)
 
 
 def price_text(price: Money | None, missing: str = "") -> str:

@@ -6,9 +6,7 @@ from evaluation.corpus.built import BuiltRecord, Contact
 from evaluation.corpus.chance import Chance
 from rulebooks.terms import Scope, Surface
 
-from .parts import columns, price_text, promotions, surface_lines
-
-UNPRINTED = ()
+from .parts import change_cells, columns, price_text, promotions, surface_lines
 
 _NOT_STATED = "-- not stated"
 # The heading, the price's name, the date's name, and what stands for no date.
@@ -40,15 +38,8 @@ def lines(record: BuiltRecord, chance: Chance) -> Iterator[str]:
 
 
 def _batch(record: BuiltRecord, chance: Chance) -> list[str]:
-    rows = [
-        (
-            item.item_ref,
-            item.description,
-            f"was {price_text(item.previous_price)}",
-            f"to {price_text(item.batch_price, _NOT_STATED)}",
-        )
-        for item in record.items
-    ]
+    changes = ((item, *change_cells(item, _NOT_STATED)) for item in record.items)
+    rows = [(item.item_ref, item.description, f"was {old}", f"to {new}") for item, old, new in changes]
     preamble = ["These lines change price on the effective date."] if chance.one_in(2) else []
     return [*preamble, *columns(rows)]
 

@@ -6,9 +6,7 @@ from evaluation.corpus.built import BuiltRecord
 from evaluation.corpus.chance import Chance
 from rulebooks.terms import Scope, Surface
 
-from .parts import columns, price_text, promotions, surface_lines
-
-UNPRINTED = ()
+from .parts import change_cells, columns, price_text, promotions, surface_lines
 
 _NOT_STATED = "N/A"
 # The heading, and the date's column.
@@ -25,17 +23,7 @@ def lines(record: BuiltRecord, chance: Chance) -> Iterator[str]:
     yield f"RUN: {record.batch_ref}    EFFECTIVE: {record.effective_from}    RULES: {record.rulebook_id}"
 
     yield from _heading("PRICE CHANGES")
-    changes = [
-        (
-            i.item_ref,
-            i.description,
-            i.cost,
-            price_text(i.previous_price),
-            price_text(i.batch_price, _NOT_STATED),
-            i.margin,
-        )
-        for i in record.items
-    ]
+    changes = [(i.item_ref, i.description, i.cost, *change_cells(i, _NOT_STATED), i.margin) for i in record.items]
     yield from columns([("ITEM", "DESCRIPTION", "COST", "OLD", "NEW", "MARGIN"), *changes])
 
     for surface, (heading, date_column) in _SURFACES.items():

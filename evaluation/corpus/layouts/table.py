@@ -4,11 +4,9 @@ from collections.abc import Iterator
 
 from evaluation.corpus.built import BuiltItem, BuiltRecord
 from evaluation.corpus.chance import Chance
-from rulebooks.terms import STAMP_FIELDS, SURFACES, Scope
+from rulebooks.terms import SURFACES, Scope
 
-from .parts import columns, price_text, promotions
-
-UNPRINTED = ("rulebook_id", *STAMP_FIELDS.values())
+from .parts import change_cells, columns, price_text, promotions
 
 _NOT_STATED = "n/a"
 _SCOPES = {Scope.DIGITAL: "web only", Scope.IN_STORE: "in store"}
@@ -17,14 +15,7 @@ _SCOPES = {Scope.DIGITAL: "web only", Scope.IN_STORE: "in store"}
 def lines(record: BuiltRecord, chance: Chance) -> Iterator[str]:
     yield from (f"Price check for batch {record.batch_ref}, effective {record.effective_from}", "")
     changes = [
-        (
-            item.item_ref,
-            item.description,
-            price_text(item.previous_price),
-            price_text(item.batch_price, _NOT_STATED),
-            item.cost,
-            *_surface_cells(item),
-        )
+        (item.item_ref, item.description, *change_cells(item, _NOT_STATED), item.cost, *_surface_cells(item))
         for item in record.items
     ]
     yield from _table(("Item", "Description", "Was", "New", "Cost", "Tag", "Till", "Web", "Remarks"), changes)

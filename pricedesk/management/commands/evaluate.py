@@ -8,8 +8,10 @@ from typing import Any
 from django.core.management import call_command
 from django.db import connection
 
-from evaluation import corpus as generated
 from evaluation.bands import FAULTS, Band, figure_text, parse_band, usual_bands
+from evaluation.corpus.generator import DEFAULT_SEED, generate
+from evaluation.corpus.labelling import case_of
+from evaluation.corpus.layouts import LAYOUTS
 from evaluation.graders import GRADERS
 from evaluation.labels import load_cases, write_cases
 from evaluation.models import Contestant, Run
@@ -30,7 +32,7 @@ class Command(base.PlainCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("folder", nargs="?", help="records as NAME.txt or NAME.eml, with labels in NAME.json")
         parser.add_argument("--reader", choices=list(map(str, Contestant)), default=Contestant.PLAIN.value)
-        parser.add_argument("--layout", choices=list(generated.LAYOUTS), help="how the seeded corpus is printed")
+        parser.add_argument("--layout", choices=list(LAYOUTS), help="how the seeded corpus is printed")
         parser.add_argument("--seed", type=int, help="another corpus of the same make-up")
         parser.add_argument("--records", type=_count, metavar="N", help="only the first N")
         parser.add_argument("--currency", default="", metavar="CODE", help="ISO 4217; sets the minor unit")
@@ -70,12 +72,9 @@ def _corpus(options: dict[str, Any]) -> Corpus:
             raise base.Misuse("--layout and --seed are for the seeded corpus. Leave them out with a folder.")
         name, cases = Path(options["folder"]).resolve().name, load_cases(Path(options["folder"]))
     else:
-        layout, seed = (
-            options["layout"] or "record",
-            generated.DEFAULT_SEED if options["seed"] is None else options["seed"],
-        )
+        layout, seed = options["layout"] or "record", DEFAULT_SEED if options["seed"] is None else options["seed"]
         name = f"seed {seed}, {layout} layout"
-        cases = [generated.case_of(record, layout) for record in generated.generate(seed)]
+        cases = [case_of(record, layout) for record in generate(seed)]
     name += f", first {options['records']}" if options["records"] else ""
     return Corpus(name, cases[: options["records"]], base.currency_option(options["currency"]))
 
@@ -94,11 +93,8 @@ def _lines(run: Run, earlier: Run | None, floor: Run | None) -> Iterator[str]:
     size = f"{grades['records']:,} records, {grades['items']:,} items"
     yield f"{size}, corpus {run.corpus_digest[:12]}, rulebook {run.rulebook}"
     yield ""
-    runs = (
-        {"This run": run}
-        | ({f"Last like run ({earlier.pk})": earlier} if earlier else {})
-        | ({"Floor": floor} if floor else {})
-    )
+    columns = {"This run": run, f"Last like run ({earlier and earlier.pk})": earlier, "Floor": floor}
+    runs = {title: each for title, each in columns.items() if each}
     rows = (
         [title, *(figure_text(each.grades, name) for each in runs.values())]
         for name, title in (GRADERS | FAULTS).items()
@@ -114,22 +110,16 @@ def _lines(run: Run, earlier: Run | None, floor: Run | None) -> Iterator[str]:
             ["Labelled \\ answered", *headers], ([k, *row.values()] for k, row in confusion.items()), figures=headers
         )
     if grades["refusals"]:
-        yield from [
-            "",
-            f"Refused ({grades['unanswered_records']:,})",
-            *(f"  {text}" for text in grades["refusals"][:SHOWN]),
-        ]
+        yield from ["", f"Refused ({grades['unanswered_records']:,})"]
+        yield from (f"  {text}" for text in grades["refusals"][:SHOWN])
     elif grades["mistakes"]:
         yield from ["", f"Mistakes ({grades['mistake_count']:,})"]
         for each in grades["mistakes"][:SHOWN]:
             where = " ".join(filter(None, (each["case"], each["item_ref"], each["field"])))
             yield f"  {where}: {json.dumps(each['answered'])}, labelled {json.dumps(each['labelled'])}"
     yield ""
-    yield from (
-        ["Outside its bands:", *(f"  {b}" for b in run.breaches)]
-        if run.breaches
-        else ["Within its bands." if run.bands else "It has no bands."]
-    )
+    yield "Outside its bands:" if run.breaches else "Within its bands." if run.bands else "It has no bands."
+    yield from (f"  {breach}" for breach in run.breaches)
 
 
 def _band(text: str) -> tuple[str, Band]:

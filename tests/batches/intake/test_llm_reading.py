@@ -15,7 +15,8 @@ from batches.intake.submit import NotAccepted
 from batches.models import Access, Capture, Check, LlmCall, LlmTerms, Upload
 from batches.readers.records.record import Reader
 from batches.worker import runner
-from evaluation.corpus import long_record, render
+from evaluation.corpus.generator import long_record
+from evaluation.corpus.layouts import render
 from rulebooks.money import money
 from tests.batches.readers.freetext.helpers import EMAIL, EMAIL_ITEMS, EXAMPLE, altered
 from tests.batches.readers.freetext.server import KEY, Raw, completion, honest, reply

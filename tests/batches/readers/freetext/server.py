@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from batches.readers.freetext.prompt import CopiedItem
-from evaluation.corpus import labels_of
+from evaluation.corpus.labelling import labels_of
 
 KEY = "sk-test-0123456789abcdef"
 

@@ -4,7 +4,9 @@ import pytest
 
 from batches.domain.reconcile import check_record, reconcile_record
 from batches.readers.source import Refusal, Source
-from evaluation.corpus import LAYOUTS, case_of, generate
+from evaluation.corpus.generator import generate
+from evaluation.corpus.labelling import case_of
+from evaluation.corpus.layouts import LAYOUTS
 from evaluation.graders import grade
 from evaluation.labels import answer_of
 from tests.world import RECORD

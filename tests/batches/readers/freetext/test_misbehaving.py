@@ -9,11 +9,14 @@ from batches.domain.reconcile import check_record
 from batches.intake.llm.client import read_whole
 from batches.intake.llm.config import configured
 from batches.readers.source import Refusal
-from evaluation.corpus import LAYOUTS, case_of, generate
+from evaluation.corpus.generator import generate
+from evaluation.corpus.labelling import case_of
+from evaluation.corpus.layouts import LAYOUTS
 from evaluation.graders import grade
 from evaluation.labels import answer_of
 from rulebooks.money import Currency
 from rulebooks.terms import CLEARED, Surface
+from tests.evaluation.secrets import contact_details, costs_and_margins
 
 from .helpers import SETTING, planned
 from .server import honest, item
@@ -103,7 +106,7 @@ def test_no_faulty_item_is_cleared_and_no_request_holds_a_contact_detail(llm):
         assert (grades.falsely_cleared, grades.falsely_cleared_batches, grades.invented_items) == (0, 0, 0), trial
         assert grades.unanswered_items == 0, trial
         requests = json.dumps([request["body"] for request in llm.requests])
-        assert [detail for detail in record.contact_details + record.costs_and_margins if detail in requests] == [], (
+        assert [detail for detail in contact_details(record) + costs_and_margins(record) if detail in requests] == [], (
             trial
         )
         tally.update(

@@ -4,7 +4,9 @@ from email.message import EmailMessage
 
 import pytest
 
-from evaluation.corpus import LAYOUTS, generate, long_record, render
+from evaluation.corpus.generator import generate, long_record
+from evaluation.corpus.layouts import LAYOUTS, render
+from tests.evaluation.secrets import contact_details, costs_and_margins
 from tests.world import RECORD
 
 from .helpers import EMAIL, planned, sent
@@ -16,7 +18,7 @@ def test_no_contact_cost_or_margin_is_sent_in_any_layout(layout):
         text = sent(render(record, layout))
         surnames = [person.name.split()[-1] for person in (record.store_contact, record.prepared_by)]
         assert [
-            secret for secret in (*record.contact_details, *surnames, *record.costs_and_margins) if secret in text
+            secret for secret in (*contact_details(record), *surnames, *costs_and_margins(record)) if secret in text
         ] == []
         assert all(item.item_ref in text for item in record.items)
         assert layout == "email" or not record.note or record.note not in text

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from evaluation.corpus.built import BuiltRecord
+from evaluation.corpus.labelling import labels_of
 from evaluation.labels import PRICE_FIELDS
 from rulebooks.definition import PIR_1, Rules
 from rulebooks.facts import Facts
@@ -11,9 +13,6 @@ from rulebooks.money import Currency, money
 from rulebooks.promotions import Offer
 from rulebooks.routing import counted, summarise
 from rulebooks.terms import Scope
-
-from .built import BuiltRecord
-from .labelling import labels_of
 
 
 class Disagreement(NamedTuple):
