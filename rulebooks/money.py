@@ -92,3 +92,11 @@ def currency(code: str) -> Currency:
     if decimals is None:
         raise ValueError(f'"{code}" is not an ISO 4217 currency code, such as EUR or USD.')
     return Currency(code.strip().upper(), decimals)
+
+
+def stored_currency(code: str) -> Currency:
+    """A store keeps its currency when ISO 4217 drops it, as it did BGN. It then has two decimals."""
+    try:
+        return currency(code)
+    except ValueError:
+        return Currency(code)

@@ -10,7 +10,7 @@ from django.db.models.functions import Lower
 
 from batches.readers.tables.stores import STORE_CODE, STORE_CODE_RULE, time_zones
 from batches.readers.values.closed_days import CLOSED_DAYS_LENGTH, parse_closed_days
-from rulebooks.money import Currency, currency
+from rulebooks.money import Currency, currency, stored_currency
 from rulebooks.terms import SURFACES
 
 from .fields import SurfacesField
@@ -102,7 +102,14 @@ class Store(models.Model):
 
     def clean(self) -> None:
         self.currency = self.currency.upper()
-        stored = Store.objects.filter(pk=self.pk).exclude(currency=self.currency).first()
+        stored = Store.objects.filter(pk=self.pk).first()
+        # One that has left ISO 4217 since it was chosen may stay.
+        if not self.currency or (stored and stored.currency == self.currency):
+            return
+        try:
+            currency(self.currency)
+        except ValueError as error:
+            raise ValidationError({"currency": str(error)}) from None
         if stored and (stored.captures.exists() or stored.checks.exists()):
             message = f"Store {stored.code} has prices in {stored.currency}. Add a store with a new code."
             raise ValidationError({"currency": message})
@@ -113,7 +120,7 @@ class Store(models.Model):
 
     @property
     def money(self) -> Currency:
-        return currency(self.currency)
+        return stored_currency(self.currency)
 
     def is_closed(self, day: date) -> bool:
         return not self.active or day in parse_closed_days(self.closed_on)

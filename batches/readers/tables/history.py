@@ -13,7 +13,7 @@ from batches.readers.formats.text import fold
 from batches.readers.source import Problem, quoted
 from batches.readers.values.codes import as_gtin, tidy_code
 from batches.readers.values.prices import NotAPrice, is_blank, parse_price
-from rulebooks.money import MAX_WHOLE_DIGITS, SCALE, Currency, Money, currency
+from rulebooks.money import MAX_WHOLE_DIGITS, SCALE, Currency, Money, stored_currency
 
 from .cells import Unusable, check_priced_in, code_in, description_in
 from .headers import currency_in
@@ -79,7 +79,7 @@ def read_history(table: Table, currency_code: str) -> HistoryRows:
     history = HistoryRows(problems=list(table.problems))
     if table.frame.is_empty():
         history.problems.append(Problem(table.name, table.detected["header_line"], "The file has no rows."))
-    reader = _HistoryRowReader(table, currency(currency_code) if currency_code else Currency(), history.problems)
+    reader = _HistoryRowReader(table, stored_currency(currency_code), history.problems)
     for line in table.lines:
         try:
             history.rows.append(reader.read(line))

@@ -9,7 +9,6 @@ from zoneinfo import available_timezones
 from batches.readers.source import Refusal, quoted
 from batches.readers.values.closed_days import parse_closed_days
 from batches.readers.values.codes import tidy_code
-from rulebooks.money import currency
 
 from .catalogue import surfaces_named
 from .cells import Unusable, description_in
@@ -58,7 +57,6 @@ def _row(line: Line) -> StoreRow:
     if not STORE_CODE.fullmatch(code):
         raise Unusable(f"{quoted(code)} is not a store code. {STORE_CODE_RULE}")
     readers = {
-        "currency": lambda text: currency(text).code,
         "time_zone": _time_zone,
         "surfaces": lambda text: list(surfaces_named(text) or ()),
         "opens_at": _time,

@@ -95,12 +95,12 @@ def parse_price(text: str, decimal: str = ".", currency_code: str = "") -> Money
 def check_currency(sign: str, currency_code: str) -> None:
     """Raise NotAPrice unless the sign or code is a currency, and the store's where that is known."""
     codes = _SIGNS.get(sign.lower().rstrip("."), "").split()
-    if not codes:
+    if not codes and sign.upper() != currency_code:
         try:
             codes = [currency(sign).code]
         except ValueError:
             raise NotAPrice("is not a price") from None
-    if currency_code and currency_code not in codes:
+    if codes and currency_code and currency_code not in codes:
         raise NotAPrice(f"is not in {currency_code}")
 
 
