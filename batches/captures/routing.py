@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from batches.models import Feed, Store
+from batches.models import Feed, SourceFile, Store
 from batches.readers.source import Problem, Refusal, quoted
 from batches.readers.tables.places import Place, by_place, rejoined
 from batches.readers.tables.table import Table
@@ -51,6 +51,27 @@ def store_code_in(name: str, feed: Feed | None) -> str | None:
     # Only beside a * can a name be read in more ways than one.
     known = Store.objects.order_by().values_list("code", flat=True) if "*" in feed.file_pattern else ()
     return store_in_name(name, feed.file_pattern, known)
+
+
+def is_unknown(code: str) -> bool:
+    return StoreIndex(Store.objects.all()).get(code) is None
+
+
+def check_name(file: SourceFile, stores: Sequence[Store]) -> None:
+    """Refuse a file whose name says that it is another store's."""
+    if (feed := file.upload.feed) and feed.file_pattern:
+        code = store_code_in(file.name, feed)
+        if code is None and len(stores) > 1:
+            raise Refusal(file.name, f"The name does not fit the feed's pattern {feed.file_pattern}. Rename the file.")
+        if code and not StoreIndex(stores).get(code):
+            raise Refusal(file.name, f'The name says store "{code}", which is not one that the file can be for.')
+        return
+    # Sent any other way, a name can fit a pattern by chance, so only a real store's code counts.
+    patterned = Feed.objects.filter(role=file.role).exclude(file_pattern="") if stores else ()
+    codes = [code for each in patterned if (code := store_code_in(file.name, each)) and not is_unknown(code)]
+    if codes and not any(map(StoreIndex(stores).get, codes)):
+        advice = "Send it to that store, or rename it if the name is wrong."
+        raise Refusal(file.name, f'The name says store "{codes[0]}", which is not one that it was sent to. {advice}')
 
 
 def zone_of(stores: Sequence[Store]) -> ZoneInfo:
@@ -132,5 +153,7 @@ def _for_no_store(table: Table, places: list[Place]) -> Refusal:
         if any(names)
     )
     advice = "Use the stores' own codes, zones and regions, or leave that column unmapped."
+    if any(map(StoreIndex(Store.objects.all()).get, filter(None, held["store"]))):
+        advice = "Send it to the store that it names, or choose the right file."
     message = f"No row is for a store that the file was sent to: {columns}. {advice}"
     return Refusal(table.name, message, table.frame["line"][0])

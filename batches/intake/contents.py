@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, time, timedelta
 
-from batches.captures.routing import Share, StoreIndex, currency_of, share_out, store_code_in, zone_of
+from batches.captures.routing import Share, check_name, currency_of, share_out, zone_of
 from batches.captures.taken import TakenTime
 from batches.domain.reconcile import unknown_rulebook
 from batches.feeds.layouts import read_either
@@ -59,7 +59,7 @@ class Contents:
         self.problems += [(file, problem._replace(store=problem.store or store_code)) for problem in problems]
 
     def read(self, file: SourceFile) -> None:
-        self._check_name(file)
+        check_name(file, self.stores)
         role = Role(file.role)
         if role is Role.RECORD:
             self._read_record(file)
@@ -79,16 +79,6 @@ class Contents:
                 self.store_rows = read_stores(table)
             case _:
                 self._read_surface(file, table, Surface(role))
-
-    def _check_name(self, file: SourceFile) -> None:
-        if (feed := self.upload.feed) and feed.file_pattern:
-            code = store_code_in(file.name, feed)
-            if code is None and len(self.stores) > 1:
-                raise Refusal(
-                    file.name, f"The name does not fit the feed's pattern {feed.file_pattern}. Rename the file."
-                )
-            if code and not StoreIndex(self.stores).get(code):
-                raise Refusal(file.name, f'The name says store "{code}", which is not one that the file can be for.')
 
     def _shares(self, file: SourceFile, table: Table, *, blank_means_all: bool) -> list[Share]:
         shares, problems = share_out(table, self.stores, blank_means_all=blank_means_all)
