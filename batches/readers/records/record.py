@@ -231,6 +231,7 @@ class _RecordReader:
                 elif match or self.reference_starting(line):
                     raise Unusable("The line has no promotional price.")
             except Unusable as error:
+                promotions.unread_lines.append(line.number)
                 promotions.problems.append(Problem(self.name, line.number, f"{error} The promotion is left out."))
         return promotions
 

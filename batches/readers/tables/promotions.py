@@ -45,8 +45,12 @@ class PromotionRows:
     key: str = "text"
     rows: list[PromotionRow] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
-    # False if a row could not be read, and so may be a promotion that still runs.
-    all_read: bool = True
+    # Rows that could not be read, and so may be promotions that still run.
+    unread_lines: list[int | None] = field(default_factory=list)
+
+    @property
+    def all_read(self) -> bool:
+        return not self.unread_lines
 
 
 def scope_named(text: str) -> Scope:
@@ -57,13 +61,14 @@ def scope_named(text: str) -> Scope:
 
 def read_promotions(table: Table, currency_code: str) -> PromotionRows:
     """From rows that all apply to the same stores."""
-    promotions = PromotionRows(table.name, table.key, problems=list(table.problems), all_read=not table.problems)
+    promotions = PromotionRows(table.name, table.key, problems=list(table.problems))
     ranked = []
     for line, rank in zip(table.lines, table.frame.select(specificity(table)).to_series(), strict=True):
         try:
             ranked.append((rank, _row(table, line, currency_code)))
         except Unusable as error:
-            promotions.all_read &= isinstance(error, MultiBuy)
+            if not isinstance(error, MultiBuy):
+                promotions.unread_lines.append(line.number)
             promotions.problems.append(Problem(table.name, line.number, f"{error} The promotion is left out."))
     spelling, by_item = as_gtin if table.key == "gtin" else str, defaultdict(list)
     for rank, row in ranked:

@@ -21,7 +21,7 @@ from rulebooks.money import Money
 
 from .body import has_too_many_rows, read_body
 from .cells import ParsedColumn, Unusable, code_in, descriptions_in, parse_each
-from .layout import Layout, find_layout
+from .layout import Layout, best_layout, find_layout
 from .lines import Line, lines_in, number_flag
 
 _DATE_HEADER = re.compile(r"date|datum|until|expir|valid|end$|^end|^bis$")
@@ -37,6 +37,8 @@ class Table:
     headers: dict[str, str]
     detected: dict[str, Any]
     problems: list[Problem]
+    # How many of the file's columns are not mapped.
+    unmapped: int
     decimals: dict[str, str] = field(default_factory=dict)
     date_orders: dict[str, str | None] = field(default_factory=dict)
 
@@ -91,12 +93,7 @@ class Table:
 
 def read_table(source: Source, role: Role, profile: Profile) -> Table:
     layout = find_layout(source, role, profile)
-    too_many = source.data.count(b"\n") > limits.ROWS and has_too_many_rows(layout, role)
-    if too_many or (frame := read_body(layout, role)) is None:
-        raise limits.too_many_rows(source.name)
-    headers = {name: layout.headers[at].strip() or f"Column {at + 1}" for name, at in layout.match.positions.items()}
-    detected = layout.grid.detected | {"header_line": layout.line or None, "columns": headers, "key": profile.key}
-    table = Table(source.name, role, profile.key, frame, headers, detected, list(layout.grid.problems))
+    table = _as_printed(source, layout, role, profile)
     _report_unread_dates(table, layout, profile)
     _settle_decimals(table, profile)
     _settle_date_orders(table, profile)
@@ -105,12 +102,34 @@ def read_table(source: Source, role: Role, profile: Profile) -> Table:
     return table
 
 
+def skim_table(source: Source, role: Role, profile: Profile) -> Table:
+    """The text in whichever columns are found, for a file that `read_table` refuses. No price or date can be asked."""
+    table = _as_printed(source, best_layout(source, role, profile), role, profile)
+    if role is Role.BATCH:
+        table.frame = table.frame.with_columns(_references())
+    return table
+
+
+def _as_printed(source: Source, layout: Layout, role: Role, profile: Profile) -> Table:
+    too_many = source.data.count(b"\n") > limits.ROWS and has_too_many_rows(layout, role)
+    if too_many or (frame := read_body(layout, role)) is None:
+        raise limits.too_many_rows(source.name)
+    headers = {name: layout.headers[at].strip() or f"Column {at + 1}" for name, at in layout.match.positions.items()}
+    detected = layout.grid.detected | {"header_line": layout.line or None, "columns": headers, "key": profile.key}
+    unmapped = len(layout.headers) - len(headers)
+    return Table(source.name, role, profile.key, frame, headers, detected, list(layout.grid.problems), unmapped)
+
+
+def _references() -> pl.Expr:
+    reference = descriptions_in(pl.col("batch_ref")).str.head(limits.CODE_CHARACTERS)
+    return pl.when(pl.col("fault").is_null(), reference != "").then(reference)
+
+
 def _continue_headings(table: Table) -> None:
     """A blank reference or moment continues the row above, whoever that is for, or else takes the first given."""
-    reference = descriptions_in(pl.col("batch_ref")).str.head(limits.CODE_CHARACTERS)
     day, in_place = table.days("effective_from"), pl.col("fault").is_null()
     stated = (
-        pl.when(in_place, reference != "").then(reference),
+        _references(),
         pl.when(in_place, day.value.is_not_null() | day.fault.is_not_null()).then("effective_from"),
     )
     table.frame = table.frame.with_columns(cells.forward_fill().backward_fill().fill_null("") for cells in stated)
