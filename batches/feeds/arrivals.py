@@ -44,8 +44,11 @@ class Arrivals:
         self.now, ids = now, among(store.pk for store in stores)
         self._feeds = _feeds_by_store(stores)
         self._own, self._chain_wide = newest.of_stores(stores, now), list(newest.of_whole_feeds(now))
-        daily = {feed for feeds in self._feeds.values() for feed in _timed_apart(feeds)}
-        self._last_files = newest.last_files(daily, stores, now)
+        daily = defaultdict(list)
+        for store in stores:
+            for feed in _timed_apart(self._feeds[store.pk]):
+                daily[feed].append(store)
+        self._last_files = newest.last_files(daily, now)
 
         alerts = FeedAlert.objects.standing().filter(Q(store__in=ids) | Q(store=None, feed__chain_wide=True))
         self._unreadable = set(alerts.filter(kind=FeedAlert.Kind.UNREADABLE).values_list("store", "feed"))
@@ -112,14 +115,14 @@ def _timed_apart(feeds: list[Feed]) -> list[Feed]:
 
 
 def arrival_of(store: Store, feeds: list[Feed], last: datetime | None, now: datetime) -> Arrival:
-    """`last` is when its newest file holds from."""
+    """`last` is when its newest file holds from, or None if it has never sent one."""
     zone, hour = zone_for(store, feeds), expected_by(store, feeds)
     if last and clock.local_day(last, zone) == clock.local_day(now, zone):
         return Arrival.FRESH
     if store.is_closed_at(now):
         return Arrival.CLOSED
     if not last:
-        return Arrival.LATE
+        return Arrival.LATE if now >= clock.local_moment(clock.local_day(now, zone), zone, hour) else Arrival.AWAITED
     next_due = store.next_open_day(clock.local_day(last, zone) + timedelta(days=1))
     if now >= clock.local_moment(next_due, zone, hour):
         return Arrival.LATE

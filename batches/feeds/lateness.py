@@ -62,7 +62,7 @@ def _late(feed: Feed, now: datetime) -> Iterator[tuple[int | None, str]]:
         feed.uploads.filter(state__in=(Upload.State.QUEUED, Upload.State.RUNNING)).values_list("stores", flat=True)
     )
     stores = [store for store in feed.served_stores() if not feed.is_surface or feed.role in store.surfaces]
-    last = newest.last_files([feed], stores, now)
+    last = newest.last_files({feed: stores}, now)
     for store in sorted(stores, key=lambda store: store.opens_at):
         key = None if feed.chain_wide else store.pk
         if store.pk not in unread and arrival_of(store, [feed], last.get((feed.pk, key)), now) is Arrival.LATE:

@@ -1,8 +1,8 @@
 """The newest files of many stores, found in a fixed number of queries."""
 
 from collections import defaultdict
-from collections.abc import Collection
-from datetime import datetime, timedelta
+from collections.abc import Collection, Mapping
+from datetime import UTC, datetime, timedelta
 
 from django.db.models import Max, OuterRef, Q, QuerySet, Subquery
 
@@ -13,6 +13,7 @@ from rulebooks.terms import SURFACES
 
 # All that it takes to judge a capture's age.
 _FIELDS = ("store", "feed", "surface", "holds_from", "taken_at", "health", "full", "items")
+_LONG_AGO = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def of_stores(stores: list[Store], now: datetime) -> dict[tuple[int | None, str], list[Capture]]:
@@ -40,9 +41,19 @@ def with_ids(ids: list[int]) -> QuerySet[Capture]:
     return Capture.objects.filter(pk__in=among(ids)).only(*_FIELDS)
 
 
-def last_files(feeds: Collection[Feed], stores: list[Store], now: datetime) -> dict[tuple[int, int | None], datetime]:
-    """By feed and store, if it is recent enough not to be late. There is no store for a chain-wide feed."""
-    since, ids = _last_open_day(stores, now) - timedelta(days=2), among(store.pk for store in stores)
+def last_files(served: Mapping[Feed, Collection[Store]], now: datetime) -> dict[tuple[int, int | None], datetime]:
+    """By feed and store. There is no store for a chain-wide feed."""
+    stores = {store for each in served.values() for store in each}
+    found = _last_since(served, stores, _last_open_day(stores, now) - timedelta(days=2), now)
+    # The whole past is searched only to tell a feed that has stopped from one that has not begun.
+    silent = [(f, s) for f, each in served.items() for s in each if (f.pk, None if f.chain_wide else s.pk) not in found]
+    return _last_since({feed for feed, _ in silent}, {store for _, store in silent}, _LONG_AGO, now) | found
+
+
+def _last_since(
+    feeds: Collection[Feed], stores: Collection[Store], since: datetime, now: datetime
+) -> dict[tuple[int, int | None], datetime]:
+    ids = among(store.pk for store in stores)
     captures = Capture.objects.filter(
         Q(store__in=ids) | Q(store=None),
         # A few rows are not the day's file of a feed that sends full ones.
@@ -61,7 +72,7 @@ def last_files(feeds: Collection[Feed], stores: list[Store], now: datetime) -> d
     return {(feed, store): at for feed, store, at in (*taken, *received)}
 
 
-def _last_open_day(stores: list[Store], now: datetime) -> datetime:
+def _last_open_day(stores: Collection[Store], now: datetime) -> datetime:
     """This time of day on the last day before today that each of the active stores was open, at the earliest."""
     moment, shut = now, [store for store in stores if store.active]
     while shut:
