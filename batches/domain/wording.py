@@ -28,6 +28,8 @@ SENTENCES = {
     "blank_prices": "{share} of prices are blank, zero or unusable; usually {usual_share} are blank.",
     "blank_cells": "{share} of {column} cells are blank; usually {usual_share} are blank.",
     "column_gone": "The {column} column is gone; usually {usual_share} are blank.",
+    "sale_column_gone": "The {column} column, which the last healthy capture had, is gone or renamed.",
+    "cut_in_its_rows": "Its file seems cut short within these rows: {items}, against {usual_items:,} last time.",
     "steep_rises": "{odd:,} of {out_of:,} prices ({share}) rose by over {rise_pct}% "
     "with no batch or ended promotion to account for it.",
     "wild_moves": "{odd:,} of {out_of:,} prices ({share}) are over {factor} times higher or lower "

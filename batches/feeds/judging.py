@@ -88,7 +88,9 @@ def _with_feeds_baseline(own: Past, draft: Capture, snapshot: Snapshot, store: S
         return own
     fed = past_of(Capture(**newest.series, full=True, taken_at=draft.taken_at, file=draft.file))
     # It may come from another system, with other columns and other codes for the same items.
-    figures = [replace(each, blanks={"price": each.blanks["price"]}) for each in fed.figures]
+    figures = [replace(each, blanks={"price": each.blanks["price"]}, sale_dates=[]) for each in fed.figures]
+    if snapshot.on_sale is None:
+        figures = [replace(each, on_sale=None) for each in figures]
     other_codes = fed.prices.join(snapshot.prices, "key", "semi").is_empty()
     return replace(own, figures=figures, prices=prices_of() if other_codes else fed.prices)
 

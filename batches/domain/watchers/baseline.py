@@ -26,6 +26,13 @@ class Figures:
     on_sale: int | None = None
     # For a sample of the items that are marked down, the price that they fell from.
     marked_down_from: Mapping[str, Money] = field(default_factory=dict)
+    sale_dates: Sequence[str] = field(default_factory=list)
+    unmapped: int = 0
+    at_cut: bool = False
+
+    @property
+    def sale_columns(self) -> list[str]:
+        return [] if self.on_sale is None else ["sale_price", *self.sale_dates]
 
 
 @dataclass(frozen=True)

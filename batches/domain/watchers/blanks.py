@@ -16,11 +16,20 @@ def null_rate(figures: Figures, past: Past, thresholds: WatcherThresholds) -> Me
     baseline = past.full_figures if figures.full else past.figures
     if figures.full and figures.blanks["price"] == 1:
         return Measure(Signal.NULL_RATE, "all_prices_blank", True, 1, _usual("price", baseline), None, "share")
+    if baseline and (lost := _lost_sale_column(figures, baseline[-1], thresholds)):
+        return Measure(Signal.NULL_RATE, "sale_column_gone", True, 1, None, None, "share", {"column": lost})
     if baseline:
         return worst(_columns(figures, baseline, thresholds))
     share = figures.blanks["price"]
     fired = share > NEARLY_ALL and round(share * figures.items) >= thresholds.min_items
     return Measure(Signal.NULL_RATE, "first_blank_prices", fired, share, None, NEARLY_ALL, "share", {"share": share})
+
+
+def _lost_sale_column(figures: Figures, last: Figures, thresholds: WatcherThresholds) -> str | None:
+    """These are mostly blank, so no share of blanks shows their loss. XML and JSON drop them while there is no sale."""
+    renamed, missed = figures.unmapped > last.unmapped, (last.on_sale or 0) >= thresholds.min_items
+    lost = (name for name in last.sale_columns if name not in figures.sale_columns)
+    return next(lost, None) if figures.full == last.full and (renamed or (missed and figures.full)) else None
 
 
 def _columns(figures: Figures, baseline: Sequence[Figures], thresholds: WatcherThresholds) -> Iterator[Measure]:

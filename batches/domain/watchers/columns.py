@@ -105,6 +105,13 @@ def other_columns(
         if len(free) == 1:
             chosen[name] = free[0]
 
+    if had and any(wanted.name == "sale_price" for wanted in lost):
+        # A sale that began today agrees with no healthy price. It is the one column that undercuts some prices only.
+        prices = _amounts(columns[chosen["price"]], profile)
+        amounts = {at: _amounts(cells, profile) for at, cells in enumerate(columns) if at not in chosen.values()}
+        sales = [at for at, each in amounts.items() if any(each) and not all(each) and _undercuts(each, prices)]
+        if len(sales) == 1 and not _LOOKALIKE.search(fold(layout.headers[sales[0]])):
+            chosen.setdefault("sale_price", sales[0])
     if any(wanted.name == "currency" for wanted in lost):
         take_only("currency", _is_currency)
     if len(dates := [wanted.name for wanted in lost if wanted.kind is FieldKind.DATE]) == 1:

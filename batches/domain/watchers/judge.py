@@ -45,6 +45,9 @@ def judge(
         {"price": (items - moves.priced) / items, **snapshot.blanks},
         snapshot.on_sale,
         marked_down_from(snapshot, past, moves.changed, thresholds),
+        snapshot.sale_dates,
+        snapshot.unmapped,
+        snapshot.at_cut,
     )
     measures = (
         Measure(Signal.UNREADABLE, "read", False, items, None, 1),

@@ -9,7 +9,8 @@ from batches.readers.values.prices import are_blank
 from .snapshot import Snapshot, digest_of, prices_in
 
 # Feeds leave the price blank while a sale price stands, so blank prices are counted by item and not by cell.
-_PRICING = ("price", "sale_price", "sale_from", "sale_to")
+_SALE_DATES = ("sale_from", "sale_to")
+_PRICING = ("price", "sale_price", *_SALE_DATES)
 
 
 def snapshot_of(table: Table, price_list: PriceList, *, full: bool = True, digest: str = "") -> Snapshot:
@@ -17,5 +18,5 @@ def snapshot_of(table: Table, price_list: PriceList, *, full: bool = True, diges
     shares = table.frame.select(are_blank(pl.col(name)).mean() for name in table.headers if name not in _PRICING)
     blanks = {column.name: column.item() or 0.0 for column in shares}
     on_sale = int(price_list.frame["on_sale"].sum()) if "sale_price" in table.headers else None
-    prices = prices_in(price_list)
-    return Snapshot(prices, digest or digest_of(prices), blanks, full, on_sale)
+    prices, sale_dates = prices_in(price_list), [name for name in _SALE_DATES if name in table.headers]
+    return Snapshot(prices, digest or digest_of(prices), blanks, full, on_sale, sale_dates, table.unmapped)

@@ -17,6 +17,9 @@ def row_drift(snapshot: Snapshot, past: Past, thresholds: WatcherThresholds) -> 
         return Measure(Signal.ROW_DRIFT, "no_baseline" if snapshot.full else "partial")
     items, usual, largest = len(snapshot.prices), median_high(sizes), max(sizes)
     figures = {"items": items, "usual_items": usual}
+    if snapshot.at_cut and items < sizes[-1]:
+        figures = {"items": items, "usual_items": sizes[-1]}
+        return Measure(Signal.ROW_DRIFT, "cut_in_its_rows", True, items, usual, sizes[-1], figures=figures)
     # Early growth is more likely the cure of a first capture that was cut short than a break.
     if items > largest and not past.cold:
         most = largest + max(largest * thresholds.row_growth_pct // 100, thresholds.min_items - 1)

@@ -1,6 +1,6 @@
 """One capture, as the watchers see it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -36,6 +36,11 @@ class Snapshot:
     full: bool = True
     # How many items take their price from the sale column. None where no such column is mapped.
     on_sale: int | None = None
+    # Which of the sale's dates are mapped, and how many columns are not.
+    sale_dates: Sequence[str] = field(default_factory=list)
+    unmapped: int = 0
+    # Whether its rows end a file that lacks other stores' rows.
+    at_cut: bool = False
     # Why the file could not be read.
     fault: str = ""
 
