@@ -9,15 +9,17 @@ import tenacity
 
 from batches.readers.freetext.assembly import LlmRecord, assemble
 from batches.readers.freetext.pieces import Piece, Plan
-from batches.readers.freetext.prompt import BadReply, Reply, message_for, parse_reply
+from batches.readers.freetext.prompt import BadReply, Reply, parse_reply
 from batches.readers.source import Refusal
 
 from .config import LlmConfig
 from .providers import completion_in, request_for
-from .transport import CallFailed, Transient, post
+from .transport import CallFailed, OptionsRefused, Transient, post
 
 ATTEMPTS = 5
 BACKOFF = tenacity.wait_exponential(multiplier=0.5, max=20) + tenacity.wait_random(0, 0.5)
+# The options that each model has answered only without, so that this process wastes one call on them and no more.
+_refused: dict[LlmConfig, frozenset[str]] = {}
 
 
 @dataclass
@@ -43,7 +45,7 @@ def read_piece(config: LlmConfig, plan: Plan, at: int, meter: Meter = nullcontex
         reraise=True,
     )
     try:
-        return retrying(_call, config, plan.pieces[at], deadline, meter)
+        return retrying(_ask, config, plan.pieces[at], deadline, meter)
     except CallFailed as error:
         where = f" That was at piece {at + 1} of {len(plan.pieces)}." * (len(plan.pieces) > 1)
         later = " Try again later." * isinstance(error, Transient)
@@ -55,10 +57,22 @@ def _wait(state: tenacity.RetryCallState) -> float:
     return error.retry_after if isinstance(error, Transient) and error.retry_after is not None else BACKOFF(state)
 
 
-def _call(config: LlmConfig, piece: Piece, deadline: float, meter: Meter) -> Reply:
+def _ask(config: LlmConfig, piece: Piece, deadline: float, meter: Meter) -> Reply:
+    refused = _refused.get(config, frozenset())
+    while True:
+        try:
+            reply = _call(config, piece, refused, deadline, meter)
+        except OptionsRefused as error:
+            refused |= error.options
+        else:
+            _refused[config] = refused
+            return reply
+
+
+def _call(config: LlmConfig, piece: Piece, refused: frozenset[str], deadline: float, meter: Meter) -> Reply:
     usage = Usage()
     with meter(usage):
-        content = post(request_for(config, message_for(piece.text)), deadline - time.monotonic())
+        content = post(request_for(config, piece, refused), deadline - time.monotonic())
         try:
             text, fault, usage.input_tokens, usage.output_tokens = completion_in(config.provider, content)
             if fault:

@@ -1,18 +1,19 @@
-"""Each provider's request and response. Pure.
+"""Each provider's request and response. Pure."""
 
-Neither is sent a temperature: current models of both refuse one, and every value is checked anyway.
-"""
-
+from collections.abc import Collection
 from typing import Annotated, Any, NamedTuple
 from urllib.parse import urlsplit, urlunsplit
 
 from pydantic import AliasPath, BaseModel, Field, ValidationError
 
-from batches.readers.freetext.prompt import INSTRUCTIONS, SCHEMA, BadReply
+from batches.readers.freetext.pieces import Piece
+from batches.readers.freetext.prompt import INSTRUCTIONS, SCHEMA, BadReply, bounded_schema, message_for
 
 from .config import LlmConfig, Provider
 
 ANTHROPIC_VERSION = "2023-06-01"
+# They make a small model copy better. A server that does not take one refuses the request, and names it.
+TEMPERATURE, BOUNDS = "temperature", "maxItems"
 _CUT_SHORT = "was cut short at the token limit (raise PRICEDESK_MODEL_MAX_TOKENS, or lower _ITEMS_PER_CALL)"
 _DECLINED = "is a refusal to answer"
 # Why a model stopped, with "" for having finished. Any other reason counts as unfinished.
@@ -32,6 +33,8 @@ class Request(NamedTuple):
     url: str
     headers: dict[str, str]
     body: dict[str, Any]
+    # What it has of TEMPERATURE and BOUNDS.
+    options: frozenset[str]
 
 
 class _Block(BaseModel):
@@ -67,27 +70,29 @@ class Completion(NamedTuple):
     output_tokens: int | None
 
 
-def request_for(config: LlmConfig, message: str) -> Request:
-    user = {"role": "user", "content": message}
-    if config.provider is Provider.ANTHROPIC:
-        body = {
-            "model": config.name,
+def request_for(config: LlmConfig, piece: Piece, refused: Collection[str] = ()) -> Request:
+    user, is_anthropic = {"role": "user", "content": message_for(piece.text)}, config.provider is Provider.ANTHROPIC
+    # Anthropic's schemas have no bounds.
+    options = frozenset({TEMPERATURE} if is_anthropic else {TEMPERATURE, BOUNDS}).difference(refused)
+    schema = bounded_schema(piece.most_items, piece.most_promotions) if BOUNDS in options else SCHEMA
+    body: dict[str, Any] = {"model": config.name, **({TEMPERATURE: 0} if TEMPERATURE in options else {})}
+    if is_anthropic:
+        body |= {
             "max_tokens": config.max_tokens,
             "system": INSTRUCTIONS,
             "messages": [user],
-            "output_config": {"format": {"type": "json_schema", "schema": SCHEMA}},
+            "output_config": {"format": {"type": "json_schema", "schema": schema}},
         }
         headers = {"x-api-key": config.api_key, "anthropic-version": ANTHROPIC_VERSION}
-        return Request(_url(config.address, "/messages", versioned=True), headers, body)
-    body = {
-        "model": config.name,
+        return Request(_url(config.address, "/messages", versioned=True), headers, body, options)
+    body |= {
         "max_completion_tokens": config.max_tokens,
         "messages": [{"role": "system", "content": INSTRUCTIONS}, user],
-        "response_format": {"type": "json_schema", "json_schema": {"name": "record", "strict": True, "schema": SCHEMA}},
+        "response_format": {"type": "json_schema", "json_schema": {"name": "record", "strict": True, "schema": schema}},
         "stream": False,
     }
     headers = {"authorization": f"Bearer {config.api_key}"} if config.api_key else {}
-    return Request(_url(config.address, "/chat/completions", versioned=False), headers, body)
+    return Request(_url(config.address, "/chat/completions", versioned=False), headers, body, options)
 
 
 def completion_in(provider: Provider, content: bytes) -> Completion:

@@ -38,6 +38,12 @@ class Transient(CallFailed):
         self.retry_after = retry_after
 
 
+class OptionsRefused(CallFailed):
+    def __init__(self, message: str, options: set[str]) -> None:
+        super().__init__(f"{message} It does not take {' or '.join(sorted(options))}, so it is asked again without.")
+        self.options = options
+
+
 def post(request: Request, seconds: float) -> bytes:
     try:
         # httpx times each read alone, so a server that drips bytes would hold a worker for ever.
@@ -65,7 +71,7 @@ async def _post(request: Request) -> bytes:
             content += chunk
             if len(content) > REPLY_BYTES:
                 raise CallFailed(f"The model's reply is over the limit of {REPLY_BYTES // 1024:,} kB.")
-    _check_status(response, bytes(content))
+    _check_status(request, response, bytes(content))
     return bytes(content)
 
 
@@ -74,13 +80,15 @@ def _certificates() -> ssl.SSLContext:
     return httpx.create_ssl_context()
 
 
-def _check_status(response: httpx.Response, content: bytes) -> None:
+def _check_status(request: Request, response: httpx.Response, content: bytes) -> None:
     status = response.status_code
     message = f"The model's server answered with HTTP {status}."
     if status == 429 and b"insufficient_quota" in content:
         raise CallFailed(f"{message} {_ADVICE[402]}")
     if status in (408, 429) or status >= 500:
         raise Transient(message, _retry_after(response.headers.get("retry-after", "")))
+    if status in (400, 422) and (named := {option for option in request.options if option.encode() in content}):
+        raise OptionsRefused(message, named)
     if status != 200:
         raise CallFailed(f"{message} {_ADVICE.get(404 if response.is_redirect else status, _ADVICE[400])}")
 

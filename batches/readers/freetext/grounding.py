@@ -68,7 +68,7 @@ class ItemGrounding:
         passages = [(self.document.line_of(e.span), " ".join(e.span.of(outline.sendable).split())) for e in entries]
         item = ParsedItem(self.ref, "", None, None, self.document.line_of(self.home), marks=(Flag.MODEL_READ,))
         self.found = GroundedItem(item, passages)
-        self.taken: set[TextSpan] = set()
+        self.taken: dict[Slot, TextSpan] = {}
 
     def left_out(self, message: str) -> GroundedItem:
         self._describe(None)
@@ -114,8 +114,7 @@ class ItemGrounding:
                 conflict = tuple(sorted({(rival.line, rival.printed) for rival in rivals}))
                 self.found.readings[surface] = PriceRow(self.ref, None, conflict[0][0], "", None, True, conflict)
                 return
-            span, dated = self._locate(price, copied_price), self._locate(stamp, copied_date)
-            day = self._day(stamp, dated) if dated else None
+            span, day = self._locate(price, copied_price), self._day(stamp, copied_date)
             if span:
                 self.found.readings[surface] = self._reading(price, span)._replace(stamped_on=day)
             elif blank := next((entry for entry in self.entries if price in entry.fixed), None):
@@ -184,7 +183,12 @@ class ItemGrounding:
         if not spans:
             message = f"The model gave {_shown(copied)} for the {slot.label}, which is not printed as that."
             raise _Misread(message, self.home)
-        return min(spans, key=lambda span: span in self.taken)
+        if slot is Slot.BATCH and (was := self.taken.get(Slot.PREVIOUS)) and self._is_copy(slot, copied, was):
+            # A price that stays the same is printed twice in one sentence. Any other such figure is a surface's.
+            sentence = next(entry.span for entry in self.entries if entry.span.start <= was.start < entry.span.end)
+            if not (spans := [span for span in spans if span != was and sentence.start <= span.start < sentence.end]):
+                raise _Misread(f"The model gave {_shown(copied)} for both the previous and the batch price.", was)
+        return min(spans, key=lambda span: span in self.taken.values())
 
     def _may_hold(self, slot: Slot) -> list[RecordEntry]:
         """Where one sentence prices the tag and another the till, neither is evidence about the other."""
@@ -213,7 +217,15 @@ class ItemGrounding:
             self._keep(slot, span)
         return price or 0
 
-    def _day(self, slot: Slot, span: TextSpan) -> date | None:
+    def _day(self, slot: Slot, copied: str | None) -> date | None:
+        """A wrong date is reported and dropped. The price beside it has been found on its own, and stays."""
+        try:
+            span = self._locate(slot, copied)
+        except _Misread as error:
+            self._report(error)
+            return None
+        if span is None:
+            return None
         try:
             day = parse_date(span.of(self.text), self.spelling.date_order)
         except NotADate as error:
@@ -223,7 +235,7 @@ class ItemGrounding:
         return day
 
     def _keep(self, slot: Slot, span: TextSpan) -> None:
-        self.taken.add(span)
+        self.taken[slot] = span
         self.found.values.append(
             Value(slot, span.of(self.text), self.document.line_of(span), self.document.column_of(span))
         )

@@ -1,6 +1,6 @@
 """Choose what the model is shown, and share it out so that no reply has to be long."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -24,6 +24,9 @@ class Piece(NamedTuple):
     text: str
     # Those that code knows to be in the batch.
     batch_refs: tuple[str, ...]
+    # A true reply lists no more items, and no more promotions for any of them.
+    most_items: int
+    most_promotions: int
 
 
 @dataclass
@@ -58,11 +61,24 @@ def plan_reading(source: Source, items_per_piece: int) -> Plan:
 
     for start in range(0, len(refs) or 1, items_per_piece):
         share = refs[start : start + items_per_piece]
-        text = _text(outline, [entry for ref in share for entry in by_ref[ref]] + (others if start == 0 else []))
+        shown = [entry for ref in share for entry in by_ref[ref]] + (others if start == 0 else [])
+        text = _text(outline, shown)
         if len(text) > CHARACTERS:
             raise Refusal(source.name, "The text is long, and its items cannot be told apart by their codes. Split it.")
-        plan.pieces.append(Piece(text, tuple(ref for ref in share if ref in batch)))
+        plan.pieces.append(Piece(text, tuple(ref for ref in share if ref in batch), *_bounds(outline.text, shown)))
     return plan
+
+
+def _bounds(text: str, entries: list[RecordEntry]) -> tuple[int, int]:
+    """In prose, 417 or APPLES could be an item's code, and any price could be a promotion."""
+    refs = {ref for entry in entries for ref in entry.refs}
+    unplaced = {word for entry in entries if not entry.is_row for word in tokens.possible_refs_in(text, entry.span)}
+    promotions: Counter[str] = Counter()
+    for entry in entries:
+        loose = tokens.prices_in(text, entry.span) if Slot.PROMOTION in entry.loose else ()
+        for ref in entry.refs or ("",):
+            promotions[ref] += (Slot.PROMOTION in entry.fixed) + len(loose)
+    return max(1, len(refs | unplaced)), max([1, *promotions.values()])
 
 
 def _nothing_to_read(document: Document) -> Refusal:

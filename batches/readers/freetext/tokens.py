@@ -64,6 +64,13 @@ def codes_in(text: str, within: TextSpan = _WHOLE) -> Iterator[TextSpan]:
             yield span
 
 
+def possible_refs_in(text: str, within: TextSpan) -> list[str]:
+    """The words that only a reader could tell from an item's code."""
+    values = dates_in(text, within) + decimals_in(text, within)
+    words = (span.of(text) for span in spans_of(_WORD, text, within) if not _inside(span, values))
+    return [word for word in words if word.isdigit() or word.isupper()]
+
+
 def looks_like_code(word: str) -> bool:
     if word.isdigit():
         return len(word) > 3

@@ -78,6 +78,14 @@ _FILLER = _words(
     "these this the following are lines items change changes price prices on effective date for batch run rules end of "
     "report list listing continued total totals count records"
 )
+# Says that figures are written as they are read anyway. "In cents" or "unit prices" would change their meaning.
+_NOTATION = re.compile(
+    r"\b(?:(?:all )?prices (?:are )?(?:stated |given |shown |quoted )?(?:in|to)|(?:and|in|to)) "
+    r"(?:(?:the )?(?:(?:trading|local|store s) currency(?: s)? ?)?(?:major|main) (?:currency )?units?"
+    r"|(?:the )?(?:trading|local|store s) currency|(?:two|three|2|3) decimal(?:s| places))\b"
+    r"|\b(?:and )?(?:a|any) (?:third|fourth) decimal(?: place)? "
+    r"(?:is|marks|means) a (?:unit )?(?:derived|calculated) price\b"
+)
 _NOT_NAMING = _words("the and for per with all are not has any one each pack free")
 EVERY_WORD = frozenset().union(_NEUTRAL, _PROMOTION, _STAMP, _NOTES, *_PARTS.values(), *_COLUMNS.values(), {"store"})
 
@@ -112,8 +120,9 @@ def casts_doubt(text: str) -> bool:
 
 
 def says_nothing(text: str) -> bool:
-    """Whether a line among rows only introduces or counts them."""
-    return not re.search(r"\d[-/.,]\d", text) and all(word in _FILLER or word.isdigit() for word in words_of(text))
+    """Whether a line among rows only introduces them, counts them, or says how their figures are written."""
+    words = _NOTATION.sub("", " ".join(words_of(text))).split()
+    return not re.search(r"\d[-/.,]\d", text) and all(word in _FILLER or word.isdigit() for word in words)
 
 
 def naming_words(text: str) -> set[str]:

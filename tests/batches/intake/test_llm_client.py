@@ -24,6 +24,7 @@ GOOD = reply(*EXAMPLE)
 @pytest.fixture(autouse=True)
 def quick_backoff(monkeypatch):
     monkeypatch.setattr(client, "BACKOFF", lambda state: 0.01)
+    monkeypatch.setattr(client, "_refused", {})
 
 
 def ask(llm, *script, **settings):
@@ -47,6 +48,10 @@ def test_an_openai_compatible_request(llm):
     body, wanted = request["body"], request["body"]["response_format"]["json_schema"]
     assert (request["path"], request["headers"]["authorization"]) == ("/v1/chat/completions", f"Bearer {KEY}")
     assert (body["model"], body["max_completion_tokens"], wanted["strict"]) == ("test-model", 8192, True)
+    assert (body["temperature"], wanted["schema"]["properties"]["items"]["maxItems"]) == (0, 6)
+    assert wanted["schema"]["$defs"]["CopiedItem"]["properties"]["promotions"]["maxItems"] == 1
+    # A small model copies an example's promotion onto every item.
+    assert '"promotions": []' in body["messages"][0]["content"]
     # Strict mode wants every property required, and no others allowed.
     for shape in (wanted["schema"], *wanted["schema"]["$defs"].values()):
         assert (shape["required"], shape["additionalProperties"]) == (list(shape["properties"]), False)
@@ -59,6 +64,24 @@ def test_an_anthropic_request(llm):
     assert (request["path"], headers["x-api-key"], headers["anthropic-version"]) == ("/v1/messages", KEY, "2023-06-01")
     assert (body["max_tokens"], body["output_config"]["format"]["type"]) == (8192, "json_schema")
     assert [each["role"] for each in body["messages"]] == ["user"]
+    assert (body["temperature"], "maxItems" in json.dumps(body)) == (0, False)
+
+
+def options_sent(llm):
+    return [[name for name in ("temperature", "maxItems") if name in json.dumps(each["body"])] for each in llm.requests]
+
+
+def test_an_option_that_the_model_refuses_is_left_out_from_then_on(llm):
+    cold, unbounded = Raw(400, b'{"error": {"param": "temperature"}}'), Raw(422, b"'maxItems' is not permitted")
+    assert ask(llm, cold, unbounded, GOOD).items == ask(llm, GOOD).items
+    assert options_sent(llm) == [["temperature", "maxItems"], ["maxItems"], [], []]
+
+
+def test_an_error_that_only_echoes_the_request_costs_no_option(llm):
+    echo = Raw(400, b'Too long: {"temperature": 0, "maxItems": 6}')
+    assert "HTTP 400. Check" in refusal(llm, echo, echo)
+    assert ask(llm, GOOD).items
+    assert options_sent(llm) == [["temperature", "maxItems"], [], ["temperature", "maxItems"]]
 
 
 @pytest.mark.parametrize(
@@ -73,7 +96,10 @@ def test_an_anthropic_request(llm):
 )
 def test_a_base_url_as_people_give_it(provider, base, url):
     settings = {"PROVIDER": provider, "BASE_URL": base, "NAME": "m", "API_KEY": "k"}
-    assert request_for(configured({f"PRICEDESK_MODEL_{k}": v for k, v in settings.items()}), "").url == url
+    assert (
+        request_for(configured({f"PRICEDESK_MODEL_{k}": v for k, v in settings.items()}), planned(RECORD).pieces[0]).url
+        == url
+    )
 
 
 @pytest.mark.parametrize(

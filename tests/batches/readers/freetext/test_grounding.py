@@ -34,7 +34,11 @@ def test_a_true_copy_of_the_corpus_gets_every_status_in_every_layout(layout):
     cases, answers, held_back = [], {}, 0
     for record in generate():
         cases.append(case := case_of(record, layout))
-        reading = read(case.data, *honest(record, layout)(planned(case.data).pieces[0].text)["items"])
+        [piece] = planned(case.data).pieces
+        items = honest(record, layout)(piece.text)["items"]
+        assert len(items) <= piece.most_items
+        assert max(len(each["promotions"]) for each in items) <= piece.most_promotions
+        reading = read(case.data, *items)
         held_back += reading.needs_confirmation
         answers[case.name] = answer_of(check_record(reading.confirmed([]), SETTING))
     grades = grade(cases, answers)
@@ -54,7 +58,6 @@ def test_a_true_copy_of_the_corpus_gets_every_status_in_every_layout(layout):
         ("A-200", {"pos_price": None}, "leaves out the till price"),
         ("A-200", {"previous_price": None}, "leaves out the previous price"),
         ("A-200", {"batch_price": "2.10"}, '"2.10" for the batch price'),
-        ("A-200", {"shelf_confirmed_on": "2026-03-07"}, "for the tag's date"),
         ("A-200", {"shelf_price": "call Quillon"}, "gave something else for"),
         ("A-100", {"promotions": [{"scope": "in_store", "price": "1.49"}]}, "for the promotion price"),
         ("A-600", {"promotions": [{"scope": "all", "price": "3.99"}]}, "for the promotion price"),
@@ -65,6 +68,58 @@ def test_a_value_that_is_not_printed_there_leaves_its_item_not_determinable(ref,
     right, report = statuses(checked(RECORD, *EXAMPLE)), checked(RECORD, *altered(ref, **changes))
     assert statuses(report) == right | {ref: "not_determinable"}
     assert told in messages(report)
+
+
+@pytest.mark.parametrize("ref", ["A-200", "A-300"])
+@pytest.mark.parametrize("field", ["shelf_confirmed_on", "pos_activated_on", "digital_published_on"])
+def test_an_invented_date_is_dropped_and_reported_and_its_price_stays(ref, field):
+    report, undated = (checked(RECORD, *altered(ref, **{field: day})) for day in ("2031-01-01", None))
+    assert statuses(report) == statuses(checked(RECORD, *EXAMPLE))
+    assert answer_of(report) == answer_of(undated)
+    assert [problem.message.split(" for the ")[0] for problem in report.problems] == [
+        f'{ref}: The model gave "2031-01-01"'
+    ]
+
+
+@pytest.mark.parametrize(
+    ("change", "status"),
+    [
+        ("goes from 1.49 to 1.69", "not_determinable"),
+        ("was 1.49", "not_determinable"),
+        ("was 1.49 and stays 1.49", "aligned"),
+    ],
+)
+def test_one_figure_is_not_both_the_previous_and_the_batch_price(change, status):
+    reading = read(
+        f"A-100 {change}. The tag says 1.49. It scans at 1.49. Online it is 1.49.", item("A-100", *["1.49"] * 5)
+    )
+    report = check_record(reading.confirmed([]), SETTING)
+    assert statuses(report) == {"A-100": status}
+    assert ("for both the previous and the batch price" in messages(report)) == (status != "aligned")
+
+
+@pytest.mark.parametrize(
+    ("line", "doubts"),
+    [
+        ("Prices are given in the local currency's major unit, and a third decimal marks a unit-derived price.", False),
+        ("All prices in major units, to two decimal places", False),
+        ("Prices are stated in the trading currency", False),
+        ("Prices are stated in the trading currency's minor unit", True),
+        ("Prices are not stated in major units", True),
+        ("Prices are stated in major units, before tax", True),
+        ("Prices are stated in major units per kilo", True),
+        ("These are unit prices", True),
+    ],
+)
+def test_a_line_on_how_prices_are_written_holds_items_back_only_if_it_could_change_them(line, doubts):
+    reading = read(RECORD.replace("A-100", f"{line}\nA-100", 1), *EXAMPLE)
+    assert (reading.needs_confirmation, bool(reading.record.batch.problems)) == (doubts, doubts)
+
+
+def test_the_bounds_leave_room_for_plain_codes_and_every_promotion():
+    assert planned("APPLES, PEARS and 417 go to 1.99.").pieces[0].most_items == 3
+    offer = next(line for line in RECORD.splitlines() if "3.99" in line and "promo" in line)
+    assert planned(RECORD.replace(offer, "\n".join([offer] * 4))).pieces[0].most_promotions == 4
 
 
 def test_invented_items_are_dropped_and_left_out_ones_stay():
