@@ -184,11 +184,17 @@ class ItemGrounding:
             message = f"The model gave {_shown(copied)} for the {slot.label}, which is not printed as that."
             raise _Misread(message, self.home)
         if slot is Slot.BATCH and (was := self.taken.get(Slot.PREVIOUS)) and self._is_copy(slot, copied, was):
-            # A price that stays the same is printed twice in one sentence. Any other such figure is a surface's.
-            sentence = next(entry.span for entry in self.entries if entry.span.start <= was.start < entry.span.end)
-            if not (spans := [span for span in spans if span != was and sentence.start <= span.start < sentence.end]):
+            spans = [span for span in spans if self._restates(was, span)]
+            if not spans:
                 raise _Misread(f"The model gave {_shown(copied)} for both the previous and the batch price.", was)
         return min(spans, key=lambda span: span in self.taken.values())
+
+    def _restates(self, was: TextSpan, new: TextSpan) -> bool:
+        """A price that stays the same is printed twice running. Any other such figure may be a surface's."""
+        first, second = sorted((was, new))
+        between = TextSpan(first.end, second.start)
+        together = any(entry.span.start <= first.start < second.start < entry.span.end for entry in self.entries)
+        return together and not tokens.decimals_in(self.text, between) and not surfaces_in(between.of(self.text))
 
     def _may_hold(self, slot: Slot) -> list[RecordEntry]:
         """Where one sentence prices the tag and another the till, neither is evidence about the other."""

@@ -86,6 +86,8 @@ def test_an_invented_date_is_dropped_and_reported_and_its_price_stays(ref, field
     [
         ("goes from 1.49 to 1.69", "not_determinable"),
         ("was 1.49", "not_determinable"),
+        ("goes from 1.49 to 1.69, up from 1.49", "not_determinable"),
+        ("was 1.49, and its tag says 1.49", "not_determinable"),
         ("was 1.49 and stays 1.49", "aligned"),
     ],
 )
