@@ -10,6 +10,8 @@ ARCHIVE_DEPTH = 2
 ROWS = 2_000_000
 COLUMNS = 2_000
 SHEET_CELLS = 40_000_000
+# Sheets may span this many cells whatever they hold, and beyond that so many for each that is filled.
+SPARSE_CELLS, SPAN_FOR_EACH_CELL = 1_000_000, 20
 NESTING_DEPTH = 32
 LINE_CHARACTERS = 4 * MEGABYTE
 CODE_CHARACTERS = 100

@@ -16,6 +16,7 @@ from batches.readers.source import Refusal, Source
 
 GZIP = b"\x1f\x8b"
 ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 MAX_MEMBERS = 10_000
 # Only deflate is inflated a bounded piece at a time by zipfile.
 _BOUNDED_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
@@ -36,10 +37,30 @@ def unpack(source: Source) -> Source:
 
 
 def is_workbook(source: Source) -> bool:
+    return workbook_kind(source) is not None
+
+
+def workbook_kind(source: Source) -> str | None:
+    if source.data.startswith(OLD_OFFICE):
+        # The name of its main stream. An XLSX file under a password has this wrapping too, and no such stream.
+        return "xls" if any(name.encode("utf-16-le") in source.data for name in ("Workbook\0", "Book\0")) else None
     if not source.data.startswith(ZIP):
-        return False
+        return None
     with opened_zip(source) as archive:
-        return "xl/workbook.xml" in archive.namelist()
+        names = archive.namelist()
+        if "mimetype" in names:
+            with archive.open("mimetype") as stated:
+                return "ods" if b"opendocument.spreadsheet" in stated.read(100) else None
+        return "xlsx" if "xl/workbook.xml" in names else None
+
+
+def check_unpacked_size(source: Source) -> None:
+    """Of all of a ZIP's files together."""
+    allowance = limits.UNPACKED_BYTES
+    with opened_zip(source) as archive:
+        for member in archive.infolist():
+            with archive.open(member) as stream:
+                allowance -= sum(map(len, _chunks(source.name, stream, allowance)))
 
 
 @contextmanager
@@ -55,7 +76,7 @@ def opened_zip(source: Source) -> Iterator[zipfile.ZipFile]:
         yield archive
 
 
-def chunks(name: str, stream: IO[bytes] | gzip.GzipFile, allowance: int) -> Iterator[bytes]:
+def _chunks(name: str, stream: IO[bytes] | gzip.GzipFile, allowance: int) -> Iterator[bytes]:
     """Count what really comes out: an archive's own statement of size can be false."""
     while chunk := stream.read(limits.MEGABYTE):
         allowance -= len(chunk)
@@ -76,7 +97,7 @@ def _refusing_damage(name: str) -> Iterator[None]:
 def _measured(name: str, opener: Callable[[], IO[bytes] | gzip.GzipFile]) -> Source:
     # The first pass keeps nothing, so a bomb is refused in a megabyte of memory.
     with opener() as stream:
-        size = sum(map(len, chunks(name, stream, limits.UNPACKED_BYTES)))
+        size = sum(map(len, _chunks(name, stream, limits.UNPACKED_BYTES)))
     with opener() as stream:
         return Source(name, stream.read(size))
 
@@ -89,8 +110,8 @@ def _gunzipped(source: Source) -> Source:
 def _unzipped(source: Source) -> Source:
     with opened_zip(source) as archive:
         members = [member for member in archive.infolist() if not _is_clutter(member)]
-        if "mimetype" in archive.namelist():
-            raise Refusal(source.name, "This is an OpenDocument file. Save it as XLSX or CSV.")
+        if {"mimetype", "[Content_Types].xml"} & set(archive.namelist()):
+            raise Refusal(source.name, "This kind of office document is not read. Save the table as XLSX or CSV.")
         if len(members) != 1:
             held = ", ".join(member.filename for member in members[:5]) or "nothing"
             raise Refusal(

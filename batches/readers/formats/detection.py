@@ -7,10 +7,11 @@ from functools import partial
 from batches.readers.profiles import Profile
 from batches.readers.source import Problem, Refusal, Source
 
-from . import delimited, json_events, trees, workbook, xml_events
-from .archives import is_workbook, unpack
+from . import delimited, json_events, trees, xml_events
+from .archives import unpack, workbook_kind
 from .grid import Grid
 from .text import encoding_of, pieces
+from .workbooks import sheets
 
 _XML = re.compile(r"\s*<[?!A-Za-z_]")
 _HTML = re.compile(r"\s*<(?:!doctype html|html)", re.IGNORECASE)
@@ -20,8 +21,8 @@ _TWO_OBJECTS = re.compile(r"\s*\{[^\n]*\}[ \t]*\n\s*[^\s,\]}]")
 
 def grids(source: Source, profile: Profile) -> list[Grid]:
     source = unpack(source)
-    if is_workbook(source):
-        return workbook.grids(source, profile.sheet)
+    if kind := workbook_kind(source):
+        return sheets.grids(source, kind, profile.sheet)
 
     encoding = encoding_of(source, profile.encoding or xml_events.declared_encoding(source))
     head = next(text for text in pieces(source, encoding) if text.strip())

@@ -16,12 +16,14 @@ import chardet
 from batches.readers import limits
 from batches.readers.source import Refusal, Source
 
+from .archives import OLD_OFFICE
+
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _OTHER_KINDS = {
     b"%PDF": "a PDF",
     b"\x89PNG": "an image",
     b"\xff\xd8\xff": "an image",
-    b"\xd0\xcf\x11\xe0": "an old or password-protected Office file",
+    OLD_OFFICE: "an Office document or a password-protected workbook",
 }
 # The end of a DOS file and a terminal's colour codes, which chardet takes for signs of a binary file.
 _HARMLESS_CONTROLS = bytes.maketrans(b"\x1a\x1b", b"  ")

@@ -9,6 +9,7 @@ from zoneinfo import available_timezones
 from batches.readers.source import Refusal, quoted
 from batches.readers.values.closed_days import parse_closed_days
 from batches.readers.values.codes import tidy_code
+from batches.readers.values.errors import error_in, is_error
 
 from .catalogue import surfaces_named
 from .cells import Unusable, description_in
@@ -52,6 +53,8 @@ def read_stores(table: Table) -> list[StoreRow]:
 
 def _row(line: Line) -> StoreRow:
     printed = line.cells_in_place()
+    if failed := next(filter(is_error, printed.values()), None):
+        raise Unusable(f"{quoted(failed)} {error_in(failed)}.")
     cells = {name: description_in(text)[:100] for name, text in printed.items()}
     code = tidy_code(cells.pop("store"))
     if not STORE_CODE.fullmatch(code):

@@ -12,10 +12,11 @@ import polars as pl
 from batches.readers import limits
 from batches.readers.formats.text import fold
 from batches.readers.profiles import Profile
-from batches.readers.roles import FIELDS, FieldKind, Role
+from batches.readers.roles import ALIAS_FIELDS, FIELDS, FieldKind, Role
 from batches.readers.source import Number, Problem, Refusal, Source, quoted
 from batches.readers.values.codes import are_plain_codes, tidy_code
 from batches.readers.values.dates import NotADate, UnclearDate, date_order, interval_ends, parse_date
+from batches.readers.values.errors import ERROR, error_in
 from batches.readers.values.prices import NotAPrice, decimal_mark, has_unclear_comma, parse_price
 from rulebooks.money import Money
 
@@ -94,6 +95,8 @@ class Table:
 def read_table(source: Source, role: Role, profile: Profile) -> Table:
     layout = find_layout(source, role, profile)
     table = _as_printed(source, layout, role, profile)
+    if role is not Role.STORES:
+        _leave_out_errors(table)
     _report_unread_dates(table, layout, profile)
     _settle_decimals(table, profile)
     _settle_date_orders(table, profile)
@@ -123,6 +126,22 @@ def _as_printed(source: Source, layout: Layout, role: Role, profile: Profile) ->
 def _references() -> pl.Expr:
     reference = descriptions_in(pl.col("batch_ref")).str.head(limits.CODE_CHARACTERS)
     return pl.when(pl.col("fault").is_null(), reference != "").then(reference)
+
+
+def _leave_out_errors(table: Table) -> None:
+    """A price, a date or a code that is an error spoils its item. In any other cell it hides what the row is for."""
+    for wanted in (each for each in FIELDS[table.role] if each.kind is FieldKind.TEXT and each.name in table.headers):
+        if wanted.name in ("item_ref", *ALIAS_FIELDS):
+            continue
+        cells = pl.col(wanted.name)
+        failed = cells.str.contains(f"(?i)^{ERROR}$")
+        if wanted.name in ("description", "aisle"):
+            table.frame = table.frame.with_columns(pl.when(~failed).then(cells).fill_null(""))
+            continue
+        for line, text in table.frame.filter(failed).select("line", cells).iter_rows():
+            message = f"{quoted(text)} in {wanted.name} {error_in(text)}. The row is left out."
+            table.problems.append(Problem(table.name, line, message))
+        table.frame = table.frame.filter(~failed)
 
 
 def _continue_headings(table: Table) -> None:

@@ -7,6 +7,8 @@ import polars as pl
 
 from batches.readers import limits
 
+from .errors import error_in
+
 GTIN_DIGITS = 14
 _SCIENTIFIC = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+|\d[.,]\d+[eE]\d+")
 _AROUND = " \t\n\r\xa0'‘’`"
@@ -27,6 +29,8 @@ def tidy_code(text: str) -> str:
 
 
 def check_code(code: str) -> None:
+    if error := error_in(code):
+        raise NotACode(error)
     if len(code) > limits.CODE_CHARACTERS:
         raise NotACode(f"is longer than the {limits.CODE_CHARACTERS} characters that a code may have")
     if _SCIENTIFIC.fullmatch(code):

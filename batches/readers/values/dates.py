@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from datetime import date, datetime, time, timedelta
 from functools import lru_cache
 
+from .errors import error_in
 from .prices import is_blank
 
 _MONTHS = (
@@ -60,6 +61,8 @@ def date_order(texts: Iterable[str]) -> str | None:
 @lru_cache(maxsize=4096)
 def parse_date(text: str, order: str | None = None) -> date | None:
     """Read one cell. A blank is None; anything else that is not a date raises NotADate."""
+    if error := error_in(text):
+        raise NotADate(error)
     text = _date_part(text)
     if is_blank(text) or _NO_DATE.fullmatch(text):
         return None

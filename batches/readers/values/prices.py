@@ -12,8 +12,10 @@ import polars as pl
 from batches.readers.source import Number
 from rulebooks.money import Money, currency, from_digits
 
+from .errors import error_in
+
 BLANKS = frozenset(
-    {"", "-", "--", "–", "—", "n/a", "na", "#n/a", "null", "none", "nan", "nil", "\\n", "-- not stated", "not stated"}
+    {"", "-", "--", "–", "—", "n/a", "na", "null", "none", "nan", "nil", "\\n", "-- not stated", "not stated"}
 )
 
 _DOLLARS = "USD CAD AUD NZD SGD HKD TWD MXN ARS CLP COP UYU DOP BRL BSD BBD BZD BMD FJD JMD NAD TTD XCD"
@@ -74,6 +76,8 @@ def parse_price(text: str, decimal: str = ".", currency_code: str = "") -> Money
         decimal = "."
     if is_blank(text):
         return None
+    if error := error_in(text):
+        raise NotAPrice(error)
     text = _tidy(text)
     text = _EACH.sub("", text)
     if len(text) > _MAX_CHARACTERS:

@@ -1,6 +1,7 @@
 import io
 import zipfile
 from datetime import date
+from pathlib import Path
 
 import xlsxwriter
 
@@ -12,6 +13,8 @@ from batches.readers.tables.table import read_table
 from rulebooks.money import Currency
 
 TODAY = date(2026, 3, 7)
+# Saved by LibreOffice.
+WORKBOOKS = Path(__file__).parent / "workbooks"
 
 
 def source(data, name="file"):
@@ -37,6 +40,22 @@ def workbook(*rows, first_cell=(0, 0), sheets=("Prices",)):
             for number, row in enumerate(rows):
                 sheet.write_row(first_cell[0] + number, first_cell[1], row)
     return file.getvalue()
+
+
+def ods(*rows):
+    """Each row is the XML of one."""
+    spaces = " ".join(f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text"))
+    sheet = f'<office:spreadsheet><table:table table:name="Prices">{"".join(rows)}</table:table></office:spreadsheet>'
+    content = f"<office:document-content {spaces}><office:body>{sheet}</office:body></office:document-content>"
+    kind = "application/vnd.oasis.opendocument.spreadsheet"
+    return zipped({"mimetype": kind, "META-INF/manifest.xml": "<manifest/>", "content.xml": content})
+
+
+def ods_row(*cells, times=1):
+    """A cell is text, or its own XML."""
+    text = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    held = "".join(cell if cell.startswith("<") else text.format(cell) for cell in cells)
+    return f'<table:table-row table:number-rows-repeated="{times}">{held}</table:table-row>'
 
 
 def zipped(members):

@@ -10,7 +10,7 @@ from batches.readers.roles import Role
 from batches.readers.source import Refusal
 from batches.readers.tables.table import read_table
 
-from .helpers import price_list, read, source, workbook, zipped
+from .helpers import WORKBOOKS, ods, ods_row, price_list, read, source, workbook, zipped
 
 CLEAN = "sku,name,price\n0017,Crème fraîche,1.20\nB-2,Bowl,1299.00\n"
 PRICES = {"0017": "1.20", "B-2": "1299.00"}
@@ -49,6 +49,8 @@ SAVED_AS = {
     "XLSX": workbook(["Prices"], [], ["SKU", "Price"], ["0017", 1.1 + 0.1], ["B-2", 1299], first_cell=(2, 1)),
     "XLSX with text among numbers": workbook(["SKU", "Price"], ["0017", "1,20"], ["B-2", 1299.0]),
     "XLSX in a ZIP": zipped({"a.xlsx": workbook(["SKU", "Price"], ["0017", 1.2], ["B-2", 1299])}),
+    "XLS": (WORKBOOKS / "clean.xls").read_bytes(),
+    "ODS": ods(ods_row("SKU", "Price"), ods_row("0017", "1.20"), ods_row("B-2", "1299")),
     "XML": XML,
     "XML after a blank line": f'\n<?xml version="1.0" encoding="UTF-16"?>{XML}',
     "JSON": '[{"sku": "0017", "price": 1.20}, {"price": "1299", "sku": "B-2"}]',

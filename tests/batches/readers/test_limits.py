@@ -56,7 +56,7 @@ def test_the_size_limit(monkeypatch):
         ('<!DOCTYPE r [<!ENTITY a "1"><!ENTITY b "&a;&a;">]><r><i><sku>A</sku><price>&b;</price></i></r>', "entities"),
         ('<!DOCTYPE r [<!ENTITY a SYSTEM "prices.txt">]><r><i><sku>A</sku><price>&a;</price></i></r>', "entities"),
         ("sku,price\n" + "x" * 5 * limits.MEGABYTE, "too long"),
-        (workbook(["sku", "price"], first_cell=(1_000_000, 16_000)), "spans more"),
+        (workbook(["sku", "price"], first_cell=(1_000_000, 16_000)), "mostly empty"),
     ],
     ids=["json", "xml", "archives", "entities", "external entity", "long line", "far cell"],
 )

@@ -1,0 +1,1 @@
+"""XLSX, ODS and XLS."""
