@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from batches.models import Feed, SourceFile, Store
 from batches.readers.source import Problem, Refusal, quoted
-from batches.readers.tables.places import Place, by_place, rejoined
+from batches.readers.tables.places import Place, at_locations, by_place, rejoined
 from batches.readers.tables.table import Table
 from batches.readers.values.names import store_in_name
 
@@ -99,6 +99,7 @@ def share_out(table: Table, stores: Sequence[Store], *, blank_means_all: bool) -
     """A row is for the active stores that fit all that it names. Stores that get the same rows have one share."""
     if not (active := [store for store in stores if store.active]):
         raise Refusal(table.name, "The file is only for stores that are no longer active.")
+    table = at_locations(table, {store.code: store.name for store in active})
     groups = by_place(table)
     if not any(map(any, groups)):
         return [Share(active, replace(table, problems=[]), "")], []

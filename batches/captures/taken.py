@@ -42,6 +42,11 @@ class TakenTime:
     def price_day(self) -> date:
         return clock.local_day(self.holds_from, self.zone)
 
+    def price_hour(self, stores: Sequence[Store]) -> time:
+        """The time of day that the prices are for: when they were taken, or else when the doors open."""
+        opens_at = min(store.opens_at for store in stores)
+        return max(self.holds_from.astimezone(self.zone).time(), opens_at).replace(tzinfo=self.zone)
+
     def is_same_as(self, other: datetime) -> bool:
         if self.exact:
             return other == self.at

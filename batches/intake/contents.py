@@ -162,7 +162,7 @@ class Contents:
                 )
                 raise Refusal(file.name, message)
             taken = TakenTime.of(file, stores)
-            prices = read_prices(rows, currency_of(stores, file.name), taken.price_day)
+            prices = read_prices(rows, currency_of(stores, file.name), taken.price_day, taken.price_hour(stores))
             self.report(file, prices.problems, store_code)
             self.captures += draft_captures(file, surface, prices, [None] if chain_wide else stores, taken, rows)
 

@@ -24,7 +24,8 @@ from batches.lib import clock, storage
 from batches.lib.bulk import among
 from batches.models import Access, Feed, Job, SavedProfile, SourceFile, Store, Upload
 from batches.readers import limits
-from batches.readers.profiles import PRESETS, Profile
+from batches.readers.presets import PRESETS
+from batches.readers.profiles import Profile
 from batches.readers.records.record import Reader
 from batches.readers.roles import SURFACE_ROLES, Role
 from batches.readers.source import Refusal

@@ -7,7 +7,8 @@ from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models import Q
 
-from batches.readers.profiles import PRESETS, InvalidProfile, Profile
+from batches.readers.presets import PRESETS
+from batches.readers.profiles import InvalidProfile, Profile
 from batches.readers.records.record import Reader
 from batches.readers.roles import SURFACE_ROLES, Role
 from batches.readers.values.names import InvalidPattern, compile_pattern

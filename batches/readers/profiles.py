@@ -14,6 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from batches.readers.formats.text import read_toml
 
+from .presets import PRESETS
 from .roles import ALL_FIELDS
 from .source import Refusal, Source, quoted
 
@@ -44,6 +45,8 @@ class Profile:
     key: Literal["text", "gtin"] = "text"
     record: Annotated[str, MinLen(1)] | None = None
     sheet: Annotated[str, MinLen(1)] | None = None
+    # Whose prices to take from an export that has each location's or store view's.
+    location: Annotated[str, MinLen(1)] | None = None
     # A header, a position counted from 1, or "" for a column that must not be read.
     columns: Mapping[FieldName, str | Annotated[int, Ge(1)]] = field(default_factory=dict)
 
@@ -59,44 +62,6 @@ class Profile:
         return tomli_w.dumps(self.to_settings()).strip()
 
 
-# For each field, the headers that the vendor uses; the first that a file has is taken.
-PRESETS: dict[str, dict[str, tuple[str, ...]]] = {
-    "google-merchant": {
-        "item_ref": ("id",),
-        "price": ("price",),
-        "sale_price": ("sale_price",),
-        "sale_from": ("sale_price_effective_date",),
-        "sale_to": ("sale_price_effective_date",),
-        "description": ("title",),
-        "store": ("store_code",),
-    },
-    "shopify": {
-        "item_ref": ("Variant SKU", "SKU"),
-        "price": ("Variant Price", "Price"),
-        "description": ("Title",),
-    },
-    "woocommerce": {
-        "item_ref": ("SKU",),
-        "price": ("Regular price",),
-        "sale_price": ("Sale price",),
-        "sale_from": ("Date sale price starts",),
-        "sale_to": ("Date sale price ends",),
-        "description": ("Name",),
-    },
-    "square": {
-        "item_ref": ("SKU",),
-        "price": ("Price",),
-        "description": ("Item Name",),
-    },
-    "magento": {
-        "item_ref": ("sku",),
-        "price": ("price",),
-        "sale_price": ("special_price",),
-        "sale_from": ("special_price_from_date", "special_from_date"),
-        "sale_to": ("special_price_to_date", "special_to_date"),
-        "description": ("name",),
-    },
-}
 _EXPECTED = {
     "preset": f"one of: {' '.join(PRESETS)}",
     "encoding": "the name of an encoding, such as utf-8 or windows-1250",
@@ -106,6 +71,7 @@ _EXPECTED = {
     "key": "one of: text gtin",
     "record": "text in quotes",
     "sheet": "text in quotes",
+    "location": "text in quotes",
     "columns": "a table, under the heading [columns]",
 }
 

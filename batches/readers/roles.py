@@ -252,3 +252,8 @@ SURFACE_ROLES = (Role.SHELF, Role.POS, Role.DIGITAL)
 # The tables that one check can be given.
 CHECK_ROLES = (Role.BATCH, *SURFACE_ROLES, Role.PROMOTIONS, Role.CATALOGUE)
 ALL_FIELDS = tuple(dict.fromkeys(field.name for fields in FIELDS.values() for field in fields))
+
+
+def number_flag(name: str) -> str:
+    """The column that says which of a price field's cells their format marks as a `Number`."""
+    return f"{name}_is_number"

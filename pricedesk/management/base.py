@@ -13,7 +13,8 @@ from django.core.management.base import BaseCommand, CommandError
 
 from batches.intake.llm.config import NotConfigured
 from batches.readers import limits
-from batches.readers.profiles import PRESETS, Profile, read_profile
+from batches.readers.presets import PRESETS
+from batches.readers.profiles import Profile, read_profile
 from batches.readers.records.record import Reader
 from batches.readers.roles import CHECK_ROLES, Role
 from batches.readers.source import Problem, Refusal, Source

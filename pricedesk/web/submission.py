@@ -12,7 +12,7 @@ from batches.captures.routing import zone_of
 from batches.intake.submit import Incoming, Submission, profile_named
 from batches.models import Access, Feed, SavedProfile, Store
 from batches.readers import limits
-from batches.readers.profiles import PRESETS
+from batches.readers.presets import PRESETS
 from batches.readers.records.record import Reader
 from batches.readers.roles import CHECK_ROLES, Role
 from pricedesk.accounts.models import User

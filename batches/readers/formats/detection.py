@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from functools import partial
 
+from batches.readers.presets import google
 from batches.readers.profiles import Profile
 from batches.readers.source import Problem, Refusal, Source
 
@@ -38,4 +39,5 @@ def grids(source: Source, profile: Profile) -> list[Grid]:
     else:
         kind, events = "json", partial(json_events.events, source, encoding)
     found = trees.grids(source.name, events, {"format": kind, "encoding": encoding}, profile.record)
-    return [replace(grid, problems=problems) for grid in found]
+    preset = "google-merchant" if kind == "xml" and google.NAMESPACE in head else None
+    return [replace(grid, problems=problems, preset=preset) for grid in found]

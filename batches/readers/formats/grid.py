@@ -34,5 +34,7 @@ class Grid:
     # Rows that the format itself could not deliver, known once `rows` has run out.
     problems: list[Problem] = field(default_factory=list)
     ends_mid_line: bool = False
+    # The vendor whose namespace the file declares.
+    preset: str | None = None
     # A faster way to the same rows, given their usual width. It gives None for a file that it does not suit.
     even_rows: Callable[[int], EvenRows | None] = lambda _width: None

@@ -6,6 +6,7 @@ from pyexpat import ErrorString, ExpatError, ParserCreate
 from typing import NoReturn
 
 from batches.readers import limits
+from batches.readers.presets import google
 from batches.readers.profiles import InvalidProfile, Profile
 from batches.readers.source import Refusal, Source
 
@@ -50,6 +51,7 @@ class _XmlReader:
     def __init__(self, name: str) -> None:
         self.name = name
         self.skipped_lines = 0
+        self.is_google_atom = False
         self.ready: list[Event] = []
         self.leaf: tuple[str, dict[str, str], int] | None = None
         self.text = ""
@@ -72,7 +74,11 @@ class _XmlReader:
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         if self.leaf:
             self.open(*self.leaf)
-        self.leaf, self.text = (_local(tag), attributes, self.line), ""
+        if tag == "feed":
+            self.is_google_atom = any(google.NAMESPACE in value for value in attributes.values())
+        # In Google's Atom feed, a bare id is the entry's address, and g:id the item's code.
+        name = "atom_id" if tag == "id" and self.is_google_atom else _local(tag)
+        self.leaf, self.text = (name, attributes, self.line), ""
 
     def characters(self, text: str) -> None:
         if self.leaf and len(self.text) < limits.LINE_CHARACTERS:

@@ -47,9 +47,9 @@ def has_too_many_rows(layout: Layout, role: Role) -> bool:
 
 def _plain_and_other_rows(layout: Layout, role: Role) -> tuple[pl.DataFrame, Iterable[Row]]:
     """A plain row cannot be a blank, a repeated header or a slipped one, so it need not be looked at."""
-    positions, code_at = layout.match.positions, layout.match.positions.get(FIELDS[role][0].name)
+    positions, code_at = layout.positions, layout.match.positions.get(FIELDS[role][0].name)
     if code_at is None or not (split := layout.grid.even_rows(len(layout.headers))):
-        return with_all_fields(pl.DataFrame({"line": []}), role).clear(), layout.body()
+        return with_all_fields(pl.DataFrame(schema=dict.fromkeys(["line", *positions], pl.String)), role), layout.body()
     plain = pl.nth(code_at).str.contains(r"\w") & (pl.nth(code_at) != layout.headers[code_at])
     if spills := _unnamed_column_after_price(layout):
         plain &= pl.nth(spills) == ""
@@ -62,7 +62,7 @@ def _plain_and_other_rows(layout: Layout, role: Role) -> tuple[pl.DataFrame, Ite
 
 def _lines(layout: Layout, role: Role, rows: Iterable[Row], plain_lines: pl.Series) -> Iterator[Line]:
     """`plain_lines` holds the numbers of the body's other rows."""
-    positions, headers = layout.match.positions, layout.headers
+    positions, headers = layout.positions, layout.headers
     width = len(headers)
     repeated_header, key = {name: headers[at] for name, at in positions.items()}, FIELDS[role][0].name
     named_at, spills = positions.get("description"), _unnamed_column_after_price(layout)

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from batches.readers.formats.text import fold
-from batches.readers.profiles import PRESETS, Profile
-from batches.readers.roles import FIELDS, Field, FieldKind, Role
+from batches.readers.presets import PRESETS, recognised
+from batches.readers.profiles import Profile
+from batches.readers.roles import FIELDS, SURFACE_ROLES, Field, FieldKind, Role
 from batches.readers.source import quoted
 from rulebooks.money import currency
 
@@ -26,10 +27,16 @@ class ColumnMatch:
     positions: dict[str, int] = field(default_factory=dict)
     faults: list[str] = field(default_factory=list)
     named: int = 0
+    # The profile's, or the one that the headers show. With it come the columns that its rules read, by header.
+    preset: str | None = None
+    extras: dict[str, int] = field(default_factory=dict)
 
 
-def match_columns(headers: Sequence[str], role: Role, profile: Profile) -> ColumnMatch:
-    match = ColumnMatch()
+def match_columns(headers: Sequence[str], role: Role, profile: Profile, declared: str | None = None) -> ColumnMatch:
+    """`declared` is the preset that the file itself names."""
+    match, keys = ColumnMatch(preset=profile.preset), [_key(header) for header in headers]
+    if not profile.preset and role in SURFACE_ROLES and profile.columns.keys().isdisjoint(("item_ref", "price")):
+        match.preset = declared or recognised(set(keys))
     fields = FIELDS[role]
     for wanted in fields:
         if column := profile.columns.get(wanted.name):
@@ -37,13 +44,15 @@ def match_columns(headers: Sequence[str], role: Role, profile: Profile) -> Colum
         elif column == "" and wanted.required and not wanted.stand_ins:
             match.faults.append(f"The profile leaves {wanted.name} unread, but it is needed.")
 
-    keys = [_key(header) for header in headers]
     # Whether a field is needed is known only once its stand-ins have been looked for.
     for wanted in sorted(fields, key=lambda wanted: bool(wanted.stand_ins)):
         if wanted.name not in profile.columns:
-            _take_usual(match, wanted, _tiers(wanted, profile.preset), headers, keys)
+            _take_usual(match, wanted, _tiers(wanted, role, match.preset, bool(profile.preset)), headers, keys)
         elif profile.columns[wanted.name] == "" and wanted.stand_ins:
             _note_missing(match, wanted)
+    if match.preset and role in SURFACE_ROLES and (extras := PRESETS[match.preset].extras):
+        free = (at for at in range(len(headers)) if at not in match.positions.values())
+        match.extras = {headers[at].strip(): at for at in free if re.fullmatch(extras, fold(headers[at]))}
     return match
 
 
@@ -104,10 +113,14 @@ def _tie(wanted: Field, found: list[int], headers: Sequence[str]) -> str:
 
 
 @cache
-def _tiers(wanted: Field, preset: str | None) -> tuple[frozenset[str], ...]:
-    if preset:
-        return tuple(frozenset({fold(name)}) for name in PRESETS[preset].get(wanted.name, ()))
-    return tuple(frozenset(map(fold, tier.split(","))) for tier in wanted.names)
+def _tiers(wanted: Field, role: Role, preset: str | None, chosen: bool) -> tuple[frozenset[str], ...]:
+    """A preset that was not chosen, but recognised, hides none of the usual names."""
+    usual = tuple(frozenset(map(fold, tier.split(","))) for tier in wanted.names)
+    if not preset:
+        return usual
+    vendor = PRESETS[preset]
+    names = vendor.columns.get(wanted.name, ()) if role is Role.DIGITAL or wanted.name not in vendor.online_only else ()
+    return tuple(frozenset({fold(name)}) for name in names) + (() if chosen else usual)
 
 
 def currency_in(header: str) -> str:

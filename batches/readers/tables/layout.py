@@ -9,6 +9,7 @@ from batches.readers import limits
 from batches.readers.formats import detection as formats
 from batches.readers.formats.grid import Grid, Row
 from batches.readers.formats.text import fold
+from batches.readers.presets.preset import extra
 from batches.readers.profiles import Profile
 from batches.readers.roles import FIELDS, Role
 from batches.readers.source import Refusal, Source
@@ -29,6 +30,11 @@ class Layout:
     has_header: bool = True
     # Where no header is known by name: how many of the first rows are equally wide.
     regular_rows: int = 0
+
+    @property
+    def positions(self) -> dict[str, int]:
+        """Of all that is read: the fields, and what a preset's rules ask for."""
+        return self.match.positions | {extra(header): at for header, at in self.match.extras.items()}
 
     def body(self) -> Iterator[Row]:
         return dropwhile(lambda row: row[0] <= self.line, self.grid.rows())
@@ -77,7 +83,7 @@ def _layout(source: Source, grid: Grid, role: Role, profile: Profile) -> Layout 
         needed = [wanted.name for wanted in FIELDS[role] if wanted.required]
         return Layout(grid, needed, 0, match_columns(needed, role, Profile()))
     if grid.headers is not None:
-        return Layout(grid, grid.headers, 0, match_columns(grid.headers, role, profile))
+        return Layout(grid, grid.headers, 0, match_columns(grid.headers, role, profile, grid.preset))
 
     top = list(islice((row for row in grid.rows() if _filled(row[1])), HEADER_SEARCH_ROWS))
     if not top:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from batches.readers.roles import FIELDS, FieldKind, Role
+from batches.readers.presets.preset import extra
+from batches.readers.roles import FIELDS, FieldKind, Role, number_flag
 from batches.readers.source import Number
 
 from .cells import Unusable
@@ -27,20 +28,17 @@ class Line(NamedTuple):
         return self.cells
 
 
-def number_flag(name: str) -> str:
-    """The column that says which of a price field's cells their format marks as a `Number`."""
-    return f"{name}_is_number"
-
-
 def with_all_fields(cells: pl.DataFrame, role: Role) -> pl.DataFrame:
-    """`cells` has `line`, and any of the other columns."""
+    """`cells` has `line`, any of the other columns, and any that a preset's rules read."""
+    extras = [name for name in cells.columns if name.startswith(extra("")) and not name.endswith(number_flag(""))]
     lacking = {
         "fault": pl.lit(None, pl.String),
         **{wanted.name: pl.lit("") for wanted in FIELDS[role]},
         **{number_flag(wanted.name): pl.lit(False) for wanted in FIELDS[role] if wanted.kind is FieldKind.PRICE},
+        **{number_flag(name): pl.lit(False) for name in extras},
     }
     columns = (pl.col(name) if name in cells else blank.alias(name) for name, blank in lacking.items())
-    return cells.select(pl.col("line").cast(pl.Int64), *columns)
+    return cells.select(pl.col("line").cast(pl.Int64), *columns, *extras)
 
 
 def frame_of_lines(lines: Sequence[Line], role: Role) -> pl.DataFrame:

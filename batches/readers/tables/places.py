@@ -1,6 +1,6 @@
 """Whom a table's rows are for: a store, a price zone, a region, or all."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
@@ -8,11 +8,14 @@ from typing import NamedTuple
 import polars as pl
 
 from batches.readers import limits
+from batches.readers.roles import SURFACE_ROLES
 from batches.readers.source import Refusal, quoted
 from batches.readers.values.codes import tidy_code
 
 from .cells import description_in, parse_each
 from .table import Table
+
+_LISTED = 20
 
 
 class Place(NamedTuple):
@@ -72,23 +75,43 @@ def rejoined(table: Table, parts: list[pl.DataFrame]) -> Table:
     return replace(table, frame=pl.concat(parts).sort("index").drop("index"), problems=[])
 
 
+def at_locations(table: Table, stores: Mapping[str, str]) -> Table:
+    """Give each store, by its code or its name, the rows of its own location in a vendor's export."""
+    rows = {code: own for code, name in stores.items() if (own := table.rows_at(code, name)) is not None}
+    if not rows:
+        return table
+    for_others = {} if "store" in table.headers else dict.fromkeys(stores, table.frame.lazy())
+    return table.as_stores(for_others | rows)
+
+
 def rows_for(table: Table, store: str | None = None, zone: str | None = None, region: str | None = None) -> Table:
     """The rows that apply to one store. One store's price must never answer for another's, nor one zone's."""
+    table = at_locations(table, {store: ""} if store else {})
     given = dict(zip(Place._fields, (store, zone, region), strict=True))
     for kind in (kind for kind in given if kind in table.headers):
         if (name := given[kind]) is not None:
             fitting = [text for text in table.distinct(kind) if name_in(text).casefold() in ("", name.casefold())]
+            if kind == "store" and not fitting and table.role in SURFACE_ROLES and table.frame.height:
+                message = f"The file has no row for store {name}. It has {_some(_named(table, kind))}."
+                raise Refusal(table.name, message)
             table = table.only(pl.col(kind).is_in(fitting))
     for kind in (kind for kind in given if kind in table.headers and given[kind] is None):
         # Beside a store's code, a zone or a region only describes that store.
         deciding = table if kind == "store" else table.only(names(table, "store") == "")
-        found = {name.casefold(): name for name in sorted(map(name_in, deciding.distinct(kind)))}
-        listed = [name for name in found.values() if name]
+        listed = _named(deciding, kind)
         if len(listed) > 1:
-            message = f"The file covers {len(listed)} {kind}s ({', '.join(listed[:5])}). Choose one with --{kind}."
+            message = f"The file covers {len(listed)} {kind}s ({_some(listed)}). Choose one with --{kind}."
             raise Refusal(table.name, message)
         # Its rows would win over those for all, whichever store is meant.
-        if listed and "" in found and "zone" in table.frame:
+        if listed and "" in map(name_in, deciding.distinct(kind)) and "zone" in table.frame:
             message = f"Some rows are for {kind} {listed[0]} alone. Say which {kind} is meant with --{kind}."
             raise Refusal(table.name, message)
     return table
+
+
+def _named(table: Table, kind: str) -> list[str]:
+    return list({name.casefold(): name for name in sorted(map(name_in, table.distinct(kind))) if name}.values())
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:_LISTED]) + (" and more" if len(names) > _LISTED else "")

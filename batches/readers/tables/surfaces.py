@@ -1,6 +1,6 @@
 """Read a table of one surface's prices."""
 
-from datetime import date
+from datetime import date, time
 
 import polars as pl
 
@@ -11,16 +11,17 @@ from batches.readers.values.prices import are_blank
 from .cells import as_printed, check_priced_in, descriptions_in, parse_each
 from .headers import currency_in
 from .price_lists import SCHEMA, PriceList, as_of
+from .sales import NOON, sale_days, sale_prices, sale_unit
 from .table import Table
 
 
-def read_prices(table: Table, currency_code: str, day: date) -> PriceList:
-    """`day` is the local day that sale dates are held against."""
+def read_prices(table: Table, currency_code: str, day: date, hour: time = NOON) -> PriceList:
+    """`day` is the local day that sale dates are held against, and `hour` the time, where a sale has one."""
     problems = list(table.problems)
     if table.frame.is_empty():
         message = "The file has no rows, so it prices nothing."
         problems.append(Problem(table.name, table.detected["header_line"], message))
-    rows = as_of(_without_sales_in_force(table, _parsed(table, currency_code)), day)
+    rows = as_of(_without_sales_in_force(table, _parsed(table, currency_code, hour)), day)
 
     named, spoiled = pl.col("code_fault").is_null() & (pl.col("code") != ""), pl.col("spoiled")
     problems += table.problems_in(
@@ -33,14 +34,15 @@ def read_prices(table: Table, currency_code: str, day: date) -> PriceList:
     return PriceList.of(table.name, table.key, rows.select(SCHEMA.names()), problems)
 
 
-def _parsed(table: Table, currency_code: str) -> pl.DataFrame:
+def _parsed(table: Table, currency_code: str, hour: time) -> pl.DataFrame:
     """Each row's values and faults. A `row_fault` spoils it on any day."""
     code, stamp = table.codes(), table.days("stamped_on")
     regular, sale = table.prices("price", currency_code), table.prices("sale_price", currency_code)
-    starts, ends = table.days("sale_from"), table.days("sale_to")
+    sale = sale._replace(value=sale_prices(table, regular.value, sale.value, currency_code))
+    starts, ends = sale_days(table, "sale_from", hour), sale_days(table, "sale_to", hour)
     # A tag shows what was printed, whatever the dates say.
-    dated = (sale.value > 0) & (table.role is not Role.SHELF)
-    priced = (sale.value > 0) | regular.value.is_not_null()
+    dated = sale.value.is_not_null() & (table.role is not Role.SHELF)
+    priced = sale.value.is_not_null() | regular.value.is_not_null()
     sale_fault = pl.coalesce(sale.fault, pl.when(dated).then(pl.coalesce(starts.fault, ends.fault)))
     nameless = (code.value == "") & ~(are_blank(pl.col("price")) & are_blank(pl.col("sale_price")))
     # In a row that has slipped, a cell could be from a column that is not meant to be shown.
@@ -52,8 +54,8 @@ def _parsed(table: Table, currency_code: str) -> pl.DataFrame:
         stamped_on=stamp.value,
         regular_price=regular.value,
         regular_printed=in_place.then(as_printed(pl.col("price"))).fill_null(""),
-        sale_price=pl.when(sale.value > 0).then(sale.value),
-        sale_printed=in_place.then(as_printed(pl.col("sale_price"))).fill_null(""),
+        sale_price=sale.value,
+        sale_printed=in_place.then(as_printed(pl.col("sale_price")) + sale_unit(table)).fill_null(""),
         sale_from=pl.when(dated).then(starts.value),
         sale_to=pl.when(dated).then(ends.value),
         code_fault=pl.when(nameless).then(pl.lit("The row has a price but no item code.")).otherwise(code.fault),

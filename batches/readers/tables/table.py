@@ -1,7 +1,7 @@
 """A file's mapped cells, as printed. Columns that are not mapped go no further than this."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import partial
@@ -11,8 +11,10 @@ import polars as pl
 
 from batches.readers import limits
 from batches.readers.formats.text import fold
+from batches.readers.presets import PRESETS
+from batches.readers.presets.preset import Export, Preset
 from batches.readers.profiles import Profile
-from batches.readers.roles import ALIAS_FIELDS, FIELDS, FieldKind, Role
+from batches.readers.roles import ALIAS_FIELDS, FIELDS, SURFACE_ROLES, FieldKind, Role, number_flag
 from batches.readers.source import Number, Problem, Refusal, Source, quoted
 from batches.readers.values.codes import are_plain_codes, tidy_code
 from batches.readers.values.dates import NotADate, UnclearDate, date_order, interval_ends, parse_date
@@ -22,9 +24,12 @@ from rulebooks.money import Money
 
 from .body import has_too_many_rows, read_body
 from .cells import ParsedColumn, Unusable, code_in, descriptions_in, parse_each
+from .headers import listed
 from .layout import Layout, best_layout, find_layout
-from .lines import Line, lines_in, number_flag
+from .lines import Line, lines_in
 
+# Stands for the header of a store column that a file spreads over many.
+_LOCATION = "location"
 _DATE_HEADER = re.compile(r"date|datum|until|expir|valid|end$|^end|^bis$")
 
 
@@ -42,6 +47,9 @@ class Table:
     unmapped: int
     decimals: dict[str, str] = field(default_factory=dict)
     date_orders: dict[str, str | None] = field(default_factory=dict)
+    preset: Preset | None = None
+    # The rows for each of the locations that a vendor's export has prices for.
+    by_location: Mapping[str, pl.LazyFrame] = field(default_factory=dict)
 
     @property
     def lines(self) -> Iterator[Line]:
@@ -49,6 +57,18 @@ class Table:
 
     def only(self, wanted: pl.Expr) -> Self:
         return replace(self, frame=self.frame.filter(wanted))
+
+    def rows_at(self, *names: str) -> pl.LazyFrame | None:
+        """Of the location that goes by one of a store's names."""
+        found = {fold(location).lstrip("0"): rows for location, rows in self.by_location.items()}
+        return next((found[key] for name in names if name and (key := fold(name).lstrip("0")) in found), None)
+
+    def as_stores(self, rows: Mapping[str, pl.LazyFrame]) -> Self:
+        """A table with a store column, from the rows for each store."""
+        frame = pl.concat(own.with_columns(store=pl.lit(code)) for code, own in rows.items()).head(limits.ROWS + 1)
+        if (whole := frame.collect()).height > limits.ROWS:
+            raise limits.too_many_rows(self.name)
+        return replace(self, frame=whole, headers={"store": _LOCATION} | self.headers, by_location={})
 
     def distinct(self, name: str) -> list[str]:
         return self.frame[name].unique().to_list() if name in self.headers else [""]
@@ -61,7 +81,7 @@ class Table:
 
     def day(self, name: str, text: str) -> date | None:
         try:
-            return parse_date(_date_text(name, text), self.date_orders[name])
+            return parse_date(date_text(name, text), self.date_orders[name])
         except NotADate as error:
             raise Unusable(f"{quoted(text)} in {name} {error}.") from None
 
@@ -98,8 +118,13 @@ def read_table(source: Source, role: Role, profile: Profile) -> Table:
     if role is not Role.STORES:
         _leave_out_errors(table)
     _report_unread_dates(table, layout, profile)
-    _settle_decimals(table, profile)
-    _settle_date_orders(table, profile)
+    all_texts = table
+    if layout.match.preset and role in SURFACE_ROLES:
+        printed = table.frame
+        _follow_vendor(table, layout.match.preset, list(layout.match.extras), profile.location)
+        all_texts = replace(table, frame=pl.concat([printed, table.frame], how="diagonal"))
+    _settle_decimals(all_texts, profile)
+    _settle_date_orders(all_texts, profile)
     if role is Role.BATCH:
         _continue_headings(table)
     return table
@@ -126,6 +151,25 @@ def _as_printed(source: Source, layout: Layout, role: Role, profile: Profile) ->
 def _references() -> pl.Expr:
     reference = descriptions_in(pl.col("batch_ref")).str.head(limits.CODE_CHARACTERS)
     return pl.when(pl.col("fault").is_null(), reference != "").then(reference)
+
+
+def _follow_vendor(table: Table, preset: str, extras: list[str], location: str | None) -> None:
+    table.preset, table.detected["preset"] = PRESETS[preset], preset
+    rows, table.by_location = table.preset.rules(Export(table.frame.lazy(), table.role, extras))
+    if location:
+        if (rows := table.rows_at(location)) is None:
+            there = listed(list(table.by_location)) or "none"
+            raise Refusal(table.name, f"The profile's location is {quoted(location)}, and the file has {there}.")
+        table.by_location = {}
+    if rows is None:
+        table.frame = table.as_stores(table.by_location).frame
+        table.headers["store"] = _LOCATION
+        return
+    # Such as a row for one more of a product's pictures.
+    is_empty = pl.all_horizontal(pl.col(name) == "" for name in table.headers) & pl.col("fault").is_null()
+    table.frame = rows.filter(~is_empty).collect()
+    if table.by_location or location:
+        table.headers.pop("store", None)
 
 
 def _leave_out_errors(table: Table) -> None:
@@ -213,7 +257,7 @@ def _dates_decide(table: Table) -> pl.Expr:
     return pl.lit(True)
 
 
-def _date_text(name: str, text: str) -> str:
+def date_text(name: str, text: str) -> str:
     return interval_ends(text)[name == "sale_to"] if name in ("sale_from", "sale_to") else text
 
 

@@ -188,12 +188,12 @@ def test_a_broken_json_line_costs_only_itself():
     [
         (
             "google-merchant",
-            "id\tprice\tsale_price\tsale_price_effective_date\nA\t9 USD\t5 USD\t2026-03-01T08:00Z/2026-03-07T09:00Z\n",
+            "id\tprice\tsale_price\tsale_price_effective_date\nA\t9 USD\t5 USD\t2026-03-01T08:00Z/2026-03-07T19:00Z\n",
         ),
         ("shopify", "Handle,Variant SKU,Variant Price,Variant Compare At Price\nh,A,5.00,9.00\nh,,,\n"),
         ("shopify", "URL handle,SKU,Price,Price / International\nh,A,5.00,9.00\n"),
         ("woocommerce", "ID,SKU,Regular price,Sale price,Date sale price ends\n7,A,5,3,2026-03-06 23:59:59\n"),
-        ("square", "Token,SKU,Price,Price Uptown\nT,A,5.00,9.00\n"),
+        ("square", "Token,SKU,Price,Price Uptown\nT,A,9.00,5.00\n"),
         ("magento", "sku,price,special_price,special_price_from_date\nA,9.0000,5.0000,2/20/26\n"),
     ],
 )
