@@ -1,0 +1,1 @@
+"""Every price in a store is checked, with a batch or without."""
