@@ -28,17 +28,6 @@ def zone_for(store: Store, feeds: Iterable[Feed]) -> ZoneInfo:
     return store.zone
 
 
-def passed_over(store: Store, newest: Capture, checked_up_to: int) -> Capture | None:
-    """A file that no check has used, under a repeat of an older one. The repeat is no proof against it."""
-    if newest.news_at == newest.taken_at:
-        return None
-    zone = zone_for(store, [newest.feed] if newest.feed else [])
-    midnight = clock.local_moment(clock.local_day(newest.holds_from, zone), zone)
-    captures = Capture.objects.of_store(store).trusted().filter(surface=newest.surface, news_at__gt=newest.news_at)
-    under = captures.filter(holds_from__gte=midnight, holds_from__lt=newest.holds_from).newest_first().first()
-    return under if under and under.pk > checked_up_to else None
-
-
 def wait_for_day(store: Store, feeds: Sequence[Feed], day: date) -> Wait:
     zone = zone_for(store, feeds)
     hour = clock.local_moment(store.next_open_day(day), zone, expected_by(store, feeds))
@@ -54,9 +43,11 @@ def wait_for_batch(store: Store, feeds: Sequence[Feed], batch: Batch) -> Wait:
     return Wait(since, until if since <= until else wait_for_day(store, feeds, day + timedelta(days=1)).until)
 
 
-def standing_captures(store: Store, surface: Surface, moment: datetime, *, trusted: bool = False) -> list[Capture]:
+def standing_captures(
+    store: Store, surface: Surface, moment: datetime, *, trusted: bool = False, known_by: datetime | None = None
+) -> list[Capture]:
     """Newest first, as far back as the newest full one."""
-    captures = Capture.objects.of_store(store).filter(surface=surface, holds_from__lte=moment)
+    captures = Capture.objects.of_store(store).known_by(known_by).filter(surface=surface, holds_from__lte=moment)
     captures = captures.select_related("file", "feed").defer("figures", "measures")
     return (captures.trusted() if trusted else captures.readable()).back_to_full()
 

@@ -1,7 +1,6 @@
 """Work out all that one run will write, without writing any of it but new products."""
 
 from datetime import datetime
-from typing import NamedTuple
 
 import polars as pl
 
@@ -10,28 +9,19 @@ from batches.domain.comparison.compare import Comparison
 from batches.domain.comparison.outcomes import Outcome
 from batches.findings.causes import Causes, batch_causes, common_causes
 from batches.findings.ledger import JudgedItem
+from batches.findings.updating import StoreVerdicts
 from batches.models import Item, Result
 
 from .batch_progress import BatchProgress, BatchViews
-from .results import Fields, overtaken_fields, result_fields
+from .results import ResultChanges, ResultKey, overtaken_fields, result_fields
 from .view import StoreView
-
-
-class ResultKey(NamedTuple):
-    """Within a check a result is its item's. Outside one, it is its product's."""
-
-    check: int | None
-    subject: int | None
 
 
 class Assessment:
     def __init__(self, view: StoreView) -> None:
         self.view, self.comparison = view, Comparison(view.scene, view.wanted)
         self.batches = list(map(BatchViews(view, self.comparison).progress, view.checks))
-        self.stored = {ResultKey(r.check, r.item if r.check else r.product): r for r in view.results}
-        # The results that should now stand. Any other of `stored` ends.
-        self.results: dict[ResultKey, Fields] = {}
-        self.unchanged: set[ResultKey] = set()
+        self.results = ResultChanges(view.results)
         self.judged: dict[ResultKey, JudgedItem] = {}
         # The products that wait for a file, and those of them that no batch's own state speaks for.
         self.waiting_products: set[int] = set()
@@ -59,6 +49,19 @@ class Assessment:
         hours = (wait.until for wait in waits if wait and wait.until > self.view.now)
         return min(filter(None, [self.view.next_run(), *hours]), default=None)
 
+    @property
+    def verdicts(self) -> StoreVerdicts:
+        view, judged = self.view, {item.product_id: item for item in self.judged.values()}
+        merged = set(view.products_with_findings.values()) - judged.keys() - self.waiting_products
+        revised = {progress.check.batch_id for progress in self.batches if progress.revision}
+        return StoreVerdicts(view.store, view.chain_surfaces, judged, merged, revised)
+
+    @property
+    def reprints(self) -> list[dict[str, int]]:
+        """The looks at tags that have ended, each with the capture that shows the new tag."""
+        rows = self.comparison.rows.select(observation_id="outranked", capture_id="outranked_by")
+        return rows.drop_nulls().to_dicts()
+
     def _products_of(self, outcomes: list[Outcome], known: dict[str, int]) -> dict[str, int]:
         """Each one's product by its identity. An item in no batch gets one when it is first on a list."""
         scene = self.view.scene
@@ -82,7 +85,7 @@ class Assessment:
                 ResultKey(check.pk, outcome.item), outcome, check.rulebook_id, causes.get(outcome.identity, Causes())
             )
         lost = progress.revision or progress.overtaken
-        own = [(key, result) for key, result in self.stored.items() if key.check == check.pk] if lost else []
+        own = [(key, result) for key, result in self.results.stored.items() if key.check == check.pk] if lost else []
         kept = set()
         if progress.revision and own:
             kept = set(Item.objects.filter(batch=progress.revision.batch_id).values_list("product", flat=True))
@@ -91,17 +94,17 @@ class Assessment:
                 fields = overtaken_fields(
                     check, successor, dropped=bool(progress.revision) and result.product not in kept
                 )
-                self._want(
+                self.results.want(
                     key,
                     fields | {"item_id": result.item, "product_id": result.product, "rulebook_id": check.rulebook_id},
                 )
 
     def _add_outside(self, outcome: Outcome, causes: Causes) -> None:
         key = ResultKey(None, self._products[outcome.identity])
-        stored = self.stored.get(key)
+        stored = self.results.stored.get(key)
         if outcome.waiting and stored and stored.stage == Result.Stage.JUDGED and stored.has_prices_of(outcome):
             # Its finding says all that is known, and only the other file can settle a claim on it.
-            self.unchanged.add(key)
+            self.results.unchanged.add(key)
             self.waiting_products.add(stored.product)
             return
         self.waiting += [outcome] if outcome.waiting else []
@@ -110,14 +113,8 @@ class Assessment:
     def _add(self, key: ResultKey, outcome: Outcome, rulebook: int, causes: Causes) -> None:
         product, store = self._products[outcome.identity], self.view.store
         if not outcome.waiting or (outcome.verdict.overcharge_minor or 0) > 0:
-            self._want(key, result_fields(outcome, store) | {"product_id": product, "rulebook_id": rulebook})
+            self.results.want(key, result_fields(outcome, store) | {"product_id": product, "rulebook_id": rulebook})
         if outcome.waiting:
             self.waiting_products.add(product)
         else:
             self.judged[key] = JudgedItem(outcome, product, causes)
-
-    def _want(self, key: ResultKey, fields: Fields) -> None:
-        if key in self.stored and self.stored[key].says(fields):
-            self.unchanged.add(key)
-        else:
-            self.results[key] = fields | {"batch_check_id": key.check}

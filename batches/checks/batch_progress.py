@@ -33,6 +33,8 @@ class BatchProgress:
     captures: set[int] = field(default_factory=set)
     # By item, the check that has taken it over. A revision takes all, and then this is empty.
     overtaken: dict[int, Check] = field(default_factory=dict)
+    # How many of the items that it answers for in this run had been taken over already.
+    overtaken_before: int = 0
     revision: Check | None = None
     # Newer data was set aside, because a record's first check uses its own lines alone.
     run_again: bool = False
@@ -84,6 +86,7 @@ class BatchViews:
         seen = (each for outcome in progress.outcomes for each in outcome.seen.values())
         progress.captures.update(each.origin.capture for each in seen if each and each.origin.capture)
         progress.overtaken = self._overtaken[check.batch_id]
+        progress.overtaken_before = sum(result.check == check.pk for result in self.view.handed_back)
         return progress
 
     @cached_property
@@ -134,11 +137,11 @@ class BatchViews:
         taken_at = own[0].holds_from if own else check.record.upload.received_at
         if taken_at < changed_at:
             return None
-        others = Capture.objects.of_store(store).exclude(file=check.record)
+        others = Capture.objects.of_store(store).known_by(view.known_by).exclude(file=check.record)
         newer = (
             others.filter(holds_from__gte=taken_at, holds_from__lte=view.now).exists()
             or any(tag.seen_at >= changed_at for tag in scene.seen_tags)
-            or store.promotion_lists.exclude(file=check.record).filter(taken_at__gte=taken_at).exists()
+            or store.promotion_lists.standing().exclude(file=check.record).filter(taken_at__gte=taken_at).exists()
         )
         if newer and (check.watched_until or check.replaces_id):
             return None

@@ -1,6 +1,7 @@
 """A person's look at a shelf tag. It is evidence, and changes no price."""
 
 from dataclasses import replace
+from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -10,18 +11,23 @@ from django.db import transaction
 from batches import jobs
 from batches.captures.products import codes_meant, ensure_products, spellings
 from batches.domain.comparison.compare import Comparison
+from batches.findings.actions import NothingToWithdraw, checked_text
 from batches.jobs.checks import request_checks
 from batches.lib import clock
-from batches.models import Access, Job, Observation, Store
+from batches.models import Access, Job, Observation, Store, Withdrawal
 from batches.readers.source import quoted
 from batches.readers.values.codes import tidy_code
 from batches.readers.values.prices import NotAPrice, decimal_mark, has_unclear_comma, parse_price
 from rulebooks.terms import Surface
 
+from .corrections import request_correction
 from .view import StoreView
 
 if TYPE_CHECKING:
     from pricedesk.accounts.models import User
+
+# Too soon for a new tag to have been printed and put up.
+SLIPS_ARE_CORRECTED_WITHIN = timedelta(minutes=1)
 
 
 class InvalidObservation(Exception):
@@ -34,10 +40,14 @@ class UnlikelyPrice(InvalidObservation):
     pass
 
 
-def observe(user: "User", store: Store, code: str, printed: str, *, confirmed: bool = False) -> Observation:
-    """A price that looks like a slip of the decimal mark is taken only once it is `confirmed`."""
-    if not Store.objects.for_user(user, Access.DESK).filter(pk=store.pk).exists():
-        raise PermissionDenied("Recording a tag takes the desk role in this store.")
+def observe(
+    user: "User", store: Store, code: str, printed: str, *, confirmed: bool = False, new_tag: bool = False
+) -> Observation:
+    """A price that looks like a slip of the decimal mark is taken only once it is `confirmed`.
+
+    Another price straight after the same person's last one corrects that, unless they have put up a `new_tag`.
+    """
+    _require_desk(user, store)
     if Surface.SHELF not in store.surfaces:
         raise InvalidObservation("code", "This store has no shelf tags to compare.")
     item = _item_with_code(store, code)
@@ -51,11 +61,35 @@ def observe(user: "User", store: Store, code: str, printed: str, *, confirmed: b
     with transaction.atomic():
         jobs.lock(Job.Kind.CHECK_STORE, [store.pk])
         product = ensure_products({item["product_code"]: ""})[item["product_code"]]
+        last = Observation.objects.filter(store=store, product=product).order_by("pk").last()
+        just_now = last and last.seen_by == user and clock.now() - last.seen_at < SLIPS_ARE_CORRECTED_WITHIN
+        if last and just_now and last.price != price and not new_tag:
+            _withdraw(last, user, "")
         observation = Observation.objects.create(
             store=store, product_id=product, price=price, printed=printed.strip(), exported_price=exported, seen_by=user
         )
         request_checks([store.pk])
     return observation
+
+
+@transaction.atomic
+def withdraw_observation(observation: Observation, user: "User", note: str) -> Withdrawal:
+    _require_desk(user, observation.store)
+    jobs.lock(Job.Kind.CHECK_STORE, [observation.store_id])
+    if not Observation.objects.filter(pk=observation.pk).exists():
+        raise NothingToWithdraw("This entry has been withdrawn already.")
+    return _withdraw(observation, user, checked_text(note, needed=True))
+
+
+def _withdraw(observation: Observation, user: "User", note: str) -> Withdrawal:
+    withdrawal = Withdrawal.objects.create(observation=observation, by=user, since=observation.seen_at, note=note)
+    request_correction(withdrawal, [observation.store_id])
+    return withdrawal
+
+
+def _require_desk(user: "User", store: Store) -> None:
+    if not Store.objects.for_user(user, Access.DESK).filter(pk=store.pk).exists():
+        raise PermissionDenied("Recording a tag, or taking that back, takes the desk role in this store.")
 
 
 def _item_with_code(store: Store, text: str) -> dict[str, Any]:

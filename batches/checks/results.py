@@ -1,11 +1,14 @@
 """An outcome as a row, and what is read back of a row to tell whether it still stands."""
 
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any, NamedTuple, Self
 
 from django.db.models import QuerySet
 
 from batches.domain.comparison.outcomes import Outcome
 from batches.findings.faults import reason_for
+from batches.lib import bulk
 from batches.models import Check, Result, Store
 from rulebooks.sentences import coded, is_coded
 from rulebooks.terms import STAMP_FIELDS, Scope, Surface
@@ -20,6 +23,13 @@ _COMPARED = (
 _BLANK = dict.fromkeys(_COMPARED) | {"status": "", "advisory": False, "flags": (), "compared": ()}
 
 
+class ResultKey(NamedTuple):
+    """Within a check a result is its item's. Outside one, it is its product's."""
+
+    check: int | None
+    subject: int | None
+
+
 class StoredResult(NamedTuple):
     pk: int
     check: int | None
@@ -30,6 +40,18 @@ class StoredResult(NamedTuple):
     coded_reason: str
     compared_values: tuple[Any, ...]
 
+    @classmethod
+    def of(cls, key: ResultKey, code: str, fields: Fields) -> Self:
+        """As it would be read back."""
+        values = tuple((_BLANK | fields)[name] for name in _COMPARED)
+        return cls(
+            0, key.check, fields["item_id"], fields["product_id"], code, fields["stage"], fields["coded_reason"], values
+        )
+
+    @property
+    def key(self) -> ResultKey:
+        return ResultKey(self.check, self.item if self.check else self.product)
+
     def says(self, fields: Fields) -> bool:
         fields = _BLANK | fields
         same_reason = fields["coded_reason"] == self.coded_reason or not is_coded(self.coded_reason)
@@ -39,6 +61,35 @@ class StoredResult(NamedTuple):
 
     def has_prices_of(self, outcome: Outcome) -> bool:
         return self.compared_values[: len(_PRICES)] == (outcome.facts.shelf, outcome.facts.pos, outcome.facts.digital)
+
+
+class ResultChanges:
+    """The results that should now stand. Only what has changed is written, and any other of `stored` ends."""
+
+    def __init__(self, stored: Iterable[StoredResult]) -> None:
+        self.stored = {result.key: result for result in stored}
+        self.wanted: dict[ResultKey, Fields] = {}
+        self.unchanged: set[ResultKey] = set()
+
+    def want(self, key: ResultKey, fields: Fields) -> None:
+        self.wanted[key] = fields | {"batch_check_id": key.check}
+        if key in self.stored and self.stored[key].says(fields):
+            self.unchanged.add(key)
+
+    def save(self, store: Store, now: datetime) -> dict[ResultKey, int]:
+        """Returns their ids."""
+        if ended := [result.pk for key, result in self.stored.items() if key not in self.unchanged]:
+            Result.objects.filter(pk__in=bulk.among(ended)).update(replaced_at=now)
+        ids = {key: self.stored[key].pk for key in self.unchanged}
+        if new := [fields for key, fields in self.wanted.items() if key not in self.unchanged]:
+            products = bulk.among({fields["product_id"] for fields in new})
+            of_new = Result.objects.current().filter(store=store, product__in=products)
+            # An item's last word from an earlier finding was not loaded, since nothing hung on it.
+            of_new.filter(batch_check=None).exclude(pk__in=bulk.among(ids.values())).update(replaced_at=now)
+            bulk.insert(Result, new, store_id=store.pk, created_at=now)
+            written = of_new.values_list("pk", "batch_check", "item", "product")
+            ids |= {ResultKey(check, item if check else product): pk for pk, check, item, product in written}
+        return ids
 
 
 def stored_results(results: QuerySet[Result]) -> list[StoredResult]:

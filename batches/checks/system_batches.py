@@ -38,6 +38,8 @@ def draft_system_batches(store: Store, book: PromotionBook, catalogue: Catalogue
     stored = {(Batch.Kind(check.batch.kind), check.batch.effective_on): check for check in made.select_related("batch")}
     sent = store.checks.filter(batch__file__isnull=False).values_list("batch__effective_on", "received_at")
     arrivals = list(sent.filter(received_at__gt=clock.now() - CATCH_UP))
+    # Whatever was withdrawn may have given a regular price.
+    arrivals += [(date.min, each.at) for each in store.withdrawals.filter(at__gt=clock.now() - CATCH_UP)]
     for (kind, day), check in stored.items():
         # A day whose promotions were all moved or called off gets an empty revision, which withdraws its items.
         codes = {promotion.code for promotion in boundaries.setdefault((kind, day), [])}
@@ -75,7 +77,7 @@ class _Pricing:
             for each in PromotionBook(store, today - REMEMBERED, codes).dated
             if Surface.POS in rules.surfaces_named_by(each.terms.scope)
         }
-        sent = Check.objects.filter(store=store, batch__file__isnull=False)
+        sent = Check.objects.in_force().filter(store=store, batch__file__isnull=False)
         revised = sent.filter(batch__reference=OuterRef("batch__reference"), revision__gt=OuterRef("revision"))
         items = Item.objects.filter(
             product__code__in=among(codes), batch__in=sent.exclude(Exists(revised)).values("batch")

@@ -33,7 +33,7 @@ def save_checks(batches: Sequence[BatchProgress], store: Store, now: datetime, *
     for check_id, status, flags, advisory, count in current.annotate(Count("pk")):
         verdicts[check_id][Status(status), flags, advisory] = count
     faults = {f"{s}_faults": Count("item", distinct=True, filter=Q(surfaces_at_issue__contains=s)) for s in SURFACES}
-    ever = results.filter(status__in=sorted(EXCEPTIONS)).values("batch_check").annotate(**faults)
+    ever = results.filter(status__in=sorted(EXCEPTIONS), void=False).values("batch_check").annotate(**faults)
     faults_ever: dict[int, Any] = {row["batch_check"]: row for row in ever}
 
     for progress in batches:
@@ -57,7 +57,8 @@ def _settle(progress: BatchProgress, store: Store, now: datetime, *, queued_agai
     if progress.revision:
         check.superseded_items = check.batch.item_count
     else:
-        check.superseded_items = len(progress.overtaken) + (0 if progress.whole else check.superseded_items)
+        earlier = 0 if progress.whole else check.superseded_items - progress.overtaken_before
+        check.superseded_items = len(progress.overtaken) + earlier
     if not progress.due:
         check.state = Check.State.NOT_DUE
     elif check.superseded_items >= check.batch.item_count:

@@ -1,6 +1,7 @@
 """Gather what stands for one store at one moment. Nothing is written."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
@@ -8,14 +9,7 @@ from functools import cached_property
 from django.db.models import Max, Q
 
 from batches.captures.products import load_catalogue, placements
-from batches.captures.surfaces import (
-    passed_over,
-    shown_prices,
-    standing_captures,
-    wait_for_batch,
-    wait_for_day,
-    zone_for,
-)
+from batches.captures.surfaces import shown_prices, standing_captures, wait_for_batch, wait_for_day, zone_for
 from batches.domain.comparison.expected import DueBatch, ExpectedPrices
 from batches.domain.comparison.scene import ItemPromotion, Scene, SeenTag
 from batches.domain.comparison.shown import ShownPrices
@@ -25,48 +19,27 @@ from batches.lib import clock
 from batches.lib.bulk import among
 from batches.models import AffectedStore, Capture, Check, Feed, Finding, Observation, Result, Setup, Store
 from batches.prices.promotions import CATCH_UP, REMEMBERED, PromotionBook
-from batches.prices.timeline import Timeline
+from batches.prices.timeline import Timeline, checks_on_timeline
 from rulebooks.models import RulebookVersion
 from rulebooks.terms import CLEARED, SURFACES, Surface
 
 from .results import StoredResult, stored_results
 
 
-def open_checks(store: Store, now: datetime) -> list[Check]:
-    """The watched ones, and young ones that would get their items back if a later batch dropped them."""
-    young = Q(state=Check.State.SUPERSEDED, replaced_at=None, batch__effective_on__gt=(now - WATCHED_FOR).date())
-    ids = [
-        *watched_checks([store.pk], now).values_list("pk", flat=True),
-        *store.checks.filter(young).values_list("pk", flat=True),
-    ]
-    return list(Check.objects.filter(pk__in=ids).select_related("batch", "rulebook"))
-
-
 class StoreView:
-    def __init__(
-        self, store: Store, now: datetime, checked_up_to: int | None = None, book: PromotionBook | None = None
-    ) -> None:
-        """`checked_up_to` is the newest capture that earlier runs have used, if this is a run."""
+    # For a view of the past: nothing that came later is in it.
+    known_by: datetime | None = None
+
+    def __init__(self, store: Store, now: datetime, book: PromotionBook | None = None) -> None:
         self.store, self.now, self.today = store, now, clock.local_day(now, store.zone)
-        self.book = book or PromotionBook(store, self.today - CATCH_UP)
-        self.checks = open_checks(store, now)
-        self.timeline = Timeline(store, now, self.checks)
+        self.book = book or PromotionBook(store, self.today - CATCH_UP, known_by=self.known_by)
+        self.checks = self._open_checks()
+        self.timeline = Timeline(store, now, self.checks, self._sent_checks())
         self.rulebook = RulebookVersion.objects.current()
         feeds = list(Feed.objects.serving([store]).filter(active=True))
         self.feeds = {surface: [feed for feed in feeds if feed.role == surface] for surface in SURFACES}
         self.chain_surfaces = {surface for surface in SURFACES if any(feed.chain_wide for feed in self.feeds[surface])}
-
-        self.captures = {surface: standing_captures(store, surface, now) for surface in store.surfaces}
-        newest = (own[0] for own in self.captures.values() if own and checked_up_to is not None)
-        under = [passed for capture in newest if (passed := passed_over(store, capture, checked_up_to or 0))]
-        # This run stops at those, and the next takes the repeats: the findings are as if the files had come apart.
-        for passed in under:
-            self.captures[Surface(passed.surface)] = standing_captures(
-                store, Surface(passed.surface), passed.holds_from
-            )
-        self.stops_short = bool(under)
-        used = [*under, *(capture for own in self.captures.values() for capture in own)]
-        self.checked_up_to = max([checked_up_to or 0, *(capture.pk for capture in used)])
+        self.captures = {s: standing_captures(store, s, now, known_by=self.known_by) for s in store.surfaces}
 
     @cached_property
     def products_with_findings(self) -> dict[str, int]:
@@ -86,7 +59,20 @@ class StoreView:
         listed = Q(stage=Result.Stage.JUDGED) & (~Q(status__in=sorted(CLEARED)) | Q(advisory=True))
         unsettled = with_findings.filter(Q(batch_check=None) | Q(listed | unproven, batch_check__in=self.checks))
         groups = Result.objects.current().filter(batch_check__in=whole), unsettled, current.waiting()
-        return list({result.pk: result for group in groups for result in stored_results(group)}.values())
+        stored = (result for group in groups for result in stored_results(group))
+        return list({result.pk: result for result in (*stored, *self.handed_back)}.values())
+
+    @cached_property
+    def handed_back(self) -> list[StoredResult]:
+        """Of items with a finding, that a batch took over whose new revision may give them back to an old one."""
+        new_revisions = self.store.checks.in_force().filter(revision__gt=1, checked_at=None)
+        taken = Result.objects.current().filter(
+            store=self.store,
+            product__in=among(self.products_with_findings.values()),
+            superseded_by__batch__reference__in=new_revisions.values("batch__reference"),
+            batch_check__replaced_at=None,
+        )
+        return stored_results(taken)
 
     @cached_property
     def wanted(self) -> set[str]:
@@ -137,14 +123,27 @@ class StoreView:
         moments += ahead.values_list("holds_from", flat=True)[:1]
         return min((moment for moment in moments if moment > self.now), default=None)
 
+    def _open_checks(self) -> list[Check]:
+        """The watched ones, and those that would get their items back if a later batch dropped them."""
+        young = Q(state=Check.State.SUPERSEDED, batch__effective_on__gt=(self.now - WATCHED_FOR).date())
+        ids = [
+            *watched_checks([self.store.pk], self.now).values_list("pk", flat=True),
+            *self.store.checks.in_force().filter(young).values_list("pk", flat=True),
+            *{result.check for result in self.handed_back if result.check},
+        ]
+        return list(Check.objects.filter(pk__in=ids).select_related("batch", "rulebook"))
+
+    def _sent_checks(self) -> Iterable[Check]:
+        return checks_on_timeline(self.store)
+
     def _older_promotions(self, codes: list[str]) -> list[ItemPromotion]:
-        book = PromotionBook(self.store, self.today - REMEMBERED, codes)
+        book = PromotionBook(self.store, self.today - REMEMBERED, codes, known_by=self.known_by)
         return [*book.dated, *book.undated(check.batch.reference for check in self.timeline.due)]
 
     def _sound(self, surface: Surface) -> ShownPrices:
         if not any(capture.suspect for capture in self.captures[surface]):
             return self.shown(surface, self.captures[surface])
-        trusted = standing_captures(self.store, surface, self.now, trusted=True)
+        trusted = standing_captures(self.store, surface, self.now, trusted=True, known_by=self.known_by)
         return replace(self.shown(surface, trusted), doubted=True)
 
     def _expected(self) -> ExpectedPrices:
@@ -163,7 +162,8 @@ class StoreView:
         return due._replace(rules=check.rulebook.rules, waits=waits)
 
     def _seen_tags(self) -> list[SeenTag]:
-        newest = Observation.objects.filter(store=self.store).values("product").annotate(newest=Max("pk"))
+        seen = Observation.objects.filter(Q(seen_at__lte=self.known_by) if self.known_by else Q(), store=self.store)
+        newest = seen.values("product").annotate(newest=Max("pk"))
         looks = Observation.objects.filter(pk__in=newest.values("newest"), reprint=None)
         return list(
             map(

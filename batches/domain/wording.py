@@ -54,6 +54,10 @@ SENTENCES = {
     "undated_revision_stored": "Stored revision {revision} of batch {batch} for {stores}. " + f"{_ASSUMED} {_DROPS}",
     "batch_known": "Batch {batch} was already stored for {stores}.",
     "batch_outdated": "Batch {batch} has a newer revision, which stands for {stores}.",
+    "stands_elsewhere": "The earlier revision of batch {batch} still stands in stores that this one has no rows for. "
+    "Withdraw it there if it is wrong.",
+    "same_file_name": "Batch {batch} came lately in a file of the same name, and still stands. "
+    "Withdraw it if this one corrects it.",
     "promotions_stored": "Stored promotions for {stores}.",
     "promotions_unchanged": "The promotions are unchanged.",
     "prices_stored": "The {surface} prices for {stores} were stored.",

@@ -16,7 +16,8 @@ from batches.domain.watchers.snapshot import Prices, Snapshot, overlaid, prices_
 from batches.domain.watchers.terms import HEALTHY, Health, Signal
 from batches.domain.watchers.thresholds import WatcherThresholds
 from batches.lib import clock
-from batches.models import Capture, Check, Item, Promotion, Setup, Store
+from batches.models import Capture, Check, Item, Setup, Store
+from batches.prices.promotions import ever_stated
 from batches.readers.roles import Role
 from rulebooks.money import Money
 
@@ -44,7 +45,8 @@ def inherit_suspicion(draft: Capture) -> None:
     """The same items and prices as a suspect capture's are suspect, whichever way they came."""
     if draft.suspect or not draft.items or draft.file.role == Role.RECORD:
         return
-    captures = Capture.objects.of_store(draft.store) if draft.store else Capture.objects.filter(feed=draft.feed)
+    earlier = draft.stored_before()
+    captures = earlier.of_store(draft.store) if draft.store else earlier.filter(feed=draft.feed)
     captures = captures.filter(surface=draft.surface).defer("figures").newest_first()
     twin = captures.filter(digest=draft.digest).first()
     if not twin or not twin.suspect:
@@ -60,9 +62,10 @@ def inherit_suspicion(draft: Capture) -> None:
 
 
 def past_of(capture: Capture) -> Past:
-    earlier = Capture.objects.readable().in_series_of(capture).filter(taken_at__lte=capture.taken_at).newest_first()
+    earlier = capture.stored_before().readable().in_series_of(capture).newest_first()
     # A file that is being read again under a repaired mapping is not its own past.
-    earlier = earlier.exclude(taken_at=capture.taken_at, file__sha256=capture.file.sha256).defer("measures")
+    same_file = Q(taken_at=capture.taken_at, file__sha256=capture.file.sha256)
+    earlier = earlier.filter(taken_at__lte=capture.taken_at).exclude(same_file).defer("measures")
     if not (previous := earlier.first()):
         return Past()
     healthy = list(earlier.filter(_BASELINE)[:BASELINE_CAPTURES])
@@ -81,12 +84,12 @@ def last_healthy(series: Mapping[str, object]) -> Capture | None:
 
 def _with_feeds_baseline(own: Past, draft: Capture, snapshot: Snapshot, store: Store) -> Past:
     """A full file sent by hand takes the place of the feed's, so it is held to the same size and prices."""
-    sound = Capture.objects.of_store(store).readable().filter(_BASELINE, surface=draft.surface, full=True)
+    sound = draft.stored_before().of_store(store).readable().filter(_BASELINE, surface=draft.surface, full=True)
     lately = draft.taken_at - EXPLAINS_FOR, draft.taken_at
     newest = sound.filter(taken_at__range=lately).defer("measures").newest_first().first()
     if not newest or not newest.feed_id:
         return own
-    fed = past_of(Capture(**newest.series, full=True, taken_at=draft.taken_at, file=draft.file))
+    fed = past_of(Capture(pk=draft.pk, **newest.series, full=True, taken_at=draft.taken_at, file=draft.file))
     # It may come from another system, with other columns and other codes for the same items.
     figures = [replace(each, blanks={"price": each.blanks["price"]}, sale_dates=[]) for each in fed.figures]
     if snapshot.on_sale is None:
@@ -108,12 +111,17 @@ def _prices(healthy: list[Capture]) -> Prices:
 def _due_prices(draft: Capture, stores: Sequence[Store]) -> Prices:
     day, money = clock.local_day(draft.holds_from, stores[0].zone), stores[0].money
     days = day - EXPLAINS_FOR, day + timedelta(days=1)
-    checks = Check.objects.filter(store__in=stores, batch__effective_on__range=days)
+    known_by = draft.file.upload.finished_at or clock.now()
+    checks = Check.objects.in_force().filter(
+        store__in=stores, batch__effective_on__range=days, received_at__lte=known_by
+    )
     # The previous price too: a surface that falls back to it has missed a batch, which is a finding and no break.
     changes = Item.objects.filter(batch__in=checks.values("batch")).values_list(
         "product__code", "batch_price", "previous_price"
     )
-    offers = Promotion.objects.filter(Q(ends_on=None) | Q(ends_on__gte=days[0]), promotion_list__stores__in=stores)
+    offers = ever_stated(stores).filter(
+        Q(ends_on=None) | Q(ends_on__gte=days[0]), promotion_list__file__upload__received_at__lte=known_by
+    )
     catalogue = load_catalogue()
     due: set[tuple[str, Money]] = set()
     for code, price, other in {*changes, *offers.values_list("product__code", "price", "price")}:
@@ -126,7 +134,10 @@ def _due_prices(draft: Capture, stores: Sequence[Store]) -> Prices:
 def _peers(draft: Capture, store: Store, siblings: Sequence[Capture]) -> dict[str, Prices]:
     """The store's other surfaces, and other stores on the feed."""
     trusted = (
-        Capture.objects.trusted().filter(full=True, holds_from__gte=draft.holds_from - EXPLAINS_FOR).newest_first()
+        draft.stored_before()
+        .trusted()
+        .filter(full=True, holds_from__gte=draft.holds_from - EXPLAINS_FOR)
+        .newest_first()
     )
     sent_along = {c.surface: c for c in siblings if c.store_id == draft.store_id and not c.suspect}
     peers: dict[str, Capture] = {}

@@ -21,10 +21,18 @@ if TYPE_CHECKING:
 Kind = Action.Kind
 NOTE_CHARACTERS = 2000
 PEOPLES_ACTIONS = (Kind.RESOLVE, Kind.RETRY, Kind.ACCEPT, Kind.COMMENT, Kind.ASSIGN)
-_STATES = {Kind.RESOLVE: State.RESOLVED, Kind.RETRY: State.RETRY_REQUESTED, Kind.ACCEPT: State.ACCEPTED}
+STATE_AFTER: dict[str, State] = {
+    Kind.RESOLVE: State.RESOLVED,
+    Kind.RETRY: State.RETRY_REQUESTED,
+    Kind.ACCEPT: State.ACCEPTED,
+}
 
 
 class InvalidAction(Exception):
+    pass
+
+
+class NothingToWithdraw(Exception):
     pass
 
 
@@ -76,8 +84,8 @@ def act(
         if not _is_timely(finding, kind, (versions or {}).get(finding.pk)):
             late.append(finding)
             continue
-        if kind in _STATES:
-            finding.state, finding.claimed_at = _STATES[kind], now
+        if kind in STATE_AFTER:
+            finding.state, finding.claimed_at = STATE_AFTER[kind], now
             finding.coded_awaiting = finding.coded_awaiting if finding.looks_right else ""
         if kind == Kind.ASSIGN:
             finding.owner = owner
@@ -85,7 +93,7 @@ def act(
         changed.append(finding)
     bulk.update(Finding, changed, ["state", "version", "claimed_at", "coded_awaiting", "owner", "updated_at"])
     bulk.insert(Action, ({"finding_id": f.pk} for f in changed), kind=kind, actor_id=user.pk, note=note, at=now)
-    tallies.mark_changed(changed if kind in _STATES else [])
+    tallies.mark_changed(changed if kind in STATE_AFTER else [])
     receipt.done, receipt.conflicts = [finding.pk for finding in changed], _what_happened(late)
     return receipt
 
@@ -112,7 +120,7 @@ def checked_text(note: str, *, needed: bool = False) -> str:
 def _is_timely(finding: Finding, kind: Kind, seen_version: int | None) -> bool:
     if kind != Kind.COMMENT and seen_version not in (None, finding.version):
         return False
-    if (state := _STATES.get(kind)) is None:
+    if (state := STATE_AFTER.get(kind)) is None:
         return True
     # Replacing someone's claim takes having seen it. A manager's acceptance overrides any claim.
     replaces_claim = finding.state in CLAIMED and finding.state != state and (seen_version or state is State.ACCEPTED)

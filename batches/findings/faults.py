@@ -1,5 +1,6 @@
 """Split an item's verdict between the store's own finding and the chain-wide one."""
 
+from collections.abc import Callable
 from collections.abc import Set as AbstractSet
 from typing import NamedTuple
 
@@ -31,6 +32,9 @@ class Part(NamedTuple):
     @property
     def surfaces(self) -> tuple[Surface, ...]:
         return tuple(surface for surface, seen in self.look.surfaces.items() if seen.at_fault)
+
+
+PartOf = Callable[[Outcome, Store, AbstractSet[Surface]], Part]
 
 
 def own_part(outcome: Outcome, store: Store, chain: AbstractSet[Surface]) -> Part:

@@ -29,7 +29,7 @@ def period(now: datetime) -> tuple[datetime, datetime]:
 
 def count(findings: QuerySet[Finding], now: datetime) -> dict[str, int]:
     """By bucket, the exceptions among these that were opened in the period."""
-    recent = findings.filter(kind=Finding.Kind.EXCEPTION, opened_at__gte=period(now)[0])
+    recent = findings.filter(kind=Finding.Kind.EXCEPTION, void=False, opened_at__gte=period(now)[0])
     counts: Counter[str] = Counter()
     for state, opened, closed, alike in recent.values_list("state", "opened_at", "closed_at").annotate(Count("pk")):
         counts[_bucket(state, opened, closed)] += alike

@@ -21,8 +21,9 @@ from .faults import Part
 _FIELDS = (
     "batch", "result", "incident", "kind", "status", "surfaces", "gap_minor", "overcharging", "above_promotion",
     "memory", "coded_awaiting", "looks_right", "state", "version", "times_reopened", "claimed_at", "closed_at",
+    "void",
 )  # fmt: skip
-_ATTRIBUTES = [field.attname for field in Finding._meta.fields if field.name in _FIELDS]
+ATTRIBUTES = [field.attname for field in Finding._meta.fields if field.name in _FIELDS]
 
 
 @dataclass
@@ -43,13 +44,13 @@ class Ledger:
         self.new: list[Finding] = []
         # Once saved: those that changed.
         self.changed: list[Finding] = []
-        self._log: list[tuple[Finding, Action.Kind, str]] = []
+        self._log: list[tuple[Finding, Action.Kind, str, int | None]] = []
         self._incident_of: dict[tuple[str, str] | Cause, Incident] = {}
 
     def hold(self) -> dict[int, Finding]:
         """Lock the live ones, so that a person's action comes wholly before this check or wholly after."""
         locked = self._live().prefetch_related("batch", "incident").select_for_update(no_key=True).order_by("pk")
-        self.held = [(finding, _values(finding)) for finding in locked]
+        self.held = [(finding, values_of(finding)) for finding in locked]
         for incident in (finding.incident for finding in locked if finding.incident and finding.incident.lasts):
             self._incident_of[incident.kind, incident.subject] = incident
         return {finding.product_id: finding for finding in locked}
@@ -65,7 +66,7 @@ class Ledger:
         )
         self._describe(finding, part, item)
         self.new.append(finding)
-        self._log.append((finding, Action.Kind.OPENED, part.coded_reason))
+        self._log.append((finding, Action.Kind.OPENED, part.coded_reason, item.result_id))
         return finding
 
     def advance(
@@ -83,7 +84,7 @@ class Ledger:
 
         finding.memory = step.memory.to_json()
         if step.state is state and step.note and worded(step.note) != finding.awaiting:
-            self._log.append((finding, Action.Kind.INCONCLUSIVE, step.note))
+            self._log.append((finding, Action.Kind.INCONCLUSIVE, step.note, item.result_id))
         finding.coded_awaiting, finding.looks_right = step.note if step.state is state else "", not look.faulty
         if not look.faulty:
             finding.result_id = item.result_id if self.store else None
@@ -94,26 +95,27 @@ class Ledger:
             self._describe(finding, part, item)
 
         if step.state is State.RECLASSIFIED and dropped:
-            self.move(finding, State.WITHDRAWN, coded("batch_dropped"))
+            self.move(finding, State.WITHDRAWN, coded("batch_dropped"), item.result_id)
         elif step.state is not state:
-            self.move(finding, step.state, joined(step.note, part.coded_reason))
+            self.move(finding, step.state, joined(step.note, part.coded_reason), item.result_id)
         elif look.faulty and news and was != (new_ref, part.status, part.surfaces, finding.memory["prices"]):
             finding.version += 1  # Nobody may act on it from a page that showed the fault as it was.
             moved = coded("now_under", batch=new_ref) if new_ref not in (None, old_ref) else ""
-            self._log.append((finding, Action.Kind.CHANGED, joined(moved, part.coded_reason)))
+            self._log.append((finding, Action.Kind.CHANGED, joined(moved, part.coded_reason), item.result_id))
         return step.state not in LIVE
 
-    def move(self, finding: Finding, state: State, note: str) -> None:
+    def move(self, finding: Finding, state: State, note: str, result_id: int | None = None) -> None:
         finding.state, finding.version, finding.coded_awaiting = state, finding.version + 1, ""
         if state is State.OPEN:
             finding.times_reopened, finding.claimed_at = finding.times_reopened + 1, None
         else:
             finding.closed_at = self.now
-        self._log.append((finding, Action.Kind.REOPENED if state is State.OPEN else Action.Kind(state), note))
+        kind = Action.Kind.REOPENED if state is State.OPEN else Action.Kind(state)
+        self._log.append((finding, kind, note, result_id or finding.result_id))
 
     def save(self, touched: AbstractSet[int] = frozenset()) -> None:
         for finding, before in self.held:
-            if _values(finding) != before or finding.pk in touched:
+            if values_of(finding) != before or finding.pk in touched:
                 finding.updated_at = self.now
                 self.changed.append(finding)
         bulk.update(Finding, self.changed, [*_FIELDS, "updated_at"])
@@ -122,8 +124,10 @@ class Ledger:
             ids = dict(self._live().values_list("product", "pk"))
             for finding in self.new:
                 finding.pk = ids[finding.product_id]
+        before = {finding.pk: values for finding, values in self.held}
         rows = (
-            {"finding_id": f.pk, "kind": kind, "note": note, "result_id": f.result_id} for f, kind, note in self._log
+            {"finding_id": f.pk, "kind": kind, "note": note, "result_id": result, "before": before.get(f.pk)}
+            for f, kind, note, result in self._log
         )
         bulk.insert(Action, rows, at=self.now)
 
@@ -167,5 +171,5 @@ def _still_fits(incident: Incident, part: Part, item: JudgedItem) -> bool:
     )
 
 
-def _values(finding: Finding) -> dict[str, Any]:
-    return {name: getattr(finding, name) for name in _ATTRIBUTES}
+def values_of(finding: Finding) -> dict[str, Any]:
+    return {name: getattr(finding, name) for name in ATTRIBUTES}

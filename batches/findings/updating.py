@@ -1,6 +1,6 @@
 """Bring a store's findings into line with its newest results. Runs inside the publishing transaction."""
 
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from collections.abc import Set as AbstractSet
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,7 +14,7 @@ from rulebooks.sentences import coded
 from rulebooks.terms import EXCEPTIONS, Status, Surface
 
 from . import tallies
-from .faults import Part, chain_part, own_part
+from .faults import Part, PartOf, chain_part, own_part
 from .ledger import JudgedItem, Ledger
 
 
@@ -32,7 +32,8 @@ class StoreVerdicts:
 def update_findings(verdicts: StoreVerdicts, now: datetime) -> set[int]:
     """Returns the products whose findings have no incident."""
     own, shared = (Ledger(store, now, verdicts.revised_batches) for store in (verdicts.store, None))
-    _update_own(own, verdicts)
+    follow_verdicts(own, own.hold(), verdicts, own_part)
+    own.save()
     _update_chain_wide(shared, verdicts)
     tallies.mark_changed(shared.changed, [verdicts.store.pk])
     return {
@@ -40,19 +41,18 @@ def update_findings(verdicts: StoreVerdicts, now: datetime) -> set[int]:
     }
 
 
-def _update_own(ledger: Ledger, verdicts: StoreVerdicts) -> None:
-    live = ledger.hold()
+def follow_verdicts(ledger: Ledger, live: Mapping[int, Finding], verdicts: StoreVerdicts, part_of: PartOf) -> None:
+    """Open and advance findings as if no other store shared them. `live` is by product."""
     for product_id, item in verdicts.judged.items():
         finding = live.get(product_id)
         if finding or item.outcome.verdict.listed:
-            part = own_part(item.outcome, verdicts.store, verdicts.chain)
+            part = part_of(item.outcome, verdicts.store, verdicts.chain)
             if finding:
                 ledger.advance(finding, part, item)
             elif part.look.faulty:
                 ledger.open(part, item)
     for product_id in live.keys() & verdicts.merged_products:
         ledger.move(live[product_id], State.WITHDRAWN, coded("other_code"))
-    ledger.save()
 
 
 def _update_chain_wide(ledger: Ledger, verdicts: StoreVerdicts) -> None:

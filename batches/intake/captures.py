@@ -1,19 +1,19 @@
 """Store what a file says about a surface."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from enum import Enum
+
+from django.db.models import QuerySet, Subquery
 
 from batches.captures import extracts
 from batches.captures.taken import TakenTime
 from batches.domain.watchers.reading import snapshot_of
 from batches.domain.watchers.snapshot import Snapshot
-from batches.domain.watchers.terms import Health
 from batches.feeds.alerts import record_verdict
-from batches.feeds.judging import inherit_suspicion, judged
+from batches.feeds.appraisal import appraise
 from batches.models import Capture, SourceFile, Store
 from batches.readers.records.record import Reader
-from batches.readers.roles import Role
 from batches.readers.tables.price_lists import PriceList
 from batches.readers.tables.table import Table
 from rulebooks.terms import Surface
@@ -81,30 +81,26 @@ def save_capture(draft: CaptureDraft, siblings: Sequence[Capture]) -> SaveOutcom
     capture = draft.capture
     earlier = Capture.objects.filter(store=capture.store_id, surface=capture.surface).defer("measures", "figures")
     earlier = (earlier if capture.store_id else earlier.filter(feed=capture.feed_id)).newest_first()
-    same_bytes = list(earlier.filter(file__sha256=capture.file.sha256, digest=capture.digest, full=capture.full))
     newest = earlier.filter(full=capture.full).first()
-    # A suspect file that is read again from other columns is news, even if its prices are the same.
-    if any(draft.taken.is_same_as(c.taken_at) and (c.columns == capture.columns or not c.suspect) for c in same_bytes):
-        return (
-            SaveOutcome.SET_ASIDE if newest and capture.full and newest.digest != capture.digest else SaveOutcome.KNOWN
-        )
+    if _is_duplicate(draft, earlier):
+        is_set_aside = newest and capture.full and newest.digest != capture.digest
+        return SaveOutcome.SET_ASIDE if is_set_aside else SaveOutcome.KNOWN
 
-    repeated = [each for each in same_bytes if each.taken_at < capture.taken_at]
-    # One surface of a record may well stand still while the record as a whole is new.
-    if capture.file.role != Role.RECORD:
-        last = earlier.filter(feed=capture.feed, taken_at__lt=capture.taken_at).first()
-        repeated += [last] if last and last.digest == capture.digest else []
-    if draft.snapshot:
-        judgement = judged(capture, draft.snapshot, capture.stores(), siblings)
-        capture.health, capture.repeats = judgement.verdict, judgement.repeats
-        capture.figures, capture.measures = asdict(judgement.figures), [m.to_stored() for m in judgement.measures]
-    inherit_suspicion(capture)
-    if repeated:
-        capture.news_at = min(each.news_at for each in repeated)
-        capture.health = Health.SUSPECT if capture.suspect else Health.REPEAT
+    appraise(capture, draft.snapshot, siblings)
     capture.save()
-    is_older = bool(newest and newest.full and newest.holds_from > capture.holds_from)
     record_verdict(capture)
     if capture.suspect:
         return SaveOutcome.SUSPECT
-    return SaveOutcome.OLDER if is_older else SaveOutcome.REPEAT if repeated else SaveOutcome.STORED
+    if newest and newest.full and newest.holds_from > capture.holds_from:
+        return SaveOutcome.OLDER
+    return SaveOutcome.STORED if capture.news_at == capture.taken_at else SaveOutcome.REPEAT
+
+
+def _is_duplicate(draft: CaptureDraft, earlier: QuerySet[Capture]) -> bool:
+    """Of one with the same stated time or, where none is stated, of the day's last."""
+    capture = draft.capture
+    same = earlier.filter(file__sha256=capture.file.sha256, digest=capture.digest, full=capture.full)
+    if not draft.taken.exact:
+        same = same.filter(pk=Subquery(earlier.order_by("-taken_at", "-pk").values("pk")[:1]))
+    # A suspect file that is read again from other columns is news, even if its prices are the same.
+    return any(draft.taken.is_same_as(c.taken_at) and (c.columns == capture.columns or not c.suspect) for c in same)

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
+from typing import Any
 
 from batches.domain.history.series import one_a_day, series_of
 from batches.jobs.rises import request_judging
@@ -16,24 +18,31 @@ class HistoryDraft:
     rows: list[HistoryRow]
     stores: Sequence[Store]
 
+    def days(self) -> dict[tuple[str, str, date], dict[str, Any]]:
+        """The fields of a PastPrice for each item, unit and day."""
+        names = {row.item_ref: row.description for row in self.rows if row.description}
+        return {
+            (ref, unit, point.day): {
+                "item_ref": ref,
+                "unit": unit,
+                "description": names.get(ref, ""),
+                **point._asdict(),
+            }
+            for (_, ref, unit), points in series_of(row._replace(store="") for row in self.rows).items()
+            for point in one_a_day(points)
+        }
 
-def save_history(draft: HistoryDraft) -> int:
-    """Return how many days' prices it holds. Files may overlap: the later one's day replaces the earlier's."""
-    names = {row.item_ref: row.description for row in draft.rows if row.description}
-    days = {
-        (key.item_ref, key.unit, point.day): point
-        for key, points in series_of(row._replace(store="") for row in draft.rows).items()
-        for point in one_a_day(points)
-    }
+
+def save_history(draft: HistoryDraft, *, replace: bool = True) -> int:
+    """Return how many days' prices it holds. Files may overlap: with `replace`, its day ousts another file's."""
+    days = draft.days()
     refs = sorted({ref for ref, _, _ in days})
-    rows = [
-        {"item_ref": ref, "unit": unit, "description": names.get(ref, ""), **point._asdict()}
-        for (ref, unit, _), point in days.items()
-    ]
     for store in draft.stores:
         stored = PastPrice.objects.filter(store=store, item_ref__in=bulk.among(refs))
-        replaced = (pk for pk, *day in stored.values_list("pk", "item_ref", "unit", "day") if tuple(day) in days)
-        PastPrice.objects.filter(pk__in=bulk.among(replaced)).delete()
+        taken = {(ref, unit, day): pk for pk, ref, unit, day in stored.values_list("pk", "item_ref", "unit", "day")}
+        if replace:
+            PastPrice.objects.filter(pk__in=bulk.among(taken[day] for day in taken.keys() & days.keys())).delete()
+        rows = (row for day, row in days.items() if replace or day not in taken)
         bulk.insert(PastPrice, rows, store_id=store.pk, file_id=draft.file.pk)
     request_judging([store.pk for store in draft.stores], refs)
     return len(days)

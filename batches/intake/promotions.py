@@ -8,6 +8,7 @@ from datetime import datetime
 from batches.captures.products import codes_meant, ensure_products
 from batches.domain.catalogue import Catalogue
 from batches.lib import bulk
+from batches.lib.clock import local_day
 from batches.models import Promotion, PromotionList, SourceFile, Store
 from batches.readers.roles import Role
 from batches.readers.tables.promotions import PromotionRows
@@ -26,11 +27,12 @@ def save_promotions(draft: PromotionsDraft, batch_ref: str, catalogue: Catalogue
     """Return the stores for which this list is news."""
     rows, upload = draft.promotions.rows, draft.file.upload
     digest = hashlib.sha256("\n".join(sorted(f"{row.item_ref}\t{row.terms}" for row in rows)).encode()).hexdigest()
-    before = PromotionList.objects.filter(batch_ref=batch_ref, taken_at__lte=draft.taken_at).order_by(
-        "-taken_at", "-pk"
-    )
-    stores = [s for s in draft.stores if before.filter(stores=s).values_list("digest", flat=True).first() != digest]
-    if not stores:
+    before = PromotionList.objects.standing().filter(batch_ref=batch_ref, taken_at__lte=draft.taken_at)
+    last = {store: before.filter(stores=store).order_by("taken_at", "pk").last() for store in draft.stores}
+    repeated = {store: each.taken_at for store, each in last.items() if each and each.digest == digest}
+    # Another day's list is kept though it says the same: it stands by itself if the earlier is withdrawn.
+    duplicate = [s for s, at in repeated.items() if local_day(at, s.zone) == local_day(draft.taken_at, s.zone)]
+    if not (stores := [store for store in draft.stores if store not in duplicate]):
         return []
 
     complete = draft.file.role == Role.PROMOTIONS and not upload.partial and draft.promotions.all_read
@@ -59,7 +61,7 @@ def save_promotions(draft: PromotionsDraft, batch_ref: str, catalogue: Catalogue
         if key not in unchanged
     )
     bulk.insert(Promotion, new, promotion_list_id=listed.pk)
-    return stores
+    return [store for store in stores if store not in repeated]
 
 
 def _chain_before(listed: PromotionList, stores: list[Store]) -> list[int]:

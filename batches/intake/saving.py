@@ -11,6 +11,7 @@ from batches.jobs.checks import request_checks
 from batches.lib import clock
 from batches.models import Check, Job, Store, Upload
 from batches.prices.batches import save_batch
+from batches.prices.earlier_batches import under_the_same_file_name, unrevised_elsewhere
 from batches.readers.roles import Role
 
 from . import repairs
@@ -71,7 +72,7 @@ class Saver:
             parsed.merge_repeats(catalogue.identities(parsed))
             if draft.file:
                 self.contents.report(draft.file, parsed.problems, draft.store_code)
-            begun, held = save_batch(draft, catalogue)
+            begun, held = save_batch(draft, catalogue, {each.reference for each in self.contents.batches})
             self.checks += begun + held
             self.changed |= {check.store_id for check in begun}
             day = None if parsed.effective_from else draft.default_day.isoformat()
@@ -84,6 +85,9 @@ class Saver:
                 ] += 1
         for (code, name, revision, day), count in outcomes.items():
             self.tell(code, batch=name, revision=revision, day=day, stores=count)
+        for code, find in (("stands_elsewhere", unrevised_elsewhere), ("same_file_name", under_the_same_file_name)):
+            for name in sorted(set(find(self.upload).values_list("batch__reference", flat=True))) if outcomes else ():
+                self.tell(code, batch=name)
 
     def save_promotions(self, catalogue: Catalogue) -> None:
         stores: set[int] = set()

@@ -88,6 +88,7 @@ def submit(submission: Submission, user: "User | None") -> tuple[Upload, bool]:
     fingerprint, effective = _fingerprint(submission, stores, files), submission.effective_on
     try:
         with transaction.atomic():
+            _forget_if_followed(fingerprint)
             upload = Upload.objects.create(
                 fingerprint=fingerprint,
                 feed=submission.feed,
@@ -226,6 +227,16 @@ def _kept(incoming: Incoming, feed: Feed | None) -> SourceFile:
         size=incoming.content.size,
         profile_settings=profile.to_settings(),
     )
+
+
+def _forget_if_followed(fingerprint: str | None) -> None:
+    """After other files of their kind, the same files are news again, unless they state the same time."""
+    if fingerprint and (earlier := Upload.objects.filter(fingerprint=fingerprint, taken_at=None).first()):
+        roles = set(earlier.files.values_list("role", flat=True))
+        later = Upload.objects.filter(pk__gt=earlier.pk, stores__in=earlier.stores.all())
+        # A record holds a batch and every surface.
+        if (later if Role.RECORD in roles else later.filter(files__role__in={*roles, Role.RECORD})).exists():
+            Upload.objects.filter(pk=earlier.pk).update(fingerprint=None)
 
 
 def _fingerprint(submission: Submission, stores: list[Store], files: list[SourceFile]) -> str | None:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 WATCHED_FOR = timedelta(days=7)
 # Spelled out, so that an index can find them.
-_NOT_DONE = sorted(set(Check.State) - {Check.State.DONE, Check.State.SUPERSEDED})
+_NOT_DONE = sorted(set(Check.State) - {Check.State.DONE, Check.State.SUPERSEDED, Check.State.WITHDRAWN})
 
 
 class NothingToRecheck(Exception):
@@ -69,6 +69,7 @@ def recheck(check: Check, user: "User") -> Check:
         rulebook=rulebook,
         revision=check.revision,
         record=check.record,
+        sent_with=check.sent_with,
         received_at=check.received_at,
         replaces=check,
         requested_by=user,
@@ -85,7 +86,7 @@ def outdated(checks: Iterable[Check]) -> dict[Check, RulebookVersion]:
     for check in checks:
         # A record names its rulebook; a table takes whichever is current.
         newest = next(v for v in published if not check.record_id or v.rulebook_id == ids[check.rulebook_id])
-        if newest.pk != check.rulebook_id and check.state != Check.State.SUPERSEDED:
+        if newest.pk != check.rulebook_id and check.state not in (Check.State.SUPERSEDED, Check.State.WITHDRAWN):
             newer[check] = newest
     return newer
 

@@ -19,6 +19,7 @@ WAKE_UPS = 4
 _GIVES_WAY_FOR = {
     Job.Kind.READ_UPLOAD: timedelta(0),
     Job.Kind.WATCH_HOURS: timedelta(0),
+    Job.Kind.UNDO_IMPORT: timedelta(0),
     Job.Kind.CHECK_STORE: timedelta(seconds=4),
     Job.Kind.STORE_HISTORY: timedelta(minutes=10),
     Job.Kind.CHAIN_HISTORY: timedelta(minutes=10),

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from batches.lib import bulk
-from batches.models import Job, SeriesToJudge
+from batches.models import CyclingMark, Job, SeriesToJudge
 
 from .queue import request
 
@@ -14,3 +14,8 @@ def request_judging(store_ids: Iterable[int], item_refs: Collection[str], *, wak
     bulk.insert(SeriesToJudge, ({"store_id": store, "item_ref": ref} for store in stores for ref in item_refs))
     if wake and stores:
         request(Job.Kind.STORE_HISTORY, stores)
+
+
+def forget_cycling(store_ids: Iterable[int]) -> None:
+    """After a withdrawal. Judging every item marks again those that still go on and off promotion."""
+    CyclingMark.objects.filter(store__in=bulk.among(store_ids)).delete()

@@ -14,11 +14,12 @@ from .setup import Setup
 from .stores import Access, Membership, Store
 from .tallies import Tally
 from .uploads import FileProblem, PendingFile, SourceFile, Upload
+from .withdrawals import Withdrawal
 
 __all__ = [
     "Access", "Action", "AffectedStore", "Alias", "Batch", "Capture", "Check", "CyclingMark", "Feed", "FeedAlert",
     "FeedEvent", "FileProblem", "Finding", "Incident", "Item", "Job", "LlmCall", "LlmReading", "LlmTerms",
     "Membership", "Observation", "PastPrice", "PendingFile", "Placement", "Product", "Promotion", "PromotionList",
     "Repair", "Reprint", "Result", "Rise", "SavedProfile", "SeriesToJudge", "Setup", "SourceFile", "Store", "StoreRun",
-    "SurfaceState", "Tally", "Upload", "Worker",
+    "SurfaceState", "Tally", "Upload", "Withdrawal", "Worker",
 ]  # fmt: skip

@@ -91,6 +91,11 @@ class Item(models.Model):
         return self.item_ref
 
 
+class PromotionListQuerySet(models.QuerySet["PromotionList"]):
+    def standing(self) -> Self:
+        return self.filter(file__upload__withdrawn_at=None)
+
+
 class PromotionList(models.Model):
     """One file's promotions for some stores. It has rows only for those that the list which it continues lacked."""
 
@@ -103,6 +108,8 @@ class PromotionList(models.Model):
     continues = models.OneToOneField("self", models.PROTECT, null=True, related_name="continuation")
     taken_at = models.DateTimeField()
     digest = models.CharField(max_length=64)
+
+    objects = PromotionListQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"Promotions in {self.file}"

@@ -15,7 +15,7 @@ from rulebooks.terms import Surface
 
 from .catalogue import Product
 from .feeds import Feed, seen_by
-from .fields import AppendOnly, MoneyField, busy_key
+from .fields import AppendOnly, AppendOnlyQuerySet, MoneyField, busy_key
 from .stores import Store
 from .uploads import SourceFile
 
@@ -38,6 +38,10 @@ class CaptureQuerySet(models.QuerySet["Capture"]):
     def trusted(self) -> Self:
         return self.readable().exclude(health=Health.SUSPECT)
 
+    def known_by(self, moment: datetime | None) -> Self:
+        """Those that had been read by then. None is now."""
+        return self.filter(file__upload__finished_at__lte=moment) if moment else self
+
     def readable(self) -> Self:
         return self.exclude(extract="")
 
@@ -55,6 +59,11 @@ class CaptureQuerySet(models.QuerySet["Capture"]):
         full = captures.filter(full=True).first()
         since = list(captures.filter(holds_from__gte=full.holds_from) if full else captures)
         return since[: since.index(full) + 1] if full else since
+
+
+class StandingCaptures(models.Manager["Capture"]):
+    def get_queryset(self) -> models.QuerySet["Capture"]:
+        return super().get_queryset().filter(withdrawn_at=None)
 
 
 class Capture(models.Model):
@@ -95,9 +104,13 @@ class Capture(models.Model):
     # Blank once retention has removed it.
     extract = models.CharField(max_length=64)
     digest = models.CharField(max_length=64)
+    # Price history holds its prices or, once it is withdrawn, no longer does.
     in_history = models.BooleanField(default=False)
+    withdrawn_at = models.DateTimeField(null=True)
 
-    objects = CaptureQuerySet.as_manager()
+    # A query that forgot about withdrawals would judge a store by a wrong file, so the default is to leave them out.
+    objects = StandingCaptures.from_queryset(CaptureQuerySet)()
+    with_withdrawn = CaptureQuerySet.as_manager()
 
     class Meta:
         indexes = [
@@ -132,6 +145,10 @@ class Capture(models.Model):
     @property
     def series(self) -> dict[str, Any]:
         return {"feed_id": self.feed_id, "store_id": self.store_id, "surface": self.surface}
+
+    def stored_before(self) -> CaptureQuerySet:
+        """All that stand, for one that is not stored yet."""
+        return Capture.objects.filter(pk__lt=self.pk) if self.pk else Capture.objects.all()
 
     def stores(self) -> list[Store]:
         return [self.store] if self.store else list(self.feed.served_stores() if self.feed else ())
@@ -172,6 +189,11 @@ class SurfaceState(models.Model):
         return f"{self.code} on {self.surface} from {self.valid_from}"
 
 
+class StandingObservations(models.Manager["Observation"]):
+    def get_queryset(self) -> models.QuerySet["Observation"]:
+        return super().get_queryset().filter(withdrawal=None)
+
+
 class Observation(AppendOnly):
     """What a person saw on a tag."""
 
@@ -183,6 +205,9 @@ class Observation(AppendOnly):
     exported_price = MoneyField(null=True)
     seen_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     seen_at = models.DateTimeField(default=clock.now)
+
+    objects = StandingObservations.from_queryset(AppendOnlyQuerySet)()
+    with_withdrawn = AppendOnlyQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"{self.product} seen at {self.printed}"

@@ -15,7 +15,7 @@ from .batches import Batch
 from .captures import Capture
 from .fields import SurfacesField
 from .stores import Store
-from .uploads import SourceFile, has_unread_files
+from .uploads import SourceFile, Upload, has_unread_files
 
 if TYPE_CHECKING:
     from pricedesk.accounts.models import User
@@ -46,9 +46,13 @@ class CheckQuerySet(models.QuerySet["Check"]):
             replaced_at=None,
         )
 
+    def in_force(self) -> Self:
+        """One for each batch that a store has been sent, and that is not withdrawn there."""
+        return self.filter(replaced_at=None)
+
     def standing(self) -> Self:
-        """Those that no re-check under another rulebook, and no later batch, has wholly replaced."""
-        return self.filter(replaced_at=None).exclude(state=Check.State.SUPERSEDED)
+        """Those of them that later batches have not wholly replaced."""
+        return self.in_force().exclude(state=Check.State.SUPERSEDED)
 
 
 class Check(models.Model):
@@ -62,6 +66,7 @@ class Check(models.Model):
         DONE = "done"
         FAILED = "failed"
         SUPERSEDED = "superseded"
+        WITHDRAWN = "withdrawn"
 
     batch = models.ForeignKey(Batch, models.PROTECT, related_name="checks")
     store = models.ForeignKey(Store, models.PROTECT, related_name="checks")
@@ -70,10 +75,13 @@ class Check(models.Model):
     revision = models.PositiveIntegerField(default=1)
     # The record whose own lines the first check uses alone.
     record = models.ForeignKey(SourceFile, models.PROTECT, null=True, related_name="+")
+    # Which brought the batch to this store. The same file, sent for another store before, has the same Batch.
+    sent_with = models.ForeignKey(Upload, models.PROTECT, null=True, related_name="checks_begun")
     received_at = models.DateTimeField(default=clock.now)
     # A re-check under another version is a new row, which names who asked for it.
     replaces = models.OneToOneField("self", models.PROTECT, null=True, related_name="replacement")
     requested_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    # By a re-check, or by being withdrawn.
     replaced_at = models.DateTimeField(null=True)
 
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)

@@ -1,6 +1,7 @@
 from typing import TYPE_CHECKING, Self
 
 from django.conf import settings
+from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.db.models import Q
 
@@ -97,6 +98,9 @@ class Finding(models.Model):
     closed_at = models.DateTimeField(null=True)
     updated_at = models.DateTimeField(db_index=True)
 
+    # Only something that has been withdrawn made it a finding.
+    void = models.BooleanField(default=False)
+
     objects = FindingQuerySet.as_manager()
 
     class Meta:
@@ -175,6 +179,7 @@ class Action(AppendOnly):
         VERIFIED = "verified", "Verified"
         RECLASSIFIED = "reclassified", "Reclassified"
         WITHDRAWN = "withdrawn", "Withdrawn"
+        RESTORED = "restored", "Put back"
 
     finding = models.ForeignKey(Finding, models.PROTECT, related_name="actions")
     kind = models.CharField(max_length=12, choices=Kind)
@@ -182,8 +187,10 @@ class Action(AppendOnly):
     # A person's words, or a check's coded reason.
     note = models.TextField(blank=True)
     at = models.DateTimeField(default=clock.now)
-    # The verdict that a check acted on, where it is one store's.
+    # The verdict that a check acted on. On a chain-wide finding it is one store's, and is never shown.
     result = models.ForeignKey(Result, models.PROTECT, null=True, related_name="+")
+    # The finding's fields as that check found them, for a withdrawal to go back to. Release 0.1.0 kept none.
+    before = models.JSONField(null=True, encoder=DjangoJSONEncoder, editable=False)
 
     class Meta:
         ordering = ["pk"]

@@ -72,6 +72,7 @@ class FeedEvent(AppendOnly):
         REPAIR_APPROVED = "repair_approved"
         REPAIR_DECLINED = "repair_declined"
         THRESHOLDS = "thresholds", "Thresholds changed"
+        WITHDRAWN = "withdrawn", "File withdrawn"
 
     kind = models.CharField(max_length=16, choices=Kind)
     feed = models.ForeignKey(Feed, models.PROTECT, null=True, related_name="events")
@@ -80,7 +81,7 @@ class FeedEvent(AppendOnly):
     capture = models.ForeignKey(Capture, models.PROTECT, null=True, related_name="events")
     # As it was first given. A capture's own changes when it is accepted.
     verdict = models.CharField(max_length=12, blank=True)
-    # Coded, except for the words of whoever accepted a new normal.
+    # Coded, except for the words of whoever accepted a new normal or withdrew a file.
     stored_note = models.TextField(blank=True)
     actor = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     at = models.DateTimeField(default=clock.now)
@@ -93,7 +94,8 @@ class FeedEvent(AppendOnly):
 
     @property
     def note(self) -> str:
-        return self.stored_note if self.kind == self.Kind.ACCEPTED else WORDING.of(self.stored_note)
+        in_words = self.kind in (self.Kind.ACCEPTED, self.Kind.WITHDRAWN)
+        return self.stored_note if in_words else WORDING.of(self.stored_note)
 
 
 class Repair(models.Model):

@@ -19,6 +19,7 @@ class Job(models.Model):
         CHECK_STORE = "check_store"
         STORE_HISTORY = "store_history"
         CHAIN_HISTORY = "chain_history"
+        UNDO_IMPORT = "undo_import"
 
     kind = models.CharField(max_length=16, choices=Kind)
     # The id of an upload, a store, or a chain-wide feed. 0 for the one job that watches the feeds' hours.
@@ -31,8 +32,6 @@ class Job(models.Model):
     run_at = models.DateTimeField(null=True, db_index=True)
     # Waiting jobs are taken in this order.
     turn_at = models.DateTimeField(null=True)
-    # For a store's checks: the highest id of a capture that they have used.
-    checked_up_to = models.BigIntegerField(default=0)
     attempts = models.PositiveSmallIntegerField(default=0)
     claim = models.UUIDField(null=True, db_index=True)
     claimed_by = models.CharField(max_length=100, blank=True)

@@ -50,6 +50,8 @@ class Result(models.Model):
     batch_check = models.ForeignKey(Check, models.PROTECT, null=True, related_name="results")
     created_at = models.DateTimeField()
     replaced_at = models.DateTimeField(null=True)
+    # It rested on something that has been withdrawn.
+    void = models.BooleanField(default=False)
 
     stage = models.CharField(max_length=10, choices=Stage)
     superseded_by = lasting_key(Check, null=True)

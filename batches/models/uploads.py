@@ -60,6 +60,7 @@ class Upload(models.Model):
     received_at = models.DateTimeField(default=clock.now)
     finished_at = models.DateTimeField(null=True)
     dismissed_at = models.DateTimeField(null=True)
+    withdrawn_at = models.DateTimeField(null=True)
 
     taken_at = models.DateTimeField(null=True)
     partial = models.BooleanField(default=False)

@@ -1,7 +1,7 @@
 """Store a batch, and begin its check in each store."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cached_property
@@ -55,36 +55,62 @@ class BatchDraft:
         return self.parsed.reference or f"{PurePath(self.parsed.file).stem[:80]}-{self.digest[:6]}"
 
 
-def save_batch(draft: BatchDraft, catalogue: Catalogue) -> tuple[list[Check], list[Check]]:
-    """Return the checks begun, and those that already held this very batch or a later export of it."""
-    namesakes = Check.objects.filter(batch__reference=draft.reference, replaced_at=None).order_by()
+def save_batch(
+    draft: BatchDraft, catalogue: Catalogue, sent_along: Collection[str] = ()
+) -> tuple[list[Check], list[Check]]:
+    """Return the checks begun, and those that already held this very batch or a later export of it.
+
+    `sent_along` are the references of the batches in the same upload.
+    """
+    namesakes = Check.objects.in_force().filter(batch__reference=draft.reference).order_by()
     revisions = dict(namesakes.values_list("store").annotate(Max("revision")))
     wanted = {store.pk for store in draft.stores}
-    exported_later = Q(batch__taken_at__gt=draft.taken_at) if draft.taken_at else Q()
     held = [
         check
-        for check in namesakes.filter(Q(batch__digest=draft.digest) | exported_later).select_related("batch")
-        # Promotions can change back. A file sent again, though, never undoes the revision after it.
-        if check.store_id in wanted and (draft.file or check.revision == revisions[check.store_id])
+        for check in namesakes.filter(store__in=bulk.among(wanted)).select_related("batch")
+        if _is_old_export(draft, check.batch)
+        or (check.revision == revisions[check.store_id] and _still_holds(check, draft, sent_along))
     ]
     if not (stores := sorted(wanted - {check.store_id for check in held})):
         return [], held
 
     batch = _stored_twin(draft, stores) or _create(draft, catalogue)
     record = draft.file if draft.file and draft.file.role == Role.RECORD else None
-    begun = Check.objects.bulk_create(
-        Check(batch=batch, store_id=store, rulebook=draft.rulebook, revision=revisions.get(store, 0) + 1, record=record)
-        for store in stores
+    alike = {
+        "batch": batch,
+        "rulebook": draft.rulebook,
+        "record": record,
+        "sent_with": draft.file and draft.file.upload,
+    }
+    begun = (Check(store_id=store, revision=revisions.get(store, 0) + 1, **alike) for store in stores)
+    return Check.objects.bulk_create(begun), held
+
+
+def _is_old_export(draft: BatchDraft, stored: Batch) -> bool:
+    if not (draft.taken_at and stored.taken_at):
+        return False
+    return draft.taken_at < stored.taken_at or (draft.taken_at, draft.digest) == (stored.taken_at, stored.digest)
+
+
+def _still_holds(check: Check, draft: BatchDraft, sent_along: Collection[str]) -> bool:
+    """The same batch again is news if it would take items back from one that has come since."""
+    if check.batch.digest != draft.digest or not draft.file:
+        return check.batch.digest == draft.digest
+    since = Check.objects.in_force().filter(
+        store=check.store_id,
+        batch__gt=check.batch_id,
+        batch__file__isnull=False,
+        batch__effective_on__range=(check.batch.effective_on, _effective_on(draft)),
     )
-    return begun, held
+    rivals = Item.objects.filter(batch__in=since.exclude(batch__reference__in=bulk.among(sent_along)).values("batch"))
+    return not rivals.filter(product__in=check.batch.items.values("product")).exists()
 
 
 def _stored_twin(draft: BatchDraft, stores: list[int]) -> Batch | None:
     """The same batch from the same bytes, sent to other stores before."""
     twins = Batch.objects.filter(reference=draft.reference, digest=draft.digest, effective_on=_effective_on(draft))
-    if draft.file:
-        return twins.filter(file__sha256=draft.file.sha256, file__name=draft.file.name).first()
-    return twins.filter(file=None).exclude(checks__store__in=stores).first()
+    of_file = Q(file__sha256=draft.file.sha256, file__name=draft.file.name) if draft.file else Q(file=None)
+    return twins.filter(of_file, file__upload__withdrawn_at=None).exclude(checks__store__in=stores).first()
 
 
 def _effective_on(draft: BatchDraft) -> date:

@@ -1,7 +1,7 @@
 """Which of the promotions on file stand for a store."""
 
 from collections.abc import Collection, Iterable, Iterator
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -32,19 +32,25 @@ class _Stated(NamedTuple):
 
 
 class PromotionBook:
-    def __init__(self, store: Store, since: date, codes: Collection[str] | None = None) -> None:
+    def __init__(
+        self, store: Store, since: date, codes: Collection[str] | None = None, *, known_by: datetime | None = None
+    ) -> None:
         """Those that ended before `since` are left out. With `codes`, it holds those products' alone."""
         self._store, self._horizon = store, since
-        lists = list(PromotionList.objects.filter(stores=store).order_by("taken_at", "pk"))
+        stands = Q(file__upload__withdrawn_at=None) & (Q(file__upload__finished_at__lte=known_by) if known_by else Q())
+        # A withdrawn list says nothing, but still holds the rows of those that continue it.
+        self._stored = list(store.promotion_lists.annotate(stands=stands).order_by("taken_at", "pk"))
+        lists = [each for each in self._stored if each.stands]
         self._lists = {each.pk: each for each in lists}
-        self._rank = {each.pk: rank for rank, each in enumerate(lists)}
+        self._rank = {each.pk: rank for rank, each in enumerate(self._stored)}
         self._newest_for_batch = {each.batch_ref: each for each in lists}
-        # For each list, the last of those that continue it.
-        self._ends: dict[int, PromotionList] = {}
-        for each in reversed(lists):
-            end = self._ends.setdefault(each.pk, each)
-            if each.continues_id:
-                self._ends[each.continues_id] = end
+        # For each stored list: the last that stands in its chain up to there, and in the whole of its chain.
+        self._latest: dict[int | None, PromotionList | None] = {None: None}
+        for each in self._stored:
+            self._latest[each.pk] = each if each.stands else self._latest[each.continues_id]
+        self._ends: dict[int | None, PromotionList | None] = {}
+        for each in reversed(self._stored):
+            self._ends[each.continues_id] = self._ends.setdefault(each.pk, self._latest[each.pk])
         self._rows = (
             Promotion.objects.all() if codes is None else Promotion.objects.filter(product__code__in=among(codes))
         )
@@ -54,8 +60,9 @@ class PromotionBook:
     def undated(self, batch_refs: Iterable[str]) -> list[ItemPromotion]:
         """Those of the newest file that came with each of these batches. A blank stands for no batch."""
         newest = {self._newest_for_batch[ref] for ref in batch_refs if ref in self._newest_for_batch}
-        rows = self._rows.filter(_UNDATED, promotion_list__in=self._leading_to(newest), dropped_by=None)
-        return [promotion._replace(batch_ref=last.batch_ref) for promotion, last in self._read(rows)] if newest else []
+        rows = self._rows.filter(_UNDATED, promotion_list__in=self._leading_to(newest))
+        stated = self._read(rows.filter(Q(dropped_by=None) | Q(dropped_by__in=self._after(newest)))) if newest else []
+        return [promotion._replace(batch_ref=last.batch_ref) for promotion, last in stated]
 
     def next_turn(self, today: date) -> date | None:
         """The next day on which one starts, or has ended."""
@@ -69,17 +76,13 @@ class PromotionBook:
         long_gone = {self._lists[pk] for pk, day in called_off_on.items() if day < self._horizon}
         forgotten = (
             Q(ends_on__lt=self._horizon)
-            | Q(
-                dropped_by__in=among(
-                    pk for pk, each in self._lists.items() if self._lists.get(each.continues_id or 0) in long_gone
-                )
-            )
+            | Q(dropped_by__in=self._after(long_gone))
             | Q(promotion_list__in=self._leading_to(long_gone))
         )
-        on_file = self._rows.filter(promotion_list__in=among(self._lists)).exclude(_UNDATED)
+        on_file = self._rows.filter(promotion_list__in=among(self._rank)).exclude(_UNDATED)
         stated = self._read(on_file.exclude(forgotten))
         # One that ended long ago can be the last word on an older statement of it, which ran for longer.
-        if older := [each for each in stated if self._rank[each.last.pk] < len(self._lists) - 1]:
+        if older := [each for each in stated if self._rank[each.last.pk] < len(self._rank) - 1]:
             stated += self._read(
                 on_file.filter(forgotten, product__code__in=among({each.promotion.code for each in older}))
             )
@@ -115,26 +118,21 @@ class PromotionBook:
                 yield each.ending_before(self._first_day(later))
 
     def _read(self, rows: QuerySet[Promotion]) -> list[_Stated]:
-        names = (
-            "pk",
-            "product__code",
-            "promotion_list",
-            "dropped_by__continues",
-            "price",
-            "scope",
-            "starts_on",
-            "ends_on",
-        )
-        return [
-            _Stated(
-                ItemPromotion(code, PromotionTerms(price, Scope(scope), *days), pk),
-                self._lists[before_dropped] if before_dropped in self._lists else self._ends[first],
-            )
-            for pk, code, first, before_dropped, price, scope, *days in rows.values_list(*names)
-        ]
+        """Those that a standing list states."""
+        names = ("pk", "product__code", "promotion_list", "dropped_by__continues", *PromotionTerms._fields)
+        stated = []
+        for pk, code, first, before_dropped, price, scope, *days in rows.values_list(*names):
+            last = self._latest.get(before_dropped) if before_dropped else self._ends[first]
+            if last and self._rank[last.pk] >= self._rank[first]:
+                stated.append(_Stated(ItemPromotion(code, PromotionTerms(price, Scope(scope), *days), pk), last))
+        return stated
 
-    def _leading_to(self, ends: Collection[PromotionList]) -> Any:
-        return among(pk for pk, end in self._ends.items() if end in ends)
+    def _leading_to(self, ends: Collection[PromotionList | None]) -> Any:
+        return among(each.pk for each in self._stored if self._ends[each.pk] in ends)
+
+    def _after(self, lists: Collection[PromotionList]) -> Any:
+        """The stored lists that continue these, with none that stands in between."""
+        return among(each.pk for each in self._stored if self._latest[each.continues_id] in lists)
 
     def _first_day(self, listed: PromotionList) -> date:
         """A file that comes once the doors are open cannot make that morning's prices wrong."""
@@ -151,6 +149,20 @@ class PromotionBook:
                     days[last[feed]] = self._first_day(each)
                 last[feed] = each.pk
         return days
+
+
+def ever_stated(stores: Collection[Store]) -> QuerySet[Promotion]:
+    """By a list that stands, though a later one may have restated them or called them off."""
+    lists = PromotionList.objects.filter(stores__in=stores)
+    rows = Promotion.objects.filter(promotion_list__in=lists.values("pk"))
+    for withdrawn in lists.filter(file__upload__withdrawn_at__isnull=False).distinct():
+        # Its rows count only if they last into the next list of its chain that stands.
+        onward = [withdrawn]
+        while (following := getattr(onward[-1], "continuation", None)) and following.file.upload.withdrawn_at:
+            onward.append(following)
+        dropped_on_the_way = Q(dropped_by__in=[*onward, following]) if following else Q()
+        rows = rows.exclude(dropped_on_the_way & Q(promotion_list=withdrawn))
+    return rows
 
 
 def _identity(promotion: ItemPromotion) -> tuple[str, Scope, date | None]:

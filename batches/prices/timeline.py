@@ -3,7 +3,7 @@
 A batch's lines are stored once, however many stores it goes to. A store has only its Check of each.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
 from threading import Lock
 
@@ -20,14 +20,18 @@ _CACHED_LINES = 400_000
 _STORED = ("code", "item", "batch", "previous_price", "batch_price", "conflicting", "marks")
 
 
+def checks_on_timeline(store: Store) -> QuerySet[Check]:
+    """With no more of each than a timeline needs, as a store gathers hundreds."""
+    sent = store.checks.in_force().filter(Q(batch__file__isnull=False) | Q(revision__gt=1)).select_related("batch")
+    needed = ("kind", "reference", "effective_on", "effective_time", "key", "digest", "received_at")
+    return sent.only("store", "revision", "received_at", *(f"batch__{name}" for name in needed))
+
+
 class Timeline:
-    def __init__(self, store: Store, now: datetime, open_checks: Collection[Check]) -> None:
+    def __init__(self, store: Store, now: datetime, open_checks: Collection[Check], sent: Iterable[Check]) -> None:
         """A promotion's own batch expects nothing once its check is no longer open."""
         self.now, self.open = now, {check.pk: check for check in open_checks}
-        sent = Check.objects.filter(Q(batch__file__isnull=False) | Q(revision__gt=1), store=store, replaced_at=None)
-        needed = ("kind", "reference", "effective_on", "effective_time", "key", "digest", "received_at")
-        others = sent.exclude(pk__in=self.open).select_related("batch")
-        checks = [*others.only("revision", "received_at", *(f"batch__{name}" for name in needed)), *open_checks]
+        checks = [*(check for check in sent if check.pk not in self.open), *open_checks]
         # Later moments govern. At one moment a real batch governs a promotion's, and then the later arrival.
         checks.sort(key=lambda c: (c.batch.starts_at(store.zone), c.batch.changes_prices, c.received_at, c.batch_id))
         self._newest = {check.batch.reference: check for check in sorted(checks, key=lambda check: check.revision)}

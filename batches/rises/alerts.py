@@ -54,7 +54,7 @@ def explain(store: Store, since: date = date.min) -> None:
         return
     items = Item.objects.filter(
         product__code__in=bulk.among({rise.item_ref for rise in unexplained}),
-        batch__in=store.checks.values("batch"),
+        batch__in=store.checks.in_force().values("batch"),
         batch__file__isnull=False,
     )
     asked: dict[tuple[str, int], list[tuple[date, int]]] = {}

@@ -8,7 +8,8 @@ from typing import Any
 from batches.domain.catalogue import Catalogue
 from batches.domain.history.series import Point, Span, points_of
 from batches.lib import clock
-from batches.models import PastPrice, Promotion, Store, SurfaceState
+from batches.models import PastPrice, Store, SurfaceState
+from batches.prices.promotions import ever_stated
 from batches.prices.queries import PriceHistory, selling_surface
 from batches.readers.tables.history import EACH
 from rulebooks.definition import PIR_1
@@ -29,7 +30,7 @@ class Timelines:
             self.descriptions[owners[ref]] = description
 
         self.promotions: dict[str, list[Any]] = defaultdict(list)
-        on_file = Promotion.objects.filter(promotion_list__stores=store, product__code__in=codes).distinct()
+        on_file = ever_stated([store]).filter(product__code__in=codes)
         for code, scope, *terms in on_file.values_list("product__code", "scope", "price", "starts_on", "ends_on"):
             if self.surface in PIR_1.surfaces_named_by(Scope(scope)):
                 self.promotions[code].append(terms)

@@ -48,7 +48,7 @@ def prune(days: int, *, dry_run: bool = False) -> Counter[str]:
         _release_originals(cutoff, cited)
         kept = {
             SourceFile.FOLDER: set(SourceFile.objects.filter(pruned=False).values_list("sha256", flat=True)),
-            extracts.FOLDER: set(Capture.objects.values_list("extract", flat=True)),
+            extracts.FOLDER: set(Capture.with_withdrawn.values_list("extract", flat=True)),
         }
         transaction.set_rollback(dry_run)
     for folder, needed in kept.items():
@@ -99,7 +99,7 @@ def _release_extracts(cutoff: datetime) -> None:
 
 def _release_originals(cutoff: datetime, cited: set[int]) -> None:
     """Surfaces' files alone: the others are few, and say what the prices should have been."""
-    needed = Capture.objects.filter(Q(pk__in=among(cited)) | ~Q(extract="")).values("file")
+    needed = Capture.with_withdrawn.filter(Q(pk__in=among(cited)) | ~Q(extract="")).values("file")
     old = SourceFile.objects.filter(role__in=SURFACE_ROLES, upload__finished_at__lt=cutoff, pruned=False)
     old = old.exclude(pk__in=needed).exclude(pk__in=Repair.objects.values("file"))
     for ids in chunked(list(old.values_list("pk", flat=True)), 10_000):

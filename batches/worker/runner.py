@@ -20,7 +20,7 @@ from django.utils import timezone
 
 from batches.checks import run as checking
 from batches.feeds import lateness
-from batches.intake import reading
+from batches.intake import reading, undoing_imports
 from batches.jobs.queue import WAKE_UPS, Claim, ClaimLost, request, waiting, wake
 from batches.lib import clock
 from batches.lib.storage import is_disk_full
@@ -49,6 +49,7 @@ class Handler(Protocol):
 
 _HANDLERS: dict[str, Handler] = {
     Job.Kind.READ_UPLOAD: reading,
+    Job.Kind.UNDO_IMPORT: undoing_imports,
     Job.Kind.WATCH_HOURS: lateness,
     Job.Kind.CHECK_STORE: checking,
     Job.Kind.STORE_HISTORY: history_job,

@@ -93,7 +93,7 @@ def _write(archive: zipfile.ZipFile, say: Say) -> dict[str, Any]:
             tables[model._meta.label_lower] = _write_table(archive, model)
         files = {
             SourceFile.FOLDER: set(SourceFile.objects.filter(pruned=False).values_list("sha256", flat=True)),
-            extracts.FOLDER: set(Capture.objects.exclude(extract="").values_list("extract", flat=True)),
+            extracts.FOLDER: set(Capture.with_withdrawn.exclude(extract="").values_list("extract", flat=True)),
         }
     names = [f"{folder}/{sha256}" for folder, hashes in files.items() for sha256 in sorted(hashes)]
     for number, name in enumerate(names, start=1):
