@@ -8,6 +8,7 @@ from django.core.files.base import ContentFile
 
 from batches.findings import actions
 from batches.intake.submit import Incoming, Submission, submit
+from batches.intake.withdrawing import Mistake, withdraw
 from batches.lib import clock
 from batches.models import Access, Action, Check, Feed, Finding, Membership, Store
 from batches.readers.roles import Role
@@ -106,6 +107,13 @@ class World:
     def act(self, kind, code="X", store="A", user=None):
         finding = Finding.objects.filter(pk=self.finding(code, store).pk)
         return actions.act(user or self.head_office, finding, Action.Kind(kind), "Because.")
+
+    def withdraw(self, thing, stores="", user=None):
+        """An upload, a batch or a look at a tag."""
+        of = getattr(Mistake, f"of_{type(thing).__name__.lower()}")
+        chosen = [[self.stores[code] for code in stores]] if stores else []
+        withdraw(of(thing, user or self.head_office, *chosen), "A mistake.")
+        runner.run_pending()
 
     def history(self, code="X", store="A"):
         return [action.kind for action in self.finding(code, store).actions.all()]

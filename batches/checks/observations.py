@@ -11,7 +11,6 @@ from django.db import transaction
 from batches import jobs
 from batches.captures.products import codes_meant, ensure_products, spellings
 from batches.domain.comparison.compare import Comparison
-from batches.findings.actions import NothingToWithdraw, checked_text
 from batches.jobs.checks import request_checks
 from batches.lib import clock
 from batches.models import Access, Job, Observation, Store, Withdrawal
@@ -47,7 +46,8 @@ def observe(
 
     Another price straight after the same person's last one corrects that, unless they have put up a `new_tag`.
     """
-    _require_desk(user, store)
+    if not Store.objects.for_user(user, Access.DESK).filter(pk=store.pk).exists():
+        raise PermissionDenied("Recording a tag takes the desk role in this store.")
     if Surface.SHELF not in store.surfaces:
         raise InvalidObservation("code", "This store has no shelf tags to compare.")
     item = _item_with_code(store, code)
@@ -64,32 +64,12 @@ def observe(
         last = Observation.objects.filter(store=store, product=product).order_by("pk").last()
         just_now = last and last.seen_by == user and clock.now() - last.seen_at < SLIPS_ARE_CORRECTED_WITHIN
         if last and just_now and last.price != price and not new_tag:
-            _withdraw(last, user, "")
+            request_correction(Withdrawal.objects.create(observation=last, by=user, since=last.seen_at), [store.pk])
         observation = Observation.objects.create(
             store=store, product_id=product, price=price, printed=printed.strip(), exported_price=exported, seen_by=user
         )
         request_checks([store.pk])
     return observation
-
-
-@transaction.atomic
-def withdraw_observation(observation: Observation, user: "User", note: str) -> Withdrawal:
-    _require_desk(user, observation.store)
-    jobs.lock(Job.Kind.CHECK_STORE, [observation.store_id])
-    if not Observation.objects.filter(pk=observation.pk).exists():
-        raise NothingToWithdraw("This entry has been withdrawn already.")
-    return _withdraw(observation, user, checked_text(note, needed=True))
-
-
-def _withdraw(observation: Observation, user: "User", note: str) -> Withdrawal:
-    withdrawal = Withdrawal.objects.create(observation=observation, by=user, since=observation.seen_at, note=note)
-    request_correction(withdrawal, [observation.store_id])
-    return withdrawal
-
-
-def _require_desk(user: "User", store: Store) -> None:
-    if not Store.objects.for_user(user, Access.DESK).filter(pk=store.pk).exists():
-        raise PermissionDenied("Recording a tag, or taking that back, takes the desk role in this store.")
 
 
 def _item_with_code(store: Store, text: str) -> dict[str, Any]:

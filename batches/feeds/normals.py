@@ -17,6 +17,8 @@ from . import alerts
 
 def obstacle(capture: Capture) -> str:
     """Why it cannot be accepted, or ""."""
+    if capture.withdrawn_at:
+        return "Its file has been withdrawn."
     if not capture.suspect:
         return "This capture is not suspect, or has been accepted already."
     if not capture.items:

@@ -29,6 +29,7 @@ from batches.readers.profiles import Profile
 from batches.readers.records.record import Reader
 from batches.readers.roles import SURFACE_ROLES, Role
 from batches.readers.source import Refusal
+from rulebooks.terms import Surface
 
 if TYPE_CHECKING:
     from pricedesk.accounts.models import User
@@ -85,6 +86,8 @@ def submit(submission: Submission, user: "User | None") -> tuple[Upload, bool]:
     _check_files(submission, user)
     stores = _stores(submission, user)
     files = [_kept(incoming, submission.feed) for incoming in submission.files]
+    if not submission.feed:
+        _check_none_stands_for_another_surface(files, stores)
     fingerprint, effective = _fingerprint(submission, stores, files), submission.effective_on
     try:
         with transaction.atomic():
@@ -167,6 +170,21 @@ def _check_no_file_is_chosen_twice(files: Sequence[Incoming]) -> None:
             raise NotAccepted(
                 f"{one.name} was chosen for two places, and would only be compared with itself. "
                 "Choose each system's own file. If these are two files, rename one."
+            )
+
+
+def _check_none_stands_for_another_surface(files: Sequence[SourceFile], stores: Sequence[Store]) -> None:
+    others = SourceFile.objects.filter(
+        role__in=set(SURFACE_ROLES) - {file.role for file in files},
+        upload__stores__in=among(store.pk for store in stores),
+        upload__withdrawn_at=None,
+    ).exclude(upload__state=Upload.State.FAILED)
+    for file in (file for file in files if file.role in SURFACE_ROLES):
+        twins = others.filter(sha256=file.sha256, name=file.name)
+        if twin := next((each for each in twins if each.profile == file.profile), None):
+            raise NotAccepted(
+                f"{file.name} was sent as the {Surface(twin.role).label} file in upload {twin.upload_id}, and would "
+                "be compared with itself. If that was the mistake, withdraw it. If these are two files, rename one."
             )
 
 

@@ -1,4 +1,4 @@
-"""Take an upload or a batch back. The pages, the admin and the API all come through here."""
+"""Take back an upload, a batch or a look at a tag. The pages, the admin and the API all come through here."""
 
 from collections.abc import Collection
 from typing import TYPE_CHECKING
@@ -23,6 +23,7 @@ from batches.models import (
     FeedEvent,
     Item,
     Job,
+    Observation,
     PastPrice,
     Result,
     Store,
@@ -51,13 +52,10 @@ class Mistake:
 
     @classmethod
     def of_upload(cls, upload: Upload, user: "User") -> "Mistake":
+        if not may_withdraw(upload, user):
+            raise PermissionDenied("Withdrawing an upload takes the right to send it.")
         stores = set(upload.stores.all())
-        if chain_wide := upload.feed if upload.feed and upload.feed.chain_wide else None:
-            stores.update(chain_wide.served_stores())
-        if not user.is_head_office and (chain_wide or not stores <= set(Store.objects.for_user(user, Access.DESK))):
-            raise PermissionDenied(
-                "Withdrawing an upload takes the right to send it: the desk role in each of its stores."
-            )
+        stores.update(upload.feed.served_stores() if upload.feed and upload.feed.chain_wide else ())
         return cls(Withdrawal(upload=upload, by=user, since=upload.received_at), stores)
 
     @classmethod
@@ -73,8 +71,16 @@ class Mistake:
         since = min((check.received_at for check in checks), default=batch.received_at)
         return cls(Withdrawal(batch=batch, by=user, since=since), [check.store for check in checks])
 
+    @classmethod
+    def of_observation(cls, look: Observation, user: "User") -> "Mistake":
+        if not user.can(Access.DESK, look.store_id):
+            raise PermissionDenied("Withdrawing a look at a tag takes the desk role in its store.")
+        return cls(Withdrawal(observation=look, by=user, since=look.seen_at), [look.store])
+
     def obstacle(self) -> str:
         """Why it cannot be withdrawn, or ""."""
+        if look := self.withdrawal.observation:
+            return "" if Observation.objects.filter(pk=look.pk).exists() else "This entry has been withdrawn already."
         if upload := self.withdrawal.upload:
             return self._obstacle_to(Upload.objects.get(pk=upload.pk))
         if self.withdrawal.batch and not self.withdrawal.batch.changes_prices:
@@ -103,6 +109,12 @@ class Mistake:
             if not capture.extract or (earlier.filter(extract="").exists() and not earlier.trusted().filter(full=True)):
                 return True
         return False
+
+
+def may_withdraw(upload: Upload, user: "User") -> bool:
+    stores = set(upload.stores.all())
+    is_local = stores and not (upload.feed and upload.feed.chain_wide)
+    return user.is_head_office or bool(is_local and stores <= set(Store.objects.for_user(user, Access.DESK)))
 
 
 @transaction.atomic

@@ -25,11 +25,12 @@ LATELY = timedelta(hours=24)
 class UploadQuerySet(models.QuerySet["Upload"]):
     def for_user(self, user: "User") -> Self:
         """An upload's messages can speak of any of its stores, so seeing it takes all of them."""
-        if user.is_head_office:
-            return self.all()
-        sent_to, mine = Upload.stores.through.objects, Store.objects.for_user(user)
-        own = self.filter(pk__in=sent_to.filter(store__in=mine).values("upload"))
-        return own.exclude(pk__in=sent_to.exclude(store__in=mine).values("upload"))
+        return self.all() if user.is_head_office else self.only_for(Store.objects.for_user(user))
+
+    def only_for(self, stores: models.QuerySet[Store]) -> Self:
+        sent_to = Upload.stores.through.objects
+        own = self.filter(pk__in=sent_to.filter(store__in=stores).values("upload"))
+        return own.exclude(pk__in=sent_to.exclude(store__in=stores).values("upload"))
 
     def rejected_lately(self) -> Self:
         """And not dealt with."""

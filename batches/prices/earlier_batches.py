@@ -2,14 +2,15 @@
 
 from datetime import timedelta
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q
 
 from batches.models import Batch, Check, Upload
+from batches.models.checks import CheckQuerySet
 
 RECENT = timedelta(days=7)
 
 
-def unrevised_elsewhere(upload: Upload) -> QuerySet[Check]:
+def unrevised_elsewhere(upload: Upload) -> CheckQuerySet:
     """A revision touches only the stores that it has rows for. These were sent with what it revised, to others."""
     in_force = Check.objects.in_force()
     namesake = Q(store=OuterRef("store"), batch__reference=OuterRef("batch__reference"))
@@ -20,7 +21,7 @@ def unrevised_elsewhere(upload: Upload) -> QuerySet[Check]:
     return alike.filter(Exists(sent_together), ~Exists(in_force.filter(namesake, revision__gt=OuterRef("revision"))))
 
 
-def under_the_same_file_name(upload: Upload) -> QuerySet[Check]:
+def under_the_same_file_name(upload: Upload) -> CheckQuerySet:
     """With no reference, a corrected file is a batch of its own."""
     own = Check.objects.in_force().filter(sent_with=upload)
     unnamed = [batch for batch in Batch.objects.filter(pk__in=own.values("batch")) if _has_no_reference(batch)]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from django.db.models import Count, Min, QuerySet, Sum
+from django.db.models import Count, Min, Q, QuerySet, Sum
 
 from batches.lib import clock
 from batches.lib.bulk import among
@@ -15,6 +15,7 @@ from rulebooks.terms import Route
 
 _ALIKE = ("state_now", "last_route", "revision")
 _ADDED = ("exceptions", "records_to_open", "cleared_on_unconfirmed_tags")
+_ENDED: tuple[str, ...] = (Check.State.SUPERSEDED, Check.State.WITHDRAWN)
 
 
 class _Alike(NamedTuple):
@@ -42,13 +43,12 @@ class BatchSummary:
 
     @property
     def standing(self) -> bool:
-        return self.least_known.state != Check.State.SUPERSEDED
+        return self.least_known.state not in _ENDED
 
     @property
     def least_known(self) -> Check:
         """The check that speaks for the batch: unknown in one store is unknown for all."""
-        checks = (group.check for group in self.groups)
-        return min(checks, key=lambda check: (check.state == Check.State.SUPERSEDED, worst_first(check)))
+        return min((group.check for group in self.groups), key=worst_first)
 
     @property
     def route(self) -> Route:
@@ -64,24 +64,30 @@ class BatchSummary:
 
     @property
     def exceptions(self) -> int:
-        return sum(check.exceptions for _, check in self.groups)
+        return sum(check.exceptions for check in self._in_force)
 
     @property
     def records_to_open(self) -> int:
-        return sum(check.records_to_open for _, check in self.groups)
+        return sum(check.records_to_open for check in self._in_force)
 
     @property
     def cleared_on_unconfirmed_tags(self) -> int:
-        return sum(check.cleared_on_unconfirmed_tags for _, check in self.groups)
+        return sum(check.cleared_on_unconfirmed_tags for check in self._in_force)
+
+    @property
+    def _in_force(self) -> list[Check]:
+        return [check for _, check in self.groups if check.state != Check.State.WITHDRAWN]
 
 
-def worst_first(check: Check) -> tuple[int, bool]:
+def worst_first(check: Check) -> tuple[int, int, bool]:
     routes = (Route.UNKNOWN, Route.DECIDE, Route.RETRY, Route.CLEAR)
-    return routes.index(check.route), check.state != Check.State.FAILED
+    ended = _ENDED.index(check.state) if check.state in _ENDED else -1
+    return ended, routes.index(check.route), check.state != Check.State.FAILED
 
 
 def batch_summaries(batches: Iterable[Batch], stores: QuerySet[Store]) -> list[BatchSummary]:
-    batches, checks = list(batches), Check.objects.filter(store__in=stores, replaced_at=None).as_of_now()
+    newest = Q(replaced_at=None) | Q(state=Check.State.WITHDRAWN)
+    batches, checks = list(batches), Check.objects.filter(newest, store__in=stores).as_of_now()
     groups = defaultdict(list)
     alike = checks.filter(batch__in=batches).order_by().values_list("batch", *_ALIKE)
     for batch_id, *values, first, count in alike.annotate(*(Sum(name) for name in _ADDED), Min("pk"), Count("pk")):

@@ -14,7 +14,7 @@ from batches.domain.comparison.expected import DueBatch, ExpectedPrices
 from batches.domain.comparison.scene import Scene
 from batches.lib import clock
 from batches.lib.bulk import among
-from batches.models import Check, Item, Result
+from batches.models import Capture, Check, Item, Result
 from batches.prices.timeline import lines_of, marked
 from rulebooks.terms import CLEARED, Flag, Surface
 
@@ -86,7 +86,7 @@ class CheckItems:
     def _in_files(self) -> Comparison | None:
         """None before every item has been judged, and once retention has removed the files."""
         check, batch, store = self.check, self.check.batch, self.check.store
-        captures = list(check.captures.select_related("file", "feed").newest_first())
+        captures = list(Capture.with_withdrawn.filter(checks=check).select_related("file", "feed").newest_first())
         if not check.plain_items or check.pruned or not all(capture.extract for capture in captures):
             return None
         shown, day = {}, clock.local_day(captures[0].holds_from, store.zone)

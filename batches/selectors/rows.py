@@ -112,7 +112,7 @@ class ItemRow:
         """Each surface's value as printed, with its file. Only mapped cells are ever stored."""
         result = self.result
         ids = {surface: getattr(result, f"{surface}_capture_id", None) for surface in SURFACES}
-        captures = Capture.objects.select_related("file", "feed").in_bulk(filter(None, ids.values()))
+        captures = Capture.with_withdrawn.select_related("file", "feed").in_bulk(filter(None, ids.values()))
 
         def lines(surface: Surface) -> list[tuple[int, str]]:
             if not result or not (line := getattr(result, f"{surface}_line")):

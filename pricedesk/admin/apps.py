@@ -10,5 +10,5 @@ class ScopedAdminConfig(apps.SimpleAdminConfig):
 
     def ready(self) -> None:
         super().ready()
-        for pages in ("estate", "people", "queue", "rulebooks"):
+        for pages in ("estate", "people", "queue", "rulebooks", "uploads"):
             import_module(f"pricedesk.admin.{pages}")

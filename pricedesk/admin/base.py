@@ -1,13 +1,21 @@
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.html import format_html
 
 from batches.models import Access, Store
 
 
 def managed_stores(request: Any) -> QuerySet[Store]:
     return Store.objects.for_user(request.user, Access.MANAGER)
+
+
+def link(route: str, pk: int, text: object) -> str:
+    return format_html('<a href="{}">{}</a>', reverse(route, args=[pk]), text)
 
 
 class HeadOfficeAdmin(admin.ModelAdmin):
@@ -37,6 +45,20 @@ class ReadOnly:
 
     def has_change_permission(self, request: Any, obj: Any = None) -> bool:
         return False
+
+
+class Withdrawable(admin.ModelAdmin):
+    """The desk's page says what will change, and asks why."""
+
+    actions = ["withdraw"]
+    withdrawal_route: str
+
+    @admin.action(description="Withdraw…", permissions=["view"])
+    def withdraw(self, request: Any, chosen: QuerySet[Any]) -> HttpResponse | None:
+        if chosen.count() == 1:
+            return redirect(self.withdrawal_route, chosen.get().pk)
+        messages.warning(request, "Choose one at a time, to see what withdrawing it will change.")
+        return None
 
 
 class StoreListFilter(admin.SimpleListFilter):

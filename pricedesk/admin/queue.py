@@ -6,7 +6,6 @@ from django.contrib import admin, messages
 from django.contrib.admin.helpers import ActionForm
 from django.contrib.admin.views.main import ChangeList
 from django.db.models import QuerySet
-from django.urls import reverse
 from django.utils.html import format_html
 
 from batches.domain.lifecycle import State
@@ -16,27 +15,24 @@ from batches.selectors.rows import Cell, FindingRow, finding_rows, with_parts
 from pricedesk.desk.receipts import tell
 from pricedesk.desk.templatetags.desk import minor
 
-from .base import ReadOnly, ScopedAdmin, StoreListFilter, managed_stores
+from .base import ReadOnly, ScopedAdmin, StoreListFilter, Withdrawable, link, managed_stores
 
 MARK = "✕\N{NO-BREAK SPACE}"
 
 
-def _link(route: str, pk: int, text: object) -> str:
-    return format_html('<a href="{}">{}</a>', reverse(route, args=[pk]), text)
-
-
 @admin.register(Batch)
-class BatchAdmin(ReadOnly, ScopedAdmin):
+class BatchAdmin(Withdrawable, ReadOnly, ScopedAdmin):
     list_display = ["reference", "effective_on", "kind", "item_count", "received_at"]
     fields = ["reference", "effective_on", "kind", "item_count", "received_at", "note", "desk_page"]
     list_filter = ["kind"]
     search_fields = ["reference"]
+    withdrawal_route = "withdraw-batch"
 
     def get_queryset(self, request: Any) -> QuerySet[Batch]:
         return Batch.objects.filter(pk__in=managed_stores(request).values("checks__batch"))
 
     def desk_page(self, batch: Batch) -> str:
-        return _link("batch", batch.pk, "Stores, items and verdicts")
+        return link("batch", batch.pk, "Stores, items and verdicts")
 
 
 @admin.register(Check)
@@ -55,7 +51,7 @@ class CheckAdmin(ReadOnly, ScopedAdmin):
         return check.route.label
 
     def desk_page(self, check: Check) -> str:
-        return _link("check", check.pk, "Items and verdicts")
+        return link("check", check.pk, "Items and verdicts")
 
 
 class NoteForm(ActionForm):
@@ -121,14 +117,14 @@ class FindingAdmin(ReadOnly, ScopedAdmin):
         return FindingList
 
     def item(self, finding: Any) -> str:
-        link = _link("finding", finding.pk, f"{finding.row.item_ref} {finding.row.description}")
-        return format_html("{}<br>{}", link, finding.awaiting or finding.row.result.reason)
+        name = link("finding", finding.pk, f"{finding.row.item_ref} {finding.row.description}")
+        return format_html("{}<br>{}", name, finding.awaiting or finding.row.result.reason)
 
     def stores(self, finding: Any) -> str:
         return ", ".join(finding.row.store_codes)
 
     def desk_page(self, finding: Finding) -> str:
-        return _link("finding", finding.pk, "Evidence and history")
+        return link("finding", finding.pk, "Evidence and history")
 
     @admin.action(description="Mark resolved", permissions=["view"])
     def resolve(self, request: Any, findings: QuerySet[Finding]) -> None:

@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.db.models import BigIntegerField, ExpressionWrapper, F
+from django.db.models import BigIntegerField, ExpressionWrapper, F, Prefetch
 from django.http import Http404, HttpResponseBase
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -8,6 +8,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from batches.intake.withdrawing import Mistake
 from batches.jobs.checks import recheck, recheck_batch
 from batches.models import Batch, Capture, Check, Finding, Result
 from batches.selectors import rows
@@ -20,6 +21,7 @@ from rulebooks.terms import Route, Surface
 from .base import EXPORT_PATH, IsHeadOffice, ScopedViewSet, exports_a_file
 from .items import ItemSerializer, terms
 from .paging import ByStoreAndItem
+from .withdrawals import BatchReasonSerializer, WithdrawalSerializer, withdrawn
 
 
 class CaptureSerializer(serializers.ModelSerializer):
@@ -27,7 +29,9 @@ class CaptureSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Capture
-        fields = ["id", "surface", "file", "full", "taken_at", "taken_from", "received_at", "health", "items"]
+        fields = [
+            "id", "surface", "file", "full", "taken_at", "taken_from", "received_at", "withdrawn_at", "health", "items",
+        ]  # fmt: skip
 
 
 class CheckSerializer(serializers.ModelSerializer):
@@ -101,9 +105,10 @@ def _exception_list(view: ScopedViewSet, summary: BatchSummary, which: Finding.K
     """The route goes with every page, so that an empty list from an unfinished check cannot pass for a clean one."""
     # Unless it is declared big, Django takes a cursor above 2**31 to match nothing.
     position = ExpressionWrapper(F("store_id") * 2**40 + F("item_id"), BigIntegerField())
-    results = rows.with_item_parts(
-        Result.objects.current().filter(rows.ON_LIST[which], batch_check__in=summary.checks)
-    ).annotate(position=position)
+    listed = Result.objects.current().filter(
+        rows.ON_LIST[which], batch_check__in=summary.checks.exclude(state=Check.State.WITHDRAWN)
+    )
+    results = rows.with_item_parts(listed).annotate(position=position)
     response = view.paged(results, ItemSerializer, rows.result_rows, ByStoreAndItem)
     response.data = {**OutcomeSerializer(summary).data, **response.data}
     return response
@@ -138,6 +143,13 @@ class BatchViewSet(ScopedViewSet):
         recheck_batch(self.get_object(), self.user)
         return self.shown(self.get_object())
 
+    @extend_schema(request=BatchReasonSerializer, responses=WithdrawalSerializer)
+    @action(detail=True, methods=["post"])
+    def withdraw(self, request: Request, pk: str) -> Response:
+        """Take it back. Its items have the expected prices that they would have had without it."""
+        batch, asked = self.get_object(), self.validated(BatchReasonSerializer)
+        return withdrawn(Mistake.of_batch(batch, self.user, asked.get("stores", ())), asked["note"])
+
     @exports_a_file
     @action(detail=False, url_path=EXPORT_PATH, url_name="export")
     def export(self, request: Request, file_format: str) -> HttpResponseBase:
@@ -147,7 +159,9 @@ class BatchViewSet(ScopedViewSet):
 class CheckViewSet(ScopedViewSet):
     """One batch in one store."""
 
-    queryset = Check.objects.select_related("store", "batch", "rulebook").prefetch_related("captures__file")
+    queryset = Check.objects.select_related("store", "batch", "rulebook").prefetch_related(
+        Prefetch("captures", Capture.with_withdrawn.select_related("file"))
+    )
     serializer_class = CheckSerializer
     filterset_class = CheckFilter
 

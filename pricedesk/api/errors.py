@@ -10,7 +10,7 @@ from rest_framework.views import exception_handler
 
 from batches.checks.observations import InvalidObservation
 from batches.domain.tunables import InvalidThresholds
-from batches.findings.actions import InvalidAction
+from batches.findings.actions import InvalidAction, NothingToWithdraw
 from batches.intake.llm_reading import NothingToConfirm
 from batches.intake.repairs import NothingToDecide
 from batches.intake.submit import CannotStore, NotAccepted
@@ -62,7 +62,14 @@ def _translated(error: Exception) -> Exception:
             return exceptions.ValidationError(error.errors)
         case NotAccepted() | InvalidAction():
             return exceptions.ValidationError(str(error))
-        case NothingToRecheck() | NothingToConfirm() | NothingToDecide() | Frozen() | DraftChanged():
+        case (
+            NothingToRecheck()
+            | NothingToConfirm()
+            | NothingToDecide()
+            | NothingToWithdraw()
+            | Frozen()
+            | DraftChanged()
+        ):
             return Conflict(str(error))
     return error
 

@@ -95,7 +95,7 @@ class ThresholdsSerializer(serializers.Serializer):
 class CaptureViewSet(ScopedViewSet):
     """What each file said about one surface, with the watchers' verdict and figures."""
 
-    queryset = Capture.objects.select_related("file", "feed", "store")
+    queryset = Capture.with_withdrawn.select_related("file", "feed", "store")
     serializer_class = JudgedCaptureSerializer
     filterset_class = CaptureFilter
 

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.http import HttpResponseBase
+from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
@@ -11,6 +12,7 @@ from rest_framework.views import APIView
 from batches.checks.observations import observe
 from batches.domain.comparison.coverage import Gap
 from batches.feeds.arrivals import Arrival
+from batches.intake.withdrawing import Mistake
 from batches.models import Observation, PastPrice, Store, SurfaceState
 from batches.selectors import trends
 from batches.selectors.coverage import store_coverage
@@ -24,6 +26,7 @@ from rulebooks.terms import Surface
 from .base import EXPORT_PATH, ScopedViewSet, exports_a_file
 from .checks import CaptureSerializer
 from .items import AmountField, ItemSerializer, terms
+from .withdrawals import ReasonSerializer, WithdrawalSerializer, withdrawn
 
 
 class FeedAgeSerializer(serializers.Serializer):
@@ -94,6 +97,9 @@ class LookSerializer(serializers.Serializer):
     price = serializers.CharField(max_length=60, help_text="What the tag shows.")
     confirmed = serializers.BooleanField(
         default=False, help_text="Needed for a tenth of the item's price, or ten times it."
+    )
+    new_tag = serializers.BooleanField(
+        default=False, help_text="Without it, this corrects your own entry of the last minute for the item."
     )
 
 
@@ -200,8 +206,15 @@ class StoreViewSet(ScopedViewSet):
     def observations(self, request: Request, code: str) -> Response:
         """Record what a tag shows. The store is then checked again."""
         store, look = self.get_object(), self.validated(LookSerializer)
-        observation = observe(self.user, store, look["code"], look["price"], confirmed=look["confirmed"])
+        observation = observe(self.user, store, look.pop("code"), look.pop("price"), **look)
         return Response(ObservationSerializer(observation, context={"store": store}).data, 201)
+
+    @extend_schema(request=ReasonSerializer, responses=WithdrawalSerializer)
+    @action(detail=True, methods=["post"], url_path=r"observations/(?P<observation>[0-9]{1,18})/withdraw")
+    def withdraw_observation(self, request: Request, code: str, observation: int) -> Response:
+        """Take a look at a tag back."""
+        look = get_object_or_404(Observation.with_withdrawn, store=self.get_object(), pk=observation)
+        return withdrawn(Mistake.of_observation(look, self.user), self.validated(ReasonSerializer)["note"])
 
     @extend_schema(parameters=[PricesQuery], responses=PricesSerializer)
     @action(detail=True)

@@ -11,6 +11,7 @@ from rest_framework.response import Response
 from batches.feeds.thresholds import set_for_watchers
 from batches.intake import llm_reading
 from batches.intake.submit import dismiss, submit
+from batches.intake.withdrawing import Mistake
 from batches.models import Check, Feed, FileProblem, LlmReading, SourceFile, Upload
 from batches.models.jobs import any_worker_alive
 from batches.readers.records.record import Reader
@@ -20,6 +21,7 @@ from pricedesk.web.submission import SubmissionForm
 from .base import HeadOfficeViewSet, ScopedViewSet, refuse_unknown
 from .health import EventSerializer, ThresholdValues
 from .readings import ConfirmationSerializer, ReadingSerializer
+from .withdrawals import ReasonSerializer, WithdrawalSerializer, withdrawn
 
 
 class FileSerializer(serializers.ModelSerializer):
@@ -44,7 +46,7 @@ class UploadSerializer(serializers.ModelSerializer):
         model = Upload
         fields = [
             "id", "state", "progress", "error", "outcome", "reader", "stores", "feed", "sent_by", "files", "checks",
-            "received_at", "finished_at", "dismissed_at", "worker_alive",
+            "received_at", "finished_at", "dismissed_at", "withdrawn_at", "worker_alive",
         ]  # fmt: skip
 
     def get_worker_alive(self, upload: Upload) -> bool:
@@ -141,6 +143,12 @@ class UploadViewSet(ScopedViewSet):
         """Mark a rejected upload as dealt with."""
         dismiss(self.get_object(), self.user)
         return self.shown(self.get_object())
+
+    @extend_schema(request=ReasonSerializer, responses=WithdrawalSerializer)
+    @action(detail=True, methods=["post"], parser_classes=[parsers.JSONParser, parsers.MultiPartParser])
+    def withdraw(self, request: Request, pk: str) -> Response:
+        """Take it back. Findings, readiness and price history become those of never having got it."""
+        return withdrawn(Mistake.of_upload(self.get_object(), self.user), self.validated(ReasonSerializer)["note"])
 
     @extend_schema(responses=ReadingSerializer)
     @action(detail=True)

@@ -109,6 +109,7 @@ class ObservationForm(forms.Form):
     price = forms.CharField(
         label="Price on the tag", max_length=60, widget=forms.TextInput({"autocomplete": "off", "inputmode": "decimal"})
     )
+    new_tag = forms.BooleanField(label="I have just put this tag up", required=False)
 
 
 class ItemQueryForm(forms.Form):

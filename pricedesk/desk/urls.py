@@ -18,6 +18,7 @@ from .views import (
     rulebooks,
     uploads,
     walk,
+    withdrawals,
 )
 
 
@@ -38,6 +39,7 @@ urlpatterns = [
     path("stores/<slug:code>/item/export.<format:file_format>", evidence.item, name="item-export"),
     path("stores/<slug:code>/walk/", walk.shelf_walk, name="walk"),
     path("stores/<slug:code>/walk/export.<format:file_format>", walk.shelf_walk, name="walk-export"),
+    path("stores/<slug:code>/walk/<int:pk>/withdraw/", withdrawals.observation, name="withdraw-observation"),
     path("stores/<slug:code>/coverage/", coverage.coverage, name="coverage"),
     path("stores/<slug:code>/coverage/export.<format:file_format>", coverage.coverage, name="coverage-export"),
     path("queue/", queue.queue, name="queue"),
@@ -49,6 +51,7 @@ urlpatterns = [
     path("batches/export.<format:file_format>", batches.batches, name="batches-export"),
     path("batches/<int:pk>/", batches.batch, name="batch"),
     path("batches/<int:pk>/recheck/", batches.recheck_batch, name="recheck-batch"),
+    path("batches/<int:pk>/withdraw/", withdrawals.batch, name="withdraw-batch"),
     path("checks/<int:pk>/", batches.check, name="check"),
     path("checks/<int:pk>/export.<format:file_format>", batches.check, name="check-export"),
     path("checks/<int:pk>/problems.<format:file_format>", batches.check_problems, name="check-problems"),
@@ -59,6 +62,7 @@ urlpatterns = [
     path("uploads/<int:pk>/", uploads.upload, name="upload"),
     path("uploads/<int:pk>/problems.<format:file_format>", uploads.upload, name="upload-problems"),
     path("uploads/<int:pk>/dismiss/", uploads.dismiss, name="dismiss-upload"),
+    path("uploads/<int:pk>/withdraw/", withdrawals.upload, name="withdraw-upload"),
     path("uploads/<int:pk>/reading/", readings.reading, name="reading"),
     path("readers/", readings.ledger, name="model-ledger"),
     path("readers/calls.<format:file_format>", readings.ledger, name="model-ledger-export"),

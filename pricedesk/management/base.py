@@ -6,6 +6,7 @@ import sys
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Iterable, Sequence
 from datetime import date
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from batches.readers.tables.table import Table, read_table
 from pricedesk.cli.printing import printable, problem_lines
 from pricedesk.cli.reports import problems_json
 from rulebooks.money import Currency, currency
+from rulebooks.terms import SURFACES
 
 REFUSED = 2
 
@@ -99,6 +101,10 @@ def check_file_arguments(options: dict[str, Any]) -> None:
     for role in CHECK_ROLES:
         if options[f"{role}_profile"] and not options[role]:
             raise Misuse(f"--{role}-profile was given without a file. Add --{role} FILE.")
+    for one, other in combinations([surface for surface in SURFACES if options[surface]], 2):
+        same_path = Path(options[one]).resolve() == Path(options[other]).resolve()
+        if same_path and options[f"{one}_profile"] == options[f"{other}_profile"]:
+            raise Misuse(f"{options[one]} was given as --{one} and as --{other}. It would be compared with itself.")
 
 
 def iso_date(text: str) -> date:

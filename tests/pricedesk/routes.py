@@ -18,6 +18,8 @@ NOBODY = (SIGN_IN, *[DENIED] * 5)
 ACT = {"kind": "retry", "note": "Asked.", "finding": "{finding}:1"}
 DEED = {"kind": "retry", "note": "Asked."}
 LOOK = {"code": "I0", "price": "2.00"}
+WHY = {"note": "A mistake."}
+MISTAKES = ("uploads/{upload}", "batches/{batch}", "stores/A/walk/{look}")
 PAGES = [
     ("/", None, SIGNED_IN),
     ("/sign-in/", None, EVERYONE),
@@ -45,6 +47,9 @@ PAGES = [
     ("/stores/A/walk/", None, VIEWER),
     ("/stores/A/walk/", LOOK, DESK),
     ("/stores/A/walk/export.csv", None, VIEWER),
+    *[(f"/{mistake}/withdraw/", data, DESK) for mistake in MISTAKES for data in (None, WHY)],
+    ("/batches/{shared_batch}/withdraw/?store=A", WHY, DESK),
+    ("/uploads/{shared_upload}/withdraw/", WHY, HEAD_OFFICE_ALONE_SEES),
     ("/queue/?state=all&flat=1", None, SIGNED_IN),
     ("/queue/?store=A", None, FILTERED),
     ("/queue/?batch={batch}", None, FILTERED),
@@ -130,6 +135,7 @@ API = [
     ("stores/A/walk/", None, VIEWER),
     ("stores/A/prices/?code=I0", None, VIEWER),
     ("stores/A/observations/", LOOK, DESK),
+    *[(f"{mistake}/withdraw/".replace("walk", "observations"), WHY, DESK) for mistake in MISTAKES],
     ("uploads/", {"store": "A", "pos": "FILE"}, (SIGN_IN, INVALID, DENIED, OK, OK, OK)),
     ("uploads/", {"catalogue": "FILE"}, HEAD_OFFICE),
     ("uploads/", {"feed": "digital", "file": "FILE"}, (SIGN_IN, INVALID, DENIED, INVALID, INVALID, OK)),
@@ -186,6 +192,7 @@ A_MANAGER = (SIGN_IN, HIDDEN, DENIED, DENIED, OK, OK)
 ADMIN = {
     "batches/store": ("store", ANY_MANAGER, A_MANAGER, HEAD_OFFICE),
     "batches/batch": ("batch", ANY_MANAGER, A_MANAGER, NOBODY),
+    "batches/upload": ("upload", ANY_MANAGER, A_MANAGER, NOBODY),
     "batches/check": ("check", ANY_MANAGER, A_MANAGER, NOBODY),
     "batches/finding": ("finding", ANY_MANAGER, A_MANAGER, NOBODY),
     "accounts/user": ("person", ANY_MANAGER, A_MANAGER, ANY_MANAGER),

@@ -18,6 +18,7 @@ from batches.models import (
     Finding,
     Incident,
     Item,
+    Observation,
     Promotion,
     Result,
     Rise,
@@ -83,6 +84,9 @@ def estate(world, llm):
         "chain_finding": Finding.objects.get(store=None, product__code="W").pk,
         "incident": Incident.objects.get().pk,
         "upload": upload.pk,
+        "look": Observation.objects.create(
+            store=world.stores["A"], product=finding.product, price=2_000_000, printed="2", seen_by=users[3]
+        ).pk,
         "read_upload": read_upload.pk,
         "call": read_upload.llm_calls.get().pk,
         "run": run.pk,

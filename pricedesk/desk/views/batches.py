@@ -7,10 +7,11 @@ from django.views.decorators.http import require_POST, require_safe
 
 from batches.captures.routing import audiences_of
 from batches.jobs import checks as requests
-from batches.models import Batch, Check, FileProblem, Finding, Item, Store
+from batches.models import Access, Batch, Capture, Check, FileProblem, Finding, Item, Store
 from batches.selectors import rows
 from batches.selectors.batches import batch_summaries, worst_first
 from batches.selectors.check_items import CheckItems
+from batches.selectors.withdrawals import withdrawal_of
 from pricedesk.accounts.access import SignedInRequest, head_office_only
 from pricedesk.web.exports import export_batches, export_items, export_problems
 from pricedesk.web.filters import BatchFilter, item_search
@@ -42,7 +43,7 @@ def batches(request: SignedInRequest, file_format: str = "") -> HttpResponseBase
 def batch(request: SignedInRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Batch.objects.for_user(request.user), pk=pk)
     [summary] = batch_summaries([found], Store.objects.for_user(request.user))
-    checks = list(summary.checks.select_related("store", "rulebook").order_by("store__code"))
+    checks = list(summary.checks.select_related("store", "batch", "rulebook").order_by("store__code"))
     if len(checks) == 1:
         return redirect("check", checks[0].pk)
     context = {
@@ -51,6 +52,7 @@ def batch(request: SignedInRequest, pk: int) -> HttpResponse:
         "page": page_of(request, sorted(checks, key=worst_first), size=100),
         "in_progress": any(check.in_progress for check in checks),
         "outdated": request.user.is_head_office and len(requests.outdated(checks)),
+        "may_withdraw": any(_may_withdraw(request, check) for check in checks),
     }
     return render(request, "desk/batch.html", context)
 
@@ -68,6 +70,7 @@ def check(request: SignedInRequest, pk: int, file_format: str = "") -> HttpRespo
     page, problems = page_of(request, items, size=100), _problems(found)
     findings = Finding.objects.of_stores([found.store]).live().filter(product__in=[item.product_id for item in page])
     finding_of = dict(findings.order_by(F("store").asc(nulls_first=True)).values_list("product", "pk"))
+    captures = Capture.with_withdrawn.filter(checks=found).select_related("file", "feed")
     context = {
         "check": found,
         "store": found.store,
@@ -75,11 +78,13 @@ def check(request: SignedInRequest, pk: int, file_format: str = "") -> HttpRespo
         "views": _views(found),
         "page": page,
         "rows": [(row, finding_of.get(item.product_id)) for item, row in zip(page, of_check.rows(page), strict=True)],
-        "captures": found.captures.select_related("file", "feed").order_by("-surface", "-taken_at"),
+        "captures": captures.order_by("-surface", "-taken_at"),
         "problems": problems.select_related("file")[:SHOWN_PROBLEMS],
         "problem_count": problems.count(),
         "replacement": Check.objects.filter(replaces=found).select_related("rulebook").first(),
         "newer_rulebook": None if found.replaced_at else requests.outdated([found]).get(found),
+        "may_withdraw": _may_withdraw(request, found),
+        "withdrawal": withdrawal_of(found),
     }
     return render(request, "desk/check.html", context)
 
@@ -112,6 +117,10 @@ def _visible_check(request: SignedInRequest, pk: int) -> Check:
     return get_object_or_404(checks, pk=pk)
 
 
+def _may_withdraw(request: SignedInRequest, check: Check) -> bool:
+    return not check.replaced_at and check.batch.changes_prices and request.user.can(Access.DESK, check.store_id)
+
+
 def _shown_items(items: CheckItems, show: str) -> QuerySet[Item]:
     if show == "unconfirmed":
         return items.cleared_on_unconfirmed_tags()
@@ -130,7 +139,7 @@ def _views(found: Check) -> list[tuple[str | None, str, int | None]]:
         ("unconfirmed", "Cleared on unconfirmed tags", found.cleared_on_unconfirmed_tags),
     ]
     views: list[tuple[str | None, str, int | None]] = [(None, "All", found.batch.item_count)]
-    if found.state != Check.State.SUPERSEDED:
+    if found.state not in (Check.State.SUPERSEDED, Check.State.WITHDRAWN):
         views += [(name, label, count if known else None) for name, label, count in counted]
     return views + ([("superseded", "Superseded", found.superseded_items)] if found.superseded_items else [])
 

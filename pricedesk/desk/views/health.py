@@ -77,7 +77,8 @@ def feed_health(request: SignedInRequest, code: str) -> HttpResponse:
 
 
 def capture(request: SignedInRequest, pk: int) -> HttpResponse:
-    found = get_object_or_404(Capture.objects.for_user(request.user).select_related("feed", "store", "file"), pk=pk)
+    captures = Capture.with_withdrawn.for_user(request.user)
+    found = get_object_or_404(captures.select_related("feed", "store", "file"), pk=pk)
     if request.method == "POST":
         _accept(request, [found])
         return redirect("capture", pk)

@@ -7,10 +7,12 @@ from django.views.decorators.http import require_POST, require_safe
 from batches.domain.watchers.terms import Health
 from batches.intake import submit as intake
 from batches.intake.llm.config import is_on
+from batches.intake.withdrawing import Mistake, may_withdraw
 from batches.jobs.checks import due_to_run
 from batches.lib import storage
 from batches.models import Capture, Check, FileProblem, LlmReading, Repair, SourceFile, Store, Upload
 from batches.selectors.readiness import store_statuses
+from batches.selectors.withdrawals import earlier_batches
 from pricedesk.accounts.access import SignedInRequest, head_office_only
 from pricedesk.web.exports import UPLOADS, export_problems, export_rows
 from pricedesk.web.submission import SubmissionForm
@@ -81,6 +83,8 @@ def upload(request: SignedInRequest, pk: int, file_format: str = "") -> HttpResp
         "suspects": Capture.objects.filter(file__upload=found, health=Health.SUSPECT).select_related("store")[:5],
         "repair": request.user.is_head_office
         and Repair.objects.filter(feed=found.feed, state=Repair.State.PROPOSED).first(),
+        "may_withdraw": may_withdraw(found, request.user) and not Mistake.of_upload(found, request.user).obstacle(),
+        "earlier_batches": earlier_batches(found, request.user).items(),
         "unfinished": unfinished,
         "finished": total - unfinished,
         "in_progress": found.in_progress or unfinished or checking,

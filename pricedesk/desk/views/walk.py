@@ -22,7 +22,8 @@ def shelf_walk(request: SignedInRequest, code: str, file_format: str = "") -> Ht
     if form.is_valid():
         code, price = form.cleaned_data["code"], form.cleaned_data["price"]
         try:
-            observe(request.user, store, code, price, confirmed=request.POST.get("doubted") == f"{code} {price}")
+            confirmed = request.POST.get("doubted") == f"{code} {price}"
+            observe(request.user, store, code, price, confirmed=confirmed, new_tag=form.cleaned_data["new_tag"])
             return redirect(request.get_full_path())
         except InvalidObservation as error:
             form.add_error(error.field, str(error))

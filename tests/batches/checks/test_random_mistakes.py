@@ -8,7 +8,6 @@ import pytest
 from django.core.cache import caches
 from django.db import connection, transaction
 
-from batches.checks.observations import withdraw_observation
 from batches.findings import actions
 from batches.intake.withdrawing import Mistake, withdraw
 from batches.models import Action, Capture, CyclingMark, Finding, Observation, PastPrice, Rise, Upload
@@ -108,7 +107,7 @@ def take_back(world, uploads, looks):
         if not mistake.obstacle():
             withdraw(mistake, "A mistake.")
     for look in looks:
-        withdraw_observation(look, world.head_office, "A mistake.")
+        withdraw(Mistake.of_observation(look, world.head_office), "A mistake.")
     runner.run_pending()
 
 

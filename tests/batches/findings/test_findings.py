@@ -63,7 +63,7 @@ def test_older_data_does_not_verify(stale_till):
     assert stale_till.finding().state == "retry_requested"
 
 
-def test_a_repeat_neither_reopens_nor_verifies(world):
+def test_a_repeat_reopens_nothing_but_a_return_to_earlier_bytes_is_news(world):
     world.send(batch=batch("X=1>2"), pos=prices("X=2"))
     world.show(shelf="X=2", digital="X=2")
     world.at(0, "06:00").send(pos=prices("X=1"))
@@ -78,13 +78,7 @@ def test_a_repeat_neither_reopens_nor_verifies(world):
         "1 claim met an unchanged or suspect file",
     )
     world.at(2, "05:00").send(pos=prices("X=2"))
-    assert (
-        world.finding().state,
-        "right price on the till is from a file that repeats" in world.finding().awaiting,
-    ) == (
-        "retry_requested",
-        True,
-    )
+    assert world.finding().state == "verified"
 
 
 def test_a_claim_still_counts_against_the_deadline(stale_till):
@@ -314,20 +308,17 @@ def test_a_catalogue_that_finds_a_missing_price_in_the_same_file_verifies_nothin
 
 @pytest.mark.parametrize("together", [True, False])
 @pytest.mark.parametrize("hours", [("06:00", "06:30"), ("06:30", "06:00")])
-def test_a_repeat_of_a_right_file_does_not_hide_the_wrong_one_before_it(world, hours, together):
-    right, wrong = prices("X=2"), prices("X=1")
+@pytest.mark.parametrize(("usual", "between", "queue"), [(2, 1, []), (1, 2, ["X not_propagated pos open"])])
+def test_the_newest_file_counts_though_it_goes_back_to_earlier_bytes(world, hours, together, usual, between, queue):
     world.send(batch=batch("X=1>2"))
     world.show(shelf="X=2", digital="X=2")
-    world.send(pos=right)
+    world.send(pos=prices(f"X={usual}"))
     world.at(0, "06:45")
-    assert world.status().readiness == "ready"
     for hour in hours:
-        world.send(pos=wrong if hour == "06:00" else right, options={"taken_at": moment(0, hour)}, run=not together)
+        text = prices(f"X={between if hour == '06:00' else usual}")
+        world.send(pos=text, options={"taken_at": moment(0, hour)}, run=not together)
     world.at(0, "06:50")
-    assert (world.queue(), world.status().readiness) == (["X not_propagated pos open"], "not_ready")
-    assert world.finding().awaiting == "The right price on the till is from a file that repeats an earlier one."
-    world.show(pos="X=2")
-    assert (world.finding().state, world.status().readiness) == ("verified", "ready")
+    assert (world.queue(), world.status().readiness) == (queue, "not_ready" if queue else "ready")
 
 
 def test_a_kept_total_does_not_outlast_a_deadline(stale_tag):

@@ -223,9 +223,11 @@ def test_a_stray_file_on_a_shared_feed_is_not_every_stores_trouble(world):
 
 
 def test_a_file_that_is_not_in_use_says_so(world):
-    world.send(pos=prices("X=1"))
+    early = {"taken_at": moment(0, "04:00")}
+    world.send(pos=prices("X=1"), options=early)
     world.at(0, "06:00").send(pos=prices("X=2"))
-    assert "a different, newer file is in use" in world.send(pos=prices("X=1"), name="again.csv").outcome_sentences[0]
+    again = world.send(pos=prices("X=1"), name="again.csv", options=early)
+    assert "a different, newer file is in use" in again.outcome_sentences[0]
     assert "history only" in world.send(pos=prices("X=3"), name=f"till_{day(-1)}.csv").outcome_sentences[0]
 
 
