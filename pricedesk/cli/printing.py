@@ -8,7 +8,10 @@ from types import SimpleNamespace
 from batches.readers.source import Problem
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROLS_IN_A_CELL = re.compile(rf"(?!\t|\r?\n){_CONTROLS.pattern}")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+# A spreadsheet that expects semicolons ignores our quotes, and starts a cell there.
+_FORMULA_AFTER_A_BREAK = re.compile(r'[;\t\n](?="*[=+\-@])')
 
 
 def printable(text: str) -> str:
@@ -33,16 +36,23 @@ def problem_lines(problems: Sequence[Problem]) -> Iterator[str]:
 
 
 def inert(cell: object) -> object:
-    """Keep a spreadsheet from running a cell as a formula."""
+    """Keep a spreadsheet from running a cell as a formula, and a terminal from obeying it."""
     if isinstance(cell, list | tuple):
         cell = " ".join(cell)
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+    if not isinstance(cell, str):
+        return cell
+    text = _CONTROLS_IN_A_CELL.sub(" ", cell)
+    return _FORMULA_AFTER_A_BREAK.sub(r"\g<0>'", f"'{text}" if _FORMULA.match(text) else text)
 
 
 def csv_lines(rows: Iterable[Iterable[object]]) -> Iterator[str]:
     """Cells go out as they are, so pass text through `inert` first."""
     # `writerow` returns what its file's `write` does, which here is the line.
-    return map(csv.writer(SimpleNamespace(write=str)).writerow, rows)
+    plain, quoted = (csv.writer(SimpleNamespace(write=str), quoting=how) for how in (csv.QUOTE_MINIMAL, csv.QUOTE_ALL))
+    for row in map(list, rows):
+        line = plain.writerow(row)
+        # LibreOffice also splits at these, unless told otherwise.
+        yield quoted.writerow(row) if ";" in line or "\t" in line else line
 
 
 def csv_text(fields: Sequence[str], rows: Iterable[Mapping[str, object]]) -> str:

@@ -1,5 +1,6 @@
 """Lists as CSV or XLSX, for people with spreadsheets."""
 
+import calendar
 import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -26,8 +27,17 @@ from pricedesk.cli.printing import csv_lines, inert
 
 FORMATS = ("csv", "xlsx")
 _SHEET_ROWS = 1_048_575
-# Digits that a spreadsheet would strip of zeros, or round.
-_FRAGILE_CODE = re.compile(r"0[0-9]+|[0-9]{12,}|[0-9]+[eE][0-9]+")
+_MONTHS = "|".join(f"{name}|{name[:3]}" for name in calendar.month_name[1:])
+# What a spreadsheet would turn into a number, a date, a time or a truth, and then print otherwise.
+_FRAGILE = re.compile(
+    rf"""
+    (?! (?: 0 | [1-9]\d{{0,10}} ) \Z )  # A short whole number survives.
+    (?= \D*\d )
+    (?: [\d .,:/%()+$€£¥-] | (?<=[\d.]) [et] (?=[\d+-]) | [ap]m? \Z | sept | {_MONTHS} ){{1,250}}
+    | true | false
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
 
 M = TypeVar("M", bound=Model)
 # A column is a dotted path from the row, or a function of it.
@@ -206,7 +216,7 @@ def _csv_cell(cell: object) -> object:
     if isinstance(cell, datetime):
         return cell.isoformat(" ", "seconds")
     cell = inert(str(cell) if isinstance(cell, Model) else cell)
-    return f'="{cell}"' if isinstance(cell, str) and _FRAGILE_CODE.fullmatch(cell) else cell
+    return f'="{cell}"' if isinstance(cell, str) and _FRAGILE.fullmatch(cell) else cell
 
 
 def _workbook(headers: Sequence[str], rows: Iterator[list[object]]) -> Any:
