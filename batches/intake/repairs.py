@@ -63,8 +63,11 @@ def propose(file: SourceFile, stores: list[Store]) -> None:
     proposal = repair.to_json()
     with transaction.atomic():
         Feed.objects.select_for_update(no_key=True).get(pk=feed.pk)
-        declined = feed.repairs.filter(state=Repair.State.DECLINED, proposal__profile=proposal["profile"])
-        if not (declined.filter(decided_at__gt=healthy.received_at) | feed.repairs.filter(state=Repair.State.PROPOSED)):
+        # Declining answers for the rest of that day's files, but not for one that a person then sends.
+        midnight = clock.local_moment(clock.local_day(file.upload.received_at, feed.zone), feed.zone)
+        since = file.upload.received_at if file.upload.sent_by else midnight
+        declined = Q(state=Repair.State.DECLINED, proposal__profile=proposal["profile"], decided_at__gte=since)
+        if not feed.repairs.filter(declined | Q(state=Repair.State.PROPOSED)):
             made = Repair.objects.create(feed=feed, file=file, healthy=healthy, proposal=proposal)
             _log(made, FeedEvent.Kind.REPAIR_PROPOSED, None, coded("agreement", **asdict(repair.agreement)))
 

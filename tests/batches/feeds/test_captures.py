@@ -2,12 +2,15 @@
 
 import pytest
 from django.core.exceptions import PermissionDenied
+from django.core.files.base import ContentFile
 
 from batches.feeds import lateness, normals
 from batches.feeds.thresholds import set_for_watchers
 from batches.findings.actions import InvalidAction
 from batches.intake import repairs
+from batches.intake.submit import Incoming, Submission, submit
 from batches.models import Access, Capture, FeedAlert, Finding, Incident, Repair, Upload
+from batches.readers.roles import Role
 from batches.selectors.items import item_history
 from batches.worker import runner
 from tests.world import batch, day, prices
@@ -186,17 +189,26 @@ def test_a_renamed_description_is_repaired_though_no_price_changes(world):
     assert (verdicts(), standing()) == (["cold_start", "suspect", "cold_start"], [])
 
 
-def test_a_declined_proposal_stays_declined_and_a_recovery_outdates_one(world, feed):
+def test_a_declined_proposal_comes_back_the_next_day_and_a_recovery_outdates_it(world, feed):
     world.send_on(feed, renamed(0))
     repairs.decline(Repair.objects.get(), world.head_office)
-    world.at(1, "05:00").send_on(feed, renamed(1))
-    world.at(2, "05:00").send_on(feed, till(2))
-    world.at(3, "05:00").send_on(feed, renamed(3))
-    world.at(4, "05:00").send_on(feed, till(4))
+    world.at(0, "12:00").send_on(feed, renamed(1))
+    assert Repair.objects.count() == 1
+    world.at(1, "05:00").send_on(feed, renamed(2))
+    world.at(2, "05:00").send_on(feed, till(3))
     assert [(repair.state, repair.proposed_at.date()) for repair in Repair.objects.all()] == [
-        ("outdated", day(3)),
+        ("outdated", day(1)),
         ("declined", day(0)),
     ]
+
+
+def test_a_declined_proposal_comes_back_when_a_person_sends_the_file(world, feed):
+    world.send_on(feed, renamed(0))
+    repairs.decline(Repair.objects.get(), world.head_office)
+    world.at(0, "12:00")
+    submit(Submission([Incoming(Role.POS, ContentFile(renamed(0).encode(), "pos.csv"))], feed=feed), world.head_office)
+    runner.run_pending()
+    assert [repair.state for repair in Repair.objects.all()] == ["proposed", "declined"]
 
 
 def test_a_break_that_no_mapping_mends_gets_no_proposal(world, feed):
