@@ -1,6 +1,7 @@
-"""A feed's stores need not all change their columns on the same day."""
+"""Choose the mapping that a file is read with, where that is not simply the one that it was sent with."""
 
-from batches.models import Repair, SourceFile, Store
+from batches.models import Feed, Repair, SourceFile, Store
+from batches.readers.profiles import Profile
 from batches.readers.roles import Role
 from batches.readers.source import Refusal
 from batches.readers.tables.table import Table, read_table
@@ -9,7 +10,9 @@ from .judging import last_healthy
 
 
 def read_either(file: SourceFile, stores: list[Store]) -> Table:
-    """Under its own profile or, where a repair has left its store behind, the one that last read that store well."""
+    """The profile that reads it becomes the file's own."""
+    if table := _as_its_feed(file, stores):
+        return table
     try:
         return read_table(file.source(), Role(file.role), file.profile)
     except Refusal:
@@ -18,19 +21,53 @@ def read_either(file: SourceFile, stores: list[Store]) -> Table:
         raise
 
 
+def _as_its_feed(file: SourceFile, stores: list[Store]) -> Table | None:
+    """A file that is sent by hand, with no profile, may be the export that a feed failed to bring."""
+    if file.upload.feed or file.profile != Profile():
+        return None
+    feeds = Feed.objects.serving(stores).filter(role=file.role, active=True).select_related("profile")
+    for feed in sorted(feeds, key=lambda feed: feed.partial != file.upload.partial):
+        profile = feed.reading_profile
+        if profile == Profile() or set(stores) - set(feed.named_stores()) or not (table := _tried(file, profile)):
+            continue
+        if _is_laid_out_like(feed, table):
+            _adopt(file, profile)
+            return table
+    return None
+
+
+def _is_laid_out_like(feed: Feed, table: Table) -> bool:
+    """Named columns vouch for a file by being there. Positions, or no columns at all, would fit any system's."""
+    columns = feed.reading_profile.columns.values()
+    by_position = any(isinstance(column, int) for column in columns)
+    if any(columns) and not by_position:
+        return True
+    healthy = last_healthy({"feed": feed})
+    return table.headers == healthy.columns if healthy else not by_position
+
+
 def _as_before(file: SourceFile, stores: list[Store]) -> Table | None:
+    """A feed's stores need not all change their columns on the day of its repair."""
     feed = file.upload.feed
     if not feed or file.profile != feed.reading_profile or not feed.repairs.filter(state=Repair.State.APPROVED):
         return None
     healthy = last_healthy({"feed": feed, "store__in": stores})
     if not healthy or healthy.file.profile == file.profile:
         return None
+    table = _tried(file, healthy.file.profile)
+    if not table or table.headers != healthy.columns:
+        return None
+    _adopt(file, healthy.file.profile)
+    return table
+
+
+def _tried(file: SourceFile, profile: Profile) -> Table | None:
     try:
-        table = read_table(file.source(), Role(file.role), healthy.file.profile)
+        return read_table(file.source(), Role(file.role), profile)
     except Refusal:
         return None
-    if table.headers != healthy.columns:
-        return None
-    file.profile_settings = healthy.file.profile_settings
+
+
+def _adopt(file: SourceFile, profile: Profile) -> None:
+    file.profile_settings = profile.to_settings()
     file.save(update_fields=["profile_settings"])
-    return table
