@@ -52,8 +52,13 @@ def map_columns(request: SignedInRequest, code: str, sample: str) -> HttpRespons
     saved = feed.reading_profile
     layout = LayoutForm(data or {"key": "text"} | saved.to_settings())
     context: dict[str, Any] = {"feed": feed, "name": name, "layout": layout}
+    # They are kept while a mistyped setting hides the columns.
+    context["choices"] = {key: value for key, value in data.items() if key.startswith((ColumnsForm.prefix, "headers"))}
     try:
         if layout.is_valid() and (profile := _try(feed, source, layout, data, context)) and request.method == "POST":
+            if data.get("headers") != context["sample"].signature:
+                messages.warning(request, "Nothing is saved yet: the file now has other columns. Check them, and save.")
+                return render(request, "desk/mapping.html", context)
             mapping.save_profile(feed, profile)
             messages.success(request, f"The mapping is saved. Every file of {feed} will be read this way.")
             return _take_in(request, feed, source) if "take_in" in data else redirect("feed", code)

@@ -1,16 +1,21 @@
+from typing import Any
+
 from django.contrib import messages
 from django.db.models import Count
 from django.http import FileResponse, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
+from batches.captures.routing import zone_of
 from batches.domain.watchers.terms import Health
 from batches.intake import submit as intake
 from batches.intake.llm.config import is_on
 from batches.intake.withdrawing import Mistake, may_withdraw
 from batches.jobs.checks import due_to_run
 from batches.lib import storage
-from batches.models import Capture, Check, FileProblem, LlmReading, Repair, SourceFile, Store, Upload
+from batches.models import Capture, Check, FileProblem, LlmReading, Repair, SavedProfile, SourceFile, Store, Upload
+from batches.readers.profiles import PRESETS, Profile
+from batches.readers.roles import Role
 from batches.selectors.readiness import store_statuses
 from batches.selectors.withdrawals import earlier_batches
 from pricedesk.accounts.access import SignedInRequest, head_office_only
@@ -29,6 +34,7 @@ TABS = {
     "history": "Price history",
     "lists": "Catalogue or stores",
 }
+_TAB_OF_ROLE = {Role.RECORD: "record", Role.HISTORY: "history", Role.CATALOGUE: "lists", Role.STORES: "lists"}
 
 
 @require_safe
@@ -43,6 +49,8 @@ def uploads(request: SignedInRequest, file_format: str = "") -> HttpResponseBase
 
 def new_upload(request: SignedInRequest) -> HttpResponse:
     initial = {"store": request.GET.getlist("store"), "feed": request.GET.get("feed")}
+    if (again := request.GET.get("again", "")).isdecimal():
+        initial = _as_sent(_visible_upload(request, int(again[:18])))
     bound = (request.POST, request.FILES) if request.method == "POST" else ()
     form = SubmissionForm(request.user, *bound, initial=initial)
     if form.is_valid():
@@ -55,8 +63,28 @@ def new_upload(request: SignedInRequest) -> HttpResponse:
                 messages.info(request, intake.SENT_BEFORE)
             return redirect("upload", upload.pk)
     tabs = {name: label for name, label in TABS.items() if name != "lists" or request.user.is_head_office}
-    tab = request.GET["kind"] if request.GET.get("kind") in tabs else "tables"
+    tab = next(name for name in (request.GET.get("kind"), initial.get("kind"), "tables") if name in tabs)
     return render(request, "desk/upload_form.html", {"form": form, "tabs": tabs, "tab": tab, "llm_is_on": is_on()})
+
+
+def _as_sent(upload: Upload) -> dict[str, Any]:
+    """The form as it was filled in for an upload, less its files."""
+    stores, files = list(upload.stores.all()), list(upload.files.all())
+    profiles = {name: Profile(preset=name) for name in PRESETS}
+    profiles |= {saved.name: saved.profile for saved in SavedProfile.objects.all()}
+    # A feed's file that named no store went to all of them, and the next may name one.
+    by_feed = upload.feed and len(stores) > 1 and set(stores) == set(upload.feed.served_stores())
+    return {
+        "kind": "feed" if upload.feed else _TAB_OF_ROLE.get(Role(files[0].role)),
+        "store": [] if by_feed else [store.code for store in stores],
+        "feed": upload.feed and upload.feed.code,
+        "reader": upload.reader,
+        "taken_at": upload.taken_at and f"{upload.taken_at.astimezone(zone_of(stores)):%Y-%m-%dT%H:%M}",
+        "partial_files": upload.partial,
+        "batch_ref": upload.batch_ref,
+        "effective_from": f"{upload.effective_on or ''} {upload.effective_time}".strip(),
+        **{f"{file.role}_profile": name for file in files for name in profiles if profiles[name] == file.profile},
+    }
 
 
 @require_safe
@@ -79,7 +107,7 @@ def upload(request: SignedInRequest, pk: int, file_format: str = "") -> HttpResp
         "problem_count": problems.count(),
         "checks": checks.order_by("store__code", "-pk")[:SHOWN_CHECKS],
         "check_count": total,
-        "reading": LlmReading.objects.filter(file__upload=found).only("pk", "model", "confirmed_at").first(),
+        "reading": LlmReading.objects.filter(file__upload=found).defer("items").first(),
         "suspects": Capture.objects.filter(file__upload=found, health=Health.SUSPECT).select_related("store")[:5],
         "repair": request.user.is_head_office
         and Repair.objects.filter(feed=found.feed, state=Repair.State.PROPOSED).first(),
