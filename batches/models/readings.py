@@ -37,6 +37,11 @@ class LlmReading(models.Model):
     def __str__(self) -> str:
         return f"{self.file} as read by {self.model}"
 
+    @property
+    def complete(self) -> bool:
+        """The row is made before the first call, which may fail."""
+        return len(self.replies) == len(self.sent)
+
 
 class LlmTerms(models.Model):
     """The one row of limits and rates. Locking it is how workers take turns at the daily cap."""

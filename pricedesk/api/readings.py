@@ -41,12 +41,13 @@ class ReadingSerializer(serializers.ModelSerializer):
     problems = ReadingProblemSerializer(many=True)
     confirmed_by = serializers.CharField(source="confirmed_by.username", allow_null=True)
     misread = serializers.ListField(child=serializers.CharField())
+    complete = serializers.BooleanField(help_text="False until the model has answered for every piece.")
 
     class Meta:
         model = LlmReading
         fields = [
             "provider", "model", "prompt_id", "batch_ref", "effective_from", "items", "problems",
-            "confirmed_by", "confirmed_at", "misread",
+            "confirmed_by", "confirmed_at", "misread", "complete",
         ]  # fmt: skip
 
 

@@ -90,6 +90,19 @@ def test_a_bad_reply_stores_nothing_and_keeps_the_store_from_being_ready(world, 
     assert world.status().readiness == "not_ready"
 
 
+def test_only_an_upload_that_the_model_has_read_says_so(world, llm):
+    def claims(upload):
+        browser, address = signed_in(world.head_office), f"/uploads/{upload.pk}/"
+        pages = [browser.get(page).text for page in (address, f"{address}reading/")]
+        complete = browser.get(f"/api/v1{address}reading/").json()["complete"]
+        return {complete, *("Read by the model" in page for page in pages)}
+
+    llm.script = [honest(EXAMPLE)]
+    assert claims(world.send(record=RECORD, options=BY_LLM)) == {True}
+    LlmTerms.objects.update(daily_calls=0)
+    assert claims(world.send("B", record=RECORD, options=BY_LLM)) == {False}
+
+
 def test_prose_waits_for_a_person_who_can_name_a_wrong_item(world, llm):
     llm.script = [reply(*EMAIL_ITEMS)]
     upload = world.send(record=EMAIL, options=BY_LLM)
