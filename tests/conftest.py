@@ -1,8 +1,10 @@
 import os
+import shutil
 from datetime import UTC, datetime
 
 import pytest
 from django.core.cache import caches
+from django.db import connection
 from hypothesis import settings
 
 from batches.lib import clock
@@ -10,6 +12,7 @@ from batches.prices.timeline import lines_of
 from rulebooks.definition import PIR_1
 from rulebooks.models import RulebookVersion
 from tests.batches.readers.freetext.server import llm_server
+from tests.migrated import postgres_template, sqlite_template
 from tests.world import World
 
 # The same examples on every run.
@@ -17,15 +20,54 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+# CI has no time to run everything on both databases. A test that uses one runs on PostgreSQL, unless it is named here.
+ON_SQLITE = (
+    "tests/browser/",
+    "tests/processes/test_full_disk.py",
+    "tests/batches/checks/test_cost.py",
+    "tests/batches/checks/test_random_mistakes.py",
+    "tests/batches/feeds/test_encoding_migration.py",
+    "tests/pricedesk/test_pages.py",
+)
+# Where the databases differ: writing in bulk, locks, patterns, migrations and backups.
+ON_BOTH = (
+    "tests/batches/lib/",
+    "tests/batches/worker/test_jobs.py",
+    "tests/compatibility/test_releases.py::test_its_database",
+    "tests/pricedesk/test_look_up.py::test_the_database",
+    "tests/processes/test_worker.py::test_people_and_stores_at_once",
+)
+
+
 def pytest_itemcollected(item):
-    if {"db", "transactional_db"} & set(item.fixturenames):
-        item.add_marker("database")
+    if item.nodeid.startswith(ON_BOTH):
+        item.add_marker("on_both")
+    elif item.nodeid.startswith(ON_SQLITE) or {"db", "transactional_db"}.isdisjoint(item.fixturenames):
+        item.add_marker("on_sqlite")
 
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
     """The longest test goes first, or one core would finish it alone."""
     items.sort(key=lambda item: not item.nodeid.startswith("tests/browser/test_demo.py"))
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(django_db_modify_db_settings_parallel_suffix, django_db_use_migrations):
+    """The test database starts as a copy of one that is migrated."""
+    if not django_db_use_migrations:
+        return
+    test = connection.settings_dict["TEST"]
+    if connection.vendor == "sqlite":
+        shutil.copy(sqlite_template(), test["NAME"])
+    else:
+        test["TEMPLATE"] = postgres_template()
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb(django_db_keepdb):
+    """Or Django would delete SQLite's copy. It goes with the process's home."""
+    return django_db_keepdb or connection.vendor == "sqlite"
 
 
 def install_pir_1():

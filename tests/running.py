@@ -41,14 +41,14 @@ def database_url(name=None):
 
 
 @contextmanager
-def empty_database():
-    """The URL of one with no tables, of the kind under test. SQLite's is the one in the home folder."""
+def empty_database(template="template1"):
+    """The URL of a new one, of the kind under test. SQLite's is the one in the home folder."""
     if connection.vendor == "sqlite":
         yield ""
         return
     name = f"test_{uuid4().hex}"
     with psycopg.connect(database_url("postgres"), autocommit=True) as server:
-        server.execute(f"CREATE DATABASE {name}")
+        server.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         try:
             yield database_url(name)
         finally:

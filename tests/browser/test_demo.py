@@ -5,6 +5,7 @@ import re
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from tests.migrated import migrated_home
 from tests.running import serving, wait_for
 
 PAGES = (
@@ -17,6 +18,7 @@ PAGES = (
 
 def test_the_demo_shows_everything_and_its_pages_are_accessible(page, tmp_path):
     real_home = tmp_path / "home"
+    migrated_home(real_home / "demo")
     with serving(tmp_path, "demo", PRICEDESK_HOME=real_home, DATABASE_URL="must-not-be-used") as (address, _, log):
         page.goto(address)
         page.get_by_label("Username").fill("headoffice")

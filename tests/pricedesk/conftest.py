@@ -3,6 +3,7 @@ from django.test import Client
 
 from batches.models import Access, Worker
 from pricedesk.accounts.models import ApiToken
+from tests.snapshots import built_once
 from tests.world import batch
 
 
@@ -26,6 +27,7 @@ def api():
 
 
 @pytest.fixture
+@built_once
 def morning(world):
     """Store A with an exception of each kind, a record to open, an advisory and a clear item."""
     Worker.objects.create(name="test", seen_at="2999-01-01T00:00Z")
@@ -35,4 +37,13 @@ def morning(world):
     world.show("A", right, shelf=tags, digital=right.replace("wide=2", "wide=30").replace("gone=2", ""))
     world.show("B", right)
     world.desk = world.person(Access.DESK)
+    return world.at(0, "06:00")
+
+
+@pytest.fixture
+def shop(world):
+    """The till charges 0.15 too much for X and for Y."""
+    world.send(batch=batch("X=1>1.30 Y=1>1.30"))
+    world.show(everywhere="X=1.30 Y=1.30", pos="X=1.45 Y=1.45")
+    world.manager = world.person(Access.MANAGER)
     return world.at(0, "06:00")

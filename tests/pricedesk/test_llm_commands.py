@@ -3,6 +3,7 @@ import json
 from evaluation.corpus.generator import generate
 from tests.batches.readers.freetext.helpers import EXAMPLE
 from tests.batches.readers.freetext.server import honest, reply
+from tests.migrated import migrated_home
 from tests.running import run
 from tests.world import RECORD_PATH
 
@@ -37,6 +38,7 @@ def test_evaluate_grades_saves_and_compares_like_with_like(llm, tmp_path):
         assert done.returncode == status, done.stderr + done.stdout
         return json.loads(done.stdout)
 
+    migrated_home(tmp_path)
     plain, floor = evaluate(), evaluate("--reader", "floor")
     assert all(score["right"] == score["out_of"] for score in plain["grades"]["scores"].values())
     assert (floor["grades"]["scores"]["gap"], floor["grades"]["scores"], floor["last_like"]) == (

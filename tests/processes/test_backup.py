@@ -7,7 +7,7 @@ import pytest
 from batches.lib import clock
 from batches.models import Capture, Finding
 from batches.worker import runner
-from evaluation.benchmarks.postgres import programs, scratch_server
+from tests.migrated import migrated_database, migrated_home
 from tests.running import database_url, run
 from tests.world import RECORD, prices
 
@@ -41,14 +41,13 @@ def backup(live_world, tmp_path):
     return tmp_path / "first.zip"
 
 
-@pytest.mark.skipif(programs() is None, reason="PostgreSQL's server is not installed.")
-def test_a_round_trip_through_both_databases_keeps_every_row_and_file(backup, tmp_path):
+def test_a_round_trip_through_sqlite_and_back_keeps_every_row_and_file(backup, tmp_path):
     (tmp_path / "next.txt").write_text(RECORD)
     assert RECORD.encode() in contents(backup).values()
-    with scratch_server() as server:
+    with migrated_database() as own_kind:
         latest = backup
-        for name, url in (("postgres", server.new_database()), ("sqlite", "")):
-            there = {"DATABASE_URL": url, "PRICEDESK_HOME": tmp_path / name}
+        for name, url in (("sqlite", ""), ("back", own_kind)):
+            there = {"DATABASE_URL": url, "PRICEDESK_HOME": migrated_home(tmp_path / name)}
             assert "Restored" in succeeds("restore", latest, **there)
             succeeds("backup", latest := tmp_path / f"{name}.zip", **there)
             assert contents(latest) == contents(backup)
@@ -67,6 +66,7 @@ def test_nothing_is_overwritten_and_a_damaged_backup_restores_nothing(backup, tm
         for name in whole.namelist():
             lacking.writestr(name, b"" if name == "tables/batches.action.jsonl" else whole.read(name))
     (tmp_path / "cut.zip").write_bytes(backup.read_bytes()[:-200])
+    migrated_home(tmp_path / "new")
     for name in ("cut.zip", "lacking.zip"):
         assert "no whole backup" in refusal("restore", tmp_path / name, PRICEDESK_HOME=tmp_path / "new")
     assert "Restored" in succeeds("restore", backup, PRICEDESK_HOME=tmp_path / "new")

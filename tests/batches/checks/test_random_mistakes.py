@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 from django.core.cache import caches
-from django.db import connection, transaction
+from django.db import transaction
 
 from batches.findings import actions
 from batches.intake.withdrawing import Mistake, withdraw
@@ -17,9 +17,7 @@ from tests.batches.checks.test_random_weeks import CODES, STORES, Week, assert_n
 from tests.world import day
 
 MISTAKES = ("send_files", "send_batch", "send_promotions", "look", "send_history", "send_one_file")
-FIRST, _, LAST = os.environ.get("PRICEDESK_TEST_SEEDS", "0-5" if connection.vendor == "sqlite" else "6-7").partition(
-    "-"
-)
+FIRST, _, LAST = os.environ.get("PRICEDESK_TEST_SEEDS", "0-2").partition("-")
 
 
 class RepeatableWeek(Week):

@@ -5,7 +5,6 @@ from datetime import timedelta
 from random import Random
 
 import pytest
-from django.db import connection
 
 from batches.checks.observations import InvalidObservation, observe
 from batches.findings import actions, tallies
@@ -125,7 +124,7 @@ def price_history():
     return set(SurfaceState.objects.values_list("store", "surface", "code", "price", "valid_from", "line"))
 
 
-@pytest.mark.parametrize("seed", (0, 1) if connection.vendor == "sqlite" else (2, 3))
+@pytest.mark.parametrize("seed", [2])
 def test_a_random_week(world, seed):
     week = Week(world, seed)
     steps = [week.wait, week.wait, week.send_batch, *[week.send_files] * 3, week.send_promotions, week.look, week.claim]

@@ -1,9 +1,12 @@
 import pytest
 
+from tests.snapshots import built_once
+
 from .helpers import till
 
 
 @pytest.fixture
+@built_once
 def feed(world):
     """Store A's till, with four sound days behind it."""
     store = world.stores["A"]
