@@ -23,6 +23,7 @@ except OSError as error:
     raise BadSetting(f"PRICEDESK_HOME must be a folder that can be written. {HOME}: {error.strerror}.") from None
 DEBUG = setting("PRICEDESK_DEBUG", kinds.FLAG, False)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("PRICEDESK_ALLOWED_HOSTS", default=[])]
+CSRF_FAILURE_VIEW = "pricedesk.desk.failures.csrf_failure"
 CSRF_TRUSTED_ORIGINS = [f"https://{host}" for host in env.list("PRICEDESK_ALLOWED_HOSTS", default=[])]
 # Behind a proxy that ends TLS, and sets X-Forwarded-Proto and X-Forwarded-For itself.
 if HTTPS := setting("PRICEDESK_HTTPS", kinds.FLAG, False):

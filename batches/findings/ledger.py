@@ -79,7 +79,7 @@ class Ledger:
         if step.state not in LIVE and not may_close:
             return True
         old_ref, new_ref = finding.batch and finding.batch.reference, batch and batch.reference
-        was = old_ref, finding.status, finding.surfaces, finding.memory["prices"]
+        was, looked_right = (old_ref, _fault(finding)), finding.looks_right
         dropped = finding.batch_id in self.revised_batches and old_ref != new_ref
 
         finding.memory = step.memory.to_json()
@@ -98,10 +98,12 @@ class Ledger:
             self.move(finding, State.WITHDRAWN, coded("batch_dropped"), item.result_id)
         elif step.state is not state:
             self.move(finding, step.state, joined(step.note, part.coded_reason), item.result_id)
-        elif look.faulty and news and was != (new_ref, part.status, part.surfaces, finding.memory["prices"]):
+        elif look.faulty and news and was != (new_ref, _fault(finding)):
             finding.version += 1  # Nobody may act on it from a page that showed the fault as it was.
             moved = coded("now_under", batch=new_ref) if new_ref not in (None, old_ref) else ""
             self._log.append((finding, Action.Kind.CHANGED, joined(moved, part.coded_reason), item.result_id))
+        elif finding.looks_right != looked_right:
+            finding.version += 1
         return step.state not in LIVE
 
     def move(self, finding: Finding, state: State, note: str, result_id: int | None = None) -> None:
@@ -124,9 +126,9 @@ class Ledger:
             ids = dict(self._live().values_list("product", "pk"))
             for finding in self.new:
                 finding.pk = ids[finding.product_id]
-        before = {finding.pk: values for finding, values in self.held}
+        befores = {finding.pk: values for finding, values in self.held}
         rows = (
-            {"finding_id": f.pk, "kind": kind, "note": note, "result_id": result, "before": before.get(f.pk)}
+            {"finding_id": f.pk, "kind": kind, "note": note, "result_id": result, "before": befores.get(f.pk)}
             for f, kind, note, result in self._log
         )
         bulk.insert(Action, rows, at=self.now)
@@ -154,6 +156,13 @@ class Ledger:
         if key not in self._incident_of:
             self._incident_of[key], _ = Incident.objects.get_or_create(**cause._asdict())
         return self._incident_of[key]
+
+
+def _fault(finding: Finding) -> tuple[Any, ...]:
+    """All that a person weighs before acting on it."""
+    harm = finding.gap_minor, finding.overcharging, finding.above_promotion, finding.looks_right
+    # A chain-wide finding's harm differs with the store that was checked last.
+    return finding.kind, finding.status, finding.surfaces, finding.memory["prices"], finding.store_id and harm
 
 
 def _still_fits(incident: Incident, part: Part, item: JudgedItem) -> bool:

@@ -55,10 +55,10 @@ class Restorer:
     def _restore_item(self, recorded: list[Finding], replayed: list[Finding], misled: Container[Any]) -> None:
         counterparts: dict[Finding, Finding] = {}
         live = next((finding for finding in replayed if not finding.closed_at), None)
-        for would_be in sorted(replayed, key=lambda finding: finding is not live):
-            if found := next((f for f in recorded if f not in counterparts and _overlap(f, would_be)), None):
-                counterparts[found] = would_be
-        heir = next((finding for finding, would_be in counterparts.items() if would_be is live), None)
+        for each in sorted(replayed, key=lambda finding: finding is not live):
+            if found := next((f for f in recorded if f not in counterparts and _overlap(f, each)), None):
+                counterparts[found] = each
+        heir = next((finding for finding, each in counterparts.items() if each is live), None)
 
         # An item has one live finding, so the others end first.
         for finding in (finding for finding in recorded if finding is not heir):

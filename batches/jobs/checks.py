@@ -102,9 +102,9 @@ def recheck_batch(batch: Batch, user: "User") -> int:
 
 
 @transaction.atomic
-def publish_rulebook(draft: RulebookVersion, user: "User | None") -> RulebookVersion:
+def publish_rulebook(draft: RulebookVersion, user: "User | None", replaces: int | None = None) -> RulebookVersion:
     """The items that no open batch holds are judged by the current version, so every store is checked again."""
-    version = services.publish(draft, user, clock.now())
+    version = services.publish(draft, user, clock.now(), replaces)
     request_checks(Store.objects.values_list("pk", flat=True))
     return version
 

@@ -170,6 +170,7 @@ class Action(AppendOnly):
         RESOLVE = "resolve", "Marked resolved"
         RETRY = "retry", "Retry requested"
         ACCEPT = "accept", "Accepted"
+        UNACCEPT = "unaccept", "Acceptance withdrawn"
         COMMENT = "comment", "Comment"
         ASSIGN = "assign", "Owner changed"
         OPENED = "opened", "Opened"

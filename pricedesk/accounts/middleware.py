@@ -1,11 +1,24 @@
 from typing import Any
 
+from django.contrib import messages
 from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpResponse
+
+from .returning import keep_note, page_behind
 
 
 class SignInRequired(LoginRequiredMiddleware):
     def process_view(self, request: Any, view_func: Any, view_args: Any, view_kwargs: Any) -> Any:
-        """Django first asks the database who it is, even for a page that is open to all, such as a probe."""
-        if not getattr(view_func, "login_required", True):
+        # Django would first ask the database who it is, even for a page that is open to all, such as a probe.
+        if not getattr(view_func, "login_required", True) or request.user.is_authenticated:
             return None
+        if "HX-Request" in request.headers:
+            # htmx would follow a redirect itself, and swap nothing into the page.
+            return HttpResponse(headers={"HX-Redirect": redirect_to_login(page_behind(request) or request.path).url})
+        if request.method == "POST":
+            # Signing in leads on by GET, which an action's own address does not answer.
+            messages.warning(request, "Your sign-in had ended, so nothing was recorded. Do it again once signed in.")
+            keep_note(request)
+            return redirect_to_login(page_behind(request) or "/")
         return super().process_view(request, view_func, view_args, view_kwargs)

@@ -2,9 +2,12 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from axes.models import AccessAttempt
+from django.contrib.auth import SESSION_KEY, hashers
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
-from django.db import models
+from django.contrib.sessions.models import Session
+from django.db import models, transaction
+from django.utils import timezone
 from knox.models import AbstractAuthToken
 
 from batches.models import Access, Store
@@ -44,11 +47,34 @@ class User(AbstractBaseUser):  # type: ignore[django-manager-missing]  # knox's 
     def __str__(self) -> str:
         return self.name or self.username
 
+    @transaction.atomic
     def save(self, *args: Any, **kwargs: Any) -> None:
-        # However a new password is set, the guesses at the old one no longer count.
-        if not User.objects.filter(pk=self.pk, password=self.password).exists():
-            AccessAttempt.objects.filter(username=self.username).delete()
+        """However a password is set or a person switched off, what let them in before ends for good."""
+        stored = User.objects.filter(pk=self.pk).values_list("password", "is_active")
+        old_password, was_active = stored.first() or ("", self.is_active)
         super().save(*args, **kwargs)
+        password, is_active = User.objects.values_list("password", "is_active").get(pk=self.pk)
+        if password != old_password:
+            # Django ends the sessions of an old password itself.
+            AccessAttempt.objects.filter(username=self.username).delete()
+        if is_active != was_active:
+            self._end_sessions()
+        if (password, is_active) != (old_password, was_active):
+            ApiToken.objects.filter(user=self).delete()
+
+    def check_password(self, raw_password: str | None) -> bool:
+        """Django would save a stronger hash of the same password, which must not pass for a new one."""
+
+        def rehash(raw_password: str) -> None:
+            self.password = hashers.make_password(raw_password)
+            User.objects.filter(pk=self.pk).update(password=self.password)
+
+        return hashers.check_password(raw_password, self.password, rehash)
+
+    def _end_sessions(self) -> None:
+        for session in Session.objects.filter(expire_date__gt=timezone.now()):
+            if session.get_decoded().get(SESSION_KEY) == str(self.pk):
+                session.delete()
 
     @cached_property
     def roles(self) -> dict[int, int]:
@@ -90,3 +116,6 @@ class ApiToken(AbstractAuthToken):
     """knox keeps only a hash. This adds a name to tell tokens apart by."""
 
     name = models.CharField(max_length=100)
+
+    def __str__(self) -> str:
+        return f"{self.user}: {self.name}"

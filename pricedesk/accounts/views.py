@@ -5,6 +5,7 @@ from django.contrib.auth import login, views
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.messages.views import SuccessMessageMixin
 from django.core.signing import Signer
+from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse, reverse_lazy
@@ -32,7 +33,7 @@ class ChangePassword(SuccessMessageMixin, views.PasswordChangeView):
     template_name = "form.html"
     extra_context = {"title": "Change your password", "button": "Change password"}
     success_url = reverse_lazy("account")
-    success_message = "Your password has been changed."
+    success_message = "Your password has been changed. Your other sign-ins and all of your API tokens have ended."
 
 
 @login_not_required
@@ -50,9 +51,10 @@ def first_account(request: HttpRequest, key: str) -> HttpResponse:
 def account(request: SignedInRequest) -> HttpResponse:
     form, secret = TokenForm(request.POST or None), None
     if form.is_valid():
-        life = timedelta(days=form.cleaned_data["days"]) or None
-        _, secret = ApiToken.objects.create(user=request.user, expiry=life, name=form.cleaned_data["name"])
-        form = TokenForm()
+        if secret := _new_token(request.user, **form.cleaned_data):
+            form = TokenForm()
+        else:
+            form.add_error("name", "You have a token of this name, so no other was made. Revoke it, or use a new name.")
     context = {
         "form": form,
         "secret": secret,
@@ -64,7 +66,19 @@ def account(request: SignedInRequest) -> HttpResponse:
 
 @require_POST
 def revoke_token(request: SignedInRequest, key: str) -> HttpResponse:
+    if not ApiToken.objects.filter(token_key=key).exists():
+        messages.info(request, "That token has been revoked already.")
+        return redirect("account")
     token = get_object_or_404(ApiToken, user=request.user, token_key=key)
     token.delete()
     messages.success(request, f'The token "{token.name}" has been revoked.')
     return redirect("account")
+
+
+@transaction.atomic
+def _new_token(user: User, name: str, days: int) -> str | None:
+    """One for each name, so that reloading the page that shows it makes no second."""
+    User.objects.select_for_update(no_key=True).get(pk=user.pk)
+    if ApiToken.objects.filter(user=user, name=name).exists():
+        return None
+    return str(ApiToken.objects.create(user=user, expiry=timedelta(days=days) or None, name=name)[1])

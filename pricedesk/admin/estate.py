@@ -11,6 +11,7 @@ from batches.jobs.checks import request_checks
 from batches.models import Alias, Feed, Product, SavedProfile, Store
 from batches.readers.profiles import Profile
 from pricedesk.desk.forms import FeedForm, StoreForm
+from pricedesk.desk.seen import SeenForm
 
 from .base import HeadOfficeAdmin, ReadOnly, ScopedAdmin, managed_stores
 
@@ -53,7 +54,7 @@ class TomlField(forms.CharField):
             raise forms.ValidationError(f"This is not valid TOML: {error}") from None
 
 
-class ProfileForm(forms.ModelForm):
+class ProfileForm(SeenForm, forms.ModelForm):
     settings = TomlField(help_text='As in a profile file. "Map its columns" on a feed\'s page writes this for you.')
 
 

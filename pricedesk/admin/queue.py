@@ -3,15 +3,19 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
-from django.contrib.admin.helpers import ActionForm
+from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME, ActionForm
 from django.contrib.admin.views.main import ChangeList
+from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.utils.html import format_html
 
 from batches.domain.lifecycle import State
 from batches.findings import actions
+from batches.lib.bulk import among
 from batches.models import Action, Batch, Check, Finding
 from batches.selectors.rows import Cell, FindingRow, finding_rows, with_parts
+from pricedesk.accounts.returning import keep_note, take_kept_note
+from pricedesk.desk.forms import numbers_by_id
 from pricedesk.desk.receipts import tell
 from pricedesk.desk.templatetags.desk import minor
 
@@ -56,6 +60,7 @@ class CheckAdmin(ReadOnly, ScopedAdmin):
 
 class NoteForm(ActionForm):
     note = forms.CharField(label="Why:", required=False)
+    newest_action = forms.IntegerField(label="", required=False, min_value=0, max_value=2**62, widget=forms.HiddenInput)
 
 
 class StateFilter(admin.SimpleListFilter):
@@ -107,7 +112,7 @@ class FindingAdmin(ReadOnly, ScopedAdmin):
     list_filter = [StoreListFilter, StateFilter, "kind", "status"]
     search_fields = ["product__code", "product__description", "result__description"]
     fields = ["product", "kind", "status", "state", "opened_at", "due_at", "desk_page"]
-    actions = ["resolve", "retry"]
+    actions = ["resolve", "retry", "accept", "unaccept"]
     action_form = NoteForm
 
     def get_queryset(self, request: Any) -> QuerySet[Finding]:
@@ -116,9 +121,17 @@ class FindingAdmin(ReadOnly, ScopedAdmin):
     def get_changelist(self, request: Any, **kwargs: Any) -> type[ChangeList]:
         return FindingList
 
+    def changelist_view(self, request: Any, extra_context: Any = None) -> Any:
+        newest_action = actions.newest_action()
+        response: Any = super().changelist_view(request, extra_context)
+        if form := getattr(response, "context_data", {}).get("action_form"):
+            form.initial = {"note": take_kept_note(request), "newest_action": newest_action}
+        return response
+
     def item(self, finding: Any) -> str:
         name = link("finding", finding.pk, f"{finding.row.item_ref} {finding.row.description}")
-        return format_html("{}<br>{}", name, finding.awaiting or finding.row.result.reason)
+        seen = format_html('<input type="hidden" name="finding" value="{}:{}">', finding.pk, finding.version)
+        return format_html("{}<br>{}{}", name, finding.awaiting or finding.row.result.reason, seen)
 
     def stores(self, finding: Any) -> str:
         return ", ".join(finding.row.store_codes)
@@ -134,8 +147,32 @@ class FindingAdmin(ReadOnly, ScopedAdmin):
     def retry(self, request: Any, findings: QuerySet[Finding]) -> None:
         self._act(request, findings, Action.Kind.RETRY)
 
-    def _act(self, request: Any, findings: QuerySet[Finding], kind: Action.Kind) -> None:
+    @admin.action(description="Accept", permissions=["view"])
+    def accept(self, request: Any, findings: QuerySet[Finding]) -> None:
+        self._act(request, findings, Action.Kind.ACCEPT)
+
+    @admin.action(description="Withdraw the acceptance", permissions=["view"])
+    def unaccept(self, request: Any, findings: QuerySet[Finding]) -> None:
+        self._act(request, findings, Action.Kind.UNACCEPT)
+
+    def _act(self, request: Any, listed: QuerySet[Finding], kind: Action.Kind) -> None:
+        form = NoteForm(request.POST)
+        form.is_valid()  # Django has checked it, and this makes its values.
+        # `listed` lacks a ticked finding that has left the list meanwhile, and the person must be told of it.
+        shown, ticked = numbers_by_id(request.POST, "finding"), request.POST.getlist(ACTION_CHECKBOX_NAME)
+        versions = {pk: version for pk, version in shown.items() if str(pk) in ticked}
+        if form.cleaned_data["select_across"] and (newest := form.cleaned_data["newest_action"]) is not None:
+            versions = actions.versions_as_of(newest, listed) | versions
+        ids = among(versions or listed.values_list("pk", flat=True))
         try:
-            tell(request, kind, actions.act(request.user, findings, kind, request.POST.get("note", "")))
-        except actions.InvalidAction as error:
+            receipt = actions.act(
+                request.user,
+                self.get_queryset(request).filter(pk__in=ids),
+                kind,
+                form.cleaned_data["note"],
+                versions=versions,
+            )
+            tell(request, kind, receipt)
+        except (actions.InvalidAction, PermissionDenied) as error:
             messages.error(request, str(error))
+            keep_note(request)

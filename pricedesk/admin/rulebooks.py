@@ -5,7 +5,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.utils.html import format_html_join
 
-from rulebooks.forms import RulebookForm
+from pricedesk.desk.settings_forms import DraftForm
 from rulebooks.models import RulebookVersion
 
 from .base import HeadOfficeAdmin
@@ -15,7 +15,7 @@ from .base import HeadOfficeAdmin
 class RulebookVersionAdmin(HeadOfficeAdmin):
     """Publishing goes through the review page, so that nobody publishes without seeing the dry run."""
 
-    form = RulebookForm
+    form = DraftForm
     list_display = ["__str__", "note", "published_at", "published_by"]
     actions = ["review_and_publish"]
     change_form_template = "admin/rulebook_form.html"

@@ -1,3 +1,4 @@
+import re
 from typing import Any
 
 from django.db.models import QuerySet
@@ -108,6 +109,14 @@ class BulkDeedSerializer(DeedSerializer):
         child=serializers.IntegerField(min_value=1, max_value=2**62), max_length=10_000, required=False
     )
     whole_filter = serializers.BooleanField(default=False, help_text="Act on all that the query's filters match.")
+    versions = serializers.DictField(
+        child=serializers.IntegerField(), default=dict, help_text="By id, the version that you saw."
+    )
+
+    def validate_versions(self, versions: dict[str, int]) -> dict[int, int]:
+        if not all(re.fullmatch(r"[0-9]{1,18}", pk) for pk in versions):
+            raise serializers.ValidationError("Each key is a finding's id.")
+        return {int(pk): version for pk, version in versions.items()}
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if ("ids" in attrs) == attrs["whole_filter"]:
@@ -181,7 +190,9 @@ class FindingViewSet(ScopedViewSet):
             findings = findings.filter(pk__in=deed["ids"])
             if missing := set(deed["ids"]) - set(findings.values_list("pk", flat=True)):
                 raise serializers.ValidationError({"ids": f"There is no finding {min(missing)}."})
-        receipt = actions.act(self.user, findings, deed["kind"], deed["note"], owner=deed["owner"])
+        receipt = actions.act(
+            self.user, findings, deed["kind"], deed["note"], owner=deed["owner"], versions=deed["versions"]
+        )
         return Response(ReceiptSerializer(receipt).data)
 
     @exports_a_file

@@ -31,6 +31,10 @@ class DraftSerializer(serializers.Serializer):
     definition = serializers.DictField(default=dict, help_text="The settings that differ from the current version.")
 
 
+class PublicationSerializer(serializers.Serializer):
+    replaces = serializers.IntegerField(required=False, help_text="The current version's id. Another gives 409.")
+
+
 class StatusChangeSerializer(serializers.Serializer):
     item = ItemSerializer(source="row")
     divergence = serializers.ChoiceField(Status.choices(), source="verdict.status")
@@ -92,8 +96,8 @@ class RulebookViewSet(ScopedViewSet):
         """The recent items and routes that this version would judge differently."""
         return Response(DryRunSerializer(dry_run(self.get_object().rules)).data)
 
-    @extend_schema(request=None)
+    @extend_schema(request=PublicationSerializer)
     @action(detail=True, methods=["post"])
     def publish(self, request: Request, pk: str) -> Response:
         """Freeze a draft and make it current."""
-        return self.shown(publish_rulebook(self.get_object(), self.user))
+        return self.shown(publish_rulebook(self.get_object(), self.user, **self.validated(PublicationSerializer)))

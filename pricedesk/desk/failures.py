@@ -1,13 +1,17 @@
-"""What a person or a client is told when the server itself fails."""
+"""What a person or a client is told when a request fails before any view can answer it."""
 
 import errno
 import sys
 
+from django.conf import settings
+from django.contrib import messages
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
 from django.template import loader
 
 from batches.lib.storage import is_disk_full
+from pricedesk.accounts.returning import keep_note, page_behind
 from pricedesk.api.errors import error_body
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES)
@@ -25,3 +29,14 @@ def server_error(request: HttpRequest) -> HttpResponse:
     if request.path.startswith("/api/"):
         return JsonResponse(error_body(code, message, {}), status=status)
     return HttpResponse(loader.render_to_string("500.html", {"message": message}), status=status)
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    """Signing in again, as in another tab, outdates the forms of every page that is still open."""
+    from_our_page = request.headers.get("Referer", "").startswith(request.build_absolute_uri("/"))
+    if from_our_page and settings.CSRF_COOKIE_NAME in request.COOKIES and (page := page_behind(request)):
+        messages.warning(request, "That page was older than your sign-in, so nothing was recorded. Do it again.")
+        keep_note(request)
+        return redirect(page)
+    message = f"The form could not be trusted, so nothing was recorded. {reason}"
+    return render(request, "403.html", {"exception": message}, status=403)

@@ -3,6 +3,7 @@ from datetime import date
 from typing import Any
 
 from django import forms
+from django.http import QueryDict
 
 from batches.findings import actions
 from batches.intake.llm.config import NotConfigured, configured
@@ -12,10 +13,12 @@ from batches.readers.roles import SURFACE_ROLES
 from batches.readers.tables.stores import time_zones
 from pricedesk.accounts.models import User
 
+from .seen import SeenForm
+
 _TIME_INPUT = forms.TimeInput({"type": "time"}, format="%H:%M")
 
 
-class StoreForm(forms.ModelForm):
+class StoreForm(SeenForm, forms.ModelForm):
     time_zone = forms.ChoiceField(
         choices=lambda: [("", "---------"), *((name, name) for name in time_zones().values())]
     )
@@ -42,7 +45,7 @@ class StoreForm(forms.ModelForm):
             self.fields["active"].disabled = True
 
 
-class FeedForm(forms.ModelForm):
+class FeedForm(SeenForm, forms.ModelForm):
     class Meta:
         model = Feed
         fields = [
@@ -85,19 +88,18 @@ class ActionForm(forms.Form):
     note = forms.CharField(required=False)
     owner = forms.ModelChoiceField(User.objects.none(), required=False, empty_label="Nobody")
     whole_filter = forms.BooleanField(required=False)
-    shown_at = forms.DateTimeField(required=False)
+    newest_action = forms.IntegerField(required=False, min_value=0, max_value=2**62)
 
     def __init__(self, stores: Any, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         owner: Any = self.fields["owner"]
         owner.queryset = actions.possible_owners(stores)
 
-    @property
-    def selected(self) -> dict[int, int]:
-        """Each ticked finding's id, with the version that was on the screen."""
-        data: Any = self.data
-        pairs = (re.fullmatch(r"([0-9]{1,18}):([0-9]{1,9})", value) for value in data.getlist("finding"))
-        return {int(pair[1]): int(pair[2]) for pair in pairs if pair}
+
+def numbers_by_id(data: QueryDict, name: str) -> dict[int, int]:
+    """A page sends "ID:NUMBER" for each row, to say which version or price it showed."""
+    pairs = (re.fullmatch(r"([0-9]{1,18}):([0-9]{1,19})", value) for value in data.getlist(name))
+    return {int(pair[1]): int(pair[2]) for pair in pairs if pair}
 
 
 class ObservationForm(forms.Form):

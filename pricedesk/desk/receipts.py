@@ -5,11 +5,13 @@ from django.http import HttpRequest
 
 from batches.findings.actions import Receipt
 from batches.models import Action, Finding
+from pricedesk.accounts.returning import keep_note
 
 _DONE = {
     Action.Kind.RESOLVE: "Marked {} resolved. Newer data will confirm or reopen each.",
     Action.Kind.RETRY: "Recorded a retry request on {}. Nothing was sent. Newer data will confirm or reopen each.",
     Action.Kind.ACCEPT: "Accepted {}, until the prices change.",
+    Action.Kind.UNACCEPT: "Withdrew the acceptance of {}. Each is open again.",
     Action.Kind.COMMENT: "Commented on {}.",
     Action.Kind.ASSIGN: "Changed the owner of {}.",
 }
@@ -29,6 +31,8 @@ def tell(request: HttpRequest, kind: Action.Kind, receipt: Receipt) -> None:
         messages.warning(request, f"Your role does not allow this on {_findings(len(receipt.forbidden))}.")
     if not (receipt.done or receipt.conflicts or receipt.forbidden):
         messages.warning(request, "No finding was selected.")
+    if receipt.conflicts or not receipt.done:
+        keep_note(request)
 
 
 def _findings(count: int) -> str:

@@ -7,14 +7,18 @@ from django import forms
 
 from batches.domain.tunables import InvalidThresholds, Tunables
 from batches.models import LlmTerms
+from rulebooks.forms import RulebookForm
+from rulebooks.models import RulebookVersion
 from rulebooks.money import DECIMALS, Currency, money
+
+from .seen import SeenForm
 
 
 def _rate(label: str) -> forms.DecimalField:
     return forms.DecimalField(label=label, required=False, min_value=0, max_digits=10, decimal_places=DECIMALS)
 
 
-class LlmTermsForm(forms.ModelForm):
+class LlmTermsForm(SeenForm, forms.ModelForm):
     input_price = _rate("Price of a million tokens in")
     output_price = _rate("Price of a million tokens out")
 
@@ -39,11 +43,23 @@ class LlmTermsForm(forms.ModelForm):
         return super().save(commit)
 
 
+class DraftForm(SeenForm, RulebookForm):
+    def clean(self) -> dict[str, Any]:
+        data = super().clean()
+        if not (self.errors or self.instance.pk):
+            drafts = RulebookVersion.objects.filter(
+                published_at=None, rulebook_id=data["rulebook_id"], note=data["note"]
+            )
+            if any(draft.definition == self.instance.definition for draft in drafts):
+                raise forms.ValidationError("This very draft is saved already. It is listed with the versions.")
+        return data
+
+
 class RecordForm(forms.Form):
     record = forms.FileField(label="A record", help_text="It is neither stored nor sent.")
 
 
-class ThresholdsForm(forms.Form):
+class ThresholdsForm(SeenForm, forms.Form):
     """A field for each threshold. One that is left blank is inherited."""
 
     def __init__(self, inherited: Tunables, own: dict[str, Any], data: Any, prefix: str) -> None:

@@ -5,19 +5,22 @@ from django.contrib import messages
 from django.db.models import Count, QuerySet
 from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST, require_safe
 
+from batches.domain.lifecycle import State
 from batches.findings import actions
-from batches.lib import clock
+from batches.lib.bulk import among
 from batches.models import Access, Action, Finding, Store
+from batches.models.findings import FindingQuerySet
 from batches.selectors.backlog import has_files_to_read, unfinished_checks, waiting_overcharges
 from batches.selectors.batches import cleared_on_unconfirmed_tags
 from batches.selectors.incidents import largest_incidents, whole_incidents
 from batches.selectors.readiness import store_statuses
 from batches.selectors.rows import finding_rows, result_rows, with_item_parts
 from pricedesk.accounts.access import SignedInRequest
-from pricedesk.desk.forms import ActionForm
+from pricedesk.accounts.models import User
+from pricedesk.accounts.returning import keep_note, page_behind
+from pricedesk.desk.forms import ActionForm, numbers_by_id
 from pricedesk.desk.receipts import tell
 from pricedesk.web.exports import export_findings
 from pricedesk.web.filters import FindingFilter, visible_incidents
@@ -67,28 +70,29 @@ def act(request: SignedInRequest) -> HttpResponse:
         if not form.is_valid():
             raise actions.InvalidAction("That action is not possible. Load the page again.")
         deed = form.cleaned_data
-        findings, versions = _chosen(request, form)
+        findings, versions = _chosen(request, deed)
         receipt = actions.act(
             request.user, findings, deed["kind"], deed["note"], owner=deed["owner"], versions=versions
         )
         tell(request, deed["kind"], receipt)
     except actions.InvalidAction as error:
         messages.error(request, str(error))
-    back = request.POST.get("next", "")
-    return redirect(back if back.startswith("/") and url_has_allowed_host_and_scheme(back, None) else "queue")
+        keep_note(request)
+    return redirect(page_behind(request) or "queue")
 
 
-def _chosen(request: SignedInRequest, form: ActionForm) -> tuple[QuerySet[Finding], dict[int, int]]:
-    if form.cleaned_data["whole_filter"]:
-        # What was opened or changed after the page was drawn has not been seen, and is reported, not acted on.
-        findings = _valid_filters(request).qs
-        shown_at = form.cleaned_data["shown_at"] or clock.now()
-        seen = findings.values_list("pk", "version", "updated_at")
-        return findings, {pk: version if updated_at <= shown_at else 0 for pk, version, updated_at in seen}
-    findings = Finding.objects.for_user(request.user).filter(pk__in=form.selected)
-    if findings.count() != len(form.selected):
+def _chosen(request: SignedInRequest, deed: dict[str, Any]) -> tuple[QuerySet[Finding], dict[int, int]]:
+    """The findings, and the versions that the page showed."""
+    visible, versions = Finding.objects.for_user(request.user), numbers_by_id(request.POST, "finding")
+    if visible.filter(pk__in=versions).count() != len(versions):
         raise Http404
-    return findings, form.selected
+    if deed["whole_filter"]:
+        newest = actions.newest_action() if deed["newest_action"] is None else deed["newest_action"]
+        listed = _valid_filters(request).qs
+        # Those that have left the list meanwhile are reported too.
+        moved = actions.changed_since(newest, _filters(request, {"state": "all", "overdue": ""}).qs)
+        versions = actions.versions_as_of(newest, listed) | actions.versions_as_of(newest, moved) | versions
+    return visible.filter(pk__in=among(versions)), versions
 
 
 def _filters(request: SignedInRequest, fixed: dict[str, str]) -> FindingFilter:
@@ -106,7 +110,7 @@ def _valid_filters(request: SignedInRequest) -> FindingFilter:
 
 
 def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, Any]) -> HttpResponse:
-    shown_at, filters = clock.now(), _filters(request, fixed)
+    newest_action, filters = actions.newest_action(), _filters(request, fixed)
     if not filters.is_valid():
         return render(request, "desk/bad_filter.html", {"errors": filters.errors}, status=400)
     stores, store_ids = filters.stores, list(filters.stores.values_list("pk", flat=True))
@@ -125,8 +129,10 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
     currencies = list(set(stores.values_list("currency", flat=True)))
     waiting = waiting_overcharges().filter(store__in=stores)
     overcharge_leads = any(finding.overcharging for finding in findings)
+    store = context.get("store")
     context |= {
-        "store": context.get("store"),
+        "store": store,
+        "may_act": store and request.user.can(Access.DESK, store.pk),
         "filters": filters,
         "query": filters.data.urlencode(),
         "narrowed": set(filters.data) - {"state", *fixed},
@@ -147,12 +153,21 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
         "unfinished": unfinished,
         "unconfirmed": cleared_on_unconfirmed_tags(store_ids),
         "owners": actions.possible_owners(store_ids),
-        "shown_at": shown_at.isoformat(),
-        "may_act": _may(request, Access.DESK, context.get("store")),
-        "may_accept": _may(request, Access.MANAGER, context.get("store")),
+        "newest_action": newest_action,
+        **_controls(request.user, filters.qs, findings),
     }
     return render(request, "desk/queue.html", context)
 
 
-def _may(request: SignedInRequest, access: Access, store: Store | None) -> bool:
-    return request.user.can(access, store.pk) if store else request.user.can_anywhere(access)
+def _controls(user: User, listed: FindingQuerySet, rows: list[Finding]) -> dict[str, Any]:
+    """Each is offered only where the list has a finding on which this person may use it."""
+    workable = listed.live().filter(actions.may_act(user, Action.Kind.RESOLVE))
+    managed = listed.live().filter(actions.may_act(user, Action.Kind.ACCEPT))
+    return {
+        "workable": workable.count(),
+        "workable_rows": {row.pk for row in rows if not row.closed_at and user.can(Access.DESK, row.store_id)},
+        "managed_rows": {row.pk for row in rows if user.can(Access.MANAGER, row.store_id)},
+        "may_claim": workable.unsettled().exists(),
+        "may_accept": managed.unsettled().exists(),
+        "may_unaccept": managed.filter(state=State.ACCEPTED).exists(),
+    }

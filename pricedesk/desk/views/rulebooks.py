@@ -1,6 +1,5 @@
-import json
-
 from django.contrib import messages
+from django.core import signing
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
@@ -8,13 +7,15 @@ from django.views.decorators.http import require_POST, require_safe
 from batches.jobs.checks import publish_rulebook
 from batches.selectors.dry_run import dry_run
 from pricedesk.accounts.access import SignedInRequest, head_office_only
+from pricedesk.desk.settings_forms import DraftForm
 from rulebooks import services
 from rulebooks.definition import DISCLAIMER
-from rulebooks.forms import RulebookForm
 from rulebooks.models import Frozen, RulebookVersion
 from rulebooks.terms import GATES
 
 from .common import page_of
+
+_REVIEW = "rulebook review"
 
 
 @require_safe
@@ -36,18 +37,20 @@ def rulebook(request: SignedInRequest, pk: int) -> HttpResponse:
         "version": version,
         "before": before,
         "differences": services.differences(before.rules, version.rules) if before else [],
-        "reviewed": json.dumps(version.definition, sort_keys=True),
     }
     if not version.published_at:
         run = dry_run(version.rules)
-        context |= {"run": run, "page": page_of(request, run.changes)}
+        reviewed = signing.dumps({"definition": version.definition, "replaces": before and before.pk}, salt=_REVIEW)
+        context |= {"run": run, "page": page_of(request, run.changes), "reviewed": reviewed}
     return render(request, "desk/rulebook.html", context)
 
 
 @head_office_only
 def edit_rulebook(request: SignedInRequest, pk: int | None = None) -> HttpResponse:
-    draft = get_object_or_404(RulebookVersion, pk=pk, published_at=None) if pk else None
-    form = RulebookForm(request.POST or None, instance=draft)
+    draft = RulebookVersion.objects.filter(pk=pk, published_at=None).first() if pk else None
+    if pk and not draft:
+        return _no_longer_a_draft(request)
+    form = DraftForm(request.POST or None, instance=draft)
     if form.is_valid():
         return redirect("rulebook", form.save().pk)
     context = {"form": form, "title": "Draft a rulebook version", "button": "Save and dry-run"}
@@ -57,11 +60,14 @@ def edit_rulebook(request: SignedInRequest, pk: int | None = None) -> HttpRespon
 @require_POST
 @head_office_only
 def publish(request: SignedInRequest, pk: int) -> HttpResponse:
-    draft = get_object_or_404(RulebookVersion, pk=pk)
+    if not (draft := RulebookVersion.objects.filter(pk=pk).first()):
+        return _no_longer_a_draft(request)
     try:
-        if request.POST.get("reviewed") != json.dumps(draft.definition, sort_keys=True):
-            raise services.DraftChanged
-        version = publish_rulebook(draft, request.user)
+        reviewed = signing.loads(request.POST.get("reviewed", ""), salt=_REVIEW)
+        draft.definition = reviewed["definition"]
+        version = publish_rulebook(draft, request.user, reviewed["replaces"])
+    except signing.BadSignature:
+        messages.error(request, "Review the draft before you publish it.")
     except (Frozen, services.DraftChanged) as error:
         messages.error(request, str(error))
     else:
@@ -74,6 +80,13 @@ def publish(request: SignedInRequest, pk: int) -> HttpResponse:
 @require_POST
 @head_office_only
 def discard(request: SignedInRequest, pk: int) -> HttpResponse:
-    get_object_or_404(RulebookVersion, pk=pk, published_at=None).delete()
+    deleted, _ = RulebookVersion.objects.filter(pk=pk, published_at=None).delete()
+    if not deleted:
+        return _no_longer_a_draft(request)
     messages.success(request, "The draft has been discarded.")
+    return redirect("rulebooks")
+
+
+def _no_longer_a_draft(request: SignedInRequest) -> HttpResponse:
+    messages.warning(request, "That draft has been published or discarded meanwhile, so nothing was changed.")
     return redirect("rulebooks")

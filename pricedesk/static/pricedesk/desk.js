@@ -16,14 +16,16 @@ function setUpQueue(form) {
     wholeFilter.value = whole ? "on" : "";
     pageBox.checked = whole || (count() > 0 && count() === boxes.length);
     form.querySelector("[data-selected]").textContent = count() ? `${count()} selected` : "Select this page";
-    form.querySelectorAll("[data-act]").forEach((each) => (each.disabled = !count()));
+    // A person can manage one store and only work another's desk.
+    const managed = whole || boxes.some((box) => box.checked && "managed" in box.dataset);
+    form.querySelectorAll("[data-act]").forEach((each) => (each.disabled = !count() || ("managed" in each.dataset && !managed)));
   }
 
   function ask(kind) {
     if (!count()) return;
     const only = count() === 1 && boxes.find((box) => box.checked)?.closest("tr").querySelector("[data-open]").textContent;
     dialog.querySelector("h2").textContent = `${button(kind).dataset.title} ${only || `${count()} findings`}`;
-    dialog.querySelectorAll("[data-for]").forEach((part) => (part.hidden = !part.dataset.for.includes(kind)));
+    dialog.querySelectorAll("[data-for]").forEach((part) => (part.hidden = !part.dataset.for.split(" ").includes(kind)));
     form.elements.note.disabled = kind === "assign";
     form.elements.owner.disabled = kind !== "assign";
     form.elements.kind.value = kind;
@@ -58,6 +60,7 @@ function setUpQueue(form) {
   if (dialog) {
     keys.x = () => tickCurrent();
     for (const [key, kind] of Object.entries({ e: "resolve", r: "retry", a: "assign" })) {
+      if (!button(kind)) continue;
       keys[key] = () => {
         selectedForDialog = !count();
         if (selectedForDialog) tickCurrent(true);
