@@ -1,6 +1,6 @@
 """The stored catalogue, in the shape that the join takes."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from uuid import UUID
 
@@ -41,16 +41,15 @@ def codes_meant(refs: list[str], catalogue: Catalogue, key: str) -> list[str]:
     return [stored.get(code, code) for code in codes]
 
 
-def ensure_products(described: Mapping[str, str]) -> dict[str, int]:
+def ensure_products(codes: Collection[str]) -> dict[str, int]:
     """The products' ids by their own codes, making those that are new."""
-    ids = _ids(described)
-    if new := [code for code in described if code not in ids]:
+    ids = _ids(codes)
+    if new := [code for code in dict.fromkeys(codes) if code not in ids]:
         with transaction.atomic(savepoint=False):
             # Two stores' files may name a new product at once.
             advisory_lock("products")
             made_meanwhile = _ids(new)
-            absent = [code for code in new if code not in made_meanwhile]
-            insert_columns(Product, {"code": absent, "description": [described[code] for code in absent]})
+            insert_columns(Product, {"code": [code for code in new if code not in made_meanwhile]})
             ids |= _ids(new)
     return ids
 

@@ -74,7 +74,7 @@ class Assessment:
             meant = codes_meant(alike["code"].to_list(), scene.catalogue, "gtin" if is_barcode else "text")
             codes |= zip(alike["identity"], meant, strict=True)
         # Every store sees a product's name, so one store's file does not give it.
-        ids = ensure_products(dict.fromkeys(codes.values(), "")) if codes else {}
+        ids = ensure_products(codes.values()) if codes else {}
         return {identity: ids[code] for identity, code in codes.items()} | known
 
     def _add_batch(self, progress: BatchProgress) -> None:

@@ -39,6 +39,10 @@ class UnlikelyPrice(InvalidObservation):
     pass
 
 
+class UnknownItem(InvalidObservation):
+    pass
+
+
 def observe(
     user: "User", store: Store, code: str, printed: str, *, confirmed: bool = False, new_tag: bool = False
 ) -> Observation:
@@ -60,7 +64,7 @@ def observe(
 
     with transaction.atomic():
         jobs.lock(Job.Kind.CHECK_STORE, [store.pk])
-        product = ensure_products({item["product_code"]: ""})[item["product_code"]]
+        product = ensure_products([item["product_code"]])[item["product_code"]]
         last = Observation.objects.filter(store=store, product=product).order_by("pk").last()
         just_now = last and last.seen_by == user and clock.now() - last.seen_at < SLIPS_ARE_CORRECTED_WITHIN
         if last and just_now and last.price != price and not new_tag:
@@ -85,7 +89,7 @@ def _item_with_code(store: Store, text: str) -> dict[str, Any]:
                 raise InvalidObservation("code", f"The catalogue says that {quoted(code)} has no tag in this store.")
             [product_code] = codes_meant([item["code"]], scene.catalogue, "gtin" if item["is_barcode"] else "text")
             return item | {"product_code": product_code}
-    raise InvalidObservation("code", f"No file or batch of this store has the code {quoted(text)}.")
+    raise UnknownItem("code", f"No file or batch of this store has the code {quoted(text)}.")
 
 
 def _price(printed: str, store: Store) -> int:

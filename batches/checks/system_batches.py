@@ -10,7 +10,7 @@ from batches.domain.catalogue import Catalogue
 from batches.domain.comparison.scene import ItemPromotion
 from batches.lib import clock
 from batches.lib.bulk import among
-from batches.models import Batch, Check, Item, Product, Store
+from batches.models import Batch, Check, Item, Store
 from batches.prices.batches import BatchDraft
 from batches.prices.promotions import CATCH_UP, REMEMBERED, REPRICED_FOR, PromotionBook
 from batches.prices.queries import PriceHistory
@@ -71,7 +71,6 @@ class _Pricing:
 
     def __init__(self, store: Store, catalogue: Catalogue, today: date, rules: Rules, codes: set[str]) -> None:
         self.store, self.catalogue, self.rules, self.placements = store, catalogue, rules, placements(store)
-        self.names = dict(Product.objects.filter(code__in=among(codes)).values_list("code", "description"))
         self.at_the_till = {
             (each.code, each.terms.price)
             for each in PromotionBook(store, today - REMEMBERED, codes).dated
@@ -95,7 +94,7 @@ class _Pricing:
             previous = promotion.price
         elif regular is None and not self.unnamed(code, promotion):
             regular = promotion.price  # While it runs, no surface is expected to show another.
-        return ParsedItem(code, self.names[code], previous, regular, 0, marks=() if latest else (Flag.NO_BATCH,))
+        return ParsedItem(code, "", previous, regular, 0, marks=() if latest else (Flag.NO_BATCH,))
 
     def unnamed(self, code: str, promotion: PromotionTerms) -> list[Surface]:
         listed = self.catalogue.entries.get(code)

@@ -20,8 +20,7 @@ from rulebooks.sentences import coded
 
 def save_catalogue(rows: CatalogueRows, columns: Collection[str]) -> list[Problem]:
     """`columns` are those that the file has. Returns the conflicts with what was stored before."""
-    described = {code: entry.description for code, entry in rows.entries.items()}
-    ids = ensure_products(described)
+    ids = ensure_products(rows.entries)
     stated = [name for name in ("description", "surfaces", "aisle") if name in columns]
     products = (
         Product(
@@ -35,7 +34,7 @@ def save_catalogue(rows: CatalogueRows, columns: Collection[str]) -> list[Proble
 
 
 def save_placements(rows: CatalogueRows, store: Store) -> None:
-    ids = ensure_products(dict.fromkeys(rows.entries, ""))
+    ids = ensure_products(rows.entries)
     Placement.objects.bulk_create(
         (
             Placement(store=store, product_id=ids[code], surfaces=entry.surfaces or (), aisle=entry.aisle)

@@ -134,12 +134,9 @@ def _create(draft: BatchDraft, catalogue: Catalogue) -> Batch:
         received_at=clock.now(),
         taken_at=draft.taken_at,
     )
-    # Every store sees a product's name, so one store's file does not give it.
-    sender = draft.file.upload.sent_by if draft.file else None
-    shared = sender is None or sender.is_head_office
     names = ("item_ref", "description", "previous_price", "batch_price", "previous_printed", "batch_printed")
     columns = parsed.frame.select(*names, "conflicting", "marks", *["line"] * bool(draft.file)).to_dict(as_series=False)
     codes = codes_meant(columns["item_ref"], catalogue, parsed.key)
-    ids = ensure_products(dict(zip(codes, columns["description"], strict=True)) if shared else dict.fromkeys(codes, ""))
+    ids = ensure_products(codes)
     bulk.insert_columns(Item, columns | {"product_id": [ids[code] for code in codes]}, batch_id=batch.pk)
     return batch

@@ -102,7 +102,9 @@ class PromotionBook:
     def _undated_and_left_out(self, since: date) -> Iterator[ItemPromotion]:
         """A promotion with no dates ends when the next file leaves it out."""
         alone = pairwise(each for each in self._lists.values() if not each.batch_ref)
-        following = {earlier: later for earlier, later in alone if self._first_day(later) >= since}
+        following: dict[PromotionList, PromotionList] = {
+            earlier: later for earlier, later in alone if self._first_day(later) >= since
+        }
         if not following:
             return
         recent = {*following, *following.values()}

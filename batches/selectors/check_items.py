@@ -18,7 +18,7 @@ from batches.models import Capture, Check, Item, Result
 from batches.prices.timeline import lines_of, marked
 from rulebooks.terms import CLEARED, Flag, Surface
 
-from .rows import ItemRow
+from .rows import ItemRow, with_names
 
 
 class CheckItems:
@@ -46,7 +46,7 @@ class CheckItems:
         results |= self._unstored([item for item in items if item.pk not in results])
         for item in items:
             item.batch = check.batch
-        return [ItemRow(check.store, item.product, item, check, results.get(item.pk)) for item in items]
+        return with_names([ItemRow(check.store, item.product, item, check, results.get(item.pk)) for item in items])
 
     def _has(self, verdict: Q) -> Q:
         return Q(Exists(self._results.filter(verdict, item=OuterRef("pk"))))

@@ -76,9 +76,8 @@ def _try_check(run: DryRun, check: Check, rules: Rules) -> int:
     counts = plainly_aligned(check.plain_items, check.plain_unconfirmed_tags)
     counts.update(counted(verdict for _, verdict in judged))
     run.checks, run.items = run.checks + 1, run.items + counts.total()
-    run.changes += [
-        StatusChange(result_rows([result])[0], verdict) for result, verdict in judged if _differ(result, verdict)
-    ]
+    moved = {result: verdict for result, verdict in judged if _differ(result, verdict)}
+    run.changes += map(StatusChange, result_rows(moved), moved.values())
     if (route := summarise(counts, rules, check.batch.unread_rows).route) != check.last_route:
         run.routes.append(RouteChange(check, route))
     return len(judged) + _CHECK_COSTS

@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import cached_property
+from operator import attrgetter
 
 from django.db.models import QuerySet
 
-from batches.captures.products import product_named
+from batches.captures.names import StoreNames
+from batches.captures.products import product_named, spellings
 from batches.domain.catalogue import Catalogue
 from batches.lib import clock
 from batches.models import (
@@ -21,13 +24,14 @@ from batches.models import (
     Store,
     SurfaceState,
 )
-from batches.models.captures import CaptureQuerySet
+from batches.prices.known_since import set_known_since
 from batches.prices.promotions import PromotionBook
-from batches.prices.queries import PriceHistory
+from batches.prices.queries import PriceHistory, states_of
 from batches.readers.tables.catalogue import CatalogueEntry
-from batches.readers.values.codes import tidy_code
+from batches.readers.values.codes import as_gtin, tidy_code
 from rulebooks.promotions import PromotionTerms
 
+from .asides import Aside, files_not_believed, tags_seen, with_price
 from .check_items import CheckItems
 from .rows import ItemRow, result_rows, with_item_parts
 
@@ -84,32 +88,60 @@ class ItemHistory:
 
     def behind(self) -> set[str]:
         """The surfaces with a sound file that is not in the history yet."""
-        return set(self._captures().trusted().filter(in_history=False).values_list("surface", flat=True))
+        captures = Capture.objects.of_store(self.store).trusted().filter(holds_from__lte=clock.now(), in_history=False)
+        return set(captures.values_list("surface", flat=True))
 
-    def doubted(self) -> set[str]:
-        """The surfaces whose newest file is suspect, and so is left out."""
-        newest = (self._captures().filter(surface=surface).newest_first().first() for surface in self.store.surfaces)
-        return {capture.surface for capture in newest if capture and capture.suspect}
+    def held_on(self, day: date | None) -> list[SurfaceState]:
+        """Each price that stood at some time on that local day, or else ever."""
+        return [state for state in self.states if self._stood_on(state, day)]
 
-    def _captures(self) -> CaptureQuerySet:
-        return Capture.objects.of_store(self.store).filter(holds_from__lte=clock.now())
+    def asides(self, day: date | None = None) -> list[Aside]:
+        """Those that stood at some time on that local day, or else ever. Oldest first."""
+        standing = (each for each in (*self._not_believed, *tags_seen(self.observations)) if self._stood_on(each, day))
+        return sorted(filter(None, (with_price(each, self.codes) for each in standing)), key=attrgetter("valid_from"))
 
-    def held_on(self, day: date) -> list[SurfaceState]:
-        """Each price that stood at some time on that local day."""
-        if day > clock.local_day(clock.now(), self.store.zone):
-            return []
+    def unchallenged(self) -> list[SurfaceState]:
+        """The prices that still stand, with no file since that might say otherwise."""
+        behind = self.behind()
+        return [
+            state
+            for state in self.states
+            if state.valid_to is None
+            and state.surface not in behind
+            and not any(f.surface == state.surface and f.valid_from >= state.valid_from for f in self._not_believed)
+        ]
+
+    @cached_property
+    def name(self) -> str:
+        return StoreNames(self.store).of([self.code]).get(self.code, "")
+
+    @cached_property
+    def _not_believed(self) -> list[Aside]:
+        return [aside for surface in self.store.surfaces for aside in files_not_believed(self.store, surface)]
+
+    def _stood_on(self, span: SurfaceState | Aside, day: date | None) -> bool:
+        if day is None:
+            return True
         start, end = (clock.local_moment(day + timedelta(days=n), self.store.zone) for n in (0, 1))
-        return [s for s in self.states if s.valid_from < end and (s.valid_to is None or s.valid_to > start)]
+        return start <= clock.now() and span.valid_from < end and (span.valid_to is None or span.valid_to > start)
 
 
 def item_history(store: Store, text: str) -> ItemHistory:
-    product = product_named(text)
-    code = product.code if product else tidy_code(text)
+    typed, product = tidy_code(text), product_named(text)
+    # The store's own 17 is not the 0017 that another store's batch has named.
+    unlisted_twin = product and not product.listed and product.code != typed
+    if unlisted_twin and states_of(store, code=typed, is_barcode=False).exists():
+        product = None
+    code = product.code if product else typed
     aliases = dict.fromkeys(product.aliases.values_list("code", flat=True), 0) if product else {}
+    # As in a check, a code that any file gives as a barcode matches in every length.
+    if not (product and product.listed) and states_of(store, code=as_gtin(code), is_barcode=True).exists():
+        aliases |= dict.fromkeys(set(spellings(code)) - {code}, 0)
     states = PriceHistory(store, Catalogue({code: CatalogueEntry(aliases=aliases)}), [code]).states(code)
     states = [state for state in states if state.surface in store.surfaces and state.valid_to != state.valid_from]
     captures = Capture.objects.select_related("file").in_bulk({state.capture_id for state in states})
     for state in states:
         state.capture = captures[state.capture_id]
-    seen = Observation.objects.filter(store=store, product=product).select_related("seen_by").order_by("pk")
-    return ItemHistory(store, code, product, states, list(seen) if product else [], (code, *aliases))
+    set_known_since(store, states)
+    seen = Observation.objects.filter(store=store, product=product).select_related("seen_by", "reprint__capture")
+    return ItemHistory(store, code, product, states, list(seen.order_by("pk")) if product else [], (code, *aliases))

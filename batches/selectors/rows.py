@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from django.db.models import Q, QuerySet
 
+from batches.captures.names import lines_sent_to
 from batches.checks.results import result_fields
 from batches.domain.comparison.outcomes import Outcome
 from batches.lib.bulk import among
@@ -55,6 +56,8 @@ class ItemRow:
     check: Check | None
     # None while a check's item is not yet due, or waiting.
     result: Result | None
+    # By another of the store's batches.
+    earlier_name: str = field(default="", kw_only=True)
 
     @property
     def item_ref(self) -> str:
@@ -62,9 +65,8 @@ class ItemRow:
 
     @property
     def description(self) -> str:
-        return next(
-            (each.description for each in (self.item, self.product, self.result) if each and each.description), ""
-        )
+        names = (each.description for each in (self.item, self.product, self.result) if each)
+        return next(filter(None, names), self.earlier_name)
 
     @property
     def batch(self) -> Batch | None:
@@ -145,13 +147,28 @@ class FindingRow(ItemRow):
         return tuple(s for s in SURFACES if s in self.finding.surfaces or s in self.result.surfaces_at_issue)
 
 
+Row = TypeVar("Row", bound=ItemRow)
+
+
+def with_names(rows: list[Row]) -> list[Row]:
+    """Name those that neither their own line, the catalogue nor a price file names."""
+    if nameless := [row for row in rows if not row.description]:
+        lines = lines_sent_to(list({row.store for row in nameless})).exclude(description="")
+        lines = lines.filter(product__in=among({row.product.pk for row in nameless} - {None}))
+        named = lines.values_list("batch__checks__store", "product", "description")
+        names = {(store, product): name for store, product, name in named}
+        for row in nameless:
+            row.earlier_name = names.get((row.store.pk, row.product.pk), "")
+    return rows
+
+
 def with_item_parts(results: QuerySet[Result]) -> QuerySet[Result]:
     """Rows share their stores, checks, batches and rulebooks, so each of those is loaded once."""
     return results.select_related("item", "product").prefetch_related("store", "rulebook", "batch_check", "item__batch")
 
 
 def result_rows(results: Iterable[Result]) -> list[ItemRow]:
-    return [ItemRow(each.store, each.product, each.item, each.batch_check, each) for each in results]
+    return with_names([ItemRow(each.store, each.product, each.item, each.batch_check, each) for each in results])
 
 
 def outcome_rows(outcomes: Sequence[Outcome], store: Store, checks: Iterable[Check]) -> list[ItemRow]:
@@ -191,4 +208,4 @@ def finding_rows(findings: Iterable[Finding], stores: "QuerySet[Store] | list[St
         codes = [code for ended, code, _ in affected[finding.pk] if finding.closed_at or not ended]
         parts = result.store, result.product, result.item, result.batch_check, result
         rows.append(FindingRow(*parts, finding, codes or [result.store.code]))
-    return rows
+    return with_names(rows)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from batches.captures.names import MOST_MATCHES, StoreNames
 from batches.captures.products import aisles
 from batches.captures.surfaces import standing_captures
 from batches.checks.view import StoreView
@@ -61,8 +62,16 @@ class Walk:
         moved = pl.col("previous_price").ne_missing(pl.col("batch_price")) | pl.col("promoted")
         changed = (IN_OPEN_BATCH & moved) | (pl.col("shelf_price") != pl.col("earlier_price"))
         unconfirmed = pl.col("shelf_price").is_not_null() & pl.col("shelf_stamp").is_null() & ~AWAITED
-        listed = rows.filter(pl.col("identity").is_in(list(self._findings)) | (unconfirmed & changed))
-        outcomes, aisle_of = self._comparison.outcomes_of(listed), aisles(self.store)
+        return self._stops(rows.filter(pl.col("identity").is_in(list(self._findings)) | (unconfirmed & changed)))
+
+    def matching(self, text: str) -> list[Stop]:
+        """Any tags, listed or not, by name or by any code."""
+        codes = [each.item_ref for each in StoreNames(self.store).find(text, MOST_MATCHES)]
+        found = pl.col("identity").is_in(self._view.scene.identities(codes))
+        return self._stops(self._comparison.rows.filter(found, "shelf_sold"))
+
+    def _stops(self, rows: pl.DataFrame) -> list[Stop]:
+        outcomes, aisle_of = self._comparison.outcomes_of(rows), aisles(self.store)
         stops = [
             Stop(row, aisle_of.get(each.identity, ""), self._expected(each), self._findings.get(each.identity))
             for each, row in zip(outcomes, outcome_rows(outcomes, self.store, self._view.checks), strict=True)

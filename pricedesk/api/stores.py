@@ -9,14 +9,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from batches.captures.names import MOST_MATCHES, StoreNames
 from batches.checks.observations import observe
 from batches.domain.comparison.coverage import Gap
 from batches.feeds.arrivals import Arrival
 from batches.intake.withdrawing import Mistake
-from batches.models import Observation, PastPrice, Store, SurfaceState
+from batches.models import Observation, Store
 from batches.selectors import trends
 from batches.selectors.coverage import store_coverage
-from batches.selectors.items import ItemHistory, item_history
+from batches.selectors.items import item_history
 from batches.selectors.readiness import Readiness, StoreStatus, store_statuses
 from batches.selectors.walk import Walk
 from pricedesk.web import exports
@@ -24,8 +25,8 @@ from pricedesk.web.filters import StoreFilter, visible_stores
 from rulebooks.terms import Surface
 
 from .base import EXPORT_PATH, ScopedViewSet, exports_a_file
-from .checks import CaptureSerializer
-from .items import AmountField, ItemSerializer, terms
+from .items import ItemSerializer, terms
+from .prices import NamedItemsSerializer, NameQuery, ObservationSerializer, PricesQuery, PricesSerializer
 from .withdrawals import ReasonSerializer, WithdrawalSerializer, withdrawn
 
 
@@ -103,54 +104,6 @@ class LookSerializer(serializers.Serializer):
     )
 
 
-class ObservationSerializer(serializers.ModelSerializer):
-    item_ref = serializers.CharField(source="product.code")
-    price = AmountField(read_only=True)
-    seen_by = serializers.CharField(source="seen_by.username")
-
-    class Meta:
-        model = Observation
-        fields = ["id", "item_ref", "price", "printed", "seen_by", "seen_at"]
-
-
-class StateSerializer(serializers.ModelSerializer):
-    price = AmountField(read_only=True, allow_null=True)
-    valid_to = serializers.DateTimeField(allow_null=True, required=False)
-    line = serializers.IntegerField()
-    capture = CaptureSerializer()
-
-    class Meta:
-        model = SurfaceState
-        fields = ["surface", "price", "on_sale", "valid_from", "valid_to", "line", "capture"]
-
-
-class PastPriceSerializer(serializers.ModelSerializer):
-    date = serializers.DateField(source="day")
-    price = AmountField(read_only=True)
-
-    class Meta:
-        model = PastPrice
-        fields = ["date", "price", "unit", "on_promotion"]
-
-
-class PricesQuery(serializers.Serializer):
-    code = serializers.CharField(max_length=300, help_text="Any of the item's codes.")
-    day = serializers.DateField(required=False, help_text="Only the prices that stood on this local day.")
-
-
-class PricesSerializer(serializers.Serializer):
-    item_ref = serializers.CharField(source="code")
-    states = StateSerializer(many=True)
-    past_prices = PastPriceSerializer(many=True)
-    cycling_since = serializers.DateField(allow_null=True)
-    observations = ObservationSerializer(many=True)
-    verdicts = ItemSerializer(many=True)
-    findings = serializers.SerializerMethodField()
-
-    def get_findings(self, history: ItemHistory) -> list[int]:
-        return [finding.pk for finding in history.findings()]
-
-
 class DaySerializer(serializers.Serializer):
     day = serializers.DateField()
     items_checked = serializers.IntegerField()
@@ -222,9 +175,15 @@ class StoreViewSet(ScopedViewSet):
         """What an item has cost on each surface, and when that became known."""
         store, query = self.get_object(), self.validated(PricesQuery, request.query_params)
         history = item_history(store, query["code"])
-        if "day" in query:
-            history.states = history.held_on(query["day"])
-        return Response(PricesSerializer(history, context={"store": store}).data)
+        history.states = history.held_on(query.get("day"))
+        return Response(PricesSerializer(history, context={"store": store, "day": query.get("day")}).data)
+
+    @extend_schema(parameters=[NameQuery], responses=NamedItemsSerializer)
+    @action(detail=True)
+    def items(self, request: Request, code: str) -> Response:
+        """The first hundred items that match, by the names that this store knows."""
+        text = self.validated(NameQuery, request.query_params)["q"]
+        return Response(NamedItemsSerializer({"items": StoreNames(self.get_object()).find(text, MOST_MATCHES)}).data)
 
 
 class TrendsView(APIView):

@@ -4,11 +4,11 @@ import calendar
 import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from datetime import datetime
+from datetime import date, datetime
 from decimal import Decimal
 from functools import reduce
 from itertools import chain
-from operator import methodcaller
+from operator import attrgetter, methodcaller
 from typing import Any, TypeVar
 
 import xlsxwriter
@@ -19,6 +19,7 @@ from django.utils.text import slugify
 
 from batches.lib.bulk import chunked
 from batches.models import Batch, FileProblem, Finding, Item, Store
+from batches.selectors.asides import Aside, Source
 from batches.selectors.batches import batch_summaries
 from batches.selectors.check_items import CheckItems
 from batches.selectors.items import ItemHistory
@@ -186,19 +187,22 @@ def export_problems(problems: QuerySet[FileProblem], file_format: str) -> HttpRe
     return export_rows("problems", _PROBLEM, problems.select_related("file"), file_format)
 
 
-def export_history(history: ItemHistory, file_format: str) -> HttpResponseBase:
+def export_history(history: ItemHistory, day: date | None, file_format: str) -> HttpResponseBase:
     store = history.store
     columns: Columns = {
         "item_ref": lambda _: history.code,
         "surface": "surface",
-        "price": _figure(lambda state: store.money.format(state.price)),
+        "price": _figure(lambda row: store.money.format(row.price)),
         "from": _local("valid_from", store),
         "to": _local("valid_to", store),
-        "known_since": _local("capture.received_at", store),
+        "known_since": _local("known_since", store),
         "file": "capture.file.name",
         "line": "line",
+        "source": lambda row: row.source if isinstance(row, Aside) else Source.FILE,
+        "seen_by": lambda row: row.seen_by if isinstance(row, Aside) else None,
     }
-    return export(f"prices {history.code} {store.code}", columns, history.states, file_format)
+    rows = sorted([*history.held_on(day), *history.asides(day)], key=attrgetter("valid_from"))
+    return export(f"prices {history.code} {store.code} {day or ''}", columns, rows, file_format)
 
 
 def export(name: str, columns: Columns, rows: Iterable[object], file_format: str) -> HttpResponseBase:

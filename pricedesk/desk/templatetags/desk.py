@@ -7,6 +7,7 @@ from django import template
 from django.urls import reverse
 from django.utils import dateformat, timezone
 from django.utils.html import format_html, format_html_join
+from django.utils.http import urlencode
 from django.utils.safestring import SafeString
 
 from batches.domain.watchers.terms import Health
@@ -135,7 +136,8 @@ def filter_select(filters: Any, name: str, label: str, blank: str = "") -> dict[
 
 
 @register.simple_tag(takes_context=True)
-def export_links(context: template.RequestContext, route: str, *args: object) -> str:
-    """A button for each format, with the page's own filter."""
-    links = ((reverse(route, args=[*args, name]), context.request.GET.urlencode(), name.upper()) for name in FORMATS)
+def export_links(context: template.RequestContext, route: str, *args: object, **instead: Any) -> str:
+    """A button for each format, with the page's own filter but for what is given `instead`."""
+    query = urlencode(dict(context.request.GET.lists()) | instead, doseq=True)
+    links = ((reverse(route, args=[*args, name]), query, name.upper()) for name in FORMATS)
     return format_html_join(" ", '<a class="button" href="{}?{}">{}</a>', links)

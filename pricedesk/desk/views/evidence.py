@@ -1,17 +1,19 @@
+from datetime import date, time
+
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
+from batches.captures.names import NamedItem, StoreNames
 from batches.findings import actions
 from batches.lib import clock
-from batches.models import Access, Finding, Item, Promotion, Store
+from batches.models import Access, Finding, Promotion, Store
 from batches.selectors.items import item_history
 from batches.selectors.rows import finding_rows, with_parts
 from pricedesk.accounts.access import SignedInRequest
 from pricedesk.desk.forms import ItemQueryForm
 from pricedesk.desk.price_chart import price_charts
 from pricedesk.web.exports import export_history
-from pricedesk.web.filters import item_search
 from rulebooks.terms import GATES, Status
 
 from .common import query_text, visible_store
@@ -51,25 +53,36 @@ def item(request: SignedInRequest, code: str, file_format: str = "") -> HttpResp
     text = form.cleaned_data["code"]
     history = item_history(store, text)
     if file_format:
-        return export_history(history, file_format)
+        return export_history(history, form.cleaned_data["day"], file_format)
 
     day = form.cleaned_data["day"] or clock.local_day(clock.now(), store.zone)
-    held = history.held_on(day)
-    named = Item.objects.filter(item_search(text), batch__checks__store=store).order_by("item_ref")
+    held, asides = history.held_on(day), history.asides(day)
+    charts, verdicts = price_charts(history), history.verdicts()
+    if not (charts or verdicts or history.states or any(aside.line or aside.seen_by for aside in asides)):
+        others = [each for each in _search(store, text, day) if each.item_ref != history.code]
+        search = {"text": text, "suggestions": others[:SUGGESTIONS], "more": len(others) > SUGGESTIONS}
+        return render(request, "desk/item.html", {"store": store, "form": form, **search})
     context = {
         "store": store,
         "form": form,
         "history": history,
         "day": day,
         "on_day": [(surface, [state for state in held if state.surface == surface]) for surface in store.surfaces],
+        "asides": asides,
         "behind": history.behind(),
-        "doubted": history.doubted(),
-        "seen_on_day": [seen for seen in history.observations if clock.local_day(seen.seen_at, store.zone) == day],
-        "charts": price_charts(history),
+        "unchallenged": history.unchallenged(),
+        "charts": charts,
         "rises": history.rises(),
         "cycling_since": history.cycling_since(),
-        "verdicts": history.verdicts(),
+        "verdicts": verdicts,
         "findings": history.findings().select_related("batch"),
-        "suggestions": named.values_list("item_ref", "description").distinct()[:SUGGESTIONS],
     }
     return render(request, "desk/item.html", context)
+
+
+def _search(store: Store, text: str, day: date) -> list[NamedItem]:
+    """An item that has left the range is still in that day's files."""
+    end_of_day = clock.local_moment(day, store.zone, time.max)
+    moments = [end_of_day, None] if end_of_day < clock.now() else [None]
+    found = (each for moment in moments for each in StoreNames(store, moment).find(text, SUGGESTIONS + 1))
+    return list({each.item_ref: each for each in found}.values())

@@ -3,7 +3,7 @@ from datetime import timedelta
 from django.http import HttpResponseBase
 from django.shortcuts import redirect, render
 
-from batches.checks.observations import InvalidObservation, UnlikelyPrice, observe
+from batches.checks.observations import InvalidObservation, UnknownItem, UnlikelyPrice, observe
 from batches.lib import clock
 from batches.models import Access
 from batches.selectors.walk import Walk
@@ -18,7 +18,7 @@ STOPS_PER_PAGE = 100
 
 def shelf_walk(request: SignedInRequest, code: str, file_format: str = "") -> HttpResponseBase:
     store = visible_store(request, code)
-    form, doubted = ObservationForm(request.POST or None), ""
+    form, doubted, sought = ObservationForm(request.POST or None), "", query_text(request, "q")
     if form.is_valid():
         code, price = form.cleaned_data["code"], form.cleaned_data["price"]
         try:
@@ -28,9 +28,11 @@ def shelf_walk(request: SignedInRequest, code: str, file_format: str = "") -> Ht
         except InvalidObservation as error:
             form.add_error(error.field, str(error))
             doubted = f"{code} {price}" if isinstance(error, UnlikelyPrice) else ""
+            sought = code if isinstance(error, UnknownItem) else sought  # It may be a name.
 
     walk = Walk(store)
-    sightings, every_stop, aisle = walk.entries, walk.stops, query_text(request, "aisle")
+    sightings, aisle = walk.entries, query_text(request, "aisle")
+    every_stop = walk.matching(sought) if sought else walk.stops
     stops = [s for s in every_stop if aisle in ("", s.aisle) and (s.finding_id or not request.GET.get("faulty"))]
     if file_format:
         return exports.export(f"shelf walk {store.code}", exports.WALK, stops, file_format)
@@ -38,6 +40,7 @@ def shelf_walk(request: SignedInRequest, code: str, file_format: str = "") -> Ht
         "store": store,
         "form": form,
         "doubted": doubted,
+        "sought": sought,
         "now": clock.now(),
         "page": page_of(request, stops, size=len(stops) + 1 if request.GET.get("whole") else STOPS_PER_PAGE),
         "aisles": list(dict.fromkeys(stop.aisle for stop in every_stop if stop.aisle)),

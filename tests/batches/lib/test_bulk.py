@@ -40,13 +40,10 @@ def test_a_lookup_takes_any_number_of_values(db, others):
 
 
 def test_each_code_gets_its_own_product_whether_it_is_new_or_not(db):
-    ensure_products({"M": "Milk", "B": "Bread"})
-    ids = ensure_products({"Z": "Zest", "B": "Other bread", "A": "Apple"})
-    assert {code: str(Product.objects.get(pk=pk)) for code, pk in ids.items()} == {
-        "Z": "Z Zest",
-        "B": "B Bread",
-        "A": "A Apple",
-    }
+    known = ensure_products(["M", "B"])
+    ids = ensure_products(["Z", "B", "A", "Z"])
+    assert {code: Product.objects.get(pk=pk).code for code, pk in ids.items()} == {"Z": "Z", "B": "B", "A": "A"}
+    assert ids["B"] == known["B"]
 
 
 def test_a_digest_ignores_the_order_of_rows_and_nothing_else():
