@@ -7,6 +7,8 @@ from functools import cached_property
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+import polars as pl
+
 from batches.models import Feed, SourceFile, Store
 from batches.readers.source import Problem, Refusal, quoted
 from batches.readers.tables.places import Place, at_locations, by_place, rejoined
@@ -127,6 +129,20 @@ def share_out(table: Table, stores: Sequence[Store], *, blank_means_all: bool) -
     used = set[Place]().union(*fitting.values())
     unused = ((place, rows["line"]) for place, rows in groups.items() if place not in used)
     return shares, [_left_out(table, place, lines[0], len(lines)) for place, lines in unused]
+
+
+def unplaced(table: Table) -> list[tuple[Place, Store | None, pl.DataFrame]]:
+    """The rows that fit no store of the whole chain: what they name, and the store if only its area is off."""
+    if table.headers.keys().isdisjoint(Place._fields):
+        return []
+    stores = list(Store.objects.all())
+    index, fitting = StoreIndex(stores), {place for store in stores for place in place_of(store).folded().wider()}
+    named = ((place, index.get(place.store) if place.store else None, rows) for place, rows in by_place(table).items())
+    return [
+        (place, store, rows)
+        for place, store, rows in named
+        if place._replace(store=store.code if store else place.store).folded() not in fitting
+    ]
 
 
 def _audience(store: Store, places: Sequence[Place]) -> str:

@@ -71,10 +71,17 @@ SENTENCES = {
         "The {surface} prices for {stores} were already stored, and a different, newer file is in use. "
         "If this is a new export, state its time."
     ),
+    "cut_short": (
+        "The file {file} seems cut short: it has no rows for {store_codes}, which the last one had. Send it whole."
+    ),
     "history_stored": "Stored {past_prices} for {stores}.",
     # Feeds.
     "late": "No file has come from {feed}, which is expected by {hour} each day.",
     "shared_unreadable": "A file for several stores could not be read. Head office can see why in the feed's ledger.",
+    "store_cut_off": "A file for several stores seems cut short: it has no rows for this one.",
+    "folder_inactive": "Files lie in the folder {folder}, and this feed is inactive. Make it active, or remove them.",
+    "folder_unknown": "Files lie in the folder {folder}, which belongs to no feed. Move them to their feed's folder.",
+    "folder_stuck": "Files in the folder {folder} cannot be taken ({cause}). The worker's log has the details.",
     "feed_thresholds": "For this feed: {thresholds}.",
     "chain_thresholds": "For all feeds: {thresholds}.",
     "columns_moved": "{moves}.",
@@ -107,6 +114,7 @@ _SHOWN_AS: dict[str, Callable[[Any], str]] = {
     "items": _counted("item"),
     "past_prices": _counted("past price"),
     "moves": _moves,
+    "store_codes": ", ".join,
     "thresholds": lambda values: ", ".join(f"{name} = {value}" for name, value in values.items()) or "the defaults",
 }
 WORDING = Wording(SENTENCES, _SHOWN_AS)

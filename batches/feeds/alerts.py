@@ -1,12 +1,10 @@
 """Write verdicts to the ledger, and keep each alert standing for as long as its cause does."""
 
-from collections.abc import Iterable
-
 from django.db.models import Exists, OuterRef, Q
 
 from batches.captures import extracts
 from batches.lib import clock
-from batches.models import Capture, Feed, FeedAlert, FeedEvent, Repair, Store, Upload
+from batches.models import Capture, Feed, FeedAlert, FeedEvent, Repair, Store
 
 
 def record_verdict(capture: Capture) -> None:
@@ -37,32 +35,23 @@ def review(capture: Capture) -> None:
             FeedAlert.objects.standing().filter(pk=alert.pk).update(closed_at=clock.now())
 
 
-def close_dismissed(upload: Upload) -> None:
-    """A refusal that has been dealt with ends its alerts, except where another still waits."""
-    if not upload.feed_id:
-        return
-    others = Upload.objects.rejected_lately().filter(feed=upload.feed_id)
-    of_stores = Q(store__in=upload.stores.all()) & ~Exists(others.filter(stores=OuterRef("store")))
-    unreadable = FeedAlert.objects.standing().filter(feed=upload.feed_id, kind=FeedAlert.Kind.UNREADABLE)
-    unreadable.filter(of_stores | (Q(store=None) & ~Exists(others))).update(closed_at=clock.now())
-
-
 def close_unserved() -> None:
     """No file will come to end the alerts of an inactive feed or store, or of a store that has left its feed."""
     chosen = Feed.stores.through.objects.filter(feed=OuterRef("feed"))
     left = Q(store__isnull=False) & Exists(chosen) & ~Exists(chosen.filter(store=OuterRef("store")))
-    FeedAlert.objects.standing().filter(Q(feed__active=False) | Q(store__active=False) | left).update(
-        closed_at=clock.now()
-    )
+    alerts = FeedAlert.objects.standing().exclude(kind=FeedAlert.Kind.FOLDER)
+    alerts.filter(Q(feed__active=False) | Q(store__active=False) | left).update(closed_at=clock.now())
     proposed = Repair.objects.filter(feed__active=False, state=Repair.State.PROPOSED)
     proposed.update(state=Repair.State.OUTDATED, decided_at=clock.now())
 
 
-def raise_unreadable(feed: Feed, store_ids: Iterable[int | None], message: str) -> None:
-    alike = {"kind": FeedAlert.Kind.UNREADABLE, "feed": feed, "surface": feed.role, "closed_at": None}
-    for store in store_ids:
-        if not FeedAlert.objects.filter(store=store, **alike).update(coded_message=message):
-            FeedAlert.objects.create(store_id=store, coded_message=message, **alike)
+def report_folders(troubles: set[tuple[int | None, str]]) -> None:
+    """Each is a feed's id, or None, and a coded message. Any other alert about the watched folder has ended."""
+    standing = FeedAlert.objects.standing().filter(kind=FeedAlert.Kind.FOLDER)
+    known = {pk: (feed, message) for pk, feed, message in standing.values_list("pk", "feed", "coded_message")}
+    standing.filter(pk__in=[pk for pk in known if known[pk] not in troubles]).update(closed_at=clock.now())
+    for feed, message in troubles.difference(known.values()):
+        FeedAlert.objects.create(kind=FeedAlert.Kind.FOLDER, feed_id=feed, coded_message=message)
 
 
 def _cause(feed: Feed | None, store: Store | None, surface: str) -> Capture | None:

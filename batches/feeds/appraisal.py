@@ -60,4 +60,5 @@ def _snapshot_of(capture: Capture) -> Snapshot | None:
         return None
     figures = Figures(**capture.figures)
     blanks = {name: share for name, share in figures.blanks.items() if name != "price"}
-    return Snapshot(prices_in(extracts.load(capture.extract)), capture.digest, blanks, capture.full, figures.on_sale)
+    shape = figures.on_sale, figures.sale_dates, figures.unmapped, figures.at_cut
+    return Snapshot(prices_in(extracts.load(capture.extract)), capture.digest, blanks, capture.full, *shape)

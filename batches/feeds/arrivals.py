@@ -50,8 +50,10 @@ class Arrivals:
                 daily[feed].append(store)
         self._last_files = newest.last_files(daily, now)
 
+        self._stuck = set(
+            FeedAlert.objects.standing().filter(kind=FeedAlert.Kind.FOLDER).values_list("feed", flat=True)
+        )
         alerts = FeedAlert.objects.standing().filter(Q(store__in=ids) | Q(store=None, feed__chain_wide=True))
-        self._unreadable = set(alerts.filter(kind=FeedAlert.Kind.UNREADABLE).values_list("store", "feed"))
         suspects = alerts.filter(kind=FeedAlert.Kind.SUSPECT, capture__holds_from__lte=now)
         self._alerted: dict[int | None, list[Capture]] = defaultdict(list)
         for capture in newest.with_ids(list(suspects.values_list("capture", flat=True))):
@@ -66,11 +68,9 @@ class Arrivals:
                 last = self._last_files.get((feed.pk, None if feed.chain_wide else store.pk))
                 yield feed, arrival_of(store, [feed], last, self.now)
 
-    def refused(self, store: Store) -> list[Surface]:
-        """The surfaces whose feed's newest file could not be read."""
-        feeds = self._feeds[store.pk]
-        roles = {feed.role for feed in feeds if (None if feed.chain_wide else store.pk, feed.pk) in self._unreadable}
-        return [surface for surface in store.surfaces if surface in roles]
+    def stuck_feeds(self, store: Store) -> list[Feed]:
+        """Those whose watched folder may hold files that cannot be taken."""
+        return [feed for feed in self._feeds[store.pk] if feed.pk in self._stuck]
 
     def _age(self, store: Store, surface: Surface) -> FeedAge:
         feeds = [feed for feed in self._feeds[store.pk] if feed.role == surface]

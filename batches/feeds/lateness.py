@@ -12,7 +12,7 @@ from batches.lib import bulk, clock
 from batches.models import Feed, FeedAlert, FeedEvent, Job, PendingFile, Upload
 from rulebooks.sentences import coded
 
-from . import newest
+from . import newest, refusals
 from .alerts import close_unserved
 from .arrivals import DAILY_ROLES, Arrival, arrival_of
 
@@ -36,12 +36,13 @@ def run(claim: jobs.Claim) -> None:
     }
     with claim.publishing() as job:
         close_unserved()
+        refusals.review()
         standing = FeedAlert.objects.standing().filter(kind=FeedAlert.Kind.LATE)
         known = {(feed, store): pk for pk, feed, store in standing.values_list("pk", "feed", "store")}
         standing.filter(pk__in=bulk.among(pk for key, pk in known.items() if key not in late)).update(closed_at=now)
         for (feed_id, store), (feed, message) in late.items():
             if (feed_id, store) not in known:
-                series = {"feed": feed, "store_id": store, "surface": feed.role if feed.is_surface else ""}
+                series = {"feed": feed, "store_id": store, "surface": feed.surface}
                 FeedAlert.objects.create(kind=FeedAlert.Kind.LATE, coded_message=message, **series)
                 FeedEvent.objects.create(kind=FeedEvent.Kind.LATE, stored_note=message, **series)
         Job.objects.filter(pk=job.pk).update(run_at=now + EVERY)

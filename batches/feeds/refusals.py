@@ -1,72 +1,67 @@
-"""A feed's refused file counts against its stores until a file at least as new is read in its place."""
+"""A feed's file that was refused or cut short has an alert for as long as it is unread."""
 
-from django.db.models import Exists, OuterRef, Q
+from collections.abc import Iterable, Iterator, Sequence
 
-from batches.captures.taken import TakenTime
+from django.db.models import Count, Q, QuerySet
+
 from batches.domain.watchers.terms import Health
 from batches.lib import bulk, clock
-from batches.models import Feed, FeedAlert, FeedEvent, Store, Upload
+from batches.models import Feed, FeedAlert, FeedEvent, Store, Unread, Upload
 from rulebooks.sentences import coded
 
-from .alerts import raise_unreadable
+_ALERTS = {
+    Unread.Kind.REFUSED.value: FeedAlert.Kind.UNREADABLE,
+    Unread.Kind.STRAY.value: FeedAlert.Kind.UNREADABLE,
+    Unread.Kind.CUT_SHORT.value: FeedAlert.Kind.CUT_SHORT,
+}
 
 
-def record(upload: Upload) -> None:
-    if not (feed := upload.feed) or not feed.is_surface:
-        return
-    stores, refusal = list(upload.stores.all()), coded("quoted", text=upload.error)
-    shared = len(stores) > 1 and not feed.chain_wide
-    FeedEvent.objects.create(
-        kind=FeedEvent.Kind.VERDICT,
-        verdict=Health.SUSPECT,
-        stored_note=refusal,
-        feed=feed,
-        store=None if shared or feed.chain_wide else stores[0],
-        surface=feed.role,
+def log(upload: Upload, note: str = "") -> None:
+    """Write its refusal, or the coded `note`, to its feed's ledger. Only head office sees what several stores share."""
+    if feed := upload.feed:
+        stores: Sequence[Store] = list(upload.stores.all()[:2])
+        FeedEvent.objects.create(
+            kind=FeedEvent.Kind.VERDICT,
+            verdict=Health.SUSPECT,
+            stored_note=note or coded("quoted", text=upload.error),
+            feed=feed,
+            store=stores[0] if len(stores) == 1 and not feed.chain_wide else None,
+            surface=feed.surface,
+        )
+
+
+def review(store_ids: Iterable[int] | None = None) -> None:
+    """Bring these stores' alerts, or all, into line with what is unread."""
+    alerts = FeedAlert.objects.standing().filter(kind__in=_ALERTS.values())
+    unread = Unread.objects.filter(kind__in=_ALERTS, file__upload__feed__active=True)
+    if store_ids is not None:
+        near = Q(store__in=bulk.among(store_ids)) | Q(store=None)
+        alerts, unread = alerts.filter(near), unread.filter(near | Q(file__upload__feed__chain_wide=True))
+    # In this order, so that an alert which is raised meanwhile is not closed.
+    standing, wanted = list(alerts.select_related("feed")), dict(_causes(unread.standing()))
+    for alert in standing:
+        if (message := wanted.pop((alert.kind, alert.feed, alert.store_id), None)) != alert.coded_message:
+            alerts.filter(pk=alert.pk).update(**{"coded_message": message} if message else {"closed_at": clock.now()})
+    FeedAlert.objects.bulk_create(
+        FeedAlert(kind=kind, feed=feed, store_id=store, surface=feed.surface, coded_message=message)
+        for (kind, feed, store), message in wanted.items()
+        if feed
     )
-    if waiting := _unanswered(upload, feed, stores):
-        # The refusal itself can name stores and quote their rows.
-        raise_unreadable(feed, waiting, coded("shared_unreadable") if shared and None not in waiting else refusal)
-    else:
-        # A late, older file says nothing about how the feed is now.
-        Upload.objects.filter(pk=upload.pk).update(dismissed_at=clock.now())
 
 
-def answer(feed: Feed, stores: list[Store]) -> None:
-    """Once a file for these stores has been read."""
-    ids = [store.pk for store in stores]
-    waiting: set[int | None] = set()
-    sent = Upload.stores.through.objects.filter(upload=OuterRef("pk"), store__in=ids)
-    refused = feed.uploads.filter(Exists(sent), state=Upload.State.FAILED, dismissed_at=None)
-    for upload in refused.prefetch_related("files", "stores"):
-        sent_to = list(upload.stores.all())
-        waiting |= (unanswered := _unanswered(upload, feed, sent_to))
-        # Another store's file shows that the feed works, and not what became of a stray's prices.
-        if not unanswered and not _is_stray(feed, sent_to):
-            Upload.objects.filter(pk=upload.pk).update(dismissed_at=clock.now())
-    alerts = feed.alerts.filter(Q(store__in=ids) | Q(store=None), kind=FeedAlert.Kind.UNREADABLE, closed_at=None)
-    if ended := [pk for pk, store in alerts.values_list("pk", "store") if store not in waiting]:
-        FeedAlert.objects.standing().filter(pk__in=bulk.among(ended)).update(closed_at=clock.now())
-
-
-def _is_stray(feed: Feed, stores: list[Store]) -> bool:
-    """A file whose name fits no store is nobody's: a store that lacks its own shows that as late."""
-    return bool(feed.file_pattern) and len(stores) > 1
-
-
-def _unanswered(upload: Upload, feed: Feed, stores: list[Store]) -> set[int | None]:
-    """The stores that have had no file since. None stands for the whole feed."""
-    taken_at = TakenTime.of(upload.files.all()[0], stores).at
-    captures = feed.captures.order_by() if upload.partial or feed.partial else feed.captures.filter(full=True)
-    if not feed.chain_wide:
-        captures = captures.filter(store__in=bulk.among(store.pk for store in stores))
-    later = captures.filter(Q(taken_at__gt=taken_at) | Q(taken_at=taken_at, file__upload__gt=upload.pk))
-    answered = set(later.values_list("store", flat=True).distinct())
-    if feed.chain_wide or _is_stray(feed, stores):
-        return set() if answered else {None}
-    if not answered:
-        return {store.pk for store in stores if feed.role in store.surfaces or len(stores) == 1}
-    # A feed of changes has no rows for a store with none.
-    if feed.partial:
-        return set()
-    return {store for store in captures.values_list("store", flat=True).distinct() if store not in answered}
+def _causes(unread: QuerySet[Unread]) -> Iterator[tuple[tuple[str, Feed | None, int | None], str]]:
+    """Each alert's kind, feed and store, with its message. Oldest first, so that the newest has the last word."""
+    if not (rows := list(unread.order_by("pk").values_list("kind", "file__upload", "store"))):
+        return
+    sent = Upload.objects.filter(pk__in=bulk.among({upload for _, upload, _ in rows})).select_related("feed")
+    uploads = {upload.pk: upload for upload in sent.annotate(store_count=Count("stores"))}
+    feeds = {upload.feed for upload in uploads.values() if upload.feed}
+    served = {feed: {None, *feed.served_stores().values_list("pk", flat=True)} for feed in feeds}
+    for kind, pk, store in rows:
+        if (feed := (upload := uploads[pk]).feed) and store in served[feed]:
+            message = coded("quoted", text=upload.error)
+            if kind == Unread.Kind.CUT_SHORT:
+                message = coded("store_cut_off")
+            elif store and upload.store_count > 1 and not feed.chain_wide:
+                message = coded("shared_unreadable")  # The refusal itself can name stores and quote their rows.
+            yield (_ALERTS[kind], feed, None if feed.chain_wide else store), message

@@ -8,6 +8,7 @@ from datetime import datetime, time, timedelta
 from batches.captures.routing import Share, check_name, currency_of, share_out, zone_of
 from batches.captures.taken import TakenTime
 from batches.domain.reconcile import unknown_rulebook
+from batches.feeds.cuts import stores_cut_off
 from batches.feeds.layouts import read_either
 from batches.lib import clock
 from batches.models import SourceFile, Store, Upload
@@ -52,6 +53,10 @@ class Contents:
     catalogue: CatalogueDraft | None = None
     store_rows: list[StoreRow] = field(default_factory=list)
     problems: list[tuple[SourceFile, Problem]] = field(default_factory=list)
+    # Those of batches and promotions.
+    tables: dict[SourceFile, Table] = field(default_factory=dict)
+    # The stores whose rows a surface's file has lost.
+    cut_off: dict[SourceFile, list[Store]] = field(default_factory=dict)
     # The record, where a model has read it.
     llm_record: Record | None = None
 
@@ -66,6 +71,8 @@ class Contents:
             return
         table = read_either(file, self.stores)
         self.report(file, table.problems)
+        if role in (Role.BATCH, Role.PROMOTIONS):
+            self.tables[file] = table
         match role:
             case Role.BATCH:
                 self._read_batches(file, table)
@@ -154,7 +161,10 @@ class Contents:
     def _read_surface(self, file: SourceFile, table: Table, surface: Surface) -> None:
         chain_wide = bool(self.upload.feed and self.upload.feed.chain_wide)
         whole = Share(self.stores, replace(table, problems=[]), "")
-        for stores, rows, store_code in [whole] if chain_wide else self._shares(file, table, blank_means_all=False):
+        shares = [whole] if chain_wide else self._shares(file, table, blank_means_all=False)
+        if cut_off := stores_cut_off(file, {store for share in shares for store in share.stores}, self.stores):
+            self.cut_off[file] = cut_off
+        for stores, rows, store_code in shares:
             if len(stores) > 1 and not chain_wide and (self.upload.feed or surface is not Surface.DIGITAL):
                 message = (
                     f"The file does not say whose prices it holds, and one store's cannot answer for {len(stores)}. "
@@ -164,7 +174,11 @@ class Contents:
             taken = TakenTime.of(file, stores)
             prices = read_prices(rows, currency_of(stores, file.name), taken.price_day, taken.price_hour(stores))
             self.report(file, prices.problems, store_code)
-            self.captures += draft_captures(file, surface, prices, [None] if chain_wide else stores, taken, rows)
+            drafts = draft_captures(file, surface, prices, [None] if chain_wide else stores, taken, rows)
+            # The last row itself may be too mangled to name its store.
+            if cut_off and rows.frame["line"][-1] == max(share.table.frame["line"][-1] for share in shares):
+                drafts = [replace(d, snapshot=d.snapshot and replace(d.snapshot, at_cut=True)) for d in drafts]
+            self.captures += drafts
 
     def _read_promotions(self, file: SourceFile, table: Table) -> None:
         shares = self._shares(file, table, blank_means_all=True)

@@ -3,65 +3,101 @@
 import logging
 import time
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 from django.core.files import File
 from django.db import transaction
 from django.utils import timezone
 
+from batches.captures.routing import StoreIndex, store_code_in
+from batches.feeds.alerts import report_folders
 from batches.lib import bulk, clock
 from batches.models import Feed, FileProblem, PendingFile, Upload
 from batches.readers.roles import Role
+from rulebooks.sentences import coded
 
-from .pending import files_in, stores_meant
-from .submit import CannotStore, Incoming, NotAccepted, Submission, submit
+from .gaps import gaps_of_refusal
+from .pending import RECEIPT, feed_folders, files_in, names_not_taken, slots_in, stores_meant, upload_of
+from .submit import HEAD_OFFICE_ROLES, CannotStore, Incoming, NotAccepted, Submission, submit
+from .unread import record_refusal
 
 logger = logging.getLogger(__name__)
 
-# Beside a file being read: the id of its upload.
-_RECEIPT = ".upload"
+_Sighting = tuple[Path, int, int]
 
 
 class Inbox:
     def __init__(self, root: Path, settle_seconds: float) -> None:
         self.root, self.settle_seconds = root, settle_seconds
         # Each file's size and time of change, and since when they have stood still. Copying can keep an old mtime.
-        self._still_since: dict[tuple[Path, int, int], float] = {}
+        self._still_since: dict[_Sighting, float] = {}
         # The feeds and stores of the files that have not stood still for long enough.
         self._pending: set[tuple[int, int]] = set()
+        # By feed, why files lie untaken: in this scan, and as last reported.
+        self._troubles: set[tuple[int | None, str]] = set()
+        self._reported: set[tuple[int | None, str]] | None = None
 
     def scan(self) -> None:
-        before, self._still_since = self._still_since, {}
+        before, self._still_since, self._troubles = self._still_since, {}, set()
         pending: set[tuple[int, int]] = set()
-        for feed in Feed.objects.filter(active=True).select_related("profile"):
-            try:
-                pending |= {(feed.pk, store) for store in stores_meant(self._scan_feed(feed, before), feed)}
-            except (OSError, CannotStore) as error:
-                logger.error("The watched folder of feed %s cannot be worked: %s", feed.code, error)
+        folders = feed_folders(self.root)
+        for folder, feed in folders.items():
+            with self._guarding(folder, feed):
+                if feed.active:
+                    pending |= {(feed.pk, store) for store in stores_meant(self._work(folder, feed, before), feed)}
+                elif names_not_taken(folder, feed):
+                    self._troubles.add((feed.pk, coded("folder_inactive", folder=folder.name)))
+        for folder in {self.root, *self.root.glob("[!.]*")} - folders.keys():
+            # One that may not be read, such as lost+found, is not ours.
+            with suppress(OSError):
+                if names_not_taken(folder, None):
+                    self._troubles.add(
+                        (None, coded("folder_unknown", folder=folder.name.encode(errors="replace").decode()))
+                    )
         # After the uploads are made, so that no file is for a moment neither one thing nor the other.
         if pending or self._pending:
             _record(pending)
         self._pending = pending
+        if self._troubles != self._reported:
+            report_folders(self._troubles)
+            self._reported = self._troubles
 
-    def _scan_feed(self, feed: Feed, before: dict[tuple[Path, int, int], float]) -> list[str]:
+    def _work(self, folder: Path, feed: Feed, before: dict[_Sighting, float]) -> list[str]:
         """Returns the names of the files that must wait."""
-        folder, waiting = self.root / feed.code, []
-        (folder / "reading").mkdir(parents=True, exist_ok=True)
+        waiting = []
+        if folder.name == feed.code:
+            (folder / "reading").mkdir(parents=True, exist_ok=True)
         for path in files_in(folder):
-            status = path.stat()
-            key = path, status.st_size, status.st_mtime_ns
-            self._still_since[key] = before.get(key, time.monotonic())
-            if key in before and time.monotonic() - before[key] >= self.settle_seconds:
-                # Named by time, so that files are read in the order in which they were taken in.
-                slot = folder / "reading" / f"{time.time_ns()}-{uuid.uuid4().hex[:6]}"
-                slot.mkdir()
-                path.rename(slot / path.name)
-            else:
-                waiting.append(path.name)
-        for slot in sorted((folder / "reading").iterdir()):
-            if slot.is_dir():
+            with self._guarding(folder, feed):
+                status = path.stat()
+                key = path, status.st_size, status.st_mtime_ns
+                self._still_since[key] = before.get(key, time.monotonic())
+                if key in before and time.monotonic() - before[key] >= self.settle_seconds:
+                    # Named by time, so that files are read in the order in which they were taken in.
+                    slot = folder / "reading" / f"{clock.now().timestamp() * 1e9:.0f}-{time.monotonic_ns()}"
+                    slot.mkdir(parents=True)
+                    path.rename(slot / path.name)
+                else:
+                    waiting.append(path.name)
+        for slot in slots_in(folder):
+            with self._guarding(folder, feed):
                 _advance(feed, slot, folder)
         return waiting
+
+    @contextmanager
+    def _guarding(self, folder: Path, feed: Feed) -> Iterator[None]:
+        """No file stops the others. It stays where it is, and is tried again in the next scan."""
+        try:
+            yield
+        except FileNotFoundError:
+            pass  # Its sender, or another worker, has moved it meanwhile.
+        except Exception as error:
+            logger.exception("The watched folder of feed %s cannot be worked", feed.code)
+            cause = getattr(error.__cause__ or error, "strerror", None) or type(error).__name__
+            self._troubles.add((feed.pk, coded("folder_stuck", folder=folder.name, cause=cause)))
 
 
 @transaction.atomic
@@ -73,19 +109,11 @@ def _record(pairs: set[tuple[int, int]]) -> None:
 
 def _advance(feed: Feed, slot: Path, folder: Path) -> None:
     """Each step can be repeated after a crash: sending the same file again changes nothing."""
-    receipt = slot / _RECEIPT
+    receipt = slot / RECEIPT
     for path in [path for path in slot.iterdir() if path != receipt]:
-        if not receipt.exists() or not receipt.read_text():
-            try:
-                with path.open("rb") as content:
-                    upload, _ = submit(Submission([Incoming(Role(feed.role), File(content))], feed=feed), None)
-            except CannotStore:
-                raise
-            except (NotAccepted, PermissionError) as error:
-                _move(path, folder / "rejected", reason=str(error))
-                continue
-            receipt.write_text(str(upload.pk))
-        upload = Upload.objects.get(pk=int(receipt.read_text()))
+        if not (upload := upload_of(slot, feed)):
+            upload = _submit(feed, path)
+            receipt.write_text(f"{upload.pk} {upload.files.get().sha256}")
         if not upload.finished:
             return
         if upload.state == Upload.State.DONE:
@@ -94,8 +122,41 @@ def _advance(feed: Feed, slot: Path, folder: Path) -> None:
             problems = FileProblem.objects.filter(file__upload=upload)
             others = [f"line {p.line}: {p.message}" for p in problems if p.message not in upload.error]
             _move(path, folder / "rejected", reason="\n".join([upload.error, *others]))
+        receipt.unlink()
     receipt.unlink(missing_ok=True)
     slot.rmdir()
+
+
+def _submit(feed: Feed, path: Path) -> Upload:
+    """Nobody is there to be told of a refusal, so each is kept as a failed upload."""
+    role, came = Role(feed.role), path.parent.name.partition("-")[0]
+    # A file that is read again days later must not pass for that day's.
+    received_at = min(clock.now(), datetime.fromtimestamp(int(came[:19]) / 1e9, UTC)) if came.isdecimal() else None
+    name = Incoming(role, File(None, path.name)).name
+    try:
+        with path.open("rb") as content:
+            return submit(Submission([Incoming(role, File(content))], feed=feed, received_at=received_at), None)[0]
+    except CannotStore:
+        raise
+    except NotAccepted as error:
+        return _refuse(feed, name, path.stat().st_size, str(error))
+    except PermissionError:
+        error_text = f"{name}: The server may not read this file. Let its user read it, and send it again."
+        return _refuse(feed, name, path.stat().st_size, error_text)
+
+
+@transaction.atomic
+def _refuse(feed: Feed, name: str, size: int, error: str) -> Upload:
+    """Its bytes are not kept, but for the copy in rejected/."""
+    upload = Upload.objects.create(
+        feed=feed, partial=feed.partial, state=Upload.State.FAILED, error=error, finished_at=clock.now()
+    )
+    upload.files.create(role=feed.role, name=name, size=size, pruned=True)
+    if feed.role not in HEAD_OFFICE_ROLES:
+        named = StoreIndex(feed.named_stores()).get(store_code_in(name, feed) or "")
+        upload.stores.set([named] if named else feed.served_stores())
+    record_refusal(upload, gaps_of_refusal(upload))
+    return upload
 
 
 def _move(path: Path, folder: Path, reason: str = "") -> None:

@@ -19,8 +19,10 @@ from batches.readers.freetext.prompt import PROMPT_ID, message_for, parse_reply
 from batches.readers.records.record import Record
 from batches.readers.source import Refusal, quoted
 
+from .gaps import gaps_of_refusal
 from .llm import client, ledger
 from .submit import NotAccepted
+from .unread import record_refusal
 
 if TYPE_CHECKING:
     from pricedesk.accounts.models import User
@@ -75,9 +77,12 @@ def confirm(upload: Upload, user: "User", misread: Collection[str] = ()) -> None
     jobs.request(Job.Kind.READ_UPLOAD, [upload.pk])
 
 
+@transaction.atomic
 def reject(upload: Upload, user: "User") -> None:
     error = f"{user} rejected the model's reading. Send the record in the known layout, or as tables."
     _take(upload, user, state=Upload.State.FAILED, error=error, fingerprint=None, finished_at=clock.now())
+    upload.refresh_from_db()
+    record_refusal(upload, gaps_of_refusal(upload))
 
 
 def _take(upload: Upload, user: "User", **changes: object) -> None:

@@ -29,13 +29,15 @@ def save_promotions(draft: PromotionsDraft, batch_ref: str, catalogue: Catalogue
     digest = hashlib.sha256("\n".join(sorted(f"{row.item_ref}\t{row.terms}" for row in rows)).encode()).hexdigest()
     before = PromotionList.objects.standing().filter(batch_ref=batch_ref, taken_at__lte=draft.taken_at)
     last = {store: before.filter(stores=store).order_by("taken_at", "pk").last() for store in draft.stores}
-    repeated = {store: each.taken_at for store, each in last.items() if each and each.digest == digest}
+    complete = draft.file.role == Role.PROMOTIONS and not upload.partial and draft.promotions.all_read
+    # A whole list calls off what it lacks, which the same rows beside an unread one did not.
+    same = digest, upload.feed_id if complete else None
+    repeated = {s: each.taken_at for s, each in last.items() if each and (each.digest, each.complete_for_id) == same}
     # Another day's list is kept though it says the same: it stands by itself if the earlier is withdrawn.
     duplicate = [s for s, at in repeated.items() if local_day(at, s.zone) == local_day(draft.taken_at, s.zone)]
     if not (stores := [store for store in draft.stores if store not in duplicate]):
         return []
 
-    complete = draft.file.role == Role.PROMOTIONS and not upload.partial and draft.promotions.all_read
     listed = PromotionList(
         file=draft.file,
         complete_for=upload.feed if complete else None,
@@ -49,7 +51,7 @@ def save_promotions(draft: PromotionsDraft, batch_ref: str, catalogue: Catalogue
     listed.stores.set(stores)
 
     codes = codes_meant([row.item_ref for row in rows], catalogue, draft.promotions.key)
-    products = ensure_products(dict.fromkeys(codes, ""))
+    products = ensure_products(codes)
     stated = {(products[code], *row.terms): row for row, code in zip(rows, codes, strict=True)}
     standing = Promotion.objects.filter(promotion_list__in=bulk.among(earlier), dropped_by=None)
     known = {pk: tuple(terms) for pk, *terms in standing.values_list("pk", "product", *PromotionTerms._fields)}

@@ -9,9 +9,11 @@ from batches.models import FileProblem, Job, Upload
 from batches.readers.records.record import Reader
 from batches.readers.roles import Role
 from batches.readers.source import Refusal
+from rulebooks.sentences import coded
 
-from . import llm_reading, repairs
+from . import llm_reading, repairs, unread
 from .contents import Contents
+from .gaps import gaps_in, gaps_of_refusal
 from .saving import Saver
 
 _LONG_READ_BYTES = 2_000_000
@@ -38,13 +40,20 @@ def run(claim: jobs.Claim) -> None:
             contents.read(file)
         if sum(file.size for file in files) > _LONG_READ_BYTES:
             _say(claim, upload, "Storing what was read.")
+        gaps = list(gaps_in(contents))
         with claim.publishing() as job:
             Saver(contents).save(job)
+            _tell_of_cuts(contents)
             _finish(contents, Upload.State.DONE)
+            unread.record_reading(contents, gaps)
+            if upload.feed and upload.feed.is_surface:
+                repairs.outdate_if_well(upload.feed)
     except Refusal as refusal:
+        gaps = list(gaps_of_refusal(upload))
         with claim.publishing():
             contents.report(at_fault, [refusal.problem])
             _finish(contents, Upload.State.FAILED, str(refusal))
+            unread.record_refusal(upload, gaps)
     if upload.state == Upload.State.FAILED or any(draft.capture.suspect for draft in contents.captures):
         repairs.propose(files[0], contents.stores)
 
@@ -59,6 +68,15 @@ def fail(job: Job, message: str) -> None:
     if upload.in_progress:
         names = ", ".join(file.name for file in upload.files.all())
         _finish(Contents(upload, []), Upload.State.FAILED, f"{names}: {message}")
+        # Opening its files may be what killed the workers.
+        unread.record_refusal(upload, gaps_of_refusal(upload, skim=False))
+
+
+def _tell_of_cuts(contents: Contents) -> None:
+    for file, stores in contents.cut_off.items():
+        figures = {"file": file.name, "store_codes": [store.code for store in stores]}
+        contents.upload.outcome.insert(0, {"code": "cut_short", **figures})
+        refusals.log(contents.upload, coded("cut_short", **figures))
 
 
 @transaction.atomic(savepoint=False)
@@ -68,8 +86,6 @@ def _finish(contents: Contents, state: Upload.State, error: str = "") -> None:
     if state == Upload.State.FAILED:
         upload.fingerprint, upload.outcome = None, []
     upload.save(update_fields=["state", "error", "finished_at", "progress", "fingerprint", "outcome"])
-    if state == Upload.State.FAILED:
-        refusals.record(upload)
     problems = sorted(dict.fromkeys(contents.problems), key=lambda pair: (pair[0].pk, pair[1].line or 0))
     rows = ({"file_id": file.pk, "store_code": p.store, "line": p.line, "message": p.message} for file, p in problems)
     bulk.insert(FileProblem, rows)

@@ -135,7 +135,7 @@ def _decide(repair: Repair, user: "User", state: Repair.State) -> Feed:
 def _broken_files(repair: Repair) -> list[SourceFile]:
     since = max(repair.healthy.received_at, clock.now() - READ_AGAIN_FOR)
     broken = Q(upload__state=Upload.State.FAILED) | Q(captures__health=Health.SUSPECT)
-    files = SourceFile.objects.filter(broken, upload__feed=repair.feed_id, upload__received_at__gte=since)
+    files = SourceFile.objects.filter(broken, upload__feed=repair.feed_id, upload__received_at__gte=since, pruned=False)
     return list(files.select_related("upload").distinct().order_by("pk"))
 
 

@@ -4,17 +4,13 @@ from collections import Counter
 
 from batches import jobs
 from batches.captures.products import load_catalogue
-from batches.captures.taken import TakenTime
 from batches.domain.catalogue import Catalogue
-from batches.feeds import alerts, refusals
 from batches.jobs.checks import request_checks
-from batches.lib import clock
-from batches.models import Check, Job, Store, Upload
+from batches.models import Check, Job, Store
 from batches.prices.batches import save_batch
 from batches.prices.earlier_batches import under_the_same_file_name, unrevised_elsewhere
 from batches.readers.roles import Role
 
-from . import repairs
 from .captures import SaveOutcome, save_capture
 from .catalogue import save_catalogue, save_placements
 from .contents import Contents
@@ -45,7 +41,6 @@ class Saver:
         queued = request_checks(self.changed)
         jobs.hand_turn_to_check(job, held)
         self.upload.checks.add(*(self.checks or queued))
-        self.dismiss_earlier_failures()
 
     def tell(self, code: str, **figures: object) -> None:
         """See batches.domain.wording."""
@@ -111,25 +106,8 @@ class Saver:
                     jobs.request(Job.Kind.CHAIN_HISTORY, [draft.feed_id])
         for (surface, outcome), count in outcomes.items():
             self.tell(f"prices_{outcome.value}", surface=surface, stores=count)
-        if (feed := self.upload.feed) and feed.is_surface:
-            refusals.answer(feed, self.contents.stores)
-            repairs.outdate_if_well(feed)
 
     def save_histories(self) -> None:
         if drafts := self.contents.histories:
             days, stores = sum(map(save_history, drafts)), sum(len(draft.stores) for draft in drafts)
             self.tell("history_stored", past_prices=days, stores=stores)
-
-    def dismiss_earlier_failures(self) -> None:
-        """A corrected file answers its own rejection: it has the same name, and is not of an earlier day."""
-        if self.upload.feed and self.upload.feed.is_surface:
-            return
-        names, stores = {file.name for file in self.upload.files.all()}, set(self.contents.stores)
-        day = max((draft.taken.price_day for draft in self.contents.captures), default=None)
-        failed = Upload.objects.filter(files__name__in=names, state=Upload.State.FAILED, dismissed_at=None).distinct()
-        for earlier in failed.prefetch_related("files", "stores"):
-            if day and day < TakenTime.of(earlier.files.all()[0], self.contents.stores).price_day:
-                continue
-            if earlier.files.count() <= len(names) and set(earlier.stores.all()) <= stores:
-                Upload.objects.filter(pk=earlier.pk).update(dismissed_at=clock.now())
-                alerts.close_dismissed(earlier)

@@ -13,12 +13,11 @@ from typing import TYPE_CHECKING
 from django.core.exceptions import PermissionDenied
 from django.core.files import File
 from django.db import IntegrityError, OperationalError, transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from batches import jobs
 from batches.captures.routing import StoreIndex, store_code_in, zone_of
 from batches.captures.taken import CLOCK_SKEW
-from batches.feeds.alerts import close_dismissed
 from batches.intake.llm.config import NotConfigured, configured
 from batches.lib import clock, storage
 from batches.lib.bulk import among
@@ -115,17 +114,6 @@ def submit(submission: Submission, user: "User | None") -> tuple[Upload, bool]:
             raise CannotStore("The database's disk is full or cannot be written. Nothing was taken in.") from error
         raise
     return upload, True
-
-
-def dismiss(upload: Upload, user: "User") -> None:
-    """Say that a rejection, or a batch's unreadable lines, are dealt with and no longer hold its stores back."""
-    if not user.is_head_office and upload.stores.exclude(pk__in=Store.objects.for_user(user, Access.DESK)).exists():
-        raise PermissionDenied("Dismissing an upload takes the desk role in each of its stores.")
-    unread = Q(state=Upload.State.FAILED) | Q(files__batches__unread_rows__gt=0)
-    waiting = Upload.objects.filter(unread, pk=upload.pk, dismissed_at=None)
-    with transaction.atomic():
-        if waiting.update(dismissed_at=clock.now()):
-            close_dismissed(upload)
 
 
 def profile_named(name: str) -> Profile:

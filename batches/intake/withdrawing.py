@@ -10,7 +10,7 @@ from django.db.models import Q, QuerySet
 from batches import jobs
 from batches.checks.corrections import replayed_since, request_correction
 from batches.checks.traces import captures_of, checks_of, promotion_lists_of
-from batches.feeds import alerts
+from batches.feeds import alerts, refusals
 from batches.feeds.appraisal import appraise_again
 from batches.findings.actions import InvalidAction, NothingToWithdraw, checked_text
 from batches.jobs.rises import forget_cycling, request_judging
@@ -27,6 +27,7 @@ from batches.models import (
     PastPrice,
     Result,
     Store,
+    Unread,
     Upload,
     Withdrawal,
 )
@@ -143,6 +144,8 @@ def withdraw(mistake: Mistake, note: str) -> Withdrawal:
             jobs.request(Job.Kind.UNDO_IMPORT, [upload.pk])
         if upload.feed:
             repairs.outdate_if_well(upload.feed)
+    Unread.objects.filter(Q(store__in=bulk.among(mistake.store_ids)) | Q(store=None)).question_answers()
+    refusals.review(mistake.store_ids)
     request_correction(withdrawal, mistake.store_ids)
     return withdrawal
 

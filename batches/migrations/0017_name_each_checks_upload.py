@@ -1,8 +1,9 @@
+from django.apps.registry import Apps
 from django.db import migrations
 from django.db.models import OuterRef, Subquery
 
 
-def name_uploads(apps, schema_editor):
+def name_uploads(apps: Apps, schema_editor: object) -> None:
     """The first upload of a batch or a record that is linked to the check, or to one that it re-checks."""
     Check, Upload = apps.get_model("batches", "Check"), apps.get_model("batches", "Upload")
     links = Upload.checks.through.objects.filter(

@@ -13,13 +13,14 @@ from .rises import CyclingMark, PastPrice, Rise, SeriesToJudge
 from .setup import Setup
 from .stores import Access, Membership, Store
 from .tallies import Tally
+from .unread import CodeDecision, ReadList, UnknownCode, Unread
 from .uploads import FileProblem, PendingFile, SourceFile, Upload
 from .withdrawals import Withdrawal
 
 __all__ = [
-    "Access", "Action", "AffectedStore", "Alias", "Batch", "Capture", "Check", "CyclingMark", "Feed", "FeedAlert",
-    "FeedEvent", "FileProblem", "Finding", "Incident", "Item", "Job", "LlmCall", "LlmReading", "LlmTerms",
+    "Access", "Action", "AffectedStore", "Alias", "Batch", "Capture", "Check", "CodeDecision", "CyclingMark", "Feed",
+    "FeedAlert", "FeedEvent", "FileProblem", "Finding", "Incident", "Item", "Job", "LlmCall", "LlmReading", "LlmTerms",
     "Membership", "Observation", "PastPrice", "PendingFile", "Placement", "Product", "Promotion", "PromotionList",
-    "Repair", "Reprint", "Result", "Rise", "SavedProfile", "SeriesToJudge", "Setup", "SourceFile", "Store", "StoreRun",
-    "SurfaceState", "Tally", "Upload", "Withdrawal", "Worker",
+    "ReadList", "Repair", "Reprint", "Result", "Rise", "SavedProfile", "SeriesToJudge", "Setup", "SourceFile", "Store",
+    "StoreRun", "SurfaceState", "Tally", "UnknownCode", "Unread", "Upload", "Withdrawal", "Worker",
 ]  # fmt: skip

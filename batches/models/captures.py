@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from django.conf import settings
 from django.db import models
@@ -179,8 +179,10 @@ class SurfaceState(models.Model):
     # Null where the file no longer lists the item. Such a row only ends the one before it.
     line = models.PositiveIntegerField(null=True)
 
-    # Set by history.ends.
+    # Set by prices.ends.
     valid_to: datetime | None
+    # Set by prices.known_since.
+    known_since: datetime
 
     class Meta:
         indexes = [models.Index(fields=["store", "code", "surface"], name="states_by_store_and_code")]
@@ -191,7 +193,7 @@ class SurfaceState(models.Model):
 
 class StandingObservations(models.Manager["Observation"]):
     def get_queryset(self) -> models.QuerySet["Observation"]:
-        return super().get_queryset().filter(withdrawal=None)
+        return AppendOnlyQuerySet(self.model).filter(withdrawal=None)
 
 
 class Observation(AppendOnly):
@@ -206,7 +208,7 @@ class Observation(AppendOnly):
     seen_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     seen_at = models.DateTimeField(default=clock.now)
 
-    objects = StandingObservations.from_queryset(AppendOnlyQuerySet)()
+    objects: ClassVar[StandingObservations] = StandingObservations()  # type: ignore[assignment]
     with_withdrawn = AppendOnlyQuerySet.as_manager()
 
     def __str__(self) -> str:

@@ -11,6 +11,7 @@ class Product(models.Model):
     """One thing on sale, made when a batch, a promotion or the catalogue first names it."""
 
     code = models.CharField(max_length=limits.CODE_CHARACTERS)
+    # The catalogue's alone, since every store sees it.
     description = models.CharField(max_length=limits.DESCRIPTION_CHARACTERS, blank=True)
     listed = models.BooleanField("in the catalogue", default=False)
     surfaces = SurfacesField(blank=True, help_text="Where it is sold. None ticked means everywhere.")

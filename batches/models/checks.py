@@ -34,18 +34,6 @@ class CheckQuerySet(models.QuerySet["Check"]):
         queued = models.When(done & has_unread_files("store"), models.Value(Check.State.QUEUED))
         return self.annotate(state_now=models.Case(queued, default="state", output_field=models.CharField()))
 
-    def with_unread_lines(self) -> Self:
-        """Age does not answer them. A revision does, or a person who marks the upload as dealt with."""
-        namesakes = Check.objects.filter(
-            store=models.OuterRef("store"), batch__reference=models.OuterRef("batch__reference")
-        )
-        unread = Batch.objects.filter(unread_rows__gt=0, file__upload__dismissed_at=None)
-        return self.filter(
-            ~models.Exists(namesakes.filter(revision__gt=models.OuterRef("revision"))),
-            batch__in=unread,
-            replaced_at=None,
-        )
-
     def in_force(self) -> Self:
         """One for each batch that a store has been sent, and that is not withdrawn there."""
         return self.filter(replaced_at=None)

@@ -1,6 +1,6 @@
 from collections import Counter
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 from zoneinfo import ZoneInfo
 
 from django.core.exceptions import ValidationError
@@ -91,6 +91,8 @@ class Feed(models.Model):
     confirms_tags = models.BooleanField(
         default=False, help_text="For electronic labels, whose export says what the shelf really shows."
     )
+    # Their watched folders are still its own.
+    former_codes = models.JSONField(default=list, editable=False)
     # Those of the watchers' thresholds that differ from the chain's.
     thresholds = models.JSONField(default=dict, editable=False)
     active = models.BooleanField(default=True, help_text="An inactive feed takes no files and is never late.")
@@ -102,6 +104,11 @@ class Feed(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        stored = Feed.objects.filter(pk=self.pk).values_list("code", flat=True) if self.pk else ()
+        self.former_codes = sorted({*self.former_codes, *stored} - {self.code})
+        super().save(*args, **kwargs)
 
     def clean(self) -> None:
         for option in ("chain_wide", "exports_tomorrow"):
@@ -117,6 +124,11 @@ class Feed(models.Model):
     @property
     def is_surface(self) -> bool:
         return self.role in SURFACE_ROLES
+
+    @property
+    def surface(self) -> str:
+        """Blank for a feed of batches, promotions or another list."""
+        return self.role if self.is_surface else ""
 
     @property
     def reading_profile(self) -> Profile:

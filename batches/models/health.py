@@ -32,10 +32,12 @@ class FeedAlert(models.Model):
     class Kind(models.TextChoices):
         SUSPECT = "suspect", "Suspect file"
         UNREADABLE = "unreadable", "Unreadable file"
+        CUT_SHORT = "cut_short", "File cut short"
         LATE = "late", "Late"
+        FOLDER = "folder", "Files not taken"
 
     kind = models.CharField(max_length=10, choices=Kind)
-    # Null for files sent by hand.
+    # Null for files sent by hand, and for a folder that is no feed's.
     feed = models.ForeignKey(Feed, models.PROTECT, null=True, related_name="alerts")
     # Null for a chain-wide feed, or an unreadable file whose name fits no store.
     store = models.ForeignKey(Store, models.PROTECT, null=True, related_name="+")

@@ -71,9 +71,7 @@ class Store(models.Model):
     price_zone = models.CharField(
         "zone", max_length=100, blank=True, help_text="The price zone, by which a batch or promotion can name it."
     )
-    currency = models.CharField(
-        max_length=3, validators=[validate_currency], help_text="An ISO 4217 code, such as EUR."
-    )
+    currency = models.CharField(max_length=3, help_text="An ISO 4217 code, such as EUR.")
     time_zone = models.CharField(max_length=64, validators=[validate_time_zone])
     surfaces = SurfacesField(default=tuple(map(str, SURFACES)), help_text="Where this store shows a price.")
     opens_at = models.TimeField(

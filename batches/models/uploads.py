@@ -1,4 +1,3 @@
-from datetime import timedelta
 from typing import TYPE_CHECKING, Self
 
 from django.conf import settings
@@ -19,8 +18,6 @@ from .stores import Store
 if TYPE_CHECKING:
     from pricedesk.accounts.models import User
 
-LATELY = timedelta(hours=24)
-
 
 class UploadQuerySet(models.QuerySet["Upload"]):
     def for_user(self, user: "User") -> Self:
@@ -31,10 +28,6 @@ class UploadQuerySet(models.QuerySet["Upload"]):
         sent_to = Upload.stores.through.objects
         own = self.filter(pk__in=sent_to.filter(store__in=stores).values("upload"))
         return own.exclude(pk__in=sent_to.exclude(store__in=stores).values("upload"))
-
-    def rejected_lately(self) -> Self:
-        """And not dealt with."""
-        return self.filter(state=Upload.State.FAILED, dismissed_at=None, finished_at__gt=clock.now() - LATELY)
 
 
 class Upload(models.Model):
@@ -60,7 +53,10 @@ class Upload(models.Model):
     sent_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     received_at = models.DateTimeField(default=clock.now)
     finished_at = models.DateTimeField(null=True)
+    # What it left unread has been dealt with.
     dismissed_at = models.DateTimeField(null=True)
+    dismissed_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    dismissal_note = models.TextField(blank=True)
     withdrawn_at = models.DateTimeField(null=True)
 
     taken_at = models.DateTimeField(null=True)
@@ -136,7 +132,7 @@ class SourceFile(models.Model):
     sha256 = models.CharField(max_length=64, db_index=True)
     size = models.BigIntegerField()
     profile_settings = models.JSONField(default=dict)
-    # Retention has removed its bytes and its problems.
+    # Retention has removed its bytes and its problems, or they could not be taken in.
     pruned = models.BooleanField(default=False)
 
     class Meta:

@@ -10,10 +10,10 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from batches.intake.pending import unattended
 from batches.jobs.checks import due_to_run
 from batches.lib.bulk import among
-from batches.models import Check, Finding, PendingFile, Result, Store, Upload
+from batches.models import Check, Finding, PendingFile, Result, Store, Unread, Upload
 from batches.models.jobs import any_worker_alive
 from batches.models.uploads import has_unread_files
-from batches.readers.roles import SURFACE_ROLES
+from batches.readers.roles import Role
 
 UNFINISHED = (Check.State.QUEUED, Check.State.RUNNING, Check.State.WAITING, Check.State.FAILED)
 
@@ -27,6 +27,13 @@ def count_backlog(store_ids: list[int]) -> dict[int, Counter[str]]:
         of_stores = rows.filter(**{f"{field}__in": among(store_ids)}).order_by()
         for store, count in of_stores.values_list(field).annotate(Count("pk")):
             counts[store][name] += count
+    unread = (
+        Unread.objects.standing()
+        .filter(store__in=among(store_ids))
+        .values_list("store", "kind", "role", "file__upload")
+    )
+    for store, name, _ in {(store, _unread_name(kind, role), upload) for store, kind, role, upload in unread}:
+        counts[store][name] += 1
     return counts
 
 
@@ -57,20 +64,22 @@ def _backlog() -> Iterator[tuple[str, QuerySet[Any], str]]:
     """Each name, the rows that count under it, and their field that holds a store. In the order that work moves in."""
     yield "pending", PendingFile.objects.current(), "store"
 
-    sent, rejected = Upload.stores.through.objects, Upload.objects.rejected_lately()
-    # A surface feed's file for several stores counts through its alerts, which end store by store.
-    shared = rejected.filter(feed__role__in=SURFACE_ROLES).annotate(count=Count("stores")).filter(count__gt=1)
+    sent = Upload.stores.through.objects
     yield "reading", sent.filter(upload__state__in=(Upload.State.QUEUED, Upload.State.RUNNING)), "store"
     yield "unconfirmed", sent.filter(upload__state=Upload.State.UNCONFIRMED), "store"
-    yield "rejected", sent.filter(upload__in=rejected.exclude(pk__in=shared.values("pk"))), "store"
 
     yield "running", due_to_run(), "target"
     checks = Check.objects.standing()
     yield "running", checks.filter(state__in=(Check.State.QUEUED, Check.State.RUNNING)), "store"
     yield "failed", checks.filter(state=Check.State.FAILED), "store"
     yield "waiting", checks.filter(state=Check.State.WAITING), "store"
-    yield "unread", Check.objects.with_unread_lines(), "store"
     yield "waiting_overcharges", waiting_overcharges(), "store"
+
+
+def _unread_name(kind: str, role: str) -> str:
+    if kind == Unread.Kind.ROWS:
+        return "unread" if role == Role.BATCH else "unread_promotions"
+    return "rejected" if kind in (Unread.Kind.REFUSED, Unread.Kind.STRAY) else kind
 
 
 def _seen_by_no_worker() -> Iterable[int]:

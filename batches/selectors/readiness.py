@@ -41,7 +41,7 @@ _TO_FILES = {
 class Reason(NamedTuple):
     readiness: Readiness
     text: str
-    # The kind of page that explains it, if any: "queue", "batches", "uploads", "feeds" or "coverage".
+    # The kind of page that explains it, if any: "queue", "batches", "uploads", "unread", "feeds" or "coverage".
     topic: str
 
 
@@ -72,8 +72,11 @@ _TO_COUNTS = (
     _Objection("exceptions", _BAD, "queue", "1 open exception", "{} open exceptions"),
     _Objection("records", _BAD, "queue", "1 record to open", "{} records to open"),
     _Objection("failed", _BAD, "batches", "The last check failed"),
-    _Objection("unread", _BAD, "uploads", "A batch has unreadable lines", "{} batches have unreadable lines"),
-    _Objection("rejected", _BAD, "uploads", "An upload was rejected", "{} uploads were rejected"),
+    _Objection("rejected", _BAD, "unread", "An upload was rejected", "{} uploads were rejected"),
+    _Objection("cut_short", _BAD, "unread", "A file was cut short before this store's rows"),
+    _Objection("unread", _BAD, "unread", "A batch has unreadable lines", "{} batches have unreadable lines"),
+    _Objection("unread_promotions", _BAD, "unread", "Some promotions could not be read"),
+    _Objection("stray_rows", _BAD, "unread", "Rows that name no known store may be for this one"),
     _Objection("unconfirmed", _BAD, "uploads", "A model's reading awaits a person", "{} model readings await a person"),
     _Objection("pending", _UNKNOWN, "feeds", "A file is coming in", "{} feeds' files are coming in"),
     _Objection("reading", _UNKNOWN, "uploads", "An upload is not read yet", "{} uploads are not read yet"),
@@ -136,5 +139,5 @@ def _of_files(store: Store, ages: list[FeedAge], arrivals: Arrivals) -> Iterator
         if arrival in _TO_FILES:
             readiness, complaint = _TO_FILES[arrival]
             yield Reason(readiness, f"{file} {complaint}", "feeds")
-    for surface in arrivals.refused(store):
-        yield Reason(_BAD, f"The {surface.label} file could not be read", "feeds")
+    for feed in arrivals.stuck_feeds(store):
+        yield Reason(_UNKNOWN, f"Files of {feed} cannot be taken from the watched folder", "feeds")

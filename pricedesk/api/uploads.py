@@ -10,7 +10,8 @@ from rest_framework.response import Response
 
 from batches.feeds.thresholds import set_for_watchers
 from batches.intake import llm_reading
-from batches.intake.submit import dismiss, submit
+from batches.intake.submit import submit
+from batches.intake.unread import dismiss
 from batches.intake.withdrawing import Mistake
 from batches.models import Check, Feed, FileProblem, LlmReading, SourceFile, Upload
 from batches.models.jobs import any_worker_alive
@@ -21,6 +22,7 @@ from pricedesk.web.submission import SubmissionForm
 from .base import HeadOfficeViewSet, ScopedViewSet, refuse_unknown
 from .health import EventSerializer, ThresholdValues
 from .readings import ConfirmationSerializer, ReadingSerializer
+from .unread import DismissalSerializer
 from .withdrawals import ReasonSerializer, WithdrawalSerializer, withdrawn
 
 
@@ -38,6 +40,7 @@ class UploadSerializer(serializers.ModelSerializer):
     stores: Any = serializers.SlugRelatedField("code", many=True, read_only=True)
     feed = serializers.CharField(source="feed.code", allow_null=True)
     sent_by = serializers.CharField(source="sent_by.username", allow_null=True)
+    dismissed_by = serializers.CharField(source="dismissed_by.username", allow_null=True)
     outcome = serializers.ListField(child=serializers.CharField(), source="outcome_sentences")
     files = FileSerializer(many=True)
     worker_alive = serializers.SerializerMethodField()
@@ -46,7 +49,8 @@ class UploadSerializer(serializers.ModelSerializer):
         model = Upload
         fields = [
             "id", "state", "progress", "error", "outcome", "reader", "stores", "feed", "sent_by", "files", "checks",
-            "received_at", "finished_at", "dismissed_at", "withdrawn_at", "worker_alive",
+            "received_at", "finished_at", "dismissed_at", "dismissed_by", "dismissal_note", "withdrawn_at",
+            "worker_alive",
         ]  # fmt: skip
 
     def get_worker_alive(self, upload: Upload) -> bool:
@@ -113,7 +117,7 @@ class UploadViewSet(ScopedViewSet):
         checks = Prefetch("checks", Check.objects.for_user(self.user).only("pk"))
         return (
             Upload.objects.for_user(self.user)
-            .select_related("feed", "sent_by")
+            .select_related("feed", "sent_by", "dismissed_by")
             .prefetch_related("stores", files, checks)
         )
 
@@ -137,11 +141,13 @@ class UploadViewSet(ScopedViewSet):
             FileProblem.objects.filter(file__upload=self.get_object()).select_related("file"), ProblemSerializer
         )
 
-    @extend_schema(request=None)
-    @action(detail=True, methods=["post"])
+    @extend_schema(request=DismissalSerializer)
+    @action(
+        detail=True, methods=["post"], parser_classes=[parsers.JSONParser, parsers.FormParser, parsers.MultiPartParser]
+    )
     def dismiss(self, request: Request, pk: str) -> Response:
-        """Mark a rejected upload as dealt with."""
-        dismiss(self.get_object(), self.user)
+        """Mark a rejected upload, or the rows that one left out, as dealt with."""
+        dismiss(self.get_object(), self.user, self.validated(DismissalSerializer)["note"])
         return self.shown(self.get_object())
 
     @extend_schema(request=ReasonSerializer, responses=WithdrawalSerializer)

@@ -5,13 +5,15 @@ from django.views.decorators.csrf import csrf_exempt
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import SimpleRouter
 
-from . import checks, errors, findings, health, readings, rises, rulebooks, stores, uploads
+from . import checks, errors, findings, health, readings, rises, rulebooks, stores, unread, uploads
 
 app_name = "api"
 
 router = SimpleRouter()
 router.register("stores", stores.StoreViewSet, "store")
 router.register("uploads", uploads.UploadViewSet, "upload")
+router.register("unread", unread.UnreadViewSet, "unread")
+router.register("unknown-codes", unread.UnknownCodeViewSet, "unknown-code")
 router.register("feeds", uploads.FeedViewSet, "feed")
 router.register("batches", checks.BatchViewSet, "batch")
 router.register("checks", checks.CheckViewSet, "check")

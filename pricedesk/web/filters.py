@@ -1,8 +1,7 @@
 """One set of filters for the pages, the exports and the API."""
 
 import builtins
-from functools import cached_property, reduce
-from operator import or_
+from functools import cached_property
 from typing import Any
 
 import django_filters as filters
@@ -10,7 +9,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 
-from batches.captures.products import spellings
+from batches.captures.names import has_words, lines_sent_to, products_matching
 from batches.domain.history.rises import Severity
 from batches.domain.lifecycle import LIVE, UNSETTLED, State
 from batches.domain.watchers.terms import Health
@@ -19,20 +18,16 @@ from batches.lib.bulk import among
 from batches.models import (
     Access,
     AffectedStore,
-    Alias,
     Batch,
     Check,
     Feed,
     FeedAlert,
     Finding,
     Incident,
-    Item,
-    Product,
     Store,
 )
 from batches.models.findings import FindingQuerySet
 from batches.models.rises import RiseQuerySet
-from batches.readers.values.codes import tidy_code
 from batches.selectors.backlog import waiting_overcharges
 from batches.selectors.rows import ItemRow, result_rows, with_item_parts
 from rulebooks.terms import Route, Status, Surface
@@ -56,27 +51,8 @@ def visible_incidents(request: Any) -> QuerySet[Incident]:
     return Incident.objects.filter(Exists(Finding.objects.for_user(request.user).filter(incident=OuterRef("pk"))))
 
 
-def _containing(text: str, field: str) -> Q:
-    """In any case. SQLite folds that of ASCII letters only, so the usual spellings of others are all tried."""
-    cases = {text} if text.isascii() else {text, text.upper(), text.capitalize()}
-    return reduce(or_, (Q((f"{field}__icontains", each)) for each in cases))
-
-
-def _named(text: str, field: str) -> Q:
-    """Every word, in any order."""
-    return Q(*(_containing(word, field) for word in text.split()[:8]))
-
-
-def products_matching(text: str) -> QuerySet[Product]:
-    """By part of a code or name, by an alias, or by a barcode in any length."""
-    code = tidy_code(text)
-    aliased = Alias.objects.filter(Q(code__in=spellings(code)) | Q(code__iexact=code)).values("product")
-    coded = _containing(code, "code") | Q(code__in=spellings(code)) | Q(pk__in=aliased)
-    return Product.objects.filter(coded | _named(text, "description"))
-
-
 def item_search(text: str) -> Q:
-    return Q(product__in=products_matching(text)) | _named(text, "description")
+    return Q(product__in=products_matching(text)) | has_words(text, "description")
 
 
 class StrictFilterSet(filters.FilterSet):
@@ -170,10 +146,10 @@ class FindingFilter(StrictFilterSet):
         return result_rows(with_item_parts(waiting))
 
     def search(self, findings: FindingQuerySet, _: str, text: str) -> FindingQuerySet:
-        lines = Item.objects.filter(_named(text, "description"), batch__in=findings.order_by().values("batch"))
+        lines = lines_sent_to(self.stores).filter(has_words(text, "description"))
         products = {*products_matching(text).values_list("pk", flat=True), *lines.values_list("product", flat=True)}
-        in_own_files = AffectedStore.objects.filter(_named(text, "result__description"), store__in=self.stores)
-        as_filed = _named(text, "result__description") | Q(pk__in=in_own_files.values("finding"))
+        in_own_files = AffectedStore.objects.filter(has_words(text, "result__description"), store__in=self.stores)
+        as_filed = has_words(text, "result__description") | Q(pk__in=in_own_files.values("finding"))
         return findings.filter(Q(product__in=among(products)) | as_filed)
 
     def in_stores(self, findings: FindingQuerySet, *_: object) -> FindingQuerySet:
@@ -221,7 +197,7 @@ class StoreFilter(StrictFilterSet):
     zone = filters.CharFilter(field_name="price_zone", lookup_expr="iexact")
 
     def search(self, stores: QuerySet[Store], _: str, text: str) -> QuerySet[Store]:
-        return stores.filter(Q(code__icontains=text) | _named(text, "name"))
+        return stores.filter(Q(code__icontains=text) | has_words(text, "name"))
 
 
 class RiseFilter(StrictFilterSet):
@@ -244,7 +220,7 @@ class RiseFilter(StrictFilterSet):
     since = filters.DateFilter(field_name="day", lookup_expr="gte", input_formats=["%Y-%m-%d"])
 
     def search(self, rises: RiseQuerySet, _: str, text: str) -> RiseQuerySet:
-        return rises.filter(_named(text, "item_ref") | _named(text, "description"))
+        return rises.filter(has_words(text, "item_ref") | has_words(text, "description"))
 
     def in_state(self, rises: RiseQuerySet, _: str, state: str) -> RiseQuerySet:
         acknowledged = rises.standing().filter(acknowledged_at__isnull=False)
@@ -257,6 +233,10 @@ class RiseFilter(StrictFilterSet):
 
     def caused(self, rises: RiseQuerySet, _: str, cause: str) -> RiseQuerySet:
         return rises.filter(batch__isnull=cause != "batch")
+
+
+class UnreadFilter(StrictFilterSet):
+    store = _store_filter()
 
 
 class HealthFilter(StrictFilterSet):

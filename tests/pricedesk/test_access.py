@@ -25,6 +25,8 @@ from batches.models import (
     SavedProfile,
     Store,
     SurfaceState,
+    UnknownCode,
+    Unread,
 )
 from batches.models.fields import MoneyField
 from batches.readers.records.record import Reader
@@ -41,6 +43,7 @@ from tests.batches.readers.freetext.server import item, reply
 
 # Anonymous; a manager of store B only; then viewer, desk and manager of store A; and head office.
 from tests.pricedesk.routes import ADMIN, HIDDEN, OK, ROLES, SIGN_IN, TABLE
+from tests.snapshots import built_once
 from tests.world import batch, day, prices
 
 # Store A's name, one of its batches, one of its people, and prices that only its files hold.
@@ -48,6 +51,7 @@ SECRETS_OF_A = re.compile(r"Alder|ONLY-A|desk-a|7\.77|6\.66|77x7")
 
 
 @pytest.fixture
+@built_once
 def estate(world, llm):
     llm.script = [reply(item("I0", "7.77", "2.00"))]
     read_upload = world.send(record="I0 goes from 7.77 to 2.00.", options={"reader": Reader.LLM})
@@ -64,7 +68,7 @@ def estate(world, llm):
     shared_upload = world.send("AB", batch=batch("W=1>2", "SHARED"))
     upload = world.send(
         batch=batch(" ".join(f"I{n}=7.77>2" for n in range(5)), "ONLY-A"),
-        promotions="item_ref,scope,price\nI4,digital,2\n",
+        promotions="store,item_ref,scope,price\nA,I4,digital,2\n900,I4,digital,2\n",
     )
     items = " ".join(f"I{n}=2" for n in range(5))
     world.send_on(web, prices(f"W=1 {items}"))
@@ -73,6 +77,7 @@ def estate(world, llm):
     world.show("B", pos="W=2")
     users = [None, world.person(Access.MANAGER, "B"), *(world.person(access) for access in Access), world.head_office]
     file, finding = upload.files.first(), world.finding("I0")
+    token, _ = ApiToken.objects.create(user=users[3], name="test")
     ids = {
         "store": world.stores["A"].pk,
         "batch": world.check(reference="ONLY-A").batch_id,
@@ -98,12 +103,16 @@ def estate(world, llm):
         "shared_upload": shared_upload.pk,
         "file": file.pk,
         "sample": signing.dumps([file.name, file.sha256], salt="mapping sample"),
+        "unread": Unread.objects.get(kind="stray_rows").pk,
+        "unknown_code": UnknownCode.objects.get().pk,
         "feed": web.pk,
         "profile": SavedProfile.objects.create(name="saved").pk,
         "published": RulebookVersion.objects.current().pk,
         "draft": RulebookForm(RulebookForm().initial).save().pk,
         "person": users[3].pk,
-        "token": ApiToken.objects.create(user=users[3], name="test")[0].token_key,
+        "token": token.token_key,
+        "digest": token.pk,
+        "role": users[3].memberships.get().pk,
     }
     return SimpleNamespace(world=world, users=dict(zip(ROLES, users, strict=True)), ids=ids)
 

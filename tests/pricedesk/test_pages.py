@@ -42,13 +42,13 @@ def test_a_filter_that_is_not_understood_shows_no_list(morning, as_user):
 
 def test_a_whole_filter_action_leaves_alone_what_came_after_the_page(morning, as_user):
     client = as_user(morning.desk)
-    shown_at = client.get("/stores/A/").context["shown_at"]
+    newest_action = client.get("/stores/A/").context["newest_action"]
     morning.at(0, "06:05").show(pos="under=2 over=1.10 wide=2 gone=2 fine=2 right=7")
     deed = {
         "kind": "resolve",
         "note": "Done.",
         "whole_filter": "on",
-        "shown_at": shown_at,
+        "newest_action": newest_action,
         "next": "//elsewhere.example",
     }
     response = client.post("/queue/act/?store=A", deed, follow=True)

@@ -14,6 +14,7 @@ def test_a_store_keeps_working_in_a_currency_that_is_no_longer_listed(world, cli
         assert "1.50" in client.get(path).getvalue().decode(), path
 
     settings = {"code": "A", "currency": "SKK", "time_zone": "UTC", "surfaces": ["pos"], "opens_at": "07:00"}
+    assert client.post("/stores/A/edit/", settings).status_code == 302
     assert "not an ISO 4217" in client.post("/estate/add-store/", settings | {"code": "N"}).text
     uploads = [world.send("", stores=f"store,currency,time_zone\n{code},SKK,UTC\n") for code in "AN"]
     assert [(upload.state, "not an ISO 4217" in upload.error) for upload in uploads] == [

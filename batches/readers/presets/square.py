@@ -33,7 +33,7 @@ def _rules(export: Export) -> Listings:
             own_prices.append((~is_unpriced(extra(header)) & (pl.col(extra(header)) != pl.col("price"))).any())
         by_location[location] = listed(rows, off | export.word(f"Enabled {location}").is_in(_NO))
     if len(by_location) == 1:
-        return Listings(*by_location.values(), by_location)
+        return Listings(next(iter(by_location.values())), by_location)
     differ = export.rows.select(pl.any_horizontal(own_prices)).collect().item()
     return Listings(None if differ else listed(export.rows, off), by_location)
 

@@ -6,7 +6,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
 from batches.intake.stores import save_stores
-from batches.models import FeedAlert, Finding, Store, StoreRun, Upload
+from batches.models import FeedAlert, Finding, Store, StoreRun, Unread
 from batches.selectors import trends
 from batches.selectors.incidents import largest_incidents
 from batches.selectors.readiness import Readiness, worst_first
@@ -57,7 +57,7 @@ def estate(request: SignedInRequest, file_format: str = "") -> HttpResponseBase:
         "fixes": trends.time_to_fix(stores),
         "regions": sorted({region for region, _ in places} - {""}),
         "zones": sorted({zone for _, zone in places} - {""}),
-        "rejected": Upload.objects.for_user(request.user).rejected_lately().count(),
+        "unread": Unread.objects.for_user(request.user).standing().values("file__upload").distinct().count(),
         "alerts": FeedAlert.objects.for_user(request.user).standing().count(),
         "has_store": bool(request.user.first_stores),
         "has_compared": StoreRun.objects.filter(compared__gt=0).exists(),

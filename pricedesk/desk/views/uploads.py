@@ -4,7 +4,7 @@ from django.contrib import messages
 from django.db.models import Count
 from django.http import FileResponse, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_safe
 
 from batches.captures.routing import zone_of
 from batches.domain.watchers.terms import Health
@@ -22,6 +22,7 @@ from pricedesk.accounts.access import SignedInRequest, head_office_only
 from pricedesk.web.exports import UPLOADS, export_problems, export_rows
 from pricedesk.web.submission import SubmissionForm
 
+from . import unread
 from .common import page_of, query_text
 
 SHOWN_PROBLEMS = 50
@@ -100,7 +101,7 @@ def upload(request: SignedInRequest, pk: int, file_format: str = "") -> HttpResp
     context = {
         "upload": found,
         "statuses": store_statuses(stores[:SHOWN_STORES]),
-        "unread_lines": Check.objects.with_unread_lines().filter(batch__file__upload=found).exists(),
+        **unread.of_upload(found, request.user),
         "store_count": stores.count(),
         "files": found.files.annotate(problem_count=Count("problems")).order_by("pk"),
         "problems": problems.select_related("file")[:SHOWN_PROBLEMS],
@@ -118,12 +119,6 @@ def upload(request: SignedInRequest, pk: int, file_format: str = "") -> HttpResp
         "in_progress": found.in_progress or unfinished or checking,
     }
     return render(request, "desk/upload.html", context)
-
-
-@require_POST
-def dismiss(request: SignedInRequest, pk: int) -> HttpResponse:
-    intake.dismiss(_visible_upload(request, pk), request.user)
-    return redirect("upload", pk)
 
 
 @require_safe

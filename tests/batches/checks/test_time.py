@@ -101,10 +101,10 @@ def test_a_revision_supersedes_at_once_and_withdraws_what_it_drops(world):
     )
 
 
-def test_an_old_file_sent_again_does_not_undo_a_revision(world):
-    world.send(batch=batch("X=1>2"))
-    world.send(batch=batch("X=1>3"))
-    world.at(1, "05:00").send(batch=batch("X=1>2"))
+def test_an_older_export_sent_again_does_not_undo_a_revision(world):
+    world.send(batch=batch("X=1>2"), name=f"batch_{day(0)}_0300.csv")
+    world.send(batch=batch("X=1>3"), name=f"batch_{day(0)}_0400.csv")
+    world.at(1, "05:00").send(batch=batch("X=1>2"), name=f"batch_{day(0)}_0300.csv")
     world.show(everywhere="X=3")
     assert (world.check().revision, world.check().route) == (2, "clear")
 

@@ -5,8 +5,8 @@ from django.test import Client
 
 from batches.feeds import lateness, normals
 from batches.intake import repairs
-from batches.intake.submit import dismiss
-from batches.models import Access, Capture, FeedAlert, Repair, Store, Upload
+from batches.intake.unread import dismiss
+from batches.models import Access, Capture, FeedAlert, Repair, Store, Unread
 from batches.worker import runner
 from tests.world import batch, moment, prices
 
@@ -138,7 +138,7 @@ def test_a_refused_file_for_several_stores_keeps_each_from_being_ready(world, ti
     feed, make = world.feed("pos", "AB", chain_wide=chain_wide), till if chain_wide else of_stores
     world.send_on(feed, make(0))
     upload = world.at(0, "06:00").send_on(feed, "a,b\nSecret,1\n" if chain_wide else of_stores(1, ["Secret"]))
-    assert reasons(world, "A") == reasons(world, "B") == ["The till file could not be read"]
+    assert reasons(world, "A") == reasons(world, "B") == ["An upload was rejected"]
     client = signed_in(world.person(Access.MANAGER))
     for path in ("/feed-health/", "/feeds/pos/health/", "/api/v1/feed-alerts/"):
         page = client.get(path).content.decode()
@@ -155,7 +155,7 @@ def test_a_refusal_ends_store_by_store(world, tills):
     world.at(0, "06:30").send_on(feed, of_stores(1, "AB"))
     assert [world.status(store).readiness for store in "ABC"] == ["ready", "ready", "not_ready"]
     world.at(0, "07:00").send_on(feed, of_stores(2, "C"))
-    assert (standing(), Upload.objects.rejected_lately().count()) == ([], 0)
+    assert (standing(), Unread.objects.standing().count()) == ([], 0)
 
 
 @pytest.mark.parametrize("options", [{"taken_at": moment(-15, "05:00")}, {"partial": True}], ids=["older", "partial"])
@@ -163,13 +163,13 @@ def test_only_a_full_file_as_new_answers_a_refusal(world, ready, options):
     world.send_on(ready, renamed(1))
     world.at(0, "07:00").send_on(ready, till(-15), **options)
     assert (standing(), Repair.objects.get().state) == (["unreadable"], "proposed")
-    assert reasons(world) == ["An upload was rejected", "The till file could not be read"]
+    assert reasons(world) == ["An upload was rejected"]
 
 
 def test_an_older_file_of_the_same_name_does_not_answer_a_rejection_by_hand(world):
     world.send(pos="nonsense")
     world.send(pos=till(-15), options={"taken_at": moment(-15, "05:00")})
-    assert Upload.objects.rejected_lately().count() == 1
+    assert Unread.objects.standing().count() == 1
 
 
 @pytest.mark.parametrize("broken", [renamed, in_cents])

@@ -9,7 +9,7 @@ from batches.feeds.thresholds import set_for_watchers
 from batches.findings.actions import InvalidAction
 from batches.intake import repairs
 from batches.intake.submit import Incoming, Submission, submit
-from batches.models import Access, Capture, FeedAlert, Finding, Incident, Repair, Upload
+from batches.models import Access, Capture, FeedAlert, Finding, Incident, Repair, Unread
 from batches.readers.roles import Role
 from batches.selectors.items import item_history
 from batches.worker import runner
@@ -168,7 +168,7 @@ def test_renamed_columns_get_a_proposal_that_does_nothing_until_it_is_approved(w
         first.received_at,
         second.received_at,
     ]
-    assert not Upload.objects.rejected_lately().exists()
+    assert not Unread.objects.standing().exists()
     with pytest.raises(repairs.NothingToDecide):
         repairs.approve(repair, world.head_office)
 

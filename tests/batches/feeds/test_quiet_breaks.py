@@ -4,7 +4,7 @@ import pytest
 
 from batches.feeds import lateness
 from batches.intake import repairs
-from batches.models import Capture, Repair, Store
+from batches.models import Capture, FeedAlert, Repair, Store
 from batches.worker import runner
 from tests.world import batch, day
 
@@ -19,6 +19,34 @@ def of_stores(number, stores="ABC"):
 def with_sale(number, header="sale_price,sale_to", sales=("I1",)):
     rows = (f"{code},{price},{f'1.00,{day(9)}' if code in sales else ','}\n" for code, price in RANGE.items())
     return f"sku,price,{header}\n{''.join(rows)}daily,1.{number + 50},,\n"
+
+
+@pytest.fixture
+def shared(world):
+    Store.objects.update(surfaces=("pos",))
+    feed = world.feed("pos")
+    world.send_on(feed, of_stores(0))
+    world.at(1, "05:00")
+    return feed
+
+
+@pytest.mark.parametrize(("lost_rows", "verdict"), [(0, "cold_start"), (3, "suspect")])
+def test_a_file_cut_short_names_the_stores_with_no_rows(world, shared, lost_rows, verdict):
+    lines = of_stores(1, "A").splitlines()
+    upload = world.send_on(shared, "\n".join(lines[: len(lines) - lost_rows]) + "\n")
+    assert upload.outcome_sentences[0].startswith("The file pos.csv seems cut short: it has no rows for B, C,")
+    cut = FeedAlert.objects.standing().filter(kind="cut_short")
+    assert (verdicts()[-1], sorted(cut.values_list("store__code", flat=True))) == (verdict, ["B", "C"])
+    assert [world.status(store).counts["cut_short"] for store in "ABC"] == [0, 1, 1]
+    world.at(1, "05:30").send_on(shared, of_stores(1))
+    assert (standing(), world.status("C").counts["cut_short"]) == ([], 0)
+
+
+def test_a_store_that_is_closed_or_has_had_its_file_is_not_cut_off(world, shared):
+    Store.objects.filter(code="C").update(closed_on=str(day(1)))
+    world.send("B", pos=till(1))
+    world.send_on(shared, of_stores(1, "A"))
+    assert standing() == []
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from django.core.files.base import ContentFile
 from batches.domain.reconcile import Setting, reconcile_record
 from batches.intake.submit import CannotStore, Incoming, NotAccepted, Submission, submit
 from batches.lib import clock, storage
-from batches.models import Alias, Batch, Capture, Check, FileProblem, Item, Product, Store, SurfaceState, Upload
+from batches.models import Alias, Batch, Capture, Check, FileProblem, Item, Product, Store, SurfaceState, Unread, Upload
 from batches.prices.ends import with_ends
 from batches.readers.roles import Role
 from batches.readers.source import Source
@@ -16,7 +16,7 @@ from pricedesk.api.items import ItemSerializer
 from tests.reports import report_json
 from tests.world import RECORD, batch, day, moment, prices
 
-BOOKKEEPING = {"Upload", "SourceFile", "FileProblem", "Job"}
+BOOKKEEPING = {"Upload", "SourceFile", "FileProblem", "Job", "ReadList", "Unread"}
 
 
 def stored_rows():
@@ -70,9 +70,9 @@ def test_one_bad_file_stores_none_of_the_others(world):
 def test_a_rejection_keeps_the_store_from_ready_until_it_is_answered(world):
     world.send(batch=batch("X=1>2"))
     world.show(everywhere="X=2")
-    world.send(batch="", name="friday.csv")
+    world.send(batch="", name="friday.csv", options={"batch_ref": "B2"})
     assert [reason.text for reason in world.status().reasons] == ["An upload was rejected"]
-    world.send(batch=batch("X=1>2", "B2"), name="friday.csv")
+    world.send(batch=batch("X=1>2", "B2"), name="saturday.csv")
     assert world.status().readiness == "ready"
 
 
@@ -219,7 +219,7 @@ def test_a_stray_file_on_a_shared_feed_is_not_every_stores_trouble(world):
         world.send_on(feed, "", name)
     assert [world.status(store).counts["rejected"] for store in "AB"] == [0, 1]
     world.send_on(feed, prices("X=1"), "till_B_2.csv")
-    assert (world.status("B").counts["rejected"], Upload.objects.rejected_lately().count()) == (0, 1)
+    assert (world.status("B").counts["rejected"], Unread.objects.standing().count()) == (0, 1)
 
 
 def test_a_file_that_is_not_in_use_says_so(world):

@@ -97,7 +97,7 @@ def test_only_an_upload_that_the_model_has_read_says_so(world, llm):
         complete = browser.get(f"/api/v1{address}reading/").json()["complete"]
         return {complete, *("Read by the model" in page for page in pages)}
 
-    llm.script = [honest(EXAMPLE)]
+    llm.script = [reply(*EXAMPLE)]
     assert claims(world.send(record=RECORD, options=BY_LLM)) == {True}
     LlmTerms.objects.update(daily_calls=0)
     assert claims(world.send("B", record=RECORD, options=BY_LLM)) == {False}
