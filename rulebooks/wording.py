@@ -64,9 +64,9 @@ SENTENCES = {
     "aliased": "The catalogue makes {alias} a code of {owner}, which has a finding of its own.",
     "other_code": "The item is now known by another code, which has a finding of its own.",
     # What a withdrawal made of it.
-    "upload_withdrawn": "Upload {upload} was withdrawn by {person}: “{note}”",
-    "batch_withdrawn": "Batch {batch} was withdrawn by {person}: “{note}”",
-    "look_withdrawn": "The tag entered as {price} was withdrawn by {person}: “{note}”",
+    "upload_withdrawn": "Upload {upload} was withdrawn by {person}: “{note}”.",
+    "batch_withdrawn": "Batch {batch} was withdrawn by {person}: “{note}”.",
+    "look_withdrawn": "The tag entered as {price} was withdrawn by {person}: “{note}”.",
     "look_corrected": "The tag entered as {price} was a slip, which {person} corrected.",
     "mistake_withdrawn": "A store withdrew something that it had sent by mistake.",
     "no_fault_without": "Without it, this finding would not have been opened.",

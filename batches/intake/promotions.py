@@ -8,7 +8,6 @@ from datetime import datetime
 from batches.captures.products import codes_meant, ensure_products
 from batches.domain.catalogue import Catalogue
 from batches.lib import bulk
-from batches.lib.clock import local_day
 from batches.models import Promotion, PromotionList, SourceFile, Store
 from batches.readers.roles import Role
 from batches.readers.tables.promotions import PromotionRows
@@ -32,12 +31,9 @@ def save_promotions(draft: PromotionsDraft, batch_ref: str, catalogue: Catalogue
     complete = draft.file.role == Role.PROMOTIONS and not upload.partial and draft.promotions.all_read
     # A whole list calls off what it lacks, which the same rows beside an unread one did not.
     same = digest, upload.feed_id if complete else None
-    repeated = {s: each.taken_at for s, each in last.items() if each and (each.digest, each.complete_for_id) == same}
-    # Another day's list is kept though it says the same: it stands by itself if the earlier is withdrawn.
-    duplicate = [s for s, at in repeated.items() if local_day(at, s.zone) == local_day(draft.taken_at, s.zone)]
-    if not (stores := [store for store in draft.stores if store not in duplicate]):
-        return []
-
+    repeated = {s for s, each in last.items() if each and (each.digest, each.complete_for_id) == same}
+    # A list is kept though it says the same: it stands by itself if the earlier is withdrawn.
+    stores = list(draft.stores)
     listed = PromotionList(
         file=draft.file,
         complete_for=upload.feed if complete else None,

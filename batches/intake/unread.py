@@ -121,9 +121,12 @@ def _still_held(gap: Gap, reference: str) -> Sequence[int | None]:
 
 
 def _unknown_codes(codes: Iterable[str]) -> list[UnknownCode]:
-    if not (codes := [code[: limits.CODE_CHARACTERS] for code in codes]):
+    """A code is the same in any case, and keeps its first spelling."""
+    if not (spelled := {code[: limits.CODE_CHARACTERS].casefold(): code[: limits.CODE_CHARACTERS] for code in codes}):
         return []
-    UnknownCode.objects.bulk_create((UnknownCode(code=code) for code in sorted(codes)), ignore_conflicts=True)
+    known = {code.casefold(): code for code in UnknownCode.objects.values_list("code", flat=True)}
+    codes = sorted(known.get(folded, code) for folded, code in spelled.items())
+    UnknownCode.objects.bulk_create((UnknownCode(code=code) for code in codes), ignore_conflicts=True)
     return list(UnknownCode.objects.filter(code__in=bulk.among(codes)))
 
 

@@ -34,6 +34,7 @@ from batches.models import (
 from batches.readers.roles import Role
 
 from . import repairs
+from .duplicates import Inheritance
 from .submit import HEAD_OFFICE_ROLES
 
 if TYPE_CHECKING:
@@ -46,8 +47,10 @@ class Mistake:
     def __init__(self, withdrawal: Withdrawal, stores: Collection[Store]) -> None:
         self.withdrawal, self.stores = withdrawal, stores
         self.store_ids = sorted(store.pk for store in stores)
-        self.captures = captures_of(withdrawal)
-        self.checks = checks_of(withdrawal, self.store_ids).filter(replaced_at=None)
+        self.inheritance = Inheritance(withdrawal.upload)
+        self.captures = captures_of(withdrawal).exclude(pk__in=bulk.among(self.inheritance.captures))
+        checks = checks_of(withdrawal, self.store_ids).filter(replaced_at=None)
+        self.checks = checks.exclude(pk__in=bulk.among(self.inheritance.checks))
         self.promotion_lists = promotion_lists_of(withdrawal)
         self.imports = withdrawal.upload.files.filter(role=Role.HISTORY) if withdrawal.upload else ()
 
@@ -57,7 +60,7 @@ class Mistake:
             raise PermissionDenied("Withdrawing an upload takes the right to send it.")
         stores = set(upload.stores.all())
         stores.update(upload.feed.served_stores() if upload.feed and upload.feed.chain_wide else ())
-        return cls(Withdrawal(upload=upload, by=user, since=upload.received_at), stores)
+        return cls(Withdrawal(upload_id=upload.pk, by=user, since=upload.received_at), stores)
 
     @classmethod
     def of_batch(cls, batch: Batch, user: "User", stores: Collection[Store] = ()) -> "Mistake":
@@ -76,7 +79,7 @@ class Mistake:
     def of_observation(cls, look: Observation, user: "User") -> "Mistake":
         if not user.can(Access.DESK, look.store_id):
             raise PermissionDenied("Withdrawing a look at a tag takes the desk role in its store.")
-        return cls(Withdrawal(observation=look, by=user, since=look.seen_at), [look.store])
+        return cls(Withdrawal(observation_id=look.pk, by=user, since=look.seen_at), [look.store])
 
     def obstacle(self) -> str:
         """Why it cannot be withdrawn, or ""."""
@@ -99,7 +102,7 @@ class Mistake:
             return ""
         if not upload.files.exclude(role__in=HEAD_OFFICE_ROLES).exists():
             return "A catalogue or a list of stores is corrected by sending another."
-        if not (self.captures.exists() or self.checks.exists() or self.promotion_lists.exists() or self.imports):
+        if not any((self.captures, self.checks, self.promotion_lists, self.imports, self.inheritance.heirs)):
             return "Nothing stands from this upload. If it repeated an earlier one, withdraw that."
         return "Its prices are too old: the files before them have been pruned." if self._is_pruned() else ""
 
@@ -123,6 +126,7 @@ def withdraw(mistake: Mistake, note: str) -> Withdrawal:
     """It stops counting at once. Its stores are not known to be ready until their findings have been put right."""
     withdrawal, note = mistake.withdrawal, checked_text(note, needed=True)
     jobs.lock(Job.Kind.CHECK_STORE, mistake.store_ids)
+    mistake = Mistake(withdrawal, mistake.stores)  # As things stand now that no upload can interleave.
     if obstacle := mistake.obstacle():
         raise NothingToWithdraw(obstacle)
     withdrawal.note = note
@@ -131,6 +135,7 @@ def withdraw(mistake: Mistake, note: str) -> Withdrawal:
     sent_since = Upload.objects.filter(stores__in=bulk.among(mistake.store_ids), finished_at__gte=withdrawal.since)
     Upload.objects.filter(pk__in=sent_since.values("pk")).update(fingerprint=None)
 
+    mistake.inheritance.pass_on()
     _withdraw_checks(mistake.checks, withdrawal)
     if upload := withdrawal.upload:
         upload.withdrawn_at = withdrawal.at

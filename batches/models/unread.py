@@ -149,7 +149,7 @@ def _full_capture_since() -> Q:
 
 
 def _list_read_since() -> Q:
-    withdrawn_here = _withdrawn_checks(OuterRef(OuterRef("store")))
+    withdrawn_here = _checks_of_its_batch().filter(state=Check.State.WITHDRAWN, store=OuterRef(OuterRef("store")))
     lists = ReadList.objects.filter(
         Q(reference=OuterRef("reference")) | Q(reference=""),
         ~Exists(withdrawn_here),
@@ -167,15 +167,18 @@ def _list_read_since() -> Q:
 
 
 def _batch_withdrawn() -> Q:
-    return Q(Exists(_withdrawn_checks(OuterRef("store"))))
+    """In the row's store or, where it never reached that one, in all that it did."""
+    checks = _checks_of_its_batch()
+    withdrawn, standing = checks.filter(state=Check.State.WITHDRAWN), checks.filter(replaced_at=None)
+    return Q(Exists(withdrawn.filter(store=OuterRef("store")))) | Q(Exists(withdrawn), ~Exists(standing))
 
 
-def _withdrawn_checks(store: OuterRef) -> models.QuerySet[Check]:
+def _checks_of_its_batch() -> models.QuerySet[Check]:
     """Of the batch that the outer row is about. A stored reference may have its day after it."""
     named = Q(batch__reference=OuterRef("reference")) | Q(
         batch__reference__startswith=Concat(OuterRef("reference"), Value(" ("))
     )
-    return Check.objects.filter(named, state=Check.State.WITHDRAWN, sent_with=OuterRef("file__upload"), store=store)
+    return Check.objects.filter(named, sent_with=OuterRef("file__upload"))
 
 
 def _none_of_ours() -> Q:

@@ -70,7 +70,7 @@ class ItemHistory:
     def verdicts(self) -> list[ItemRow]:
         """Newest first: each that was stored, and the last word of each check that stored none."""
         rows = result_rows(
-            with_item_parts(Result.objects.filter(store=self.store, product=self.product)).order_by("-pk")
+            with_item_parts(Result.objects.filter(store=self.store, product=self.product, void=False)).order_by("-pk")
         )
         items = {item.batch_id: item for item in self._lines().select_related("product")}
         silent = self.store.checks.filter(batch__in=list(items)).exclude(
@@ -81,7 +81,7 @@ class ItemHistory:
         return sorted(rows, key=lambda row: row.result.created_at if row.result else clock.now(), reverse=True)
 
     def _lines(self) -> QuerySet[Item]:
-        return Item.objects.filter(product=self.product, batch__in=self.store.checks.values("batch"))
+        return Item.objects.filter(product=self.product, batch__in=self.store.checks.in_force().values("batch"))
 
     def findings(self) -> QuerySet[Finding]:
         return Finding.objects.of_stores([self.store]).filter(product=self.product).order_by("-pk")

@@ -62,3 +62,11 @@ def test_the_admin_leads_to_the_page_that_says_what_will_change(sent, client):
     assert "Findings that were opened on it" in page.text
     assert "Say why" in client.post(page.request["PATH_INFO"], {"note": " "}).text
     assert "Withdrawn by headoffice" in client.post(page.request["PATH_INFO"], WHY, follow=True).text
+
+
+def test_a_withdrawn_upload_names_who_withdrew_it_to_everyone(world, as_user):
+    upload = world.show(everywhere="X=1")
+    world.withdraw(upload, user=world.person())
+    page = as_user(world.head_office).get(f"/uploads/{upload.pk}/").text
+    assert "Withdrawn by desk-a" in page
+    assert "A mistake." in page

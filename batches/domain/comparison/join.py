@@ -56,7 +56,7 @@ def join(scene: Scene, promoted: list[str], also: list[str], *, whole_range: boo
         rows = pl.concat([lines, others], how="diagonal")
     for surface in SURFACES:
         rows = _with_surface(rows, surface, shown[surface], by_item[surface])
-    rows = _with_basis(_with_places(rows, scene))
+    rows = _with_basis(_with_places(rows, scene), scene)
     rows = with_seen_tags(rows, scene)
     for surface in SURFACES:
         rows = _as_far_as_it_counts(rows, surface, shown[surface], scene)
@@ -106,14 +106,14 @@ def _with_places(rows: pl.DataFrame, scene: Scene) -> pl.DataFrame:
     )
 
 
-def _with_basis(rows: pl.DataFrame) -> pl.DataFrame:
+def _with_basis(rows: pl.DataFrame, scene: Scene) -> pl.DataFrame:
     if rows["dropped"].any():
         # Some systems use one reference for every week's batch, so a dropped price stands if it is carried everywhere.
         prices = [pl.when(f"{surface}_sold").then(f"{surface}_price") for surface in SURFACES]
         carried = (pl.min_horizontal(prices) == pl.col("batch_price")) & (
             pl.max_horizontal(prices) == pl.col("batch_price")
         )
-        rows = rows.filter(pl.col("dropped").ne_missing(True) | carried)
+        rows = rows.filter(pl.col("dropped").ne_missing(True) | (carried & ~_hid_a_fault(scene)))
         rows = rows.unique("identity", keep="last", maintain_order=True)
     basis = (
         pl.when(pl.col("open") & ~pl.col("dropped"))
@@ -123,6 +123,15 @@ def _with_basis(rows: pl.DataFrame) -> pl.DataFrame:
         .otherwise(pl.lit(Basis.NONE.value))
     )
     return rows.with_columns(pl.col("conflicting").fill_null(False), pl.col("marks").fill_null(""), basis=basis)
+
+
+def _hid_a_fault(scene: Scene) -> pl.Expr:
+    """A corrected batch's line that only restated the old price, while an open batch still waits for its change."""
+    days = [(batch.reference, batch.effective_on) for batch in scene.expected.batches]
+    corrected = [batch.pk for batch in scene.expected.batches if days.count((batch.reference, batch.effective_on)) > 1]
+    price, before = pl.col("batch_price"), pl.col("previous_price")
+    restated = (price == before) | (price == before.shift().over("identity"))
+    return (pl.col("batch").is_in(corrected) & pl.col("open").shift().over("identity") & restated).fill_null(False)
 
 
 def _as_far_as_it_counts(rows: pl.DataFrame, surface: Surface, shown: ShownPrices, scene: Scene) -> pl.DataFrame:

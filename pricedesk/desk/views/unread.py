@@ -14,6 +14,7 @@ from batches.models import CodeDecision, UnknownCode, Unread, Upload
 from batches.selectors.unread import unread_files
 from pricedesk.accounts.access import SignedInRequest, head_office_only
 from pricedesk.accounts.models import User
+from pricedesk.accounts.returning import keep_note
 
 from .common import page_of, query_text, visible_store
 
@@ -47,6 +48,7 @@ def decide(request: SignedInRequest) -> HttpResponse:
         messages.success(request, f"Rows for those codes {'no longer' if foreign else 'again'} hold stores back.")
     except InvalidAction as error:
         messages.error(request, str(error))
+        keep_note(request)
     return redirect("unread")
 
 

@@ -57,5 +57,7 @@ def _confirm(request: SignedInRequest, mistake: Mistake, name: str, back: str) -
         "stores": sorted(mistake.stores, key=lambda store: store.code),
         "obstacle": mistake.obstacle(),
         "changes": consequences(mistake),
+        "heirs": mistake.inheritance.heirs,
+        "visible": Upload.objects.for_user(request.user).filter(pk__in=mistake.inheritance.heirs),
     }
     return render(request, "desk/withdraw.html", context)

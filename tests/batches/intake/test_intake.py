@@ -16,7 +16,7 @@ from pricedesk.api.items import ItemSerializer
 from tests.reports import report_json
 from tests.world import RECORD, batch, day, moment, prices
 
-BOOKKEEPING = {"Upload", "SourceFile", "FileProblem", "Job", "ReadList", "Unread"}
+BOOKKEEPING = {"Upload", "SourceFile", "FileProblem", "Job", "PromotionList", "ReadList", "Unread"}
 
 
 def stored_rows():

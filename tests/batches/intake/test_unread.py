@@ -282,3 +282,17 @@ def test_the_pages_and_the_api_say_what_is_unread_and_who_dealt_with_it(world, s
     )
     shown = client.get(f"/api/v1/uploads/{upload.pk}/").json()
     assert (shown["dismissed_by"], shown["dismissal_note"], held()) == ("headoffice", "Rang.", "")
+
+
+def test_a_code_is_none_of_ours_in_any_case(world, send):
+    send(batch=of_stores("A", "DEPOT"))
+    unread.decide(UnknownCode.objects.all(), world.head_office, "A warehouse.", foreign=True)
+    send(batch=of_stores("A", "depot", reference="B2"))
+    assert held() == ""
+
+
+def test_a_batch_that_is_withdrawn_everywhere_frees_a_store_that_it_never_reached(world, send):
+    send("AB", batch=of_stores("A-", "B"))
+    assert held() == "AB"
+    world.withdraw(world.check("B").batch)
+    assert held() == ""

@@ -176,3 +176,37 @@ def test_a_look_can_be_withdrawn_later(shop):
     wrong = look(shop.at(0, "06:00"), "1")
     shop.at(0, "06:50").withdraw(wrong)
     assert (shop.history(), shop.status().readiness) == (["opened", "withdrawn"], "ready")
+
+
+REPEATED = {
+    "till file": ({"pos": prices("X=1.20")}, "X diverged shelf+pos open"),
+    "batch": ({"batch": batch("X=1>0.90")}, "X not_propagated shelf+pos open"),
+    "promotions": ({"promotions": "item_ref,scope,price\nX,in_store,0.90\n"}, "X aligned shelf+pos open"),
+}
+
+
+@pytest.mark.parametrize(("good", "finding"), REPEATED.values(), ids=REPEATED)
+def test_what_a_later_upload_sent_again_still_counts_until_that_goes_too(world, good, finding):
+    Store.objects.update(surfaces=("shelf", "pos"))
+    world.stores["A"].refresh_from_db()
+    world.show(shelf="X=1", pos="X=1")
+    first = world.at(0, "05:30").send(shelf=prices("X=1 Z=7"), **good)
+    second = world.at(0, "05:40").send(shelf=prices("X=1"), **good)
+    world.at(0, "05:50").withdraw(first)
+    assert world.queue() == [finding]
+    world.withdraw(second)
+    assert world.queue() == []
+
+
+def test_a_correction_that_drops_a_restated_old_price_shows_the_missed_change_again(world):
+    world.show(everywhere="X=1 Y=2")
+    world.send(batch=batch("X=1>0.90", "R-1"))
+    world.at(0, "05:30").send(batch=batch("X=0.90>1 Y=2>2", "R-2"))
+    assert world.queue() == []
+    world.at(0, "06:00").send(batch=batch("Y=2>2", "R-2"))
+    assert world.queue() == ["X not_propagated shelf+pos+digital open"]
+
+
+def test_look_up_shows_no_verdict_that_rested_on_a_withdrawn_file(misled):
+    misled.withdraw(misled.wrong)
+    assert "aligned" not in misled.verdicts()
