@@ -1,7 +1,8 @@
 """The rules for an item with no expected price, whose surfaces are held against each other."""
 
-from .facts import ItemPrices, Ruling
+from .facts import Ruling
 from .gates import authorisations, off_expected, undeterminable
+from .item_prices import ItemPrices
 from .sentences import coded, joined
 from .terms import Basis, Status, Surface
 
@@ -27,7 +28,7 @@ def by_agreement(item: ItemPrices) -> Ruling:
         reason = joined(*off_expected(item, missed), _differences(item, differing) if differing else "")
         return Ruling(Status.DIVERGED, tuple(s for s in prices if s in missed + differing), reason)
     if item.agree(prices):
-        return Ruling(Status.ALIGNED, (), coded("agreed", price=item.shown(listed_on[0]), surfaces=listed_on))
+        return Ruling(Status.ALIGNED, (), coded("agreed", price=item.shown(next(iter(prices))), surfaces=list(prices)))
     return Ruling(Status.DIVERGED, tuple(_alone_in_price(item, list(prices))), _differences(item, list(prices)))
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from .facts import ItemPrices, Ruling
+from .facts import Ruling
+from .item_prices import ItemPrices
 from .sentences import coded, joined
 from .terms import Status, Surface
 
@@ -14,9 +15,9 @@ def through_gates(item: ItemPrices, tolerance_minor: int) -> Ruling:
     if item.authorised and not item.off_price:
         return Ruling(Status.AUTHORISED_CHANNEL_PRICE, (), joined(*authorisations(item), coded("as_expected")))
 
-    batch = money.format(facts.batch)
+    batch = item.in_words(facts.batch)
     if stale := [s for s in prices if item.carries(s, facts.previous) and not item.carries(s, facts.batch)]:
-        cause = coded("stale", surfaces=stale, previous=money.format(facts.previous), batch=batch)
+        cause = coded("stale", surfaces=stale, previous=item.in_words(facts.previous), batch=batch)
         others = off_expected(item, (surface for surface in item.off_price if surface not in stale))
         return Ruling(Status.NOT_PROPAGATED, item.off_price, joined(cause, *others))
 
@@ -38,6 +39,21 @@ def undeterminable(item: ItemPrices, *, batch_lacks_price: bool = False) -> Ruli
     return Ruling(Status.NOT_DETERMINABLE, item.missing or item.suspect, causes or coded("sold_nowhere"))
 
 
+def of_different_units(item: ItemPrices) -> Ruling:
+    facts, shown = item.facts, {surface: item.shown(surface) for surface in item.prices}
+    if facts.units_in_doubt and not (item.missing or item.off_price) and item.agree(item.prices):
+        return Ruling(Status.NOT_COMPARED, (), coded("units_in_doubt"))
+    alike = ((price, [s for s in shown if shown[s] == price]) for price in dict.fromkeys(shown.values()))
+    reason = joined(
+        coded("units_differ"),
+        coded("batch_unit", batch=item.in_words(facts.batch)) if facts.announced and facts.batch_unit else "",
+        *(coded("agreed", price=price, surfaces=surfaces) for price, surfaces in alike),
+    )
+    return Ruling(
+        Status.NOT_DETERMINABLE, tuple(s for s in Surface if s in (*item.units.odd_ones(), *item.missing)), reason
+    )
+
+
 def authorisations(item: ItemPrices) -> Iterator[str]:
     carried = [s for s in item.promoted if s not in item.off_price]
     for price in dict.fromkeys(map(item.shown, carried)):
@@ -48,5 +64,5 @@ def authorisations(item: ItemPrices) -> Iterator[str]:
 
 def off_expected(item: ItemPrices, surfaces: Iterable[Surface]) -> Iterator[str]:
     for surface in surfaces:
-        code, expected = "off_promotion" if surface in item.promoted else "off_batch", item.expected(surface)
-        yield coded(code, surfaces=[surface], price=item.shown(surface), expected=item.currency.format(expected))
+        code = "off_promotion" if surface in item.promoted else "off_batch"
+        yield coded(code, surfaces=[surface], price=item.shown(surface), expected=item.expected_in_words(surface))

@@ -44,7 +44,8 @@ def summarise(verdicts: VerdictCounts, rules: Rules, unread_rows: int = 0) -> Su
             unconfirmed += items
             cleared_unconfirmed += items * (status in CLEARED - {Status.NOT_COMPARED})
 
-    if unread_rows or any(counts[status] for status in rules.decision_statuses):
+    units_in_doubt = any(Flag.UNITS_DIFFER in flags and status in CLEARED for status, flags, _ in verdicts)
+    if unread_rows or units_in_doubt or any(counts[status] for status in rules.decision_statuses):
         route = Route.DECIDE
     elif set(counts) - CLEARED:
         route = Route.RETRY

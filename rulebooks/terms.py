@@ -33,6 +33,13 @@ class Scope(Term):
     NONE = "none", "no promotion"
 
 
+class Audience(Term):
+    ALL = "all", "everyone"
+    MEMBERS = "members", "members"
+    # Such as staff, or holders of a coupon. No file is expected to state their price.
+    OTHER = "other", "some customers"
+
+
 class Status(Term):
     """The first six are in the order of the gates."""
 
@@ -66,6 +73,10 @@ class Flag(Term):
     MISREAD = "misread", "The model's copy is not what is printed"
     READING_UNCONFIRMED = "reading_unconfirmed", "No person has confirmed the reading"
     NO_BATCH = "no_batch", "In no batch"
+    UNITS_DIFFER = "units_differ", "Priced by different units"
+    DEAL_DIFFERS = "deal_differs", "The deal differs"
+    MEMBER_PRICE_DIFFERS = "member_price_differs", "The members' price differs"
+    OFFER_UNCHECKED = "offer_unchecked", "An offer could not be checked"
 
 
 class Propagation(Term):
@@ -91,16 +102,18 @@ STAMP_FIELDS = {
 EXCEPTIONS = frozenset({Status.NOT_PROPAGATED, Status.DIVERGED})
 CLEARED = frozenset({Status.ALIGNED, Status.ROUNDING_DIFFERENCE, Status.AUTHORISED_CHANNEL_PRICE, Status.NOT_COMPARED})
 
+OFFER_FAULTS = frozenset({Flag.DEAL_DIFFERS, Flag.MEMBER_PRICE_DIFFERS})
 # Flags that say how an item was read. The others follow from its prices.
 READING_MARKS = frozenset({Flag.MODEL_READ, Flag.MISREAD, Flag.READING_UNCONFIRMED})
 
 GATES = {
     Status.NOT_DETERMINABLE: "The batch price or a surface's price is missing, unreadable, or given twice differently; "
-    "or the item would be cleared on data that is in doubt.",
+    "the prices are for different kinds of unit; or the item would be cleared on data that is in doubt.",
     Status.AUTHORISED_CHANNEL_PRICE: "A promotion is in force, and every surface carries its expected price.",
     Status.NOT_PROPAGATED: "Some surface carries the previous price and not the batch price.",
     Status.ROUNDING_DIFFERENCE: "The batch price is finer than the minor unit, and the surfaces differ only within "
     "the tolerance of it.",
-    Status.DIVERGED: "The surfaces are not all equal, or they do not carry the batch price.",
+    Status.DIVERGED: "The surfaces are not all equal, do not carry the batch price, or differ in a deal or a "
+    "members' price.",
     Status.ALIGNED: "No other gate holds.",
 }

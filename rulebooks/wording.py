@@ -1,9 +1,10 @@
 """The words for each coded reason and flag. Codes are stored, so one that has been released keeps its figures."""
 
+import json
 from functools import lru_cache
 
 from .advisories import ADVISORIES
-from .sentences import Wording
+from .sentences import Wording, is_coded, joined
 from .terms import Flag, Surface
 
 FLAG_LABELS = dict(Flag.choices()) | {code: each.label for code, each in ADVISORIES.items() if each.flagged}
@@ -35,6 +36,16 @@ SENTENCES = {
     "waiting": "The till charges {excess} more than the tag shows. A file is still to come from {surfaces}.",
     "late": "No price has come from {surfaces} since the change; it was due by {hour} on {day}.",
     "chain_differs": "The price on {surfaces} is {price}, which is not the price in the store.",
+    "chain_offer_differs": "The deal or the members' price on {surfaces} is not that of the store.",
+    "units_differ": "The prices are for different units, and cannot be compared.",
+    "batch_unit": "The batch price is {batch}.",
+    "units_in_doubt": "The figures agree, but the files name different units.",
+    "deal_promised": "A promotion gives {quantity} for {price}.",
+    "deal_on": "The deal on {surfaces} is {quantity} for {price}.",
+    "no_deal_on": "There is no deal on {surfaces}.",
+    "member_price_promised": "A promotion gives members {price}.",
+    "member_price_on": "The members' price on {surfaces} is {price}.",
+    "no_member_price_on": "There is no members' price on {surfaces}.",
     "superseded": "Superseded by {batch}, effective {day}.",
     "superseded_by_revision": "Superseded by revision {revision}, effective {day}.",
     "dropped_by_revision": "Dropped by revision {revision}, effective {day}.",
@@ -46,6 +57,8 @@ SENTENCES = {
     "tags_nearly_on_till": "Some tags were not compared, because the till spells their codes otherwise.",
     "till_without_tags": "Only {found} of the till's {sought} items are in the tag file. "
     "It lacks {examples}, for example.",
+    "units_do_not_match": "The files name different units for {found} items, such as {examples}. If a unit column "
+    "means something else, leave price_unit unread in its profile.",
     "near_zeros": "Codes that differ only in leading zeros, such as {example} and {other}: {count}.",
     "near_spelling": "Codes that differ only in case or punctuation, such as {example} and {other}: {count}.",
     "near_check_digit": "Codes that lack a barcode's check digit, such as {example} for {other}: {count}.",
@@ -75,6 +88,7 @@ SENTENCES = {
     "as_without": "The finding is as it would be without it.",
     "had_hidden": "It had hidden this fault.",
     **{code: each.sentence for code, each in ADVISORIES.items()},
+    **{code: text for each in ADVISORIES.values() for code, text in each.other_sentences.items()},
 }
 
 
@@ -84,3 +98,10 @@ def _surfaces(codes: list[str]) -> str:
 
 
 worded = lru_cache(maxsize=4096)(Wording(SENTENCES, {"surfaces": _surfaces, "others": _surfaces}).of)
+
+
+def advisories_in_words(reason: str) -> str:
+    codes = {code for each in ADVISORIES.values() for code in (each.code, *each.other_sentences)}
+    return worded(
+        joined(*(line for line in reason.splitlines() if is_coded(line) and json.loads(line)["code"] in codes))
+    )

@@ -13,7 +13,7 @@ from batches.domain.search import word_patterns
 from batches.lib import clock
 from batches.lib.bulk import among
 from batches.models import Alias, Item, PastPrice, Product, Result, Store
-from batches.readers.values.codes import tidy_code
+from batches.readers.values.codes import as_gtin, as_gtins, tidy_code
 from rulebooks.terms import Surface
 
 from .products import load_catalogue, spellings
@@ -47,6 +47,13 @@ def lines_sent_to(stores: "QuerySet[Store] | list[Store]") -> QuerySet[Item]:
     return Item.objects.filter(sent, batch__file__isnull=False)
 
 
+def codes_with_barcode(scene: Scene, text: str) -> list[str]:
+    """Of the rows that have it in a barcode column beside their code."""
+    rows = pl.concat(shown.rows.select("code", "barcodes").drop_nulls() for shown in scene.shown.values())
+    rows = rows.with_columns(pl.col("barcodes").str.split(" ")).explode("barcodes")
+    return rows.filter(as_gtins(pl.col("barcodes")) == as_gtin(text))["code"].unique().sort().to_list()
+
+
 class StoreNames:
     def __init__(self, store: Store, moment: datetime | None = None) -> None:
         """The price files are those that stood at that moment, or else now."""
@@ -72,7 +79,7 @@ class StoreNames:
         """By code, alias, barcode or any of its names. What only the catalogue knows comes last."""
         code, products = tidy_code(text), products_matching(text)
         listed = list(products.filter(listed=True).order_by("code").values_list("code", flat=True))
-        coded = _has_words(code, "code") | pl.col("code").is_in(spellings(code))
+        coded = _has_words(code, "code") | pl.col("code").is_in([*spellings(code), *self.with_barcode(code)])
         in_files = self._in_files.filter(coded | _has_words(text, "description") | pl.col("identity").is_in(listed))
         codes = in_files.sort(~pl.col("code").is_in(spellings(code)), "code")["code"].to_list()
         for source in self._records():
@@ -85,6 +92,9 @@ class StoreNames:
         found = list(items.values())[:most]
         names = self.of(found)
         return [NamedItem(each, names.get(each, "")) for each in found]
+
+    def with_barcode(self, text: str) -> list[str]:
+        return codes_with_barcode(self._scene, text) if text.isdigit() else []
 
     def _records(self) -> list[QuerySet[Any]]:
         """Each has a `description`, and the item's code as `ref`. They outlast the price files."""

@@ -25,8 +25,8 @@ def placements(store: Store) -> SoldOn:
 
 @lru_cache(maxsize=1)
 def _whole_catalogue(version: UUID) -> Catalogue:
-    listed = Product.objects.filter(listed=True).values_list("code", "surfaces")
-    entries = {code: CatalogueEntry(surfaces=surfaces or None) for code, surfaces in listed}
+    listed = Product.objects.filter(listed=True).values_list("code", "surfaces", "tax_rate")
+    entries = {code: CatalogueEntry(surfaces=surfaces or None, tax_rate=rate) for code, surfaces, rate in listed}
     for code, alias in Alias.objects.values_list("product__code", "code"):
         entries.setdefault(code, CatalogueEntry()).aliases[alias] = 0
     return Catalogue(entries, version)
@@ -75,8 +75,8 @@ def spellings(code: str) -> list[str]:
     """A barcode in each of its lengths; any other code as it is."""
     if not (code.isdigit() and len(as_gtin(code)) == GTIN_DIGITS):
         return [code]
-    digits = code.lstrip("0") or "0"
-    return [digits.zfill(length) for length in range(len(digits), GTIN_DIGITS + 1)]
+    digits = as_gtin(code).lstrip("0") or "0"
+    return list(dict.fromkeys([code, *(digits.zfill(length) for length in range(len(digits), GTIN_DIGITS + 1))]))
 
 
 def product_named(text: str) -> Product | None:

@@ -38,7 +38,7 @@ class Assessment:
         self._products = self._products_of([*outside, *(o for each in self.batches for o in each.outcomes)], known)
         for progress in self.batches:
             self._add_batch(progress)
-        causes = common_causes(outside, view.scene)
+        causes = common_causes(outside, view.scene, view.store.code)
         for outcome in outside:
             self._add_outside(outcome, causes.get(outcome.identity, Causes()))
 
@@ -73,7 +73,6 @@ class Assessment:
         for (is_barcode,), alike in new.group_by("is_barcode"):
             meant = codes_meant(alike["code"].to_list(), scene.catalogue, "gtin" if is_barcode else "text")
             codes |= zip(alike["identity"], meant, strict=True)
-        # Every store sees a product's name, so one store's file does not give it.
         ids = ensure_products(codes.values()) if codes else {}
         return {identity: ids[code] for identity, code in codes.items()} | known
 

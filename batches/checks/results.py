@@ -17,10 +17,10 @@ Fields = dict[str, Any]
 _PRICES = ("shelf_price", "pos_price", "digital_price")
 # A newer file that says the same changes nothing: the evidence stays with the first that said it.
 _COMPARED = (
-    *_PRICES, "item_id", "superseded_by_id", "observation_id", "status", "advisory", "promotion_price",
+    *_PRICES, "terms", "item_id", "superseded_by_id", "observation_id", "status", "advisory", "promotion_price",
     "flags", "compared",
 )  # fmt: skip
-_BLANK = dict.fromkeys(_COMPARED) | {"status": "", "advisory": False, "flags": (), "compared": ()}
+_BLANK = dict.fromkeys(_COMPARED) | {"terms": {}, "status": "", "advisory": False, "flags": (), "compared": ()}
 
 
 class ResultKey(NamedTuple):
@@ -60,7 +60,8 @@ class StoredResult(NamedTuple):
         )
 
     def has_prices_of(self, outcome: Outcome) -> bool:
-        return self.compared_values[: len(_PRICES)] == (outcome.facts.shelf, outcome.facts.pos, outcome.facts.digital)
+        facts = outcome.facts
+        return self.compared_values[: len(_PRICES) + 1] == (facts.shelf, facts.pos, facts.digital, _terms(outcome))
 
 
 class ResultChanges:
@@ -109,6 +110,7 @@ def result_fields(outcome: Outcome, store: Store) -> Fields:
         "shelf_price": facts.shelf,
         "pos_price": facts.pos,
         "digital_price": facts.digital,
+        "terms": _terms(outcome),
         "observation_id": tag.origin.observation if tag else None,
         "promotion_scope": verdict.promotion.scope if verdict.promotion else Scope.NONE,
         "promotion_price": verdict.promotion.price if verdict.promotion else None,
@@ -129,6 +131,10 @@ def result_fields(outcome: Outcome, store: Store) -> Fields:
     return fields
 
 
+def _terms(outcome: Outcome) -> dict[str, Any]:
+    return {str(surface): stated for surface, terms in outcome.facts.terms if (stated := terms.to_json())}
+
+
 def _evidence(outcome: Outcome) -> dict[str, Any]:
     facts = outcome.facts
     evidence: dict[str, Any] = {
@@ -138,8 +144,8 @@ def _evidence(outcome: Outcome) -> dict[str, Any]:
         evidence |= {"in_force": facts.in_force, "ended": facts.ended, "promotions": [p.pk for p in outcome.promotions]}
     if outcome.suspect:
         evidence["suspect"] = list(outcome.suspect)
-    if given := {name: value for name, value in facts.given if value}:
-        evidence["given"] = given
+    if facts.given:
+        evidence["given"] = dict(facts.given)
     return evidence
 
 

@@ -14,6 +14,7 @@ from batches.models import Capture, Check, Job, Reprint, Store, StoreRun
 from batches.prices.batches import save_batch
 from batches.prices.promotions import CATCH_UP, PromotionBook
 from batches.rises.alerts import explain
+from rulebooks.sentences import joined
 from rulebooks.terms import Surface
 
 from .assessment import Assessment
@@ -59,14 +60,15 @@ def run(claim: jobs.Claim) -> None:
         if again := any(progress.run_again for progress in assessment.batches):
             jobs.request(Job.Kind.CHECK_STORE, [store.pk])
         save_checks(assessment.batches, store, written_at, queued_again=job.wanted or again)
-        unjoined = {each.surface: each.coded_reason for each in assessment.comparison.unjoined}
+        unjoined = assessment.comparison.unjoined
         StoreRun(
             store=store,
             finished_at=written_at,
             **coverage._asdict(),
+            offers_unchecked=len(assessment.comparison.with_unchecked_offers),
             waiting=len(assessment.waiting),
-            till_unjoined=unjoined.get(Surface.POS, ""),
-            web_unjoined=unjoined.get(Surface.DIGITAL, ""),
+            till_unjoined=joined(*(each.coded_reason for each in unjoined if each.surface is Surface.POS)),
+            web_unjoined=joined(*(each.coded_reason for each in unjoined if each.surface is Surface.DIGITAL)),
         ).save()
         Job.objects.filter(pk=job.pk).update(run_at=next_run)
         if Capture.with_withdrawn.filter(store=store, in_history=False).exists():

@@ -10,15 +10,15 @@ from batches.domain.catalogue import Catalogue
 from batches.domain.comparison.scene import ItemPromotion
 from batches.lib import clock
 from batches.lib.bulk import among
-from batches.models import Batch, Check, Item, Store
+from batches.models import Batch, Check, Item, Store, SurfaceState
 from batches.prices.batches import BatchDraft
 from batches.prices.promotions import CATCH_UP, REMEMBERED, REPRICED_FOR, PromotionBook
 from batches.prices.queries import PriceHistory
 from batches.prices.timeline import lines_of
 from batches.readers.tables.batches import ParsedBatch, ParsedItem, frame_of_items
 from rulebooks.definition import Rules
+from rulebooks.measures import converted, kind_of
 from rulebooks.models import RulebookVersion
-from rulebooks.money import Money
 from rulebooks.promotions import PromotionTerms
 from rulebooks.terms import Flag, Surface
 
@@ -28,8 +28,8 @@ _TITLES = {Batch.Kind.PROMOTION_START: "PROMO-START", Batch.Kind.PROMOTION_END: 
 def draft_system_batches(store: Store, book: PromotionBook, catalogue: Catalogue, today: date) -> list[BatchDraft]:
     """One for each recent day on which promotions started, and each after they ended, unless it is settled."""
     boundaries: dict[tuple[Batch.Kind, date], list[ItemPromotion]] = defaultdict(list)
-    for promotion in book.dated:
-        _, _, starts_on, ends_on = promotion.terms
+    for promotion in (each for each in book.dated if each.terms.offer.is_plain):
+        starts_on, ends_on = promotion.terms.starts_on, promotion.terms.ends_on
         if starts_on and today - CATCH_UP < starts_on <= today:
             boundaries[Batch.Kind.PROMOTION_START, starts_on].append(promotion)
         if ends_on and today - CATCH_UP <= ends_on < today:
@@ -74,7 +74,7 @@ class _Pricing:
         self.at_the_till = {
             (each.code, each.terms.price)
             for each in PromotionBook(store, today - REMEMBERED, codes).dated
-            if Surface.POS in rules.surfaces_named_by(each.terms.scope)
+            if each.terms.offer.is_plain and Surface.POS in rules.surfaces_named_by(each.terms.scope)
         }
         sent = Check.objects.in_force().filter(store=store, batch__file__isnull=False)
         revised = sent.filter(batch__reference=OuterRef("batch__reference"), revision__gt=OuterRef("revision"))
@@ -82,19 +82,25 @@ class _Pricing:
             product__code__in=among(codes), batch__in=sent.exclude(Exists(revised)).values("batch")
         )
         self.changes = defaultdict(list)
-        names = ("product__code", "batch__effective_on", "previous_price", "batch_price")
+        names = ("product__code", "batch__effective_on", "previous_price", "batch_price", "unit")
         for code, *change in items.order_by("-batch__effective_on", "-batch_id").values_list(*names):
             self.changes[code].append(change)
         self.history = PriceHistory(store, catalogue, codes)
 
     def item(self, kind: Batch.Kind, day: date, code: str, promotion: PromotionTerms) -> ParsedItem:
         latest = next((prices for effective_on, *prices in self.changes[code] if effective_on <= day), None)
-        previous, regular = latest or (None, self.regular_from_history(day, code, promotion))
+        state = None if latest else self.regular_from_history(day, code, promotion)
+        previous, regular, unit = latest or (
+            None,
+            state.price if state else None,
+            state.price_terms.unit if state else "",
+        )
         if kind == Batch.Kind.PROMOTION_END:
-            previous = promotion.price
+            converts = unit and promotion.unit and kind_of(unit) == kind_of(promotion.unit)
+            previous = converted(promotion.price, promotion.unit, unit) if converts else promotion.price
         elif regular is None and not self.unnamed(code, promotion):
-            regular = promotion.price  # While it runs, no surface is expected to show another.
-        return ParsedItem(code, "", previous, regular, 0, marks=() if latest else (Flag.NO_BATCH,))
+            regular, unit = promotion.price, promotion.unit  # While it runs, no surface is expected to show another.
+        return ParsedItem(code, "", previous, regular, 0, unit=unit, marks=() if latest else (Flag.NO_BATCH,))
 
     def unnamed(self, code: str, promotion: PromotionTerms) -> list[Surface]:
         listed = self.catalogue.entries.get(code)
@@ -102,13 +108,13 @@ class _Pricing:
         named = self.rules.surfaces_named_by(promotion.scope)
         return [surface for surface in self.store.surfaces if surface in sold_on and surface not in named]
 
-    def regular_from_history(self, day: date, code: str, promotion: PromotionTerms) -> Money | None:
+    def regular_from_history(self, day: date, code: str, promotion: PromotionTerms) -> SurfaceState | None:
         """The till's last price that was no promotion's. Failing that, that of a surface that it never touched."""
         began = clock.local_moment(promotion.starts_on or day, self.store.zone)
         for state in reversed(self.history.states(code)):
             regular = state.price is not None and (code, state.price) not in self.at_the_till
             if state.surface == Surface.POS and state.valid_from < began and regular:
-                return state.price
+                return state
         end_of_day = clock.local_moment(day + timedelta(days=1), self.store.zone)
-        prices = (self.history.before(code, s, end_of_day) for s in reversed(self.unnamed(code, promotion)))
-        return next((price for price in prices if price is not None), None)
+        states = (self.history.state_before(code, s, end_of_day) for s in reversed(self.unnamed(code, promotion)))
+        return next((state for state in states if state and state.price is not None), None)

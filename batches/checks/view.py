@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 
 from django.db.models import Max, Q
 
@@ -23,6 +23,7 @@ from batches.prices.timeline import Timeline, checks_on_timeline
 from rulebooks.models import RulebookVersion
 from rulebooks.terms import CLEARED, SURFACES, Surface
 
+from .background import with_background
 from .results import StoredResult, stored_results
 
 
@@ -98,6 +99,7 @@ class StoreView:
             expected=self._expected(),
             promotions=[*self.book.dated, *self.book.undated(["", *(check.batch.reference for check in self.checks)])],
             older_promotions=self._older_promotions,
+            background=partial(with_background, self.store),
             seen_tags=self._seen_tags(),
             catalogue=load_catalogue(),
             placements=placements(self.store),

@@ -8,6 +8,7 @@ import polars as pl
 
 from batches.readers.tables.batches import ParsedBatch
 from batches.readers.tables.catalogue import CatalogueEntry
+from batches.readers.tables.cells import looked_up
 from batches.readers.values.codes import as_gtin, as_gtins
 from rulebooks.terms import Surface
 
@@ -60,6 +61,10 @@ class Catalogue:
     def identities(self, batch: ParsedBatch) -> pl.Series:
         """What two lines of the batch share if they mean the same item."""
         return batch.frame.select(self.identity(pl.col("item_ref"), pl.lit(batch.key == "gtin"))).to_series()
+
+    def tax_rates(self, code: pl.Expr, key: str) -> pl.Expr:
+        rates = {own: entry.tax_rate for own, entry in self.entries.items() if entry.tax_rate is not None}
+        return looked_up(self.identity(code, pl.lit(key == "gtin")), rates, pl.Int64())
 
     @cached_property
     def sold_on(self) -> pl.DataFrame:

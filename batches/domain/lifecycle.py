@@ -26,10 +26,14 @@ UNSETTLED = CLAIMED | {State.OPEN}
 LIVE = UNSETTLED | {State.ACCEPTED}
 
 
+# A price, or text that also changes with its unit and offers: see PriceTerms.with_price.
+Stated = Money | str
+
+
 class Sighting(NamedTuple):
     """One surface, as the newest data shows it."""
 
-    price: Money | None
+    price: Stated | None
     at_fault: bool
     # When the data was taken, and when its content was first: earlier for a repeat. None where there is no data.
     taken_at: datetime | None = None
@@ -45,18 +49,18 @@ class Look:
     """An item's verdict, cut down to the surfaces that one finding answers for."""
 
     faulty: bool
-    batch_price: Money | None
+    batch_price: Stated | None
     # A tag's date confirms a fix if it is this day or later.
     effective_on: date
     surfaces: Mapping[Surface, Sighting]
 
     @property
-    def prices(self) -> dict[str, Money | None]:
-        return {"batch": self.batch_price} | {str(surface): seen.price for surface, seen in self.surfaces.items()}
+    def prices(self) -> dict[str, Stated | None]:
+        return {"batch": self.batch_price, **{str(surface): seen.price for surface, seen in self.surfaces.items()}}
 
 
 class Fault(NamedTuple):
-    price: Money | None
+    price: Stated | None
     news_at: datetime | None
     effective_on: date
 
@@ -66,7 +70,7 @@ class Memory:
     """Each surface that has been at fault, and the prices at the last look."""
 
     faults: Mapping[Surface, Fault] = field(default_factory=dict)
-    prices: Mapping[str, Money | None] = field(default_factory=dict)
+    prices: Mapping[str, Stated | None] = field(default_factory=dict)
 
     def after(self, look: Look) -> Self:
         faults = dict(self.faults)

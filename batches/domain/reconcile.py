@@ -1,19 +1,22 @@
 """Compare a store's prices straight from files, with no database."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
 from functools import cached_property
 
 import polars as pl
 
+from batches.readers.bundles import member_for
 from batches.readers.profiles import Profile
 from batches.readers.records.record import Record, read_record
 from batches.readers.roles import SURFACE_ROLES, Role
 from batches.readers.source import Problem, Refusal, Source, quoted
+from batches.readers.tables.amounts import TaxRates
 from batches.readers.tables.batches import ParsedBatch, combined, read_batches, require_items
 from batches.readers.tables.catalogue import read_catalogue
+from batches.readers.tables.headers import currency_in
 from batches.readers.tables.places import rows_for
 from batches.readers.tables.price_lists import PriceList, conflict_problems
 from batches.readers.tables.promotions import PromotionRows, read_promotions
@@ -33,6 +36,7 @@ from .comparison.expected import LINES, DueBatch, ExpectedPrices
 from .comparison.outcomes import Outcome
 from .comparison.scene import ItemPromotion, Scene
 from .comparison.shown import Origin, ShownPrices, layer
+from .currencies import currency_in_dispute
 
 # Files that are given together have no times to tell them apart.
 _THEN = datetime(2000, 1, 1, tzinfo=UTC)
@@ -83,7 +87,10 @@ class Report:
             listed = [outcome.identity for outcome in self.comparison.outcomes if outcome.verdict.listed]
             rows = rows.filter((ON_A_SURFACE & ~identity.is_in(left_out)) | identity.is_in(listed))
             rows = rows.with_columns(batch_line=pl.lit(None, pl.Int64))
-        alike = identity.first().over("judged", *(f"{s}_price" for s in SURFACES), pl.col("shelf_stamp").is_null())
+        units = (pl.col(f"{s}_terms").struct.field("unit").alias(f"{s}_unit") for s in SURFACES)
+        alike = identity.first().over(
+            "judged", "batch_unit", *units, *(f"{s}_price" for s in SURFACES), pl.col("shelf_stamp").is_null()
+        )
         return rows.with_columns(twin=pl.when("judged").then(identity).otherwise(alike))
 
     @cached_property
@@ -107,6 +114,13 @@ class Report:
         others = (outcome for outcome in self.comparison.outcomes if self.batch and not outcome.open_batch)
         return sum(outcome.verdict.status not in CLEARED for outcome in others)
 
+    @property
+    def has_labels(self) -> bool:
+        stated = (
+            pl.col(f"{s}_terms").struct.field(name) > 0 for s in SURFACES for name in ("unit_price", "prior_price")
+        )
+        return bool(self.comparison.rows.select(pl.any_horizontal(stated).any()).item())
+
     @cached_property
     def items(self) -> list[Outcome]:
         return self.comparison.outcomes_of(self.rows)
@@ -117,7 +131,11 @@ class Report:
 
 
 def reconcile_record(source: Source, setting: Setting) -> Report:
-    return check_record(read_record(source, setting.currency.code), setting)
+    record = read_record(source, setting.currency.code)
+    printed = [record.batch.frame["batch_printed"], *(each.frame["printed"] for each in record.surfaces.values())]
+    if not setting.currency.code and (code := currency_in_dispute(printed)):
+        record = read_record(source, code)
+    return check_record(record, setting)
 
 
 def check_record(record: Record, setting: Setting) -> Report:
@@ -131,23 +149,43 @@ def check_record(record: Record, setting: Setting) -> Report:
 
 def reconcile_tables(files: Mapping[Role, tuple[Source, Profile]], setting: Setting) -> Report:
     """Any file may be absent."""
-
-    def table(role: Role) -> Table:
-        source, profile = files[role]
-        return rows_for(read_table(source, role, profile), setting.store, setting.zone, setting.region)
-
-    code = setting.currency.code
-    batch = _whole_batch(table(Role.BATCH), code) if Role.BATCH in files else None
-    listed = read_catalogue(table(Role.CATALOGUE)) if Role.CATALOGUE in files else None
-    promotions = read_promotions(table(Role.PROMOTIONS), code) if Role.PROMOTIONS in files else None
-    lists = {Surface(role): read_prices(table(role), code, setting.as_of) for role in SURFACE_ROLES if role in files}
-    report = _compare(batch, lists, promotions, Catalogue(listed.entries if listed else None), setting)
-    report.problems += listed.problems if listed else []
+    tables = {role: table_for(source, role, profile, setting) for role, (source, profile) in files.items()}
+    code = setting.currency.code or currency_in_dispute(text for each in tables.values() for text in _naming(each))
+    listed = read_catalogue(tables[Role.CATALOGUE]) if Role.CATALOGUE in files else None
+    catalogue = Catalogue(listed.entries if listed else None)
+    rates = catalogue.tax_rates
+    batch = _whole_batch(tables[Role.BATCH], code, rates) if Role.BATCH in files else None
+    promotions = read_promotions(tables[Role.PROMOTIONS], code, rates) if Role.PROMOTIONS in files else None
+    lists = {
+        Surface(role): read_prices(tables[role], code, setting.as_of, tax_rates=rates)
+        for role in SURFACE_ROLES
+        if role in files
+    }
+    report = _compare(batch, lists, promotions, catalogue, setting)
+    report.problems += [
+        *(listed.problems if listed else ()),
+        *(note for each in tables.values() for note in each.notes),
+    ]
     return report
 
 
-def _whole_batch(table: Table, currency_code: str) -> ParsedBatch:
-    batch = combined(table, read_batches(table, currency_code))
+def table_for(source: Source, role: Role, profile: Profile, setting: Setting) -> Table:
+    """The rows for the setting's store, also from an archive of many stores' files."""
+    table = read_table(member_for(source, setting.store), role, profile, setting.currency.code)
+    return rows_for(table, setting.store, setting.zone, setting.region)
+
+
+def _naming(table: Table) -> Iterator[pl.Series]:
+    """The texts in which a table can name its currency."""
+    for name in table.headers.keys() & {"price", "sale_price", "batch_price"}:
+        yield table.frame[name]
+        yield pl.repeat(currency_in(table.headers[name]), table.frame.height, dtype=pl.String, eager=True)
+    if "currency" in table.headers:
+        yield table.frame["currency"]
+
+
+def _whole_batch(table: Table, currency_code: str, tax_rates: TaxRates) -> ParsedBatch:
+    batch = combined(table, read_batches(table, currency_code, tax_rates))
     require_items(batch)
     return batch
 
@@ -197,7 +235,8 @@ def _compare(
         for code, rivals in report.rows.select(f"{surface}_code", f"{surface}_conflict").drop_nulls().iter_rows():
             problems += conflict_problems(file, code, [(rival["line"], rival["printed"]) for rival in rivals])
     problems += [
-        Problem(report.files[surface], None, worded(reason)) for surface, reason, _ in report.comparison.unjoined
+        Problem(report.files.get(surface) or next(iter(report.files.values())), None, worded(reason))
+        for surface, reason, _ in report.comparison.unjoined
     ]
     report.problems = list(dict.fromkeys(problems))
     return report
@@ -205,5 +244,9 @@ def _compare(
 
 def _expected(batch: ParsedBatch) -> ExpectedPrices:
     alike = {"is_barcode": batch.key == "gtin", "batch": 0, "dropped": False, "open": True}
-    lines = batch.frame.with_columns(code="item_ref", item="line", **alike).select(LINES.names()).cast(LINES)
+    lines = (
+        batch.frame.with_columns(code="item_ref", item="line", batch_unit="unit", **alike)
+        .select(LINES.names())
+        .cast(LINES)
+    )
     return ExpectedPrices(lines, [DueBatch(0, batch.reference or "", _THEN.date(), _THEN)])

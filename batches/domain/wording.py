@@ -74,6 +74,7 @@ SENTENCES = {
     "cut_short": (
         "The file {file} seems cut short: it has no rows for {store_codes}, which the last one had. Send it whole."
     ),
+    "unpacked": "Took {parts} out of {file}, each as an upload of its own.",
     "history_stored": "Stored {past_prices} for {stores}.",
     # Feeds.
     "late": "No file has come from {feed}, which is expected by {hour} each day.",
@@ -111,6 +112,7 @@ _SHOWN_AS: dict[str, Callable[[Any], str]] = {
     "column": lambda name: _COLUMNS.get(name, name),
     "surface": lambda name: Surface(name).label,
     "stores": _counted("store"),
+    "parts": _counted("file"),
     "items": _counted("item"),
     "past_prices": _counted("past price"),
     "moves": _moves,

@@ -14,7 +14,7 @@ def read_either(file: SourceFile, stores: list[Store]) -> Table:
     if table := _as_its_feed(file, stores):
         return table
     try:
-        return read_table(file.source(), Role(file.role), file.profile)
+        return _read(file, file.profile, stores)
     except Refusal:
         if table := _as_before(file, stores):
             return table
@@ -28,7 +28,11 @@ def _as_its_feed(file: SourceFile, stores: list[Store]) -> Table | None:
     feeds = Feed.objects.serving(stores).filter(role=file.role, active=True).select_related("profile")
     for feed in sorted(feeds, key=lambda feed: feed.partial != file.upload.partial):
         profile = feed.reading_profile
-        if profile == Profile() or set(stores) - set(feed.named_stores()) or not (table := _tried(file, profile)):
+        if (
+            profile == Profile()
+            or set(stores) - set(feed.named_stores())
+            or not (table := _tried(file, profile, stores))
+        ):
             continue
         if _is_laid_out_like(feed, table):
             _adopt(file, profile)
@@ -54,16 +58,21 @@ def _as_before(file: SourceFile, stores: list[Store]) -> Table | None:
     healthy = last_healthy({"feed": feed, "store__in": stores})
     if not healthy or healthy.file.profile == file.profile:
         return None
-    table = _tried(file, healthy.file.profile)
+    table = _tried(file, healthy.file.profile, stores)
     if not table or table.headers != healthy.columns:
         return None
     _adopt(file, healthy.file.profile)
     return table
 
 
-def _tried(file: SourceFile, profile: Profile) -> Table | None:
+def _read(file: SourceFile, profile: Profile, stores: list[Store]) -> Table:
+    currencies = {store.currency for store in stores}
+    return read_table(file.source(), Role(file.role), profile, currencies.pop() if len(currencies) == 1 else "")
+
+
+def _tried(file: SourceFile, profile: Profile, stores: list[Store]) -> Table | None:
     try:
-        return read_table(file.source(), Role(file.role), profile)
+        return _read(file, profile, stores)
     except Refusal:
         return None
 

@@ -10,7 +10,8 @@ from batches.domain.comparison.scene import Scene
 from batches.lib import clock
 from batches.models import Incident
 from rulebooks.advisories import ADVISORIES
-from rulebooks.terms import EXCEPTIONS, Flag, Status, Surface
+from rulebooks.judging import item_prices
+from rulebooks.terms import EXCEPTIONS, OFFER_FAULTS, Flag, Status, Surface
 
 # A surface has missed a batch wholesale when this share of its changed items, and this many, are at fault on it.
 WHOLESALE_SHARE = 0.8
@@ -57,16 +58,17 @@ def batch_causes(outcomes: Sequence[Outcome], plain_changed: int, scene: Scene, 
     }
 
 
-def common_causes(outcomes: Sequence[Outcome], scene: Scene) -> dict[str, Causes]:
+def common_causes(outcomes: Sequence[Outcome], scene: Scene, store_code: str) -> dict[str, Causes]:
     """By identity, for the items that no open batch holds."""
     listed = [each for each in outcomes if each.verdict.listed and not each.waiting]
-    possible = {each.identity: list(_likenesses(each, scene)) for each in listed}
+    possible = {each.identity: list(_likenesses(each, scene, store_code)) for each in listed}
     sizes = Counter(cause for causes in possible.values() for cause in causes)
     exceptions = sum(each.verdict.status in EXCEPTIONS for each in listed)
 
     def is_common(cause: Cause) -> bool:
         could_be_chance = cause.kind in (Incident.Kind.SAME_AMOUNT, Incident.Kind.SAME_SHARE, Incident.Kind.ODD_ONE)
-        return sizes[cause] >= (max(ALIKE_ITEMS, ALIKE_SHARE * exceptions) if could_be_chance else WHOLESALE_ITEMS)
+        fewest = max(ALIKE_ITEMS, ALIKE_SHARE * exceptions) if could_be_chance else WHOLESALE_ITEMS
+        return cause.kind is Incident.Kind.OUT_OF_STEP or sizes[cause] >= fewest
 
     return {
         each.identity: Causes(
@@ -90,18 +92,20 @@ def _failures(outcome: Outcome) -> Iterator[Cause]:
         yield from (Cause(kind, s, batch.effective_on, batch.reference) for s in outcome.verdict.surfaces_at_issue)
 
 
-def _likenesses(outcome: Outcome, scene: Scene) -> Iterator[Cause]:
+def _likenesses(outcome: Outcome, scene: Scene, store_code: str) -> Iterator[Cause]:
     facts, verdict, today = outcome.facts, outcome.verdict, clock.local_day(scene.now, scene.zone)
     for flag in verdict.flags:
-        if flag in ADVISORIES or flag in (Flag.PROMOTION_EXPIRED, Flag.CONFLICTING_ROWS):
+        if flag == Incident.Kind.OUT_OF_STEP:
+            yield from [Cause(Incident.Kind.OUT_OF_STEP, store_code, today)] * verdict.advisory
+        elif flag in (*ADVISORIES, *OFFER_FAULTS, Flag.PROMOTION_EXPIRED, Flag.CONFLICTING_ROWS, Flag.UNITS_DIFFER):
             yield Cause(Incident.Kind.FLAG, flag, today)
-    if verdict.status is Status.NOT_DETERMINABLE:
+    if verdict.status is Status.NOT_DETERMINABLE and Flag.UNITS_DIFFER not in verdict.flags:
         yield from (Cause(Incident.Kind.UNREADABLE, surface, today) for surface in verdict.surfaces_at_issue)
     if verdict.status not in EXCEPTIONS:
         return
-    prices = {surface: getattr(facts, surface) for surface in facts.compared}
+    prices = item_prices(facts, outcome.rules, scene.currency).prices
     # The till is what the customer pays, so the others are measured from it.
-    base = Surface.POS if Surface.POS in prices else facts.compared[0]
+    base = Surface.POS if Surface.POS in prices else next(iter(prices))
     if other := next((surface for surface in prices if prices[surface] != prices[base]), None):
         excess = prices[other] - prices[base]
         yield Cause(Incident.Kind.SAME_AMOUNT, f"{other} {base} {scene.currency.format(excess)}", today)

@@ -10,7 +10,7 @@ from batches.lib import clock
 from batches.models import Finding, Store
 from rulebooks.judging import item_prices
 from rulebooks.sentences import coded
-from rulebooks.terms import CLEARED, EXCEPTIONS, Flag, Status, Surface
+from rulebooks.terms import CLEARED, EXCEPTIONS, OFFER_FAULTS, Flag, Status, Surface
 
 
 class Part(NamedTuple):
@@ -58,8 +58,12 @@ def chain_part(outcome: Outcome, store: Store, chain: AbstractSet[Surface]) -> P
     look = _look(outcome, store, surfaces, faulty=_at_fault_on(surfaces, outcome, store))
     verdict, item = outcome.judged_on(surfaces, store.money), item_prices(outcome.facts, outcome.rules, store.money)
     priced = [surface for surface in surfaces if surface in item.prices]
-    gaps = [abs(item.prices[s] - expected) for s in priced if (expected := item.expected(s)) is not None]
-    gap = store.money.minor_units(max(gaps)) if gaps else whole.worst_gap_minor or 0
+    gaps = [abs(item.gap(item.prices[s], expected)) for s in priced if (expected := item.expected(s)) is not None]
+    gap = (
+        store.money.minor_units(max(gaps))
+        if gaps and OFFER_FAULTS.isdisjoint(whole.flags)
+        else whole.worst_gap_minor or 0
+    )
     reason = reason_for(outcome._replace(verdict=verdict, late=tuple(s for s in outcome.late if s in chain)), store)
 
     # The web alone can look right, and be an exception beside the store: a promotion is live only there, or no batch
@@ -76,6 +80,8 @@ def chain_part(outcome: Outcome, store: Store, chain: AbstractSet[Surface]) -> P
         if unbatched and not verdict.listed:
             unread = coded("no_price", surfaces=surfaces)
             reason = coded("chain_differs", surfaces=priced[:1], price=item.shown(priced[0])) if priced else unread
+    if status is not verdict.status and not OFFER_FAULTS.isdisjoint(whole.flags):
+        reason = coded("chain_offer_differs", surfaces=surfaces)
     return Part(look, status, gap, False, not chain.isdisjoint(whole.above_promotion), reason)
 
 
@@ -97,7 +103,7 @@ def _look(outcome: Outcome, store: Store, surfaces: list[Surface], *, faulty: bo
             # A date after the file's own day is a plan, not a confirmation.
             happened = seen.stamped_on and seen.stamped_on <= clock.local_day(seen.origin.holds_from, store.zone)
             sighting = sighting._replace(
-                price=seen.price,
+                price=outcome.facts.terms_on(surface).with_price(seen.price),
                 taken_at=seen.origin.taken_at,
                 news_at=seen.origin.news_at,
                 confirmed_on=seen.stamped_on if happened else None,
@@ -117,10 +123,8 @@ def _look(outcome: Outcome, store: Store, surfaces: list[Surface], *, faulty: bo
 
 def reason_for(outcome: Outcome, store: Store) -> str:
     facts, batch = outcome.facts, outcome.open_batch
-    if outcome.waiting and (outcome.verdict.overcharge_minor or 0) > 0:
-        return coded(
-            "waiting", surfaces=outcome.waiting, excess=store.money.format((facts.pos or 0) - (facts.shelf or 0))
-        )
+    if outcome.waiting and (excess := outcome.verdict.overcharge_minor or 0) > 0:
+        return coded("waiting", surfaces=outcome.waiting, excess=store.money.format(excess * store.money.minor_unit))
     if batch and outcome.late:
         due = max(batch.waits[surface].until for surface in outcome.late).astimezone(store.zone)
         return coded("late", surfaces=outcome.late, hour=f"{due:%H:%M}", day=due.date())

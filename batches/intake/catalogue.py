@@ -21,10 +21,15 @@ from rulebooks.sentences import coded
 def save_catalogue(rows: CatalogueRows, columns: Collection[str]) -> list[Problem]:
     """`columns` are those that the file has. Returns the conflicts with what was stored before."""
     ids = ensure_products(rows.entries)
-    stated = [name for name in ("description", "surfaces", "aisle") if name in columns]
+    stated = [name for name in ("description", "surfaces", "aisle", "tax_rate") if name in columns]
     products = (
         Product(
-            pk=ids[code], listed=True, description=entry.description, surfaces=entry.surfaces or (), aisle=entry.aisle
+            pk=ids[code],
+            listed=True,
+            description=entry.description,
+            surfaces=entry.surfaces or (),
+            aisle=entry.aisle,
+            tax_rate=entry.tax_rate,
         )
         for code, entry in rows.entries.items()
     )

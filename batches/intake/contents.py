@@ -5,8 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, time, timedelta
 
+import polars as pl
+
+from batches.captures.products import load_catalogue
 from batches.captures.routing import Share, check_name, currency_of, share_out, zone_of
 from batches.captures.taken import TakenTime
+from batches.domain.catalogue import Catalogue
 from batches.domain.reconcile import unknown_rulebook
 from batches.feeds.cuts import stores_cut_off
 from batches.feeds.layouts import read_either
@@ -29,9 +33,11 @@ from batches.readers.values.names import moments_in_name
 from rulebooks.models import RulebookVersion
 from rulebooks.terms import Surface
 
+from .bundles import Parts, parts_of
 from .captures import CaptureDraft, draft_captures
 from .history import HistoryDraft
 from .promotions import PromotionsDraft
+from .submit import HEAD_OFFICE_ROLES
 
 
 @dataclass
@@ -57,6 +63,8 @@ class Contents:
     tables: dict[SourceFile, Table] = field(default_factory=dict)
     # The stores whose rows a surface's file has lost.
     cut_off: dict[SourceFile, list[Store]] = field(default_factory=dict)
+    # The archives of many stores' files, each of which becomes an upload of its own.
+    bundles: dict[SourceFile, Parts] = field(default_factory=dict)
     # The record, where a model has read it.
     llm_record: Record | None = None
 
@@ -64,13 +72,17 @@ class Contents:
         self.problems += [(file, problem._replace(store=problem.store or store_code)) for problem in problems]
 
     def read(self, file: SourceFile) -> None:
-        check_name(file, self.stores)
         role = Role(file.role)
+        if role not in HEAD_OFFICE_ROLES and (parts := parts_of(file, self.stores)):
+            self.bundles[file] = parts
+            self.report(file, parts.problems)
+            return
+        check_name(file, self.stores)
         if role is Role.RECORD:
             self._read_record(file)
             return
         table = read_either(file, self.stores)
-        self.report(file, table.problems)
+        self.report(file, [*table.problems, *table.notes])
         if role in (Role.BATCH, Role.PROMOTIONS):
             self.tables[file] = table
         match role:
@@ -86,6 +98,11 @@ class Contents:
                 self.store_rows = read_stores(table)
             case _:
                 self._read_surface(file, table, Surface(role))
+
+    def _tax_rates(self, code: pl.Expr, key: str) -> pl.Expr:
+        """A catalogue that comes with the file is the newer."""
+        catalogues = [Catalogue(self.catalogue.rows.entries)] if self.catalogue else []
+        return pl.coalesce(*(each.tax_rates(code, key) for each in (*catalogues, load_catalogue())))
 
     def _shares(self, file: SourceFile, table: Table, *, blank_means_all: bool) -> list[Share]:
         shares, problems = share_out(table, self.stores, blank_means_all=blank_means_all)
@@ -143,7 +160,7 @@ class Contents:
     def _read_batches(self, file: SourceFile, table: Table) -> None:
         rulebook = self._rulebooks()[0]
         for stores, rows, store_code in self._shares(file, table, blank_means_all=True):
-            batches = read_batches(rows, currency_of(stores, file.name))
+            batches = read_batches(rows, currency_of(stores, file.name), self._tax_rates)
             require_items(combined(rows, batches))
             if self.upload.effective_on or any(batch.frame.is_empty() for batch in batches):
                 batches = [combined(rows, batches)]
@@ -172,7 +189,9 @@ class Contents:
                 )
                 raise Refusal(file.name, message)
             taken = TakenTime.of(file, stores)
-            prices = read_prices(rows, currency_of(stores, file.name), taken.price_day, taken.price_hour(stores))
+            prices = read_prices(
+                rows, currency_of(stores, file.name), taken.price_day, taken.price_hour(stores), self._tax_rates
+            )
             self.report(file, prices.problems, store_code)
             drafts = draft_captures(file, surface, prices, [None] if chain_wide else stores, taken, rows)
             # The last row itself may be too mangled to name its store.
@@ -189,7 +208,7 @@ class Contents:
         )
         shares += [Share([store], no_rows, "") for store in self.stores if store.active and store not in told]
         for stores, rows, store_code in shares:
-            promotions = read_promotions(rows, currency_of(stores, file.name))
+            promotions = read_promotions(rows, currency_of(stores, file.name), self._tax_rates)
             self.report(file, promotions.problems, store_code)
             self.promotions.append(PromotionsDraft(file, promotions, stores, TakenTime.of(file, stores).at))
 

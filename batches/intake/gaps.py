@@ -50,6 +50,11 @@ def gaps_in(contents: Contents) -> Iterator[Gap]:
             yield Gap(Kind.ROWS, draft.file, Role.PROMOTIONS, draft.stores, references, rows)
     for file, table in contents.tables.items():
         yield from _rows_for_nobody(file, table, contents.stores)
+    for file, parts in contents.bundles.items():
+        # A store that lacks its full file shows that as late. Nothing would show the lack of any other.
+        if parts.unknown_codes and (file.role not in SURFACE_ROLES or file.upload.partial):
+            lacking = [store for store in contents.stores if store not in parts.stores.values()]
+            yield Gap(Kind.STRAY_ROWS, file, Role(file.role), lacking, unknown_codes=parts.unknown_codes)
     for file, stores in contents.cut_off.items():
         yield Gap(Kind.CUT_SHORT, file, Role(file.role), stores)
 

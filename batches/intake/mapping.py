@@ -11,15 +11,16 @@ from batches.readers.formats.archives import unpack
 from batches.readers.profiles import Profile
 from batches.readers.roles import FIELDS, Field, FieldKind, Role
 from batches.readers.source import Problem, Source
-from batches.readers.tables.cells import Unusable, code_in
+from batches.readers.tables.cells import Unusable, code_in, naming
 from batches.readers.tables.layout import Layout, best_layout
 from batches.readers.tables.lines import Line
-from batches.readers.tables.proposal import NearMiss, near_misses, propose
+from batches.readers.tables.proposal import SAMPLE_ROWS, NearMiss, near_misses, propose
 from batches.readers.tables.table import Table, read_table
 from batches.readers.values.codes import as_gtin, tidy_code
+from batches.readers.values.stated import parse_deal, parse_stated
+from rulebooks.measures import per
 from rulebooks.money import Currency
 
-SAMPLE_ROWS = 200
 SHOWN_ROWS = 8
 
 
@@ -58,16 +59,20 @@ def sample_of(source: Source, role: Role, profile: Profile) -> Sample:
 
 
 def try_profile(source: Source, feed: Feed, profile: Profile) -> Trial:
-    table = read_table(source, Role(feed.role), profile)
     store = feed.served_stores().first()
-    mapped = [wanted for wanted in FIELDS[table.role] if wanted.name in table.headers]
-    trial = Trial(table, [wanted.label for wanted in mapped], problems=list(table.problems))
     currency = store.money if store else Currency()
+    table = read_table(source, Role(feed.role), profile, currency.code)
+    mapped = [wanted for wanted in FIELDS[table.role] if wanted.name in table.headers]
+    trial = Trial(table, [wanted.label for wanted in mapped], problems=[*table.notes, *table.problems])
 
     def as_read(line: Line, wanted: Field) -> str:
         try:
             if wanted.kind is FieldKind.PRICE:
-                return currency.format(table.price(wanted.name, line.cells[wanted.name], currency.code)) or ""
+                return _price_as_read(table, wanted.name, line.cells[wanted.name], currency)
+            if wanted.name == "deal":
+                with naming("deal", line.cells["deal"]):
+                    deal = parse_deal(line.cells["deal"], table.decimals["price"], currency.code)
+                return deal.in_words(currency) if deal else ""
             if wanted.kind is FieldKind.DATE:
                 return str(table.day(wanted.name, line.cells[wanted.name]) or "")
             if wanted.name == "item_ref" and not (code_in(line.cells[wanted.name]) or wanted.stand_ins):
@@ -84,6 +89,15 @@ def try_profile(source: Source, feed: Feed, profile: Profile) -> Trial:
     if "item_ref" in table.headers:
         _match_codes(trial)
     return trial
+
+
+def _price_as_read(table: Table, name: str, text: str, currency: Currency) -> str:
+    if table.role is Role.HISTORY:
+        return currency.format(table.price(name, text, currency.code)) or ""
+    with naming(name, text):
+        stated = parse_stated(text, table.decimals[name], currency.code)
+    price = "" if stated.price is None else currency.format(table.in_major_units(stated.price, currency.code))
+    return " or ".join(filter(None, (price + per(stated.unit), stated.deal and stated.deal.in_words(currency))))
 
 
 @transaction.atomic

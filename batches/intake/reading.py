@@ -23,8 +23,8 @@ def run(claim: jobs.Claim) -> None:
     upload = Upload.objects.select_related("feed").get(pk=claim.job.target)
     if not upload.in_progress:
         return
-    # The batch goes last, because one with no date takes the day of the files sent with it.
-    files = sorted(upload.files.all(), key=lambda file: file.role == Role.BATCH)
+    # The catalogue gives the others their tax rates, and a batch with no date takes the day of the files sent with it.
+    files = sorted(upload.files.all(), key=lambda file: (file.role != Role.CATALOGUE, file.role == Role.BATCH))
     contents = Contents(upload, list(upload.stores.all()))
     Upload.objects.filter(pk=upload.pk, state=Upload.State.QUEUED).update(state=Upload.State.RUNNING)
     at_fault = files[0]

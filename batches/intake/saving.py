@@ -11,6 +11,7 @@ from batches.prices.batches import save_batch
 from batches.prices.earlier_batches import under_the_same_file_name, unrevised_elsewhere
 from batches.readers.roles import Role
 
+from .bundles import send_on
 from .captures import SaveOutcome, save_capture
 from .catalogue import save_catalogue, save_placements
 from .contents import Contents
@@ -38,6 +39,7 @@ class Saver:
         self.save_promotions(catalogue)
         self.save_captures()
         self.save_histories()
+        self.send_on_bundles()
         queued = request_checks(self.changed)
         jobs.hand_turn_to_check(job, held)
         self.upload.checks.add(*(self.checks or queued))
@@ -106,6 +108,11 @@ class Saver:
                     jobs.request(Job.Kind.CHAIN_HISTORY, [draft.feed_id])
         for (surface, outcome), count in outcomes.items():
             self.tell(f"prices_{outcome.value}", surface=surface, stores=count)
+
+    def send_on_bundles(self) -> None:
+        for file, parts in self.contents.bundles.items():
+            send_on(file, parts)
+            self.tell("unpacked", file=file.name, parts=len(parts.stores))
 
     def save_histories(self) -> None:
         if drafts := self.contents.histories:

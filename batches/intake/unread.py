@@ -77,7 +77,7 @@ def _lists_in(contents: Contents) -> dict[tuple[SourceFile, Role, str], set[Stor
     """By file, role and reference: the stores that had rows."""
     lists: dict[tuple[SourceFile, Role, str], set[Store]] = defaultdict(set)
     for file in contents.upload.files.exclude(role__in=(Role.BATCH, Role.RECORD, *SURFACE_ROLES)):
-        lists[file, Role(file.role), ""].update(contents.stores)
+        lists[file, Role(file.role), ""].update(() if file in contents.bundles else contents.stores)
     for batch in contents.batches:
         if batch.file:
             for reference in references_of(batch, contents.tables.get(batch.file)):

@@ -30,8 +30,10 @@ from batches.models import (
     Unread,
     Upload,
     Withdrawal,
+    ZonePrice,
 )
 from batches.readers.roles import Role
+from rulebooks.terms import Surface
 
 from . import repairs
 from .duplicates import Inheritance
@@ -100,6 +102,8 @@ class Mistake:
             return "This upload is still being read. Withdraw it once that has finished."
         if upload.state == Upload.State.FAILED:
             return ""
+        if upload.parts.exists() and not (self.captures or self.checks or self.promotion_lists):
+            return "Each file of the archive is an upload of its own. Withdraw those."
         if not upload.files.exclude(role__in=HEAD_OFFICE_ROLES).exists():
             return "A catalogue or a list of stores is corrected by sending another."
         if not any((self.captures, self.checks, self.promotion_lists, self.imports, self.inheritance.heirs)):
@@ -175,6 +179,8 @@ def _withdraw_checks(checks: QuerySet[Check], withdrawal: Withdrawal) -> None:
 def _withdraw_captures(mistake: Mistake) -> None:
     withdrawal, captures = mistake.withdrawal, list(mistake.captures)
     mistake.captures.update(withdrawn_at=withdrawal.at, in_history=False)
+    tills = (capture.store_id for capture in captures if capture.store_id and capture.surface == Surface.POS)
+    ZonePrice.objects.filter(store__in=bulk.among(tills)).delete()
     for capture in captures:
         if not capture.store_id and capture.feed_id:
             # Each store's run sees to its own captures, and none to the chain's.

@@ -23,6 +23,7 @@ _GIVES_WAY_FOR = {
     Job.Kind.CHECK_STORE: timedelta(seconds=4),
     Job.Kind.STORE_HISTORY: timedelta(minutes=10),
     Job.Kind.CHAIN_HISTORY: timedelta(minutes=10),
+    Job.Kind.COMPARE_ZONE: timedelta(minutes=20),
 }
 
 

@@ -1,5 +1,5 @@
 from .batches import Batch, Item, Promotion, PromotionList
-from .captures import Capture, Observation, Reprint, SurfaceState
+from .captures import Capture, Observation, Reprint, SurfaceState, ZonePrice
 from .catalogue import Alias, Placement, Product
 from .checks import Check, StoreRun
 from .feeds import Feed, SavedProfile
@@ -23,4 +23,5 @@ __all__ = [
     "Membership", "Observation", "PastPrice", "PendingFile", "Placement", "Product", "Promotion", "PromotionList",
     "ReadList", "Repair", "Reprint", "Result", "Rise", "SavedProfile", "SeriesToJudge", "Setup", "SourceFile", "Store",
     "StoreRun", "SurfaceState", "Tally", "UnknownCode", "Unread", "Upload", "Withdrawal", "Worker",
+    "ZonePrice",
 ]  # fmt: skip

@@ -5,7 +5,8 @@ from django.db import models
 
 from batches.lib import clock
 from batches.readers import limits
-from rulebooks.terms import Scope
+from batches.readers.values.units import UNIT_CHARACTERS
+from rulebooks.terms import Audience, Scope
 
 from .catalogue import Product
 from .feeds import Feed
@@ -81,6 +82,7 @@ class Item(models.Model):
     line = models.PositiveIntegerField(null=True)
     previous_printed = models.TextField(blank=True)
     batch_printed = models.TextField(blank=True)
+    unit = models.CharField(max_length=UNIT_CHARACTERS, blank=True)
     conflicting = models.BooleanField(default=False)
     marks = FlagsField()
 
@@ -124,6 +126,11 @@ class Promotion(models.Model):
     price = MoneyField()
     starts_on = models.DateField(null=True)
     ends_on = models.DateField(null=True)
+    # See rulebooks.promotions.Offer.
+    unit = models.CharField(max_length=UNIT_CHARACTERS, blank=True)
+    quantity = models.PositiveIntegerField(default=1)
+    paid_for = models.PositiveIntegerField(default=0)
+    audience = models.CharField(max_length=8, choices=Audience.choices, default=Audience.ALL.value)
     line = models.PositiveIntegerField()
     printed = models.TextField()
 

@@ -10,6 +10,8 @@ from batches.domain.watchers.terms import Health, Signal
 from batches.domain.wording import WORDING
 from batches.lib import clock
 from batches.readers import limits
+from rulebooks.measures import EACH
+from rulebooks.prices import PriceTerms
 from rulebooks.sentences import coded, joined
 from rulebooks.terms import Surface
 
@@ -174,6 +176,10 @@ class SurfaceState(models.Model):
     price = MoneyField(null=True)
     # Null where the file has no sale column.
     on_sale = models.BooleanField(null=True)
+    # See rulebooks.prices. Null for a price that is only a figure.
+    terms = models.JSONField(null=True, editable=False)
+    # True where the price moved with this row, and the unit price beside it did not.
+    unit_price_stayed = models.BooleanField(null=True)
     valid_from = models.DateTimeField()
     capture = busy_key(Capture)
     # Null where the file no longer lists the item. Such a row only ends the one before it.
@@ -189,6 +195,27 @@ class SurfaceState(models.Model):
 
     def __str__(self) -> str:
         return f"{self.code} on {self.surface} from {self.valid_from}"
+
+    @property
+    def price_terms(self) -> PriceTerms:
+        return PriceTerms.of(self.terms)
+
+    @property
+    def unit(self) -> str:
+        return self.price_terms.unit or EACH
+
+
+class ZonePrice(models.Model):
+    """An item for which a store's till was dearer than nearly all of its zone."""
+
+    store = models.ForeignKey(Store, models.CASCADE, related_name="+")
+    code = models.CharField(max_length=limits.CODE_CHARACTERS)
+    day = models.DateField()
+    till_price = MoneyField()
+    usual_price = MoneyField()
+
+    def __str__(self) -> str:
+        return f"{self.code} at {self.store}"
 
 
 class StandingObservations(models.Manager["Observation"]):
@@ -208,7 +235,7 @@ class Observation(AppendOnly):
     seen_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     seen_at = models.DateTimeField(default=clock.now)
 
-    objects: ClassVar[StandingObservations] = StandingObservations()  # type: ignore[assignment]
+    objects: ClassVar[StandingObservations] = StandingObservations()
     with_withdrawn = AppendOnlyQuerySet.as_manager()
 
     def __str__(self) -> str:

@@ -16,6 +16,8 @@ class Product(models.Model):
     listed = models.BooleanField("in the catalogue", default=False)
     surfaces = SurfacesField(blank=True, help_text="Where it is sold. None ticked means everywhere.")
     aisle = models.CharField(max_length=AISLE_CHARACTERS, blank=True)
+    # A percentage, in millionths.
+    tax_rate = models.BigIntegerField(null=True, editable=False)
 
     class Meta:
         # With unique=True, PostgreSQL would get a second index, for patterns.

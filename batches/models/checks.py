@@ -168,9 +168,10 @@ class StoreRun(models.Model):
     error = models.TextField(blank=True)
     items = models.PositiveIntegerField(default=0)
     compared = models.PositiveIntegerField(default=0)
+    offers_unchecked = models.PositiveIntegerField(default=0)
     # Items in no open batch whose difference may end with a file that is still to come.
     waiting = models.PositiveIntegerField(default=0)
-    # Coded reasons, for a file whose codes are not the store's.
+    # Coded reasons, for a file whose codes or units are not the store's.
     till_unjoined = models.TextField(blank=True)
     web_unjoined = models.TextField(blank=True)
 

@@ -21,15 +21,16 @@ class Incident(models.Model):
         SAME_AMOUNT = "same_amount", "Items differ by the same amount"
         SAME_SHARE = "same_share", "Items differ by the same percentage"
         ODD_ONE = "odd_one", "One surface alone differs"
+        OUT_OF_STEP = "out_of_step", "A store is dearer than its zone"
 
     # These belong to no batch or day. `effective_on` is when they were first seen.
-    LASTING = (Kind.FLAG, Kind.UNREADABLE, Kind.SAME_AMOUNT, Kind.SAME_SHARE, Kind.ODD_ONE)
+    LASTING = (Kind.FLAG, Kind.UNREADABLE, Kind.SAME_AMOUNT, Kind.SAME_SHARE, Kind.ODD_ONE, Kind.OUT_OF_STEP)
 
     kind = models.CharField(max_length=12, choices=Kind)
     # Blank for a late or a suspect file, which is one cause for all of that day's batches.
     batch_ref = models.CharField(max_length=REFERENCE_CHARACTERS, blank=True)
     effective_on = models.DateField()
-    # A surface, an item's code, a flag, or two surfaces and the first's price less the second's.
+    # A surface, an item's or a store's code, a flag, or two surfaces and the first's price less the second's.
     subject = models.CharField(max_length=100)
     opened_at = models.DateTimeField(default=clock.now)
 
@@ -51,7 +52,7 @@ class Incident(models.Model):
             surface, base, excess = self.subject.split()
             figures |= {"subject": Surface(surface).label, "base": Surface(base).label, "excess": excess.lstrip("-")}
             title = "The {subject} is {excess} below the {base}" if excess.startswith("-") else title
-        else:
+        elif self.kind != self.Kind.OUT_OF_STEP:
             figures["subject"] = Surface(self.subject).label
         return title.format_map(figures)
 
@@ -71,4 +72,5 @@ _TITLES: dict[str, str] = {
     Incident.Kind.SAME_AMOUNT: "The {subject} is {excess} above the {base}",
     Incident.Kind.SAME_SHARE: "The {subject} is {excess} above the {base}",
     Incident.Kind.ODD_ONE: "The {subject} alone has another price",
+    Incident.Kind.OUT_OF_STEP: "Store {subject} is dearer than the rest of its zone",
 }

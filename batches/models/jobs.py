@@ -20,9 +20,11 @@ class Job(models.Model):
         STORE_HISTORY = "store_history"
         CHAIN_HISTORY = "chain_history"
         UNDO_IMPORT = "undo_import"
+        COMPARE_ZONE = "compare_zone"
 
     kind = models.CharField(max_length=16, choices=Kind)
-    # The id of an upload, a store, or a chain-wide feed. 0 for the one job that watches the feeds' hours.
+    # The id of an upload, a store, a zone's first store or a chain-wide feed.
+    # 0 for the one job that watches the feeds' hours.
     target = models.BigIntegerField()
     # Jobs of one lane run one at a time. It is the store, where plain code reads an upload for just one.
     lane = models.BigIntegerField(null=True)

@@ -6,6 +6,7 @@ from django.db.models import Q
 from batches.readers import limits
 from rulebooks.facts import Facts
 from rulebooks.models import RulebookVersion
+from rulebooks.prices import PriceTerms
 from rulebooks.promotions import Offer
 from rulebooks.terms import READING_MARKS, Flag, Propagation, Scope, Status, Surface
 from rulebooks.wording import worded
@@ -64,6 +65,8 @@ class Result(models.Model):
     shelf_confirmed_on = models.DateField(null=True)
     pos_activated_on = models.DateField(null=True)
     digital_published_on = models.DateField(null=True)
+    # For each surface that states more than a figure: see rulebooks.prices.
+    terms = models.JSONField(default=dict, editable=False)
     observation = lasting_key(Observation, null=True)
     promotion_scope = models.CharField(max_length=8, choices=Scope.choices, default=Scope.NONE.value)
     promotion_price = MoneyField(null=True)
@@ -85,7 +88,7 @@ class Result(models.Model):
     pos_printed = models.TextField(blank=True)
     digital_printed = models.TextField(blank=True)
     # What few results have. Under a surface, its conflicting rows: [[line, text as printed], ...].
-    # Under "in_force" and "ended": [[price, scope], ...]. Under "promotions": their ids.
+    # Under "in_force" and "ended": the fields of each Offer. Under "promotions": their ids.
     # Under "suspect": the surfaces whose capture was. Under "given": what advisories were given.
     evidence = models.JSONField(default=dict, editable=False)
 
@@ -118,13 +121,15 @@ class Result(models.Model):
     def facts(self) -> Facts:
         """What the gates were given for a check's item, so that another rulebook can be tried on the same."""
         assert self.item
-        in_force, ended = (
-            tuple(Offer(price, Scope(scope)) for price, scope in self.evidence.get(name, ()))
-            for name in ("in_force", "ended")
-        )
+        in_force, ended = (tuple(map(Offer.from_json, self.evidence.get(name, ()))) for name in ("in_force", "ended"))
         prices = self.item.previous_price, self.item.batch_price, self.shelf_price, self.pos_price, self.digital_price
         tag_confirmed, conflicting = Flag.TAG_UNCONFIRMED not in self.flags, Flag.CONFLICTING_ROWS in self.flags
         marks = tuple(Flag(flag) for flag in self.flags if flag in {*READING_MARKS, Flag.NO_BATCH})
         suspect = tuple(map(Surface, self.evidence.get("suspect", ())))
         given = tuple(self.evidence.get("given", {}).items())
-        return Facts(*prices, self.compared, tag_confirmed, conflicting, in_force, ended, marks, suspect, given=given)
+        facts = Facts(*prices, self.compared, tag_confirmed, conflicting, in_force, ended, marks, suspect, given=given)
+        terms = tuple((Surface(surface), self.terms_on(surface)) for surface in self.terms)
+        return facts._replace(terms=terms, batch_unit=self.item.unit, units_in_doubt=self.status == Status.NOT_COMPARED)
+
+    def terms_on(self, surface: str) -> PriceTerms:
+        return PriceTerms.of(self.terms.get(surface))

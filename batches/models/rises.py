@@ -7,7 +7,7 @@ from django.db.models import Q
 
 from batches.domain.history.rises import Severity
 from batches.readers import limits
-from batches.readers.tables.history import UNIT_CHARACTERS
+from batches.readers.values.units import UNIT_CHARACTERS
 
 from .batches import Batch
 from .fields import MoneyField, busy_key

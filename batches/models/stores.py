@@ -8,7 +8,7 @@ from django.core.validators import RegexValidator
 from django.db import models
 from django.db.models.functions import Lower
 
-from batches.readers.tables.stores import STORE_CODE, STORE_CODE_RULE, time_zones
+from batches.readers.tables.stores import STORE_CODE, STORE_CODE_RULE, time_zone_fault, time_zones
 from batches.readers.values.closed_days import CLOSED_DAYS_LENGTH, parse_closed_days
 from rulebooks.money import Currency, currency, stored_currency
 from rulebooks.terms import SURFACES
@@ -39,7 +39,7 @@ def validate_currency(code: str) -> None:
 
 def validate_time_zone(name: str) -> None:
     if time_zones().get(name.lower()) != name:
-        raise ValidationError("Use the name of a time zone, such as Europe/Zagreb.")
+        raise ValidationError(time_zone_fault(name))
 
 
 def validate_closed_days(text: str) -> None:

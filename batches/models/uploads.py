@@ -1,3 +1,4 @@
+from datetime import date, datetime, time
 from typing import TYPE_CHECKING, Self
 
 from django.conf import settings
@@ -50,6 +51,8 @@ class Upload(models.Model):
     fingerprint = models.CharField(max_length=64, null=True, unique=True)  # noqa: DJ001
     stores = models.ManyToManyField(Store, related_name="uploads")
     feed = models.ForeignKey(Feed, models.PROTECT, null=True, related_name="uploads")
+    # The upload of the archive that it came in.
+    part_of = models.ForeignKey("self", models.SET_NULL, null=True, related_name="parts")
     sent_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     received_at = models.DateTimeField(default=clock.now)
     finished_at = models.DateTimeField(null=True)
@@ -80,6 +83,12 @@ class Upload(models.Model):
     def outcome_sentences(self) -> list[str]:
         """Release 0.1.0 stored the sentences themselves."""
         return [each if isinstance(each, str) else WORDING.sentence(**each) for each in self.outcome]
+
+    @property
+    def effective_moment(self) -> date | datetime | None:
+        if self.effective_on and self.effective_time:
+            return datetime.combine(self.effective_on, time.fromisoformat(self.effective_time))
+        return self.effective_on
 
     @property
     def finished(self) -> bool:
@@ -144,6 +153,10 @@ class SourceFile(models.Model):
     @property
     def profile(self) -> Profile:
         return Profile.from_settings(self.profile_settings)
+
+    def starts_with(self, marks: tuple[bytes, ...]) -> bool:
+        with storage.opened(self.FOLDER, self.sha256) as content:
+            return bool(content.read(max(map(len, marks))).startswith(marks))
 
     def source(self) -> Source:
         return Source(self.name, storage.fetch(self.FOLDER, self.sha256))

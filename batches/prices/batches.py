@@ -45,7 +45,8 @@ class BatchDraft:
     def digest(self) -> str:
         """The same for the same items, prices and stated moment, in any order."""
         misread = pl.col("marks").str.contains(Flag.MISREAD)
-        items = digest_of_rows(*self.parsed.frame.select("item_ref", "previous_price", "batch_price", misread))
+        units = ["unit"] * (self.parsed.frame["unit"] != "").any()
+        items = digest_of_rows(*self.parsed.frame.select("item_ref", "previous_price", "batch_price", misread, *units))
         head = f"{self.parsed.effective_from}{self.effective_time}\t{self.parsed.unread_rows}\t{self.parsed.key}"
         return hashlib.sha256(f"{head}\t{items}".encode()).hexdigest()
 
@@ -135,7 +136,9 @@ def _create(draft: BatchDraft, catalogue: Catalogue) -> Batch:
         taken_at=draft.taken_at,
     )
     names = ("item_ref", "description", "previous_price", "batch_price", "previous_printed", "batch_printed")
-    columns = parsed.frame.select(*names, "conflicting", "marks", *["line"] * bool(draft.file)).to_dict(as_series=False)
+    columns = parsed.frame.select(*names, "unit", "conflicting", "marks", *["line"] * bool(draft.file)).to_dict(
+        as_series=False
+    )
     codes = codes_meant(columns["item_ref"], catalogue, parsed.key)
     ids = ensure_products(codes)
     bulk.insert_columns(Item, columns | {"product_id": [ids[code] for code in codes]}, batch_id=batch.pk)

@@ -73,12 +73,16 @@ def _joined(states: list[SurfaceState]) -> list[SurfaceState]:
     latest: dict[Hashable, SurfaceState] = {}
     for state in states:
         last = latest.get(_series(state))
-        if last and (last.valid_to, last.price, last.on_sale) == (state.valid_from, state.price, state.on_sale):
+        if last and last.valid_to == state.valid_from and _said(last) == _said(state):
             last.valid_to = state.valid_to
         else:
             joined.append(state)
             latest[_series(state)] = state
     return joined
+
+
+def _said(state: SurfaceState) -> tuple[object, ...]:
+    return state.price, state.on_sale, state.terms
 
 
 def _owner(state: SurfaceState) -> Owner:

@@ -13,9 +13,12 @@ from batches.jobs.checks import request_checks
 from batches.jobs.rises import forget_cycling, request_judging
 from batches.lib import bulk, clock
 from batches.models import Capture, Check, Feed, Job, Store, SurfaceState
+from rulebooks.prices import PriceTerms
+from rulebooks.terms import Surface
 
 from .promotions import REPRICED_FOR
-from .queries import selling_surface
+from .queries import selling_surface, states_of
+from .zones import request_comparison
 
 
 def write_history(claim: jobs.Claim) -> None:
@@ -27,6 +30,8 @@ def write_history(claim: jobs.Claim) -> None:
     surfaces = dict(unwritten.values_list("surface").annotate(Min("holds_from")))
     for surface in sorted(surfaces):
         _replay(claim, owner | {"surface": surface}, surfaces[surface], stores)
+    if Surface.POS in surfaces and not chain_wide:
+        request_comparison(stores[0])
     if surfaces:
         # A promotion's batch may lack a regular price that history now holds, or have one that it no longer does.
         lately = clock.now() - REPRICED_FOR
@@ -62,7 +67,11 @@ def _replay(claim: jobs.Claim, series: dict[str, Any], since: datetime, stores: 
             SurfaceState.objects.filter(**series, valid_from__gte=since).delete()
         for capture, change in changes.items():
             alike = series | {"valid_from": capture.holds_from, "capture_id": capture.pk}
-            bulk.insert_columns(SurfaceState, change.rows.to_dict(as_series=False), **alike)
+            columns = change.rows.to_dict(as_series=False)
+            columns["terms"] = [terms and PriceTerms.of(terms).to_json() for terms in columns["terms"]]
+            bulk.insert_columns(SurfaceState, columns, **alike)
+        if rewinds or any(change.rows["unit_price_stayed"].any() for change in changes.values()):
+            request_checks(store.pk for store in stores if states_of(store, terms__isnull=False).exists())
         _mark_as_written(later)
         Capture.with_withdrawn.filter(pk__in=bulk.among(each.pk for each in withdrawn)).update(in_history=True)
         risen = sorted({key for change in changes.values() for key in change.may_have_risen})

@@ -11,7 +11,7 @@ from batches.domain.comparison.scene import ItemPromotion
 from batches.lib.bulk import among
 from batches.models import Promotion, PromotionList, Store
 from rulebooks.promotions import PromotionTerms
-from rulebooks.terms import Scope
+from rulebooks.terms import Audience, Scope
 
 # How long after its end a promotion can still explain a wrong price.
 REMEMBERED = timedelta(days=60)
@@ -71,7 +71,7 @@ class PromotionBook:
         return min((day for day in (*starts, *ends) if day and day > today), default=None)
 
     def _dated(self) -> Iterator[ItemPromotion]:
-        """A later file restates the promotion with the same item, scope and first day."""
+        """A later file restates the promotion with the same item, scope, first day, quantity and audience."""
         called_off_on = self._days_replaced()
         long_gone = {self._lists[pk] for pk, day in called_off_on.items() if day < self._horizon}
         forgotten = (
@@ -90,7 +90,7 @@ class PromotionBook:
         stated.sort(key=lambda each: self._rank[each.last.pk])
         last_word = {_identity(each.promotion): each.last for each in stated}
         for each in (each for each in stated if last_word[_identity(each.promotion)] is each.last):
-            promotion, (_, _, starts_on, ends_on) = each.promotion, each.promotion.terms
+            promotion, (_, _, starts_on, ends_on, *_) = each.promotion, each.promotion.terms
             # A promotion that its feed stops listing was called off, and ended the day before.
             if (day := called_off_on.get(each.last.pk)) and (ends_on or day) >= day:
                 if starts_on and starts_on >= day:
@@ -123,10 +123,11 @@ class PromotionBook:
         """Those that a standing list states."""
         names = ("pk", "product__code", "promotion_list", "dropped_by__continues", *PromotionTerms._fields)
         stated = []
-        for pk, code, first, before_dropped, price, scope, *days in rows.values_list(*names):
+        for pk, code, first, before_dropped, price, scope, *others, audience in rows.values_list(*names):
             last = self._latest.get(before_dropped) if before_dropped else self._ends[first]
             if last and self._rank[last.pk] >= self._rank[first]:
-                stated.append(_Stated(ItemPromotion(code, PromotionTerms(price, Scope(scope), *days), pk), last))
+                terms = PromotionTerms._make((price, Scope(scope), *others, Audience(audience)))
+                stated.append(_Stated(ItemPromotion(code, terms, pk), last))
         return stated
 
     def _leading_to(self, ends: Collection[PromotionList | None]) -> Any:
@@ -167,5 +168,6 @@ def ever_stated(stores: Collection[Store]) -> QuerySet[Promotion]:
     return rows
 
 
-def _identity(promotion: ItemPromotion) -> tuple[str, Scope, date | None]:
-    return promotion.code, promotion.terms.scope, promotion.terms.starts_on
+def _identity(promotion: ItemPromotion) -> tuple[object, ...]:
+    terms = promotion.terms
+    return promotion.code, terms.scope, terms.starts_on, terms.quantity, terms.audience

@@ -12,7 +12,6 @@ from batches.domain.catalogue import Catalogue
 from batches.domain.watchers.terms import Health
 from batches.lib.bulk import among
 from batches.models import Capture, Feed, Store, SurfaceState
-from rulebooks.money import Money
 from rulebooks.terms import Surface
 
 from .ends import Written, across_sources, has_several_sources, with_ends
@@ -67,10 +66,6 @@ class PriceHistory:
     def state_before(self, code: str, surface: Surface, moment: datetime) -> SurfaceState | None:
         held = (s for s in reversed(self.states(code)) if s.surface == surface and s.valid_from < moment)
         return next((state for state in held if state.valid_to is None or state.valid_to >= moment), None)
-
-    def before(self, code: str, surface: Surface, moment: datetime) -> Money | None:
-        state = self.state_before(code, surface, moment)
-        return state.price if state else None
 
 
 def selling_surface(store: Store) -> Surface | None:

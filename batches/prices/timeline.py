@@ -17,7 +17,7 @@ from batches.lib.bulk import among
 from batches.models import Batch, Check, Item, Store
 
 _CACHED_LINES = 400_000
-_STORED = ("code", "item", "batch", "previous_price", "batch_price", "conflicting", "marks")
+_STORED = ("code", "item", "batch", "previous_price", "batch_price", "batch_unit", "conflicting", "marks")
 
 
 def checks_on_timeline(store: Store) -> QuerySet[Check]:
@@ -86,6 +86,8 @@ def lines_of(batch: Batch) -> pl.DataFrame:
 
 
 def _read(items: QuerySet[Item]) -> pl.DataFrame:
-    stored = items.values_list("product__code", "pk", "batch", "previous_price", "batch_price", "conflicting", "marks")
+    stored = items.values_list(
+        "product__code", "pk", "batch", "previous_price", "batch_price", "unit", "conflicting", "marks"
+    )
     rows = [(*row, " ".join(marks)) for *row, marks in stored]
     return pl.DataFrame(rows, {name: LINES[name] for name in _STORED}, orient="row")

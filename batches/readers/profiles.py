@@ -47,6 +47,16 @@ class Profile:
     sheet: Annotated[str, MinLen(1)] | None = None
     # Whose prices to take from an export that has each location's or store view's.
     location: Annotated[str, MinLen(1)] | None = None
+    # 249 is 2.49.
+    minor_units: bool = False
+    # False where barcodes come without their last digit.
+    check_digits: bool = True
+    # How the barcodes start that a scale prints, with a weight or a price in them.
+    scale_prefixes: tuple[Annotated[str, Predicate(lambda digits: digits.isdecimal() and digits[0] != "0")], ...] = ()
+    # Headers that only sound as if they changed a price.
+    ignore: tuple[str, ...] = ()
+    # One value for the whole file, or for the blanks of a column that is named below.
+    values: Mapping[FieldName, str | bool | int | float] = field(default_factory=dict)
     # A header, a position counted from 1, or "" for a column that must not be read.
     columns: Mapping[FieldName, str | Annotated[int, Ge(1)]] = field(default_factory=dict)
 
@@ -56,7 +66,12 @@ class Profile:
 
     def to_settings(self) -> dict[str, Any]:
         defaults = asdict(Profile())
-        return {name: value for name, value in asdict(self).items() if value != defaults[name]}
+        stated = {name: value for name, value in asdict(self).items() if value != defaults[name]}
+        return {name: list(value) if isinstance(value, tuple) else value for name, value in stated.items()}
+
+    @property
+    def code_kind(self) -> str:
+        return "gtin" if self.scale_prefixes or not self.check_digits else self.key
 
     def to_toml(self) -> str:
         return tomli_w.dumps(self.to_settings()).strip()
@@ -72,6 +87,11 @@ _EXPECTED = {
     "record": "text in quotes",
     "sheet": "text in quotes",
     "location": "text in quotes",
+    "minor_units": "true or false",
+    "check_digits": "true or false",
+    "scale_prefixes": 'a list of leading digits without zeros in front, such as ["2"]',
+    "ignore": 'a list of headers, such as ["Discount group"]',
+    "values": "a table, under the heading [values]",
     "columns": "a table, under the heading [columns]",
 }
 
@@ -94,11 +114,13 @@ def _validated(settings_json: str) -> Profile:
 
 def _worded(place: tuple[Any, ...], given: object) -> str:
     match place:
-        case ["columns", name, *_] if name not in ALL_FIELDS:
+        case ["columns" | "values", name, *_] if name not in ALL_FIELDS:
             return f"{quoted(name)} is not a column that is read. There are {', '.join(ALL_FIELDS)}."
         case ["columns", name, *_]:
             return f"The column for {name} must be a header, or a position counted from 1."
-        case [name] if name in _EXPECTED:
+        case ["values", name, *_]:
+            return f"The value for {name} must be text in quotes, or a number."
+        case [name, *_] if name in _EXPECTED:
             return f"{name} is {given!r:.60}, and must be {_EXPECTED[name]}."
         case [name]:
             return f"{quoted(name)} is not a setting. There are {', '.join(_EXPECTED)}."

@@ -35,6 +35,12 @@ class Field:
     required: bool = False
     # Fields that, all together, do instead of a required one.
     stand_ins: tuple[str, ...] = ()
+    # Most files have none of these. Where two columns could be one, neither is read.
+    further: bool = False
+
+
+def _further(name: str, label: str, *names: str, kind: FieldKind = FieldKind.TEXT) -> Field:
+    return Field(name, label, names, kind, further=True)
 
 
 def _of_a_sale(ends: str) -> str:
@@ -54,6 +60,11 @@ _SKUS = (
     "article code, variant sku, sku code, stock code"
 )
 _BARCODES = "gtin, ean, upc, barcode, ean13, upc code, ean code"
+
+_TAXES = ("tax", "vat", "gst")
+_NET_PRICES = "net price, price net, " + ", ".join(
+    f"price {without} {tax}" for without in ("ex", "exc", "excl", "excluding", "without", "before") for tax in _TAXES
+)
 
 _CODE = Field(
     "item_ref",
@@ -82,10 +93,53 @@ _PRICE = Field(
         "price, regular price, reg price, retail price, selling price, sell price, current price, "
         "item price, variant price, "
         "shelf price, tag price, label price, till price, pos price, online price, web price, digital price",
+        ", ".join(f"price {incl} {tax}" for incl in ("inc", "incl", "including") for tax in _TAXES) + ", gross price",
         "unit price",
+        _NET_PRICES,
     ),
     FieldKind.PRICE,
     required=True,
+)
+# These can as well be the unit of a unit price.
+BARE_UNITS = "unit, uom, unit of measure, unit of measurement"
+_TAX_RATE = _further("tax_rate", "Tax rate", ", ".join(f"{tax} rate, {tax} percent, {tax} pct" for tax in _TAXES))
+_OF_ANY_PRICE = (
+    _further(
+        "price_unit", "Price is per", "price unit, price per, priced per, price uom, sold by, sales unit", BARE_UNITS
+    ),
+    _further(
+        "tax_included",
+        "Tax included",
+        ", ".join(f"{tax} included, {tax} inclusive, includes {tax}, price includes {tax}" for tax in _TAXES),
+    ),
+    _TAX_RATE,
+    _further("deposit", "Deposit", "deposit, deposit amount, bottle deposit, pfand", kind=FieldKind.PRICE),
+    _further("deposit_included", "Deposit included", "deposit included, includes deposit"),
+)
+_DEAL = _further("deal", "Deal, as text", "deal, multi buy, deal text, multi buy text", "offer, offer text")
+_OF_A_SURFACE = (
+    *_OF_ANY_PRICE,
+    _DEAL,
+    _further("deal_quantity", "Deal quantity", "deal quantity, deal qty, multi buy quantity, multi buy qty"),
+    _further("deal_price", "Deal total", "deal price, deal total, multi buy price", kind=FieldKind.PRICE),
+    _further(
+        "member_price",
+        "Members' price",
+        "member price, members price, loyalty price, card price, club price, clubcard price, loyalty card price",
+        kind=FieldKind.PRICE,
+    ),
+    _further("net_content", "Net content", "net content, net contents"),
+    _further("unit_price", "Unit price", "unit price, price per unit, comparison price", kind=FieldKind.PRICE),
+    _further("unit_price_unit", "Unit price is per", "unit price unit, unit price uom, unit price per"),
+    _further(
+        "prior_price",
+        "Lowest price of 30 days",
+        "prior price, lowest price 30 days, lowest 30 day price, lowest price last 30 days, omnibus price",
+        kind=FieldKind.PRICE,
+    ),
+    _further("valid_from", "Row counts from", "valid from", kind=FieldKind.DATE),
+    _further("valid_to", "Row counts until", "valid to, valid until, valid upto, valid till", kind=FieldKind.DATE),
+    _further("barcode", "Barcode", *_BARCODES.split(",")),
 )
 _SURFACE = (
     _CODE,
@@ -117,6 +171,7 @@ _SURFACE = (
     _DESCRIPTION,
     _CURRENCY,
     _STORE,
+    *_OF_A_SURFACE,
 )
 _HISTORY = (
     # Among sales lines, a bare "ID" or "Reference" numbers the line or the receipt.
@@ -177,7 +232,7 @@ FIELDS: dict[Role, tuple[Field, ...]] = {
         Field(
             "batch_price",
             "New price",
-            ("batch price, new price", "now, to, new, now price", "price"),
+            ("batch price, new price", "now, to, new, now price", "price", _NET_PRICES),
             FieldKind.PRICE,
             True,
         ),
@@ -198,6 +253,8 @@ FIELDS: dict[Role, tuple[Field, ...]] = {
             FieldKind.DATE,
         ),
         *_PLACES,
+        _CURRENCY,
+        *_OF_ANY_PRICE,
     ),
     Role.SHELF: _SURFACE,
     Role.POS: _SURFACE,
@@ -208,9 +265,10 @@ FIELDS: dict[Role, tuple[Field, ...]] = {
         Field(
             "price",
             "Promotion price",
-            ("promotion price, promotional price, promo price, offer price, sale price", "price"),
+            ("promotion price, promotional price, promo price, offer price, sale price", "price", "deal price"),
             FieldKind.PRICE,
             required=True,
+            stand_ins=("deal",),
         ),
         Field("starts_on", "First day", (_SALE_STARTS, _STARTS, "from, effective from"), FieldKind.DATE),
         Field(
@@ -219,8 +277,11 @@ FIELDS: dict[Role, tuple[Field, ...]] = {
             (_SALE_ENDS, _ENDS, "to, expiry, expiry date, expires, expires on, effective to"),
             FieldKind.DATE,
         ),
-        Field("min_quantity", "Minimum quantity", ("min quantity, minimum quantity, min qty",)),
+        Field("min_quantity", "Minimum quantity", ("min quantity, minimum quantity, min qty", "deal quantity")),
         *_PLACES,
+        _further("audience", "For whom", "audience", "members only, club, club id"),
+        _DEAL,
+        *_OF_ANY_PRICE,
     ),
     Role.CATALOGUE: (
         _CODE,
@@ -232,6 +293,7 @@ FIELDS: dict[Role, tuple[Field, ...]] = {
         Field("aisle", "Aisle", ("aisle, aisle number, aisle no",)),
         _DESCRIPTION,
         _STORE,
+        _TAX_RATE,
     ),
     Role.STORES: (
         Field("store", "Store code", ("store code, store id, store no, store number", "store, code"), required=True),

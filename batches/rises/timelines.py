@@ -11,9 +11,8 @@ from batches.lib import clock
 from batches.models import PastPrice, Store, SurfaceState
 from batches.prices.promotions import ever_stated
 from batches.prices.queries import PriceHistory, selling_surface
-from batches.readers.tables.history import EACH
 from rulebooks.definition import PIR_1
-from rulebooks.terms import Scope
+from rulebooks.terms import Audience, Scope
 
 
 class Timelines:
@@ -30,7 +29,7 @@ class Timelines:
             self.descriptions[owners[ref]] = description
 
         self.promotions: dict[str, list[Any]] = defaultdict(list)
-        on_file = ever_stated([store]).filter(product__code__in=codes)
+        on_file = ever_stated([store]).filter(product__code__in=codes, quantity=1, audience=Audience.ALL)
         for code, scope, *terms in on_file.values_list("product__code", "scope", "price", "starts_on", "ends_on"):
             if self.surface in PIR_1.surfaces_named_by(Scope(scope)):
                 self.promotions[code].append(terms)
@@ -38,15 +37,16 @@ class Timelines:
     def by_unit(self, code: str) -> dict[str, list[Point]]:
         """On a day that both cover, the capture's price stands."""
         series = dict(self.imported.get(code, {}))
-        if spans := list(self._spans(code)):
-            uncovered = (p for p in series.get(EACH, ()) if not any(s.first_day <= p.day <= s.last_day for s in spans))
-            series[EACH] = [*uncovered, *points_of(spans)]
+        for unit in {state.unit for state in self.history.states(code)}:
+            if spans := list(self._spans(code, unit)):
+                others = (p for p in series.get(unit, ()) if not any(s.first_day <= p.day <= s.last_day for s in spans))
+                series[unit] = [*others, *points_of(spans)]
         return series
 
-    def _spans(self, code: str) -> Iterator[Span]:
+    def _spans(self, code: str, unit: str) -> Iterator[Span]:
         zone = self.store.zone
         for state in self.history.states(code):
-            if state.price and state.valid_to != state.valid_from:
+            if state.price and state.unit == unit and state.valid_to != state.valid_from:
                 first = clock.local_day(state.valid_from, zone)
                 # A rise falls on the day of a change, so how long the newest price has held does not matter.
                 last = (

@@ -26,6 +26,8 @@ class StoreCoverage(NamedTuple):
     # Why a file's codes seem not to be the store's.
     unjoined: list[str]
     not_compared: list[Uncompared]
+    # The codes of the items with an offer that no file could state, or that could not be read.
+    offers_unchecked: list[str]
 
 
 def store_coverage(store: Store) -> StoreCoverage:
@@ -39,4 +41,5 @@ def store_coverage(store: Store) -> StoreCoverage:
         Uncompared(code, names.get(code, description), Gap(gap), *map(store.money.format, prices))
         for code, description, gap, *prices in cells
     ]
-    return StoreCoverage(comparison.coverage, [worded(each.coded_reason) for each in comparison.unjoined], items)
+    unjoined = [worded(each.coded_reason) for each in comparison.unjoined]
+    return StoreCoverage(comparison.coverage, unjoined, items, [each.code for each in comparison.with_unchecked_offers])

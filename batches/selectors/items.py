@@ -128,6 +128,9 @@ class ItemHistory:
 
 def item_history(store: Store, text: str) -> ItemHistory:
     typed, product = tidy_code(text), product_named(text)
+    is_unknown = not product and not states_of(store, code__in=spellings(typed)).exists()
+    if is_unknown and len(scanned := StoreNames(store).with_barcode(typed)) == 1:
+        typed, product = scanned[0], product_named(scanned[0])
     # The store's own 17 is not the 0017 that another store's batch has named.
     unlisted_twin = product and not product.listed and product.code != typed
     if unlisted_twin and states_of(store, code=typed, is_barcode=False).exists():

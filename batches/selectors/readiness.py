@@ -98,6 +98,7 @@ class StoreStatus(NamedTuple):
     counts: Counter[str]
     coverage: Coverage
     feeds: list[FeedAge]
+    offers_unchecked: int
 
 
 def store_statuses(stores: Iterable[Store]) -> list[StoreStatus]:
@@ -129,7 +130,7 @@ def _status(store: Store, counts: Counter[str], run: StoreRun, arrivals: Arrival
     if store.is_closed_at(arrivals.now):
         readiness = Readiness.CLOSED
         reasons.insert(0, Reason(readiness, "Closed today" if store.active else "Closed for good", ""))
-    return StoreStatus(store, readiness, reasons, counts, Coverage(run.items, run.compared), ages)
+    return StoreStatus(store, readiness, reasons, counts, Coverage(run.items, run.compared), ages, run.offers_unchecked)
 
 
 def _of_files(store: Store, ages: list[FeedAge], arrivals: Arrivals) -> Iterator[Reason]:

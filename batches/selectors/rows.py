@@ -13,9 +13,12 @@ from batches.checks.results import result_fields
 from batches.domain.comparison.outcomes import Outcome
 from batches.lib.bulk import among
 from batches.models import AffectedStore, Batch, Capture, Check, Finding, Item, Observation, Product, Result, Store
-from rulebooks.terms import EXCEPTIONS, STAMP_FIELDS, SURFACES, Flag, Status, Surface, Term
+from rulebooks.prices import PLAIN, PriceTerms
+from rulebooks.terms import EXCEPTIONS, OFFER_FAULTS, STAMP_FIELDS, SURFACES, Flag, Status, Surface, Term
+from rulebooks.wording import advisories_in_words
 
 _ITEM_PRICES = ("previous_price", "batch_price")
+_FAULTS_OF_TERMS = {*OFFER_FAULTS, "unit_price_wrong", "prior_price_wrong"}
 ON_LIST = {
     Finding.Kind.EXCEPTION: Q(status__in=sorted(EXCEPTIONS)),
     Finding.Kind.RECORD: Q(status=Status.NOT_DETERMINABLE),
@@ -37,6 +40,10 @@ class Cell(NamedTuple):
     price: str | None
     at_fault: bool
     tag_source: TagSource | None = None
+    terms: PriceTerms = PLAIN
+    # The flags that put one of its terms at fault, and whether its figure is right all the same.
+    faulty_terms: tuple[str, ...] = ()
+    figure_is_right: bool = False
 
 
 class Evidence(NamedTuple):
@@ -89,8 +96,16 @@ class ItemRow:
         return self.store.money.format(getattr(self.item if name in _ITEM_PRICES else self.result, name, None))
 
     @property
+    def batch_unit(self) -> str:
+        return self.item.unit if self.item else ""
+
+    def terms_on(self, surface: Surface) -> PriceTerms:
+        return self.result.terms_on(surface) if self.result else PLAIN
+
+    @property
     def cells(self) -> list[Cell]:
         compared = self.result.compared if self.result and self.result.compared else self.store.surfaces
+        of_terms = tuple(flag for flag in (self.result.flags if self.result else ()) if flag in _FAULTS_OF_TERMS)
         return [
             Cell(
                 s,
@@ -98,9 +113,24 @@ class ItemRow:
                 self.price(f"{s}_price"),
                 s in self.at_fault,
                 self.tag_source if s is Surface.SHELF else None,
+                self.terms_on(s),
+                of_terms if s in self.at_fault else (),
+                bool(of_terms) and self._figures_agree,
             )
             for s in SURFACES
         ]
+
+    @property
+    def _figures_agree(self) -> bool:
+        expected = self.price("promotion_price") or self.price("batch_price")
+        return len({expected, *(self.price(f"{surface}_price") for surface in SURFACES)} - {None}) <= 1
+
+    @property
+    def fault(self) -> str:
+        """Its reason, less what an advisory's says of the prices that are right."""
+        if not self.result:
+            return ""
+        return (self.result.advisory and advisories_in_words(self.result.coded_reason)) or self.result.reason
 
     @property
     def tag_source(self) -> TagSource | None:

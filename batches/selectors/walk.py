@@ -103,7 +103,7 @@ class Walk:
 
     def _expected(self, outcome: Outcome) -> str | None:
         money = self.store.money
-        return money.format(item_prices(outcome.facts, outcome.rules, money).expected(Surface.SHELF))
+        return item_prices(outcome.facts, outcome.rules, money).expected_on(Surface.SHELF)
 
 
 def _agrees(outcome: Outcome, price: Money, currency: Currency) -> bool | None:

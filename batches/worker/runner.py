@@ -26,6 +26,7 @@ from batches.lib import clock
 from batches.lib.storage import is_disk_full
 from batches.models import Job
 from batches.models.uploads import has_unread_files
+from batches.prices import zones
 from batches.rises import history_job
 
 logger = logging.getLogger(__name__)
@@ -54,6 +55,7 @@ _HANDLERS: dict[str, Handler] = {
     Job.Kind.CHECK_STORE: checking,
     Job.Kind.STORE_HISTORY: history_job,
     Job.Kind.CHAIN_HISTORY: history_job,
+    Job.Kind.COMPARE_ZONE: zones,
 }
 
 

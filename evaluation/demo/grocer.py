@@ -78,6 +78,36 @@ _STRAYS = {
 }
 _PROMOTION_DAYS = range(DAYS - 6, DAYS - 1)
 
+# Items whose price is more than a figure: their cells under these headers, on the tag and at the till.
+_TERMS = ["Price unit", "Deal", "Card price", "Net content", "Unit price", "Unit price per"]
+_CHEESE, _CARROTS, _LEMONADE, _BEANS, _OIL = (
+    Article(len(ARTICLES) + at, name, aisle)
+    for at, (name, aisle) in enumerate(
+        [
+            ("Farmhouse cheddar, cut to order", "1"),
+            ("Carrots, loose", "3"),
+            ("Lemonade, 2 l", "4"),
+            ("Coffee beans, 1 kg", "4"),
+            ("Rapeseed oil, 500 ml", "3"),
+        ]
+    )
+)
+_WITH_TERMS = {
+    _CHEESE: ("1.99|100 g", "19.90|kg"),
+    _CARROTS: ("1.29|kg", "1.29|kg"),
+    _LEMONADE: ("1.79||2 for 3.00", "1.79||2 for 3.00"),
+    _BEANS: ("14.99|||11.99", "14.99|||11.99"),
+    _OIL: ("2.40||||500 ml|4.80|l", "2.40"),
+}
+# On the last day.
+_TERMS_STORE = "102"
+_WRONG_TERMS = {
+    (_CHEESE, Surface.POS): "24.90|kg",
+    (_LEMONADE, Surface.POS): "1.79",
+    (_BEANS, Surface.POS): "14.99|||13.99",
+    (_OIL, Surface.SHELF): "2.40||||500 ml|4.00|l",
+}
+
 
 @dataclass(frozen=True)
 class Grocer:
@@ -97,7 +127,11 @@ class Grocer:
         return _csv(["store", "name", "region", "zone", "surfaces", "closed_on", "currency", "time_zone"], rows)
 
     def catalogue_file(self) -> bytes:
-        rows = ([a.code, alias, a.description, a.aisle] for a in ARTICLES for alias in (a.barcode, a.web_id))
+        rows = (
+            [a.code, alias, a.description, a.aisle]
+            for a in (*ARTICLES, *_WITH_TERMS)
+            for alias in (a.barcode, a.web_id)
+        )
         return _csv(["item_ref", "alias", "description", "aisle"], rows)
 
     def promotions_file(self) -> bytes:
@@ -128,8 +162,9 @@ class Grocer:
     def till_file(self, store: str, day: int) -> bytes:
         mark = "" if (store, day) == (_TILL_IN_CENTS, DAYS - 1) else ","
         listed = (a for a in ARTICLES if (store, day, a) != ("101", DAYS - 1, _NOT_ON_TILL))
-        rows = ([a.barcode, _text(_shown(a, day, store, Surface.POS)[0]).replace(".", mark)] for a in listed)
-        return _csv(["EAN", "Price"], rows, separator=";")
+        rows = [[a.barcode, _text(_shown(a, day, store, Surface.POS)[0])] for a in listed]
+        rows += ([a.barcode, *_with_terms(a, day, store, Surface.POS)] for a in _WITH_TERMS)
+        return _csv(["EAN", "Price", *_TERMS[:3]], ([cell.replace(".", mark) for cell in row] for row in rows), ";")
 
     def shelf_file(self, day: int) -> bytes:
         rows = []
@@ -137,8 +172,11 @@ class Grocer:
             if (store, day) != (_NO_SHELF_FILE, DAYS - 1):
                 price, since = _shown(article, day, store, Surface.SHELF)
                 confirmed = Random(f"printed {store} {article.code} {since}").random() > 0.06
-                rows.append([store, article.code, _text(price), self.date_of(since) if confirmed else ""])
-        return _csv(["Store", "Item code", "Price", "Reprinted on"], rows)
+                rows.append([store, article.code, self.date_of(since) if confirmed else "", _text(price)])
+        for store, a in product(STORES, _WITH_TERMS):
+            if (store, day) != (_NO_SHELF_FILE, DAYS - 1):
+                rows.append([store, a.code, self.date_of(OLD_BATCH_DAY), *_with_terms(a, day, store, Surface.SHELF)])
+        return _csv(["Store", "Item code", "Reprinted on", "Price", *_TERMS], rows)
 
     def web_file(self, day: int) -> bytes:
         products = [{"id": a.web_id, "price": _text(_shown(a, day, "web", Surface.DIGITAL)[0])} for a in _ON_DISPLAY]
@@ -192,11 +230,17 @@ def _shown(article: Article, day: int, store: str, surface: Surface) -> tuple[in
     return _price(article, day, store), changed + days_wrong
 
 
+def _with_terms(article: Article, day: int, store: str, surface: Surface) -> list[str]:
+    wrong = _WRONG_TERMS.get((article, surface)) if (store, day) == (_TERMS_STORE, DAYS - 1) else None
+    return (wrong or _WITH_TERMS[article][surface is Surface.POS]).split("|")
+
+
 def _text(cents: int) -> str:
     return f"{cents // 100}.{cents % 100:02}"
 
 
 def _csv(header: list[str], rows: Iterable[Sequence[object]], separator: str = ",") -> bytes:
     text = io.StringIO()
-    csv.writer(text, delimiter=separator).writerows([header, *rows])
+    padded = ([*row, *[""] * (len(header) - len(row))] for row in rows)
+    csv.writer(text, delimiter=separator).writerows([header, *padded])
     return text.getvalue().encode()

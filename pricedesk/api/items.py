@@ -2,9 +2,12 @@
 
 from typing import Any
 
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from batches.selectors.rows import ItemRow, TagSource
+from rulebooks.measures import in_words
+from rulebooks.price_wording import terms_as_fields
 from rulebooks.terms import Propagation, Scope, Status, Surface
 from rulebooks.wording import FLAG_LABELS
 
@@ -22,6 +25,34 @@ class AmountField(serializers.CharField):
 
     def get_attribute(self, instance: Any) -> Any:
         return (self.context.get("store") or instance.store).money.format(super().get_attribute(instance))
+
+
+class PriceTermsSerializer(serializers.Serializer):
+    unit = serializers.CharField(allow_null=True, help_text="What the price is for, such as `kg`, `100 g` or `each`.")
+    deal_quantity = serializers.IntegerField(allow_null=True)
+    deal_price = serializers.CharField(allow_null=True, help_text="The total for that quantity.")
+    deal_items_paid_for = serializers.IntegerField(allow_null=True, help_text="In place of a total, as in 3 for 2.")
+    member_price = serializers.CharField(allow_null=True)
+    unread_offer = serializers.CharField(allow_null=True)
+    tax_added = serializers.CharField(allow_null=True, help_text="The percentage, where the file's price is net.")
+    deposit = serializers.CharField(allow_null=True, help_text="It is no part of the price.")
+    net_content = serializers.CharField(allow_null=True)
+    unit_price = serializers.CharField(allow_null=True)
+    unit_price_unit = serializers.CharField(allow_null=True)
+    prior_price = serializers.CharField(allow_null=True)
+
+
+@extend_schema_field(PriceTermsSerializer(allow_null=True))
+class PriceTermsField(serializers.Field):
+    """Of an item's row on a surface, or else of a state in price history. Null for a price that is only a figure."""
+
+    def __init__(self, surface: Surface | None = None) -> None:
+        super().__init__(source="*", read_only=True, allow_null=True)
+        self.surface = surface
+
+    def to_representation(self, instance: Any) -> Any:
+        terms = instance.terms_on(self.surface) if self.surface else instance.price_terms
+        return terms_as_fields(terms, (self.context.get("store") or instance.store).money)
 
 
 class TermField(serializers.ChoiceField):
@@ -55,6 +86,10 @@ class ItemSerializer(serializers.Serializer):
     shelf_price = PriceField()
     pos_price = PriceField()
     digital_price = PriceField()
+    batch_unit = serializers.SerializerMethodField()
+    shelf_terms = PriceTermsField(Surface.SHELF)
+    pos_terms = PriceTermsField(Surface.POS)
+    digital_terms = PriceTermsField(Surface.DIGITAL)
     shelf_confirmed_on = serializers.DateField(source="result.shelf_confirmed_on", allow_null=True)
     pos_activated_on = serializers.DateField(source="result.pos_activated_on", allow_null=True)
     digital_published_on = serializers.DateField(source="result.digital_published_on", allow_null=True)
@@ -73,3 +108,6 @@ class ItemSerializer(serializers.Serializer):
     advisory = serializers.BooleanField(source="result.advisory", allow_null=True)
     flags = terms(list(FLAG_LABELS.items()), source="result.flags", allow_null=True)
     reason = serializers.CharField(source="result.reason", allow_null=True)
+
+    def get_batch_unit(self, row: ItemRow) -> str | None:
+        return in_words(row.batch_unit) or None

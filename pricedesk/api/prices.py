@@ -11,7 +11,7 @@ from batches.selectors.items import ItemHistory
 from rulebooks.terms import Surface
 
 from .checks import CaptureSerializer
-from .items import AmountField, ItemSerializer
+from .items import AmountField, ItemSerializer, PriceTermsField
 
 
 class ObservationSerializer(serializers.ModelSerializer):
@@ -27,13 +27,14 @@ class ObservationSerializer(serializers.ModelSerializer):
 class StateSerializer(serializers.ModelSerializer):
     price = AmountField(read_only=True, allow_null=True)
     valid_to = serializers.DateTimeField(allow_null=True, required=False)
+    terms = PriceTermsField()
     known_since = serializers.DateTimeField(help_text="When the first file to state this price arrived.")
     line = serializers.IntegerField()
     capture = CaptureSerializer()
 
     class Meta:
         model = SurfaceState
-        fields = ["surface", "price", "on_sale", "valid_from", "valid_to", "known_since", "line", "capture"]
+        fields = ["surface", "price", "terms", "on_sale", "valid_from", "valid_to", "known_since", "line", "capture"]
 
 
 class AsideSerializer(serializers.Serializer):

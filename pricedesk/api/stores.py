@@ -53,6 +53,7 @@ class UncomparedSerializer(serializers.Serializer):
 class StoreCoverageSerializer(serializers.Serializer):
     coverage = CoverageSerializer()
     unjoined = serializers.ListField(child=serializers.CharField(), help_text="Files whose codes are not the store's.")
+    offers_unchecked = serializers.ListField(child=serializers.CharField(), help_text="The codes of those items.")
     not_compared = UncomparedSerializer(many=True)
 
 
@@ -69,6 +70,7 @@ class StoreSerializer(serializers.Serializer):
     readiness = serializers.ChoiceField(Readiness.choices())
     reasons = serializers.SerializerMethodField()
     coverage = CoverageSerializer()
+    offers_unchecked = serializers.IntegerField(help_text="Items with an offer that no file states readably.")
     overcharges = serializers.IntegerField(source="counts.overcharges")
     open_exceptions = serializers.IntegerField(source="counts.exceptions")
     open_records = serializers.IntegerField(source="counts.records")

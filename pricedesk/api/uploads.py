@@ -49,6 +49,7 @@ class UploadSerializer(serializers.ModelSerializer):
         model = Upload
         fields = [
             "id", "state", "progress", "error", "outcome", "reader", "stores", "feed", "sent_by", "files", "checks",
+            "parts",
             "received_at", "finished_at", "dismissed_at", "dismissed_by", "dismissal_note", "withdrawn_at",
             "worker_alive",
         ]  # fmt: skip
@@ -118,7 +119,7 @@ class UploadViewSet(ScopedViewSet):
         return (
             Upload.objects.for_user(self.user)
             .select_related("feed", "sent_by", "dismissed_by")
-            .prefetch_related("stores", files, checks)
+            .prefetch_related("stores", "parts", files, checks)
         )
 
     @extend_schema(request=SubmissionSerializer, responses={202: UploadSerializer, 200: UploadSerializer})

@@ -1,6 +1,6 @@
 """A standalone check as JSON, as CSV, and for people."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Any
 
@@ -11,13 +11,17 @@ from batches.domain.reconcile import Report
 from batches.readers.source import Problem
 from rulebooks.definition import DISCLAIMER
 from rulebooks.judging import Verdict
+from rulebooks.measures import in_words, per
 from rulebooks.money import Currency
+from rulebooks.price_wording import terms_as_fields, terms_as_text
+from rulebooks.prices import PriceTerms
 from rulebooks.routing import needs_price_decision
 from rulebooks.terms import EXCEPTIONS, STAMP_FIELDS, Route, Scope, Status, Surface
 
 from .printing import aligned, csv_lines, inert, printable, problem_lines
 
 _FIGURES = ("Was", "Batch", "Shelf", "Till", "Web", "Gap", "Overcharge")
+_TERMS = tuple(f"{surface}_terms" for surface in Surface)
 _JUDGED = (
     "promotion_scope", "promotion_price", "divergence", "worst_gap_minor", "surfaces_at_issue", "propagation",
     "overcharge_minor", "advisory", "flags", "reason",
@@ -46,22 +50,30 @@ def report_json(report: Report) -> dict[str, Any]:
         "unconfirmed_tags": summary.unconfirmed_tags,
         "cleared_on_unconfirmed_tags": summary.cleared_on_unconfirmed_tags,
         "coverage": report.comparison.coverage._asdict(),
+        "offers_unchecked": len(report.comparison.with_unchecked_offers),
         "other_items_that_disagree": report.others_that_disagree,
         "files": {"batch": batch and batch.file, **report.files},
         "problems": problems_json(report.problems),
-        "items": _items(report),
+        "items": _items(report, terms_as_fields),
     }
 
 
 def report_csv(report: Report) -> Iterator[str]:
-    header = [*_own_fields(report).columns, *_JUDGED]
-    return csv_lines(chain([header], (map(inert, item.values()) for item in _items(report))))
+    header = [*_own_fields(report).columns, *_JUDGED, "batch_unit", *_TERMS]
+    return csv_lines(chain([header], (map(inert, item.values()) for item in _items(report, terms_as_text))))
 
 
-def _items(report: Report) -> Iterator[dict[str, Any]]:
+def _items(report: Report, show_terms: Callable[[PriceTerms, Currency], object]) -> Iterator[dict[str, Any]]:
     judged = {twin: _judged(verdict, report.currency) for twin, verdict in report.verdicts.items()}
-    for own, twin in zip(_own_fields(report).iter_rows(named=True), report.rows["twin"], strict=True):
-        yield own | judged[twin]
+    further = report.rows.select("twin", "batch_unit", *_TERMS).iter_rows()
+    for own, (twin, unit, *stated) in zip(_own_fields(report).iter_rows(named=True), further, strict=True):
+        terms = (each and show_terms(PriceTerms(**each), report.currency) for each in stated)
+        yield (
+            own
+            | judged[twin]
+            | {"batch_unit": in_words(unit) if unit else None}
+            | dict(zip(_TERMS, terms, strict=True))
+        )
 
 
 def _own_fields(report: Report) -> pl.DataFrame:
@@ -106,6 +118,8 @@ def report_lines(report: Report) -> Iterator[str]:
     yield f"Cleared on unconfirmed tags: {summary.cleared_on_unconfirmed_tags:,}"
     if report.unread_rows:
         yield f"Lines of the batch that could not be checked: {report.unread_rows:,}"
+    if unchecked := len(report.comparison.with_unchecked_offers):
+        yield f"Items with an offer that could not be checked: {unchecked:,}"
     if others := report.others_that_disagree:
         yield f"Items outside the batch that disagree: {others:,}. Leave out --batch to list them."
     if report.note:
@@ -134,12 +148,16 @@ def report_lines(report: Report) -> Iterator[str]:
 
 def _row(outcome: Outcome, currency: Currency) -> list[object]:
     facts, verdict = outcome.facts, outcome.verdict
-    prices = zip(Surface, (facts.shelf, facts.pos, facts.digital), strict=True)
+
+    def shown(price: int | None, unit: str) -> str:
+        return "-" if price is None else currency.format(price) + per(unit)
+
+    prices = {surface: shown(getattr(facts, surface), facts.terms_on(surface).unit) for surface in Surface}
     return [
         outcome.code,
         outcome.description[:36],
-        *((currency.format(facts.previous), currency.format(facts.batch)) if outcome.batch else ()),
-        *("*" * (surface in verdict.surfaces_at_issue) + (currency.format(price) or "-") for surface, price in prices),
+        *((currency.format(facts.previous), shown(facts.batch, facts.batch_unit)) if outcome.batch else ()),
+        *("*" * (surface in verdict.surfaces_at_issue) + price for surface, price in prices.items()),
         verdict.worst_gap_minor,
         verdict.overcharge_minor,
         verdict.reason,

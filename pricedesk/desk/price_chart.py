@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from batches.lib import clock
 from batches.models import Item, PastPrice
-from batches.readers.tables.history import EACH
 from batches.selectors.items import ItemHistory
+from rulebooks.measures import EACH
 from rulebooks.money import Money
-from rulebooks.terms import Surface
+from rulebooks.terms import Audience, Surface
 
 _DAY_LABELS = 4
 _MOST_PRICE_LINES = 5
@@ -40,7 +40,7 @@ class PromotionBand(NamedTuple):
 class Chart:
     def __init__(self, history: ItemHistory, unit: str, past: list[PastPrice]) -> None:
         self.history, self.unit, self.store = history, unit, history.store
-        self.states = [state for state in history.states if state.price is not None] if unit == EACH else []
+        self.states = [state for state in history.states if state.price is not None and state.unit == unit]
         moments = [state.valid_from for state in self.states] + [self.noon(price.day) for price in past]
         self.end = max([*moments, *[clock.now()] * bool(self.states)])
         self.start = min(*moments, self.end - timedelta(days=_DAY_LABELS))
@@ -51,9 +51,9 @@ class Chart:
         self.lines = [(surface, strokes) for surface in self.store.surfaces if (strokes := self.strokes(surface))]
         self.past = [self.mark(p.day, p.price, "Imported", "promoted" if p.on_promotion else "") for p in past]
         self.rises = [self.mark(r.day, r.price, f"A rise of {r.rise_pct}%") for r in history.rises() if r.unit == unit]
-        changes = history.changes() if unit == EACH else ()
+        changes = history.changes() if self.states or unit == EACH else ()
         self.batches = [self.batch_mark(line) for line in changes if self.first <= line.batch.effective_on <= self.last]
-        self.promotions = self.promotion_bands() if unit == EACH else []
+        self.promotions = self.promotion_bands() if self.states or unit == EACH else []
 
     def summary(self) -> str:
         lowest, highest = map(self.store.money.format, (min(self.amounts), max(self.amounts)))
@@ -95,7 +95,8 @@ class Chart:
             (
                 self.midnight(p.starts_on) if p.starts_on else self.start,
                 self.midnight(p.ends_on + timedelta(days=1)) if p.ends_on and p.ends_on < date.max else self.end,
-            ): f"Promotion at {money.format(p.price)}, {p.scope.label}"
+            ): f"Promotion at {money.format(p.price) if p.quantity < 2 else p.offer.deal.in_words(money)}"
+            f"{'' if p.audience is Audience.ALL else f' for {p.audience.label}'}, {p.scope.label}"
             for p in self.history.promotions()
         }
         spans |= {
@@ -133,8 +134,7 @@ class Chart:
 def price_charts(history: ItemHistory) -> list[Chart]:
     """One for each unit: a price by weight is never drawn beside a price by the pack."""
     past: dict[str, list[PastPrice]] = defaultdict(list)
-    if any(state.price is not None for state in history.states):
-        past[EACH] = []
+    past |= {state.unit: [] for state in history.states if state.price is not None}
     for price in history.past_prices():
         past[price.unit].append(price)
     return [Chart(history, unit, prices) for unit, prices in past.items()]

@@ -14,6 +14,7 @@ from django.core.management.base import BaseCommand, CommandError
 
 from batches.intake.llm.config import NotConfigured
 from batches.readers import limits
+from batches.readers.bundles import member_for
 from batches.readers.presets import PRESETS
 from batches.readers.profiles import Profile, read_profile
 from batches.readers.records.record import Reader
@@ -142,5 +143,6 @@ def load_profile(name: str | None) -> Profile:
 
 
 def load_table(options: dict[str, Any], role: Role) -> Table:
-    table = read_table(load(options["file"]), role, load_profile(options["profile"]))
+    source, code = member_for(load(options["file"]), options["store"]), currency_option(options["currency"]).code
+    table = read_table(source, role, load_profile(options["profile"]), code)
     return rows_for(table, options["store"]) if options["store"] else table

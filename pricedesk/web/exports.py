@@ -25,6 +25,9 @@ from batches.selectors.check_items import CheckItems
 from batches.selectors.items import ItemHistory
 from batches.selectors.rows import FindingRow, ItemRow, finding_rows, with_parts
 from pricedesk.cli.printing import csv_lines, inert
+from rulebooks.measures import in_words
+from rulebooks.price_wording import terms_as_text
+from rulebooks.terms import Surface
 
 FORMATS = ("csv", "xlsx")
 _SHEET_ROWS = 1_048_575
@@ -69,6 +72,10 @@ def _local(column: Column, store: Store | None = None) -> Column:
     return lambda row: (moment := _cell(row, column)) and moment.astimezone((store or row.store).zone)
 
 
+def _terms_on(surface: Surface) -> Column:
+    return lambda row: terms_as_text(row.terms_on(surface), row.store.money)
+
+
 def _if_found(column: Column, otherwise: object = None) -> Column:
     return lambda row: _cell(row, column) if isinstance(row, FindingRow) else otherwise
 
@@ -86,7 +93,12 @@ _ITEM: dict[str, Column] = {
     "surfaces_at_issue": "at_fault",
     **_named("worst_gap_minor", "overcharge_minor", "flags", "reason", of="result"),
 }
-_CHECKED_ITEM: Columns = _ITEM | {"stage": "stage", "route": "check.route"}
+# They come last, so that the other columns keep their places.
+_TERMS: dict[str, Column] = {
+    "batch_unit": lambda row: in_words(row.batch_unit),
+    **{f"{surface}_terms": _terms_on(surface) for surface in Surface},
+}
+_CHECKED_ITEM: Columns = _ITEM | {"stage": "stage", "route": "check.route"} | _TERMS
 _FINDING: Columns = _ITEM | {
     "store": lambda row: row.store_codes if isinstance(row, FindingRow) else row.store.code,
     "finding": _if_found("finding.pk"),
@@ -94,6 +106,7 @@ _FINDING: Columns = _ITEM | {
     "state": _if_found("finding.state", "waiting"),
     **{name: _if_found(f"finding.{name}") for name in ("owner", "incident")},
     **{name: _if_found(_local(f"finding.{name}")) for name in ("opened_at", "due_at", "closed_at")},
+    **_TERMS,
 }
 _PROBLEM: Columns = {"file": "file.name", **_named("line", "message")}
 _BATCH: Columns = {
@@ -136,6 +149,7 @@ WALK: Columns = {
     "shelf_price": _figure(lambda stop: stop.row.price("shelf_price")),
     "tag_source": "row.tag_source",
     "finding": "finding_id",
+    "shelf_terms": lambda stop: _cell(stop.row, _terms_on(Surface.SHELF)),
 }
 NOT_COMPARED: Columns = _named("item_ref", "description", "why") | {name: _figure(name) for name in _SURFACE_PRICES}
 ESTATE: Columns = {
@@ -200,6 +214,7 @@ def export_history(history: ItemHistory, day: date | None, file_format: str) -> 
         "line": "line",
         "source": lambda row: row.source if isinstance(row, Aside) else Source.FILE,
         "seen_by": lambda row: row.seen_by if isinstance(row, Aside) else None,
+        "terms": lambda row: None if isinstance(row, Aside) else terms_as_text(row.price_terms, store.money),
     }
     rows = sorted([*history.held_on(day), *history.asides(day)], key=attrgetter("valid_from"))
     return export(f"prices {history.code} {store.code} {day or ''}", columns, rows, file_format)

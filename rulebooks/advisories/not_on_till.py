@@ -1,7 +1,8 @@
 import polars as pl
 
 from rulebooks.advisory import Advisory
-from rulebooks.facts import ItemPrices, Ruling
+from rulebooks.facts import Ruling
+from rulebooks.item_prices import ItemPrices
 from rulebooks.sentences import Figure
 from rulebooks.terms import Surface
 

@@ -1,7 +1,8 @@
 import polars as pl
 
 from rulebooks.advisory import Advisory
-from rulebooks.facts import ItemPrices, Ruling
+from rulebooks.facts import Ruling
+from rulebooks.item_prices import ItemPrices
 from rulebooks.sentences import Figure
 
 
@@ -9,7 +10,7 @@ def _holds(item: ItemPrices, _: Ruling) -> dict[str, Figure] | None:
     if not (unmet := [surface for surface in item.off_price if surface in item.promoted]):
         return None
     price = min(item.promoted[surface] for surface in unmet)
-    return {"price": item.currency.format(price), "surfaces": [s for s in unmet if item.promoted[s] == price]}
+    return {"price": item.in_words(price), "surfaces": [s for s in unmet if item.promoted[s] == price]}
 
 
 ADVISORY = Advisory(

@@ -1,7 +1,8 @@
 import polars as pl
 
 from rulebooks.advisory import Advisory
-from rulebooks.facts import ItemPrices, Ruling
+from rulebooks.facts import Ruling
+from rulebooks.item_prices import ItemPrices
 from rulebooks.sentences import Figure
 from rulebooks.terms import SURFACES, Basis, Status
 
@@ -11,7 +12,7 @@ def _holds(item: ItemPrices, ruling: Ruling) -> dict[str, Figure] | None:
     moved = [s for s in item.off_price if not item.carries(s, item.facts.batch)]
     if item.facts.basis is not Basis.SETTLED or not agreed or not moved:
         return None
-    return {"price": item.shown(moved[0]), "batch": item.currency.format(item.facts.batch)}
+    return {"price": item.shown(moved[0]), "batch": item.in_words(item.facts.batch)}
 
 
 ADVISORY = Advisory(

@@ -13,6 +13,7 @@ PAGES = (
     "/findings/50/", "/stores/101/coverage/", "/batches/", "/batches/14/", "/checks/170/", "/uploads/", "/uploads/200/",
     "/uploads/new/?kind=tables", "/feeds/", "/feeds/tills/", "/add-feed/", "/rulebooks/", "/rulebooks/new/",
     "/account/", "/rises/", "/feed-health/", "/feeds/tills/health/", "/captures/300/", "/thresholds/", "/readers/",
+    "/unread/", "/uploads/200/withdraw/", "/estate/stores-from-files/",
 )  # fmt: skip
 
 
@@ -28,12 +29,20 @@ def test_the_demo_shows_everything_and_its_pages_are_accessible(page, tmp_path):
         expect(page.get_by_text("The shelf tag file is late")).to_be_visible()
         expect(page.get_by_role("heading", name="Time to a verified fix")).to_be_visible()
         ready = page.get_by_role("row").filter(has_text="Station Square")
-        expect(ready.locator(".standing")).to_have_text(re.compile(r"Ready\s*141 of 144 items compared"))
+        expect(ready.locator(".standing")).to_have_text(re.compile(r"Ready\s*146 of 149 items compared"))
         ready.get_by_role("link", name="Station Square").click()
         expect(page.get_by_text("No batch announced the change")).to_be_visible()
         page.goto(address + "/stores/101/")
         for text in ("No batch", "the till's file gives it no price", "The shelf tag is 0.25 above the till"):
             expect(page.locator("[data-row]").filter(has_text=text).first).to_be_visible()
+        page.goto(address + "/stores/102/")
+        for text in (
+            "1.99/100 g on the shelf tag",
+            "no deal on the till",
+            "members' price on the till",
+            "makes it 4.80/l",
+        ):
+            expect(page.locator("[data-row]").filter(has_text=text)).to_be_visible()
 
         faults = []
         for width, scheme in ((1280, "light"), (375, "dark")):

@@ -35,6 +35,7 @@ PAGES = [
     ("/estate/export.csv", None, SIGNED_IN),
     ("/estate/add-store/", None, HEAD_OFFICE),
     ("/stores/A/", None, VIEWER),
+    ("/estate/stores-from-files/", None, HEAD_OFFICE),
     ("/stores/A/edit/", None, HEAD_OFFICE),
     ("/stores/A/item/?code=I0", None, VIEWER),
     ("/stores/B/item/?code=I0", None, (SIGN_IN, OK, HIDDEN, HIDDEN, HIDDEN, OK)),

@@ -21,7 +21,8 @@ TEXTS = ["0", "1.00", "1.98", "1.99", "1.995", "2.00", "2.005", "2.01", "2.50"]
 amounts = st.sampled_from(TEXTS).map(money)
 perhaps = st.one_of(amounts, amounts, amounts, st.none())
 surfaces = st.sets(st.sampled_from(SURFACES), min_size=1).map(lambda chosen: tuple(s for s in SURFACES if s in chosen))
-offers = st.lists(st.builds(Offer, amounts, st.sampled_from([Scope.DIGITAL, Scope.IN_STORE, Scope.ALL])), max_size=2)
+scopes = st.sampled_from([Scope.DIGITAL, Scope.IN_STORE, Scope.ALL])
+offers = st.lists(st.tuples(amounts, scopes).map(lambda fields: Offer(*fields)), max_size=2)
 facts = st.builds(
     Facts,
     *[perhaps] * 5,
@@ -33,6 +34,9 @@ facts = st.builds(
     basis=st.just(Basis.BATCH),
     regular=st.just(()),
     given=st.just(()),
+    terms=st.just(()),
+    batch_unit=st.just(""),
+    units_in_doubt=st.just(False),
 )
 rulebooks = st.builds(
     Rules,

@@ -8,9 +8,9 @@ import polars as pl
 
 from rulebooks.judging import rows_to_judge
 from rulebooks.promotions import in_force_and_ended
-from rulebooks.terms import SURFACES, Basis, Status, Surface
+from rulebooks.terms import SURFACES, Basis, Flag, Status, Surface
 
-from .coverage import Coverage, coverage_of, unjoined_codes
+from .coverage import Coverage, coverage_of, unjoined_codes, with_units_in_doubt
 from .join import join
 from .outcomes import Outcome, RowJudge
 from .scene import ItemPromotion, Scene
@@ -32,6 +32,8 @@ class Comparison:
         also = scene.identities(wanted)
         rows = join(scene, promoted, also, whole_range=whole_range)
         self.unjoined = unjoined_codes(rows, scene) if whole_range else []
+        rows, doubts = with_units_in_doubt(rows)
+        self.unjoined += doubts
 
         till = scene.shown.get(Surface.POS)
         till_is_whole = bool(till and till.full) and not any(
@@ -72,10 +74,14 @@ class Comparison:
     def not_compared(self) -> pl.DataFrame:
         return self._coverage[1]
 
+    @property
+    def with_unchecked_offers(self) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if Flag.OFFER_UNCHECKED in outcome.verdict.flags]
+
     @cached_property
     def _coverage(self) -> tuple[Coverage, pl.DataFrame]:
         unjudged = (Status.NOT_COMPARED, Status.NOT_DETERMINABLE)
-        promoted = (each for each in self.outcomes if each.facts.in_force and each.verdict.status not in unjudged)
+        promoted = (each for each in self.outcomes if each.verdict.promotion and each.verdict.status not in unjudged)
         return coverage_of(self.rows, [outcome.identity for outcome in promoted])
 
     def _by_identity(self, promotions: Iterable[ItemPromotion]) -> dict[str, list[ItemPromotion]]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import polars as pl
 
 from batches.readers.tables.proposal import near_misses
+from rulebooks.measures import kind_of
 from rulebooks.sentences import coded, joined
 from rulebooks.terms import SURFACES, Basis, Surface, Term
 
@@ -13,6 +14,7 @@ from .scene import Scene
 
 FEWEST_TAGS = 20
 FEWEST_TILL_ITEMS = 100
+FEWEST_UNIT_CLASHES, UNIT_CLASH_SHARE = 50, 0.05
 _EXAMPLES = 3
 ON_A_SURFACE = pl.any_horizontal(f"{surface}_listed" for surface in SURFACES)
 
@@ -24,6 +26,7 @@ class Gap(Term):
     POS = "only_pos", "Only the till prices it"
     DIGITAL = "only_digital", "Only the web shop prices it"
     UNREADABLE = "unreadable", "Its price is unreadable, or given twice differently"
+    UNITS = "units", "The files name different units for it"
 
 
 class Coverage(NamedTuple):
@@ -46,9 +49,25 @@ def coverage_of(rows: pl.DataFrame, held_to_promotion: Collection[str]) -> tuple
     has_yardstick = pl.col("batch_price").is_not_null() | pl.col("identity").is_in(list(held_to_promotion))
     alone = (pl.when(f"{surface}_listed").then(pl.lit(f"only_{surface}")) for surface in SURFACES)
     unreadable = pl.sum_horizontal(f"{surface}_listed" for surface in SURFACES) > prices
-    gap = pl.coalesce(pl.when(unreadable).then(pl.lit(Gap.UNREADABLE.value)), *alone)
-    left = items.filter(prices + has_yardstick < 2).with_columns(gap=gap)
+    clashing = pl.when("units_in_doubt").then(pl.lit(Gap.UNITS.value))
+    gap = pl.coalesce(clashing, pl.when(unreadable).then(pl.lit(Gap.UNREADABLE.value)), *alone)
+    left = items.filter((prices + has_yardstick < 2) | pl.col("units_in_doubt")).with_columns(gap=gap)
     return Coverage(len(items), len(items) - len(left)), left
+
+
+def with_units_in_doubt(rows: pl.DataFrame) -> tuple[pl.DataFrame, list[UnjoinedCodes]]:
+    """Units of different kinds on a great many items say that a column means something else. That is one fault."""
+    stated = [*(pl.col(f"{surface}_terms").struct.field("unit") for surface in SURFACES), pl.col("batch_unit")]
+    units = rows.select(unit.replace("", None).alias(str(at)) for at, unit in enumerate(stated))
+    kinds = {unit: kind_of(unit) for column in units for unit in column.drop_nulls().unique()}
+    if len(set(kinds.values())) > 1:
+        each = [pl.col(name).replace(kinds) for name in units.columns]
+        clash = units.select((pl.min_horizontal(each) != pl.max_horizontal(each)).fill_null(False)).to_series()
+        if (count := int(clash.sum())) >= max(FEWEST_UNIT_CLASHES, UNIT_CLASH_SHARE * len(rows)):
+            example = " and ".join(dict.fromkeys(filter(None, units.filter(clash).row(0))))
+            reason = coded("units_do_not_match", found=f"{count:,}", examples=example)
+            return rows.with_columns(units_in_doubt=clash), [UnjoinedCodes(Surface.POS, reason, wholesale=False)]
+    return rows.with_columns(units_in_doubt=False), []
 
 
 def unjoined_codes(rows: pl.DataFrame, scene: Scene) -> list[UnjoinedCodes]:

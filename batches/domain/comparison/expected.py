@@ -20,6 +20,7 @@ LINES = pl.Schema(
         "batch": pl.Int64,
         "previous_price": pl.Int64,
         "batch_price": pl.Int64,
+        "batch_unit": pl.String,
         "conflicting": pl.Boolean,
         "marks": pl.String,
         # A later revision has replaced its batch.

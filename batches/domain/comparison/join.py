@@ -5,7 +5,8 @@
 | identity, code, description | What all of the item's codes share; the code and name that people know it by |
 | basis, and those of `expected.LINES` | What it is held against |
 | SURFACE_code, _price, _printed, _line, _stamp, _spoiled, _conflict | Its row on a surface |
-| SURFACE_regular | Its regular price there, if the row has it on sale |
+| SURFACE_on_sale, _regular | Whether the row has it on sale, and then its regular price there |
+| SURFACE_terms | Its unit, deal, members' price and label: see rulebooks.prices |
 | SURFACE_turned | The row's own dates changed its price today |
 | SURFACE_capture | Where the row is from, or the full file that lacks it |
 | SURFACE_sold | The store and the catalogue say that it is sold there |
@@ -14,6 +15,7 @@
 | observation | The look at its tag that outranks the export |
 | outranked, outranked_by | A look that a reprint has ended, and the capture that shows the reprint |
 | promoted, doubted | A promotion may be in force; a price, or its line of the batch, is in doubt |
+| minor_unit, and those of `scene.BACKGROUND` | The currency's; what only the stored past and other stores can tell |
 """
 
 from datetime import UTC, datetime, timedelta
@@ -24,7 +26,7 @@ import polars as pl
 from batches.domain.catalogue import sold_on_frame
 from rulebooks.terms import SURFACES, Basis, Surface
 
-from .scene import Scene
+from .scene import BACKGROUND, Scene
 from .seen_tags import with_seen_tags
 from .shown import ShownPrices
 
@@ -38,7 +40,7 @@ _ORIGINS: dict[str, Any] = {
     "doubted": pl.Boolean,
 }
 _ANY_TIME = datetime(1900, 1, 1, tzinfo=UTC)
-_OF_A_ROW = ("price", "printed", "line", "stamp", "conflict", "regular")
+_OF_A_ROW = ("price", "printed", "line", "stamp", "conflict", "regular", "on_sale", "terms")
 # Whose code and name an item takes, if no batch gives them.
 _NAMING = (Surface.POS, Surface.SHELF, Surface.DIGITAL)
 
@@ -61,8 +63,10 @@ def join(scene: Scene, promoted: list[str], also: list[str], *, whole_range: boo
     for surface in SURFACES:
         rows = _as_far_as_it_counts(rows, surface, shown[surface], scene)
 
-    identity = pl.col("identity")
+    identity, rows = pl.col("identity"), scene.background(scene, rows)
     return rows.with_columns(
+        *(pl.lit(None, pl.Int64).alias(name) for name in BACKGROUND if name not in rows),
+        minor_unit=scene.currency.minor_unit,
         code=pl.coalesce("code", scene.catalogue.owner(identity), *(f"{s}_code" for s in _NAMING), identity),
         description=pl.coalesce(*(pl.col(f"{s}_description").replace("", None) for s in _NAMING), pl.lit("")),
         promoted=identity.is_in(promoted),
@@ -74,9 +78,10 @@ def _with_surface(rows: pl.DataFrame, surface: Surface, shown: ShownPrices, by_i
     turned = (pl.col("sale_from") == shown.day) | (pl.col("sale_to") == shown.day - timedelta(days=1))
     own = by_item.select(
         *("identity", "code", "description", "price", "printed", "line", "spoiled", "conflict", "capture"),
+        *("on_sale", "terms"),
         stamp="stamped_on",
         regular=pl.when("on_sale").then("regular_price"),
-        turned=turned & pl.col("sale_price").is_not_null(),
+        turned=(turned & pl.col("sale_price").is_not_null()) | (pl.col("valid_from") == shown.day),
     )
     origins = pl.DataFrame(
         [

@@ -8,6 +8,7 @@ from rulebooks.definition import Rules
 from rulebooks.facts import Facts
 from rulebooks.judging import NEEDED_COLUMNS, Verdict, judge
 from rulebooks.money import Currency, Money
+from rulebooks.prices import PriceTerms
 from rulebooks.promotions import in_force_and_ended
 from rulebooks.terms import EXCEPTIONS, READING_MARKS, SURFACES, Basis, Flag, Surface
 
@@ -92,7 +93,10 @@ class RowJudge:
             suspect=tuple(suspect),
             basis=basis,
             regular=tuple((s, row[f"{s}_regular"]) for s in compared if row[f"{s}_regular"] is not None),
-            given=tuple((name, row[name]) for name in NEEDED_COLUMNS),
+            given=tuple((name, row[name]) for name in NEEDED_COLUMNS if row[name]),
+            terms=tuple((s, PriceTerms(**row[f"{s}_terms"])) for s in compared if row[f"{s}_terms"]),
+            batch_unit=row["batch_unit"] or "",
+            units_in_doubt=row["units_in_doubt"],
         )
         verdict = judge(facts, rules, self.scene.currency)
         outcome = Outcome(
@@ -119,7 +123,12 @@ class RowJudge:
             return False
         # Nothing says when it ends. Once its batch has settled, it lasts for as long as a surface carries it.
         named = self.scene.rules.surfaces_named_by(promotion.terms.scope)
-        return row["basis"] == Basis.BATCH or promotion.terms.price in (row[f"{surface}_price"] for surface in named)
+        terms = [PriceTerms.of(row[f"{surface}_terms"]) for surface in named]
+        carried = [
+            *(row[f"{s}_price"] for s in named),
+            *(p for t in terms for p in (t.deal_total, t.member_price) if p),
+        ]
+        return row["basis"] == Basis.BATCH or promotion.terms.price in carried
 
     def _seen(self, row: Row, surface: Surface) -> Seen | None:
         origin = self.captures.get((surface, row[f"{surface}_capture"]))

@@ -19,6 +19,15 @@ from rulebooks.terms import Surface
 from .expected import ExpectedPrices
 from .shown import ShownPrices
 
+BACKGROUND = (
+    # Where the till is dearer: what nearly all stores of the zone charge.
+    "zone_price",
+    # The lowest price in the 30 days before the sale that is on.
+    *(f"{surface}_lowest_before_sale" for surface in Surface),
+    # The price that the unit price first stood beside, if that has moved since.
+    *(f"{surface}_unit_price_set_at" for surface in Surface),
+)
+
 
 class SeenTag(NamedTuple):
     """A person's newest look at an item's tag."""
@@ -54,6 +63,8 @@ class Scene:
     promotions: Sequence[ItemPromotion] = ()
     # For the codes of listed items: also those that ended weeks ago, or came with a batch that has settled.
     older_promotions: Callable[[list[str]], Sequence[ItemPromotion]] = lambda _: ()
+    # Gives joined rows those columns of BACKGROUND that it can.
+    background: Callable[["Scene", pl.DataFrame], pl.DataFrame] = lambda _, rows: rows
     seen_tags: Sequence[SeenTag] = ()
     catalogue: Catalogue = field(default_factory=Catalogue)
     # Where this store differs from the catalogue.

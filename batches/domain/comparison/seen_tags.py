@@ -34,7 +34,12 @@ def with_seen_tags(rows: pl.DataFrame, scene: Scene) -> pl.DataFrame:
         outranked=pl.when(reprinted).then("observation"),
         outranked_by="shelf_capture",
     )
+    # The export's unit and offers stand. What it works out from its own price does only if the tag shows that.
+    same, terms = pl.col("seen_price") == pl.col("shelf_price"), pl.col("shelf_terms")
+    own = terms.struct.with_fields(deal_only=pl.lit(False), unit_price=pl.lit(0, pl.Int64))
     instead = {
+        "terms": pl.when(same | terms.is_null()).then(terms).otherwise(own),
+        "on_sale": pl.when(same).then("shelf_on_sale"),
         "price": pl.col("seen_price"),
         "printed": pl.col("seen_printed"),
         "stamp": pl.col("seen_on"),

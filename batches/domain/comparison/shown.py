@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import polars as pl
 
-from batches.readers.tables.price_lists import SCHEMA, PriceList, as_of, merged
+from batches.readers.tables.price_lists import SCHEMA, PriceList, as_of, counting_on, has_dates, merged
 
 _LAYER = {"capture": pl.Int64, "is_barcode": pl.Boolean, "context": pl.Boolean}
+_ONE_ROW = ["code", "is_barcode", "context", "valid_from", "valid_to"]
 
 
 class Origin(NamedTuple):
@@ -37,7 +38,7 @@ class Wait(NamedTuple):
 
 def layer(prices: PriceList, capture: int, *, context: bool = False) -> pl.DataFrame:
     """The lines of a batch record are `context`: they price an item, and bring none into the comparison."""
-    return prices.frame.with_columns(
+    return pl.concat([prices.frame, prices.later]).with_columns(
         capture=pl.lit(capture, pl.Int64), is_barcode=pl.lit(prices.key == "gtin"), context=pl.lit(context)
     )
 
@@ -47,7 +48,7 @@ def stacked(layers: Iterable[pl.DataFrame]) -> pl.DataFrame:
     first, *later = list(layers) or [pl.DataFrame(schema=dict(SCHEMA) | _LAYER)]
     if not later:
         return first
-    return pl.concat([first, *later]).unique(["code", "is_barcode", "context"], keep="last", maintain_order=True)
+    return pl.concat([first, *later]).unique(_ONE_ROW, keep="last", maintain_order=True)
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,8 @@ class ShownPrices:
     def by_item(self, identity: pl.Expr) -> pl.DataFrame:
         """One row for each item, from the newest file that has any of its codes."""
         rows = as_of(self.rows, self.day).with_columns(identity=identity)
+        if has_dates(rows):
+            rows = counting_on(rows, self.day, "capture", "identity")
         if len(self.origins) > 1:
             newest = pl.col("capture") == pl.col("capture").last().over("identity")
             rows = rows.with_columns(pl.col("context").all().over("identity")).filter(newest)
@@ -84,7 +87,8 @@ class ShownPrices:
     def next_turn(self) -> date | None:
         """The next day on which a row's own dates change its price."""
         sales = self.rows.filter(pl.col("sale_price").is_not_null())
-        days = [*sales["sale_from"].drop_nulls().unique(), *map(_day_after, sales["sale_to"].drop_nulls().unique())]
+        firsts, lasts = (pl.concat([sales[f"sale_{end}"], self.rows[f"valid_{end}"]]) for end in ("from", "to"))
+        days = [*firsts.drop_nulls().unique(), *map(_day_after, lasts.drop_nulls().unique())]
         return min((day for day in days if day > self.day), default=None)
 
 

@@ -31,7 +31,7 @@ _WORD = re.compile(r"[^\W\d_]{3}")
 def columns_by_value(layout: Layout, rows: Rows, profile: Profile, healthy: Prices) -> Positions:
     """The columns of code, price and perhaps sale price that give the most of the healthy prices."""
     columns, price_of = _columns(layout, rows), dict(healthy.iter_rows())
-    spelling = as_gtin if profile.key == "gtin" else str
+    spelling = as_gtin if profile.code_kind == "gtin" else str
     keys = [[spelling(tidy_code(cell)) for cell in cells] for cells in columns]
     known = {at: count for at, codes in enumerate(keys) if (count := len(price_of.keys() & codes))}
     amounts = {at: _amounts(cells, profile) for at, cells in enumerate(columns)}

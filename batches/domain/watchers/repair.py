@@ -80,7 +80,8 @@ def propose_repair(
     `healthy` holds the last healthy capture's prices, and `headers` its header for each field, which a profile does
     not know where they were detected. `stores` are the codes that the file may hold, that capture's store first.
     """
-    old = {name: column for name, column in {**(headers or {}), **profile.columns}.items() if column}
+    detected = {name: header for name, header in (headers or {}).items() if name not in profile.values}
+    old = {name: column for name, column in {**detected, **profile.columns}.items() if column}
     try:
         layout = best_layout(source, role, profile)
         rows = layout.first_rows(SAMPLE_ROWS)
@@ -94,7 +95,7 @@ def propose_repair(
             return None
         new = {name: layout.column_name(at) for name, at in positions.items()}
         repaired = replace(profile, columns={**dict.fromkeys(profile.columns, ""), **new})
-        table = read_table(source, role, repaired)
+        table = read_table(source, role, repaired, currency_code)
         if stores:
             table = rows_for(table, stores[0])
         agreement = _agreement(prices_in(read_prices(table, currency_code, day)), healthy)

@@ -6,7 +6,7 @@ import lzma
 import struct
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import PurePosixPath
 from typing import IO
@@ -18,6 +18,7 @@ GZIP = b"\x1f\x8b"
 ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 MAX_MEMBERS = 10_000
+_OFFICE_PARTS = {"mimetype", "[Content_Types].xml"}
 # Only deflate is inflated a bounded piece at a time by zipfile.
 _BOUNDED_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _DAMAGE = (OSError, EOFError, ValueError, RuntimeError, struct.error, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
@@ -34,6 +35,23 @@ def unpack(source: Source) -> Source:
         else:
             return source
     raise Refusal(source.name, f"Archives are nested more than {limits.ARCHIVE_DEPTH} deep. Send the file itself.")
+
+
+def names_in_bundle(source: Source) -> list[str]:
+    """The paths in a ZIP of several files. Any other file has none."""
+    if not source.data.startswith(ZIP) or is_workbook(source):
+        return []
+    with opened_zip(source) as archive:
+        paths = [member.filename for member in archive.infolist() if not _is_clutter(member)]
+        return paths if len(paths) > 1 and _OFFICE_PARTS.isdisjoint(archive.namelist()) else []
+
+
+def members_of(source: Source, paths: Iterable[str]) -> Iterator[Source]:
+    """One at a time, each under its own name."""
+    check_unpacked_size(source)
+    with opened_zip(source) as archive:
+        for path in paths:
+            yield Source(PurePosixPath(path).name, archive.read(path))
 
 
 def is_workbook(source: Source) -> bool:
@@ -110,7 +128,7 @@ def _gunzipped(source: Source) -> Source:
 def _unzipped(source: Source) -> Source:
     with opened_zip(source) as archive:
         members = [member for member in archive.infolist() if not _is_clutter(member)]
-        if {"mimetype", "[Content_Types].xml"} & set(archive.namelist()):
+        if _OFFICE_PARTS & set(archive.namelist()):
             raise Refusal(source.name, "This kind of office document is not read. Save the table as XLSX or CSV.")
         if len(members) != 1:
             held = ", ".join(member.filename for member in members[:5]) or "nothing"

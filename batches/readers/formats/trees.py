@@ -13,7 +13,6 @@ from .grid import JOINER, Grid, Row
 from .text import fold
 
 _MAX_PATHS = 20_000
-_JOINED_CHARACTERS = 5_000
 
 
 class TreeEvent(Enum):
@@ -113,17 +112,19 @@ def _rows(events: Events, record: Path, headers: list[str], inherited: list[tupl
     around: dict[tuple[Path, str], str] = {}
     columns = {header: at for at, header in enumerate(headers)}
     path: Path = ()
-    cells: list[str] | None = None
+    # Each column's distinct values. Two are both kept, which no price reader accepts.
+    cells: dict[int, dict[str, None]] | None = None
     number = start = 0
     for step, key, text, line in events():
         if step is TreeEvent.OPEN:
             path += (key,)
             if path == record:
                 number += 1
-                cells, start = [""] * len(headers), line or number
+                cells, start = {}, line or number
         elif step is TreeEvent.CLOSE:
             if cells is not None and path == record:
-                yield start, cells + [around.get(value, "") for value in inherited]
+                own = [_joined(cells.get(at, {})) for at in range(len(headers))]
+                yield start, own + [around.get(value, "") for value in inherited]
                 cells = None
             elif cells is None and around:
                 around = {value: text for value, text in around.items() if value[0] != path}
@@ -132,5 +133,9 @@ def _rows(events: Events, record: Path, headers: list[str], inherited: list[tupl
             around[path, key] = text
         elif text:
             at = columns[key if path == record else "/".join((*path[len(record) :], key))]
-            # Two different values under one name are both kept, which no price reader accepts.
-            cells[at] = text if cells[at] in ("", text) else f"{cells[at][:_JOINED_CHARACTERS]}{JOINER}{text}"
+            cells.setdefault(at, {})[text] = None
+
+
+def _joined(values: dict[str, None]) -> str:
+    """A lone value stays the very object, which may be marked as a number."""
+    return next(iter(values)) if len(values) == 1 else JOINER.join(values)

@@ -137,7 +137,8 @@ class _Assembly:
 
     def settle_spelling(self, currency_code: str) -> Spelling:
         prices = (price for entry in self.entries for price in tokens.decimals_in(self.text, entry.span))
-        mark = settled_decimal(self.document.name, {p.of(self.text): self.document.line_of(p) for p in prices})
+        lines = {price.of(self.text): self.document.line_of(price) for price in prices}
+        mark = settled_decimal(self.document.name, lines, currency_code)
         dates = (day.of(self.text) for day in tokens.dates_in(self.text))
         return Spelling(mark, date_order(dates), currency_code)
 

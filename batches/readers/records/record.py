@@ -83,9 +83,10 @@ def read_record(source: Source, currency_code: str = "") -> Record:
     )
 
 
-def settled_decimal(file: str, prices: dict[str, int]) -> str:
+def settled_decimal(file: str, prices: dict[str, int], currency_code: str) -> str:
     """The decimal mark of a whole record. `prices` has a line for each."""
-    if (mark := decimal_mark(prices)) is None and (unclear := next(filter(has_unclear_comma, prices), None)):
+    mark = decimal_mark(prices, currency_code)
+    if mark is None and (unclear := next(filter(has_unclear_comma, prices), None)):
         message = f"{quoted(unclear)} could have a decimal comma or a thousands comma. Write it with a point."
         raise Refusal(file, message, prices[unclear])
     return mark or "."
@@ -109,7 +110,7 @@ class _RecordReader:
             section: [(line, pattern.fullmatch(line.text)) for line in self.sections.get(section, [])]
             for section, pattern in patterns.items()
         }
-        self.decimal = settled_decimal(name, self.values("old", "price"))
+        self.decimal = settled_decimal(name, self.values("old", "price"), currency_code)
         effective = [line.text for line in self.sections.get(Section.EFFECTIVE, [])]
         self.order = date_order([*effective, *self.values("stamp")])
         self.surface_refs = {

@@ -15,6 +15,7 @@ from batches.readers.values.prices import are_blank
 from rulebooks.money import Money
 from rulebooks.terms import Flag
 
+from .amounts import Amounts, TaxRates
 from .cells import as_printed, descriptions_in
 from .places import Place, specificity
 from .table import Table
@@ -30,6 +31,7 @@ SCHEMA = pl.Schema(
         "batch_printed": pl.String(),
         "spoiled": pl.Boolean(),
         "conflicting": pl.Boolean(),
+        "unit": pl.String(),
         # The flags' values, joined by spaces.
         "marks": pl.String(),
     }
@@ -46,6 +48,7 @@ class ParsedItem(NamedTuple):
     batch_printed: str = ""
     spoiled: bool = False
     conflicting: bool = False
+    unit: str = ""
     # Any of READING_MARKS.
     marks: tuple[Flag, ...] = ()
 
@@ -95,7 +98,7 @@ class ParsedBatch:
         self.frame = pl.concat([rows.filter(~repeated), merged]).sort("index").drop("index")
 
     def _merged(self, rows: list[ParsedItem]) -> ParsedItem:
-        new = {row.batch_price: row for row in reversed(rows) if row.batch_price is not None}
+        new = {(row.batch_price, row.unit): row for row in reversed(rows) if row.batch_price is not None}
         old = {row.previous_price: row for row in reversed(rows) if row.previous_price is not None}
         item = next((row for row in rows if row.spoiled), None) or next(iter(new.values()), rows[0])
         if len(old) > 1:
@@ -115,12 +118,12 @@ class ParsedBatch:
             self.report(row.line, f"{quoted(row.item_ref)} has different {what} on lines {where}, so none is used.")
 
 
-def read_batches(table: Table, currency_code: str) -> list[ParsedBatch]:
+def read_batches(table: Table, currency_code: str, tax_rates: TaxRates | None = None) -> list[ParsedBatch]:
     """One batch for each reference and effective moment, from rows that all apply to the same stores."""
     table, moments = _with_moments(table)
     batches = []
     for rows in _most_specific(table).partition_by("batch_ref", "effective_from"):
-        batch = _batch(replace(table, frame=rows), currency_code)
+        batch = _batch(Amounts(replace(table, frame=rows), "batch_price", currency_code, tax_rates))
         batch.reference = rows["batch_ref"][0] or None
         batch.effective_from, batch.effective_at = moments[rows["effective_from"][0]]
         batches.append(batch)
@@ -182,9 +185,10 @@ def _most_specific(table: Table) -> pl.DataFrame:
     return rows.filter((rank >= best.fill_null(0)) | (pl.col("key") == ""))
 
 
-def _batch(table: Table, currency_code: str) -> ParsedBatch:
+def _batch(amounts: Amounts) -> ParsedBatch:
+    table = amounts.table
     code, in_place = table.codes(), pl.when(pl.col("fault").is_null())
-    old, new = table.prices("previous_price", currency_code), table.prices("batch_price", currency_code)
+    old, new = amounts.single_prices("previous_price"), amounts.single_prices("batch_price")
     fault, named = pl.coalesce(code.fault, "fault", new.fault), code.value != ""
     unread = ~named & ~(are_blank(pl.col("batch_price")) & are_blank(pl.col("previous_price")))
     no_code = "The row has a price but no item code, so it cannot be checked."
@@ -203,7 +207,10 @@ def _batch(table: Table, currency_code: str) -> ParsedBatch:
         batch_printed=in_place.then(as_printed(pl.col("batch_price"))).fill_null(""),
         spoiled=fault.is_not_null(),
         conflicting=False,
+        unit=amounts.unit,
         marks=pl.lit(""),
     )
     frame, unread_rows = items.select(SCHEMA.names()), table.frame.filter(unread).height
-    return ParsedBatch(table.name, key=table.key, frame=frame, problems=problems, unread_rows=unread_rows)
+    return ParsedBatch(
+        table.name, key=table.key, frame=frame, problems=problems + amounts.notes, unread_rows=unread_rows
+    )

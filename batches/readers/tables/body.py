@@ -25,6 +25,9 @@ _FOOTER = re.compile(
 _REMARK = re.compile(r"[a-z]{2}[:.,]? +\S|\S +[a-z]{2}|[A-Za-z]: ")
 _SIGN_OFF = re.compile(r"\W*(?:report )?(?:generated|printed|exported|created)(?::| on | by | at | \d)", re.IGNORECASE)
 _RULE = re.compile(r"[-=_*+`\s]{3,}|#\s.*", re.DOTALL)
+_COUNT_OR_NOTHING = re.compile(
+    r"(?:\d{1,3}(?:[,. ]?\d{3})?(?:[.,]\d+)?(?: (?:rows?|items?|records?|lines?|products?|skus?))?)?", re.I
+)
 _DECIMAL = re.compile(r"\s*\d+[.,]\d\d\s*")
 _ENOUGH_TO_KNOW_THE_WIDTH = 3
 _LINES_AT_ONCE = 20_000
@@ -118,7 +121,8 @@ def _without_footer(frame: pl.DataFrame, role: Role) -> pl.DataFrame:
         if _RULE.fullmatch(code):
             return all(is_blank(cell) or _RULE.fullmatch(cell) for cell in rest)
         # An item may be called TOTAL, but then it has a description or a date as well.
-        return bool(_FOOTER.fullmatch(code.rstrip(":"))) and not any(line.cells[name].strip() for name in texts)
+        others = (line.cells[name].strip() for name in texts)
+        return bool(_FOOTER.fullmatch(code.rstrip(":"))) and all(map(_COUNT_OR_NOTHING.fullmatch, others))
 
     doubtful = frame.with_row_index().filter(~are_plain_codes(pl.col(FIELDS[role][0].name)))
     dropped = {at for at, line in zip(doubtful["index"], lines_in(doubtful, role), strict=True) if is_ornament(line)}

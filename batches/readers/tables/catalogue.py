@@ -8,9 +8,10 @@ from batches.readers.formats.grid import JOINER
 from batches.readers.roles import ALIAS_FIELDS
 from batches.readers.source import Problem, quoted
 from batches.readers.values.codes import as_gtin
+from batches.readers.values.stated import parse_rate
 from rulebooks.terms import SURFACES, Surface
 
-from .cells import Unusable, code_in, description_in
+from .cells import Unusable, code_in, description_in, naming
 from .lines import Line
 from .table import Table
 
@@ -32,6 +33,8 @@ class CatalogueEntry:
     # None where the catalogue does not say, which narrows nothing.
     surfaces: tuple[Surface, ...] | None = None
     aisle: str = ""
+    # A percentage, in millionths.
+    tax_rate: int | None = None
     # Each other code, with its line.
     aliases: dict[str, int] = field(default_factory=dict)
 
@@ -80,6 +83,11 @@ def _add_row(catalogue: CatalogueRows, line: Line) -> None:
     if surfaces := surfaces_named(cells["surfaces"]):
         # Rows that disagree widen the comparison, since narrowing it could hide a fault.
         entry.surfaces = tuple(s for s in SURFACES if s in surfaces or s in (entry.surfaces or ()))
+    with naming("tax_rate", cells["tax_rate"]):
+        rate = parse_rate(cells["tax_rate"])
+    if rate is not None and entry.tax_rate not in (None, rate):
+        raise Unusable(f"{quoted(code)} has another tax rate on an earlier line, which stands.")
+    entry.tax_rate = entry.tax_rate if rate is None else rate
 
 
 def _drop_disputed_aliases(catalogue: CatalogueRows) -> None:

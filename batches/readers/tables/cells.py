@@ -1,6 +1,7 @@
 """A cell's text to a value, for one cell or for a whole column."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -31,10 +32,19 @@ def parse_each(column: pl.Expr, texts: Iterable[str], parse: Callable[[str], Any
             values[text] = parse(text)
         except Unusable as error:
             faults[text] = str(error)
-    return ParsedColumn(_looked_up(column, values, kind), _looked_up(column, faults, pl.String()))
+    return ParsedColumn(looked_up(column, values, kind), looked_up(column, faults, pl.String()))
 
 
-def _looked_up(column: pl.Expr, answers: dict[str, Any], kind: pl.DataType) -> pl.Expr:
+@contextmanager
+def naming(name: str, text: str) -> Iterator[None]:
+    """Make a whole sentence of what a value's parser raises."""
+    try:
+        yield
+    except NotAPrice as error:
+        raise Unusable(f"The {name.replace('_', ' ')} {quoted(text)} {error}.") from None
+
+
+def looked_up(column: pl.Expr, answers: dict[str, Any], kind: pl.DataType) -> pl.Expr:
     if not (known := {text: answer for text, answer in answers.items() if answer is not None}):
         return pl.lit(None, kind)
     return column.replace_strict(pl.Series(list(known)), pl.Series(list(known.values()), dtype=kind), default=None)

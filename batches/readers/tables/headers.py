@@ -8,11 +8,13 @@ from functools import cache
 from batches.readers.formats.text import fold
 from batches.readers.presets import PRESETS, recognised
 from batches.readers.profiles import Profile
-from batches.readers.roles import FIELDS, SURFACE_ROLES, Field, FieldKind, Role
+from batches.readers.roles import BARE_UNITS, FIELDS, SURFACE_ROLES, Field, FieldKind, Role
 from batches.readers.source import quoted
 from rulebooks.money import currency
 
 _UNIT = re.compile(r"\s*(?:[(\[][^()\[\]]{1,3}[)\]]|[ _](?:in )?([A-Za-z]{3}))\s*$")
+_NET = re.compile(r"\bnett?o?\b|\b(?:ex|exc|excl|excluding|without|before|ohne|bez|hors) (?:tax|vat|gst|mwst|pdv|tva)")
+_UNIT_PRICE = re.compile("unit.*price|priceper")
 _NESTED = {
     "storeid": re.compile(r"\.\./stores?/(?:store_?)?(?:id|code)", re.IGNORECASE),
     "currencycode": re.compile(r"(?:price|\.\.(?:/\w+)?)/currency(?:_?code)?", re.IGNORECASE),
@@ -30,6 +32,8 @@ class ColumnMatch:
     # The profile's, or the one that the headers show. With it come the columns that its rules read, by header.
     preset: str | None = None
     extras: dict[str, int] = field(default_factory=dict)
+    # The fields that the profile gives a value in place of a column.
+    constants: set[str] = field(default_factory=set)
 
 
 def match_columns(headers: Sequence[str], role: Role, profile: Profile, declared: str | None = None) -> ColumnMatch:
@@ -41,19 +45,44 @@ def match_columns(headers: Sequence[str], role: Role, profile: Profile, declared
     for wanted in fields:
         if column := profile.columns.get(wanted.name):
             _take_stated(match, wanted, column, headers)
+        elif wanted.name in profile.values:
+            match.constants.add(wanted.name)
         elif column == "" and wanted.required and not wanted.stand_ins:
             match.faults.append(f"The profile leaves {wanted.name} unread, but it is needed.")
 
     # Whether a field is needed is known only once its stand-ins have been looked for.
     for wanted in sorted(fields, key=lambda wanted: bool(wanted.stand_ins)):
+        if wanted.name in match.constants:
+            continue
         if wanted.name not in profile.columns:
             _take_usual(match, wanted, _tiers(wanted, role, match.preset, bool(profile.preset)), headers, keys)
         elif profile.columns[wanted.name] == "" and wanted.stand_ins:
             _note_missing(match, wanted)
+    if role in SURFACE_ROLES:
+        _settle_shared_names(match, keys, profile)
     if match.preset and role in SURFACE_ROLES and (extras := PRESETS[match.preset].extras):
         free = (at for at in range(len(headers)) if at not in match.positions.values())
         match.extras = {headers[at].strip(): at for at in free if re.fullmatch(extras, fold(headers[at]))}
     return match
+
+
+def _settle_shared_names(match: ColumnMatch, keys: list[str], profile: Profile) -> None:
+    """Plain dates are the sale's, and a plain unit the unit price's, in a file that has one."""
+    found, stated = match.positions, {*profile.columns, *profile.values}
+    for own, of_sale in (("valid_from", "sale_from"), ("valid_to", "sale_to")):
+        if own in found and found[own] == found.get(of_sale):
+            is_the_sales = own not in stated and (of_sale in stated or "sale_price" in found)
+            del found[own if is_the_sales else of_sale]
+    is_bare = "price_unit" in found and keys[found["price_unit"]] in map(fold, BARE_UNITS.split(","))
+    others = (key for at, key in enumerate(keys) if at not in (found.get("price"), found.get("price_unit")))
+    has_unit_price = "unit_price" in found or any(map(_UNIT_PRICE.search, others))
+    if is_bare and has_unit_price and "unit_price_unit" not in {*found, *stated} and "price_unit" not in stated:
+        unit = found.pop("price_unit")
+        found |= {"unit_price_unit": unit} if "unit_price" in found else {}
+
+
+def usual_names(wanted: Field) -> set[str]:
+    return {fold(name) for tier in wanted.names for name in tier.split(",")}
 
 
 def listed(headers: Sequence[str]) -> str:
@@ -87,9 +116,11 @@ def _take_usual(
         found = [at for at, key in enumerate(keys) if key in tier and at not in taken]
         if not found:
             continue
-        match.named += 1
-        if len(found) == 1 or wanted.name == "description":
+        match.named += not wanted.further
+        if len(found) == 1 or wanted.name == "description" or (wanted.name == "barcode" and wanted.further):
             match.positions[wanted.name] = found[0]
+        elif wanted.further:
+            return
         # Rival prices need no settling where what was paid wins over both.
         elif not (wanted.kind is FieldKind.PRICE and _is_stood_in_for(match, wanted)):
             match.faults.append(_tie(wanted, found, headers))
@@ -129,6 +160,11 @@ def currency_in(header: str) -> str:
         return currency(fold(unit[1] or unit[0])).code if (unit := _UNIT.search(header[:200])) else ""
     except ValueError:
         return ""
+
+
+def says_net(header: str) -> bool:
+    spaced = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", header[:200])
+    return bool(_NET.search(spaced.casefold()))
 
 
 def _key(header: str) -> str:

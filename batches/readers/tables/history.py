@@ -13,6 +13,8 @@ from batches.readers.formats.text import fold
 from batches.readers.source import Problem, quoted
 from batches.readers.values.codes import as_gtin, tidy_code
 from batches.readers.values.prices import NotAPrice, is_blank, parse_price
+from batches.readers.values.units import UNITS, unit_named
+from rulebooks.measures import EACH
 from rulebooks.money import MAX_WHOLE_DIGITS, SCALE, Currency, Money, stored_currency
 
 from .cells import Unusable, check_priced_in, code_in, description_in
@@ -21,35 +23,14 @@ from .lines import Line
 from .places import name_in
 from .table import Table
 
-EACH = "each"
 # A fractional quantity was weighed or measured, even where no unit says in what.
 BY_WEIGHT = "weight"
-UNIT_CHARACTERS = 30
 
-_SPELLINGS = {
-    EACH: "ea pc pcs pce piece pieces item items unit units ct count st stk kom",
-    "pack": "pk pks pck packs packet packets pkt pkg package packages",
-    "case": "cs cases",
-    "box": "bx boxes",
-    "bag": "bags",
-    "bottle": "btl bottles",
-    "dozen": "dz doz",
-    "kg": "kgs kgm kilo kilos kilogram kilograms kilogramme kilogrammes",
-    "g": "gr gm gms gram grams gramme grammes",
-    "lb": "lbs pound pounds",
-    "oz": "ounce ounces",
-    "l": "lt ltr litre litres liter liters",
-    "ml": "millilitre millilitres milliliter milliliters",
-    "gal": "gallon gallons",
-    "m": "metre metres meter meters",
-}
-_UNITS = {spelling: unit for unit, spellings in _SPELLINGS.items() for spelling in (unit, *spellings.split())}
 _FLAGS = {
     **dict.fromkeys(("yes", "y", "true", "t", "x", "ja", "wahr", "promo", "promotion", "sale", "offer"), True),
     **dict.fromkeys(("no", "n", "false", "f", "nein", "falsch", "regular"), False),
 }
 _ONE_OR_ZERO = re.compile(r"-?([01])(?:[.,]0*)?")
-_PER = re.compile(r"^(?:per |/)")
 _UNIT_AFTER_FIGURE = re.compile(r"(.*\d)\s*([^\W\d_]+)\.?\s*")
 # Under this many minor units, rounding what was paid moves the price by over 2%.
 _LEAST_PAID_BY_WEIGHT = 25
@@ -108,7 +89,7 @@ class _HistoryRowReader:
             price = self.price_paid(paid, quantity, priced_in)
         else:
             price = self.amount("price", listed, priced_in)
-        unit = _unit_named(unit) or unit_in_cell or (BY_WEIGHT if quantity and quantity % SCALE else EACH)
+        unit = unit_named(unit) or unit_in_cell or (BY_WEIGHT if quantity and quantity % SCALE else EACH)
         return HistoryRow(
             store=name_in(store),
             item_ref=item_ref,
@@ -125,8 +106,8 @@ class _HistoryRowReader:
         if is_blank(text):
             return None, ""
         figure, unit = text, ""
-        if (match := _UNIT_AFTER_FIGURE.fullmatch(text[:100])) and fold(match[2]) in _UNITS:
-            figure, unit = match[1], _UNITS[fold(match[2])]
+        if (match := _UNIT_AFTER_FIGURE.fullmatch(text[:100])) and fold(match[2]) in UNITS:
+            figure, unit = match[1], UNITS[fold(match[2])]
         try:
             quantity = parse_price(figure, self.table.decimals["quantity"])
         except NotAPrice as error:
@@ -191,16 +172,6 @@ def _identity(code: str, name: str) -> str:
     # Cut to fit, yet still apart from names that differ only further on.
     digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:_DIGEST_CHARACTERS]
     return f"{name[: limits.DESCRIPTION_CHARACTERS - _DIGEST_CHARACTERS - 1]}…{digest}"
-
-
-@lru_cache(maxsize=256)
-def _unit_named(text: str) -> str:
-    """One spelling for each unit, or "" for a blank."""
-    if is_blank(text):
-        return ""
-    text = _PER.sub("", " ".join(text.casefold().split()))
-    # Not folded further: "1.5 l" is not "15 l".
-    return _UNITS.get(fold(text)) or text.replace(" ", "").replace(",", ".").rstrip(".")[:UNIT_CHARACTERS]
 
 
 def _unit_price(paid: Money, quantity: int, minor_unit: Money) -> Money:

@@ -20,6 +20,10 @@ from .headers import ColumnMatch, listed, match_columns
 HEADER_SEARCH_ROWS = 60
 
 
+class UnknownColumns(Refusal):
+    pass
+
+
 @dataclass
 class Layout:
     grid: Grid
@@ -56,7 +60,7 @@ def find_layout(source: Source, role: Role, profile: Profile) -> Layout:
         plain = layout.match.named or layout.grid.headers or (layout.has_header and layout.regular_rows > 5)
         there = f" The columns are {listed(layout.headers)}." if plain else ""
         advice = "Check that this is the right file, or map its columns: on its feed's page, or in a profile."
-        raise Refusal(source.name, f"{' '.join(layout.match.faults)}{there} {advice}", layout.line or 1)
+        raise UnknownColumns(source.name, f"{' '.join(layout.match.faults)}{there} {advice}", layout.line or 1)
     return layout
 
 

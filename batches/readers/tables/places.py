@@ -92,7 +92,7 @@ def rows_for(table: Table, store: str | None = None, zone: str | None = None, re
         if (name := given[kind]) is not None:
             fitting = [text for text in table.distinct(kind) if name_in(text).casefold() in ("", name.casefold())]
             if kind == "store" and not fitting and table.role in SURFACE_ROLES and table.frame.height:
-                message = f"The file has no row for store {name}. It has {_some(_named(table, kind))}."
+                message = f"The file has no row for store {name}. It has {some_of(_named(table, kind))}."
                 raise Refusal(table.name, message)
             table = table.only(pl.col(kind).is_in(fitting))
     for kind in (kind for kind in given if kind in table.headers and given[kind] is None):
@@ -100,7 +100,7 @@ def rows_for(table: Table, store: str | None = None, zone: str | None = None, re
         deciding = table if kind == "store" else table.only(names(table, "store") == "")
         listed = _named(deciding, kind)
         if len(listed) > 1:
-            message = f"The file covers {len(listed)} {kind}s ({_some(listed)}). Choose one with --{kind}."
+            message = f"The file covers {len(listed)} {kind}s ({some_of(listed)}). Choose one with --{kind}."
             raise Refusal(table.name, message)
         # Its rows would win over those for all, whichever store is meant.
         if listed and "" in map(name_in, deciding.distinct(kind)) and "zone" in table.frame:
@@ -113,5 +113,5 @@ def _named(table: Table, kind: str) -> list[str]:
     return list({name.casefold(): name for name in sorted(map(name_in, table.distinct(kind))) if name}.values())
 
 
-def _some(names: list[str]) -> str:
+def some_of(names: list[str]) -> str:
     return ", ".join(names[:_LISTED]) + (" and more" if len(names) > _LISTED else "")

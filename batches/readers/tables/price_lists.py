@@ -12,7 +12,10 @@ from batches.readers.source import Problem, quoted
 from batches.readers.values.codes import as_gtins
 from batches.readers.values.prices import are_blank
 from rulebooks.money import Money
+from rulebooks.prices import PriceTerms
 
+_KINDS = {str: pl.String(), bool: pl.Boolean(), int: pl.Int64(), float: pl.Float64()}
+TERMS = pl.Struct({name: _KINDS[kind] for name, kind in PriceTerms.__annotations__.items()})
 SCHEMA = pl.Schema(
     {
         # As the file spells it.
@@ -35,8 +38,16 @@ SCHEMA = pl.Schema(
         "spoiled": pl.Boolean(),
         # Where rows disagree: the line and the text of each.
         "conflict": pl.List(pl.Struct({"line": pl.Int64(), "printed": pl.String()})),
+        # Null for a price that is only a figure.
+        "terms": TERMS,
+        # The days on which the row counts.
+        "valid_from": pl.Date(),
+        "valid_to": pl.Date(),
+        # From a column beside its code, with spaces between.
+        "barcodes": pl.String(),
     }
 )
+_DATES = ("valid_from", "valid_to")
 
 
 class PriceRow(NamedTuple):
@@ -59,11 +70,21 @@ class PriceList:
     key: str
     frame: pl.DataFrame
     problems: list[Problem] = field(default_factory=list)
+    # Rows that do not count on the day that the file was read for, and may on a later one.
+    later: pl.DataFrame = field(default_factory=SCHEMA.to_frame)
 
     @classmethod
-    def of(cls, file: str, key: str, rows: pl.DataFrame, problems: Iterable[Problem] = ()) -> Self:
+    def of(
+        cls, file: str, key: str, rows: pl.DataFrame, problems: Iterable[Problem] = (), day: date = date.min
+    ) -> Self:
         """From rows that may repeat a key. Those that disagree are reported."""
-        rows = rows.with_columns(key=_keys(key))
+        rows, later = rows.with_columns(key=_keys(key)), SCHEMA.to_frame()
+        if has_dates(rows):
+            counting = counting_on(rows, day, "key")
+            later = rows.join(counting, "line", "anti", maintain_order="left").filter(
+                pl.col("valid_to").fill_null(day) >= day
+            )
+            rows, later = counting, later.drop("key")
         if rows["key"].n_unique() < rows.height:
             # In a chain-wide file, a name that the rows disagree on may be another store's.
             name = pl.col("description")
@@ -73,7 +94,7 @@ class PriceList:
         found = list(problems)
         for code, rivals in frame.select("code", "conflict").drop_nulls().iter_rows():
             found += conflict_problems(file, code, [(rival["line"], rival["printed"]) for rival in rivals])
-        return cls(file, key, frame, sorted(found, key=lambda problem: problem.line or 0))
+        return cls(file, key, frame, sorted(found, key=lambda problem: problem.line or 0), later)
 
     @cached_property
     def keyed(self) -> pl.DataFrame:
@@ -94,10 +115,25 @@ def frame_of(rows: Sequence[PriceRow]) -> pl.DataFrame:
         regular_printed=pl.when(~on_sale).then("printed").otherwise(pl.lit("")),
         sale_price=pl.when(on_sale).then("price"),
         sale_printed=pl.when(on_sale).then("printed").otherwise(pl.lit("")),
-        sale_from=pl.lit(None, pl.Date),
-        sale_to=pl.lit(None, pl.Date),
     )
-    return frame.select(SCHEMA.names())
+    return with_all_columns(frame)
+
+
+def with_all_columns(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.select(
+        pl.col(name) if name in frame else pl.lit(None, kind).alias(name) for name, kind in SCHEMA.items()
+    )
+
+
+def has_dates(rows: pl.DataFrame) -> bool:
+    return any(rows[name].null_count() < rows.height for name in _DATES)
+
+
+def counting_on(rows: pl.DataFrame, day: date, *item: str) -> pl.DataFrame:
+    """The rows within their dates. Where an item's overlap, the one that began last counts."""
+    begun = pl.col("valid_from").fill_null(date.min)
+    within = rows.filter(begun <= day, pl.col("valid_to").fill_null(day) >= day)
+    return within.filter(begun == begun.max().over(item))
 
 
 def as_of(frame: pl.DataFrame, day: date) -> pl.DataFrame:
@@ -127,15 +163,20 @@ def merged(frame: pl.DataFrame, by: str) -> pl.DataFrame:
     repeated = frame[by].is_duplicated() & frame[by].is_not_null()
     rows, priced = frame.with_row_index("_place"), pl.col("price").is_not_null()
     own = pl.when(priced).then(pl.concat_list(pl.struct("line", "printed")))
+    unit = pl.col("terms").struct.field("unit")
     ranked = rows.filter(repeated).sort(~pl.col("spoiled"), ~priced, "line", maintain_order=True)
     groups = ranked.group_by(by).agg(
-        pl.exclude("_place", "description", "stamped_on", "conflict").first(),
+        pl.exclude("_place", "description", "stamped_on", "conflict", "terms", "barcodes").first(),
+        _merged_terms(priced | ~priced.any()),
+        pl.col("barcodes").drop_nulls().unique(maintain_order=True).str.join(" ").replace("", None),
         pl.col("_place").min(),
         pl.col("description").filter(pl.col("description") != "").first().fill_null(""),
         pl.col("stamped_on").filter(priced | ~priced.any()).max(),
         conflict=pl.coalesce("conflict", own).drop_nulls().list.explode().unique().sort(),
         _first_code=pl.col("code").sort_by("line").first(),
-        _differ=(pl.col("price").drop_nulls().n_unique() > 1) | pl.col("conflict").is_not_null().any(),
+        _differ=(pl.col("price").drop_nulls().n_unique() > 1)
+        | (unit.filter(priced, unit != "").n_unique() > 1)
+        | pl.col("conflict").is_not_null().any(),
         # Rows that agree only on their sale price leave none once it is over.
         _regulars_differ=pl.col("regular_price").drop_nulls().n_unique() > 1,
     )
@@ -151,6 +192,20 @@ def merged(frame: pl.DataFrame, by: str) -> pl.DataFrame:
         conflict=pl.when(differ).then("conflict"),
     )
     return pl.concat([rows.filter(~repeated), groups.select(rows.columns)]).sort("_place").drop("_place")
+
+
+def _merged_terms(counts: pl.Expr) -> pl.Expr:
+    """Those of the row that says most. Rows with different offers leave them unchecked."""
+    terms = pl.col("terms").filter(counts)
+    part = terms.struct.field
+    quantity, member = part("deal_quantity"), part("member_price")
+    deal = pl.concat_str(quantity, part("deal_total"), part("deal_paid_for"), separator=" ")
+    rivals = (deal.filter(quantity > 0).n_unique() > 1) | (member.filter(member > 0).n_unique() > 1)
+    fullest = terms.get(((quantity > 0).cast(pl.Int8) + (member > 0)).fill_null(0).arg_max())
+    unchecked = fullest.struct.with_fields(
+        can_state_deal=pl.lit(False), can_state_member_price=pl.lit(False), unread_offer=pl.lit("several")
+    )
+    return pl.when(rivals).then(unchecked).otherwise(fullest).alias("terms")
 
 
 def conflict_problems(file: str, code: str, conflict: Sequence[tuple[int, str]]) -> list[Problem]:

@@ -19,6 +19,17 @@ from .table import Table
 STORE_CODE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,29}")
 STORE_CODE_RULE = "A store code has up to 30 letters, digits, hyphens and underscores."
 _ANSWERS = dict.fromkeys(("yes", "y", "true", "1"), True) | dict.fromkeys(("no", "n", "false", "0"), False)
+_SEASONS = {
+    "America/New_York": "EST EDT",
+    "America/Chicago": "CST CDT",
+    "America/Denver, or America/Phoenix": "MST MDT",
+    "America/Los_Angeles": "PST PDT",
+    "Pacific/Honolulu": "HST",
+    "Europe/London": "BST",
+    "a city's zone, such as Europe/Berlin": "CEST",
+    "Australia/Sydney": "AEST AEDT",
+}
+_MEANT_BY = {season: zone for zone, seasons in _SEASONS.items() for season in seasons.split()}
 _TIME = re.compile(r"([01]?\d|2[0-3])[:.]([0-5]\d)(?::00)?")
 
 
@@ -31,7 +42,14 @@ class StoreRow(NamedTuple):
 
 @cache
 def time_zones() -> dict[str, str]:
-    return {name.lower(): name for name in sorted(available_timezones()) if name != "localtime"}
+    """Less EST, MST and HST, which keep no summer time."""
+    return {name.lower(): name for name in sorted(available_timezones() - {"localtime", *_MEANT_BY})}
+
+
+def time_zone_fault(text: str) -> str:
+    if meant := _MEANT_BY.get(text.upper()):
+        return f"{quoted(text)} is one season's time, and no time zone. Use {meant}."
+    return f"{quoted(text)} is not a time zone, such as Europe/Zagreb."
 
 
 def read_stores(table: Table) -> list[StoreRow]:
@@ -75,7 +93,7 @@ def _row(line: Line) -> StoreRow:
 
 def _time_zone(text: str) -> str:
     if (name := time_zones().get(text.lower())) is None:
-        raise Unusable(f"{quoted(text)} is not a time zone, such as Europe/Zagreb.")
+        raise Unusable(time_zone_fault(text))
     return name
 
 

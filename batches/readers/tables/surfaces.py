@@ -8,20 +8,25 @@ from batches.readers.roles import Role
 from batches.readers.source import Problem
 from batches.readers.values.prices import are_blank
 
-from .cells import as_printed, check_priced_in, descriptions_in, parse_each
-from .headers import currency_in
+from .amounts import Amounts, TaxRates
+from .cells import ParsedColumn, as_printed, descriptions_in
 from .price_lists import SCHEMA, PriceList, as_of
+from .price_terms import TermsReader
 from .sales import NOON, sale_days, sale_prices, sale_unit
 from .table import Table
 
+_OTHER_UNIT = "The sale price is for another unit than the price."
 
-def read_prices(table: Table, currency_code: str, day: date, hour: time = NOON) -> PriceList:
-    """`day` is the local day that sale dates are held against, and `hour` the time, where a sale has one."""
-    problems = list(table.problems)
+
+def read_prices(
+    table: Table, currency_code: str, day: date, hour: time = NOON, tax_rates: TaxRates | None = None
+) -> PriceList:
+    """`day` is the local day that dates are held against, and `hour` the time, where a sale has one."""
+    amounts, problems = Amounts(table, "price", currency_code, tax_rates), list(table.problems)
     if table.frame.is_empty():
         message = "The file has no rows, so it prices nothing."
         problems.append(Problem(table.name, table.detected["header_line"], message))
-    rows = as_of(_without_sales_in_force(table, _parsed(table, currency_code, hour)), day)
+    rows = as_of(_without_sales_in_force(table, _parsed(amounts, day, hour)), day)
 
     named, spoiled = pl.col("code_fault").is_null() & (pl.col("code") != ""), pl.col("spoiled")
     problems += table.problems_in(
@@ -29,17 +34,32 @@ def read_prices(table: Table, currency_code: str, day: date, hour: time = NOON) 
         pl.col("code_fault"),
         pl.when(named & spoiled).then(pl.format("{}: {}", "code", pl.coalesce("row_fault", "regular_fault"))),
         pl.when(named & ~spoiled).then("stamp_fault"),
+        pl.when(named & ~spoiled).then(pl.format("{}: {}", "code", "terms_fault")),
     )
     rows = rows.filter(named).with_columns(stamped_on=pl.when(~spoiled).then("stamped_on"))
-    return PriceList.of(table.name, table.key, rows.select(SCHEMA.names()), problems)
+    if table.role is Role.SHELF and "valid_to" in table.headers:
+        # A tag stays up until a newer one takes its place.
+        begun = pl.col("valid_from").fill_null(date.min)
+        is_last = begun == begun.filter(begun <= day).max().over("code")
+        is_alone = (pl.col("valid_to").fill_null(day) < day).filter(begun <= day).all().over("code")
+        rows = rows.with_columns(valid_to=pl.when(~(is_last & is_alone)).then("valid_to"))
+    return PriceList.of(table.name, table.key, rows.select(SCHEMA.names()), [*problems, *amounts.notes], day)
 
 
-def _parsed(table: Table, currency_code: str, hour: time) -> pl.DataFrame:
+def _parsed(amounts: Amounts, day: date, hour: time) -> pl.DataFrame:
     """Each row's values and faults. A `row_fault` spoils it on any day."""
-    code, stamp = table.codes(), table.days("stamped_on")
-    regular, sale = table.prices("price", currency_code), table.prices("sale_price", currency_code)
-    sale = sale._replace(value=sale_prices(table, regular.value, sale.value, currency_code))
+    table, currency_code = amounts.table, amounts.currency_code
+    code, stamp, sale_cells = table.codes(), table.days("stamped_on"), amounts.cells_of("sale_price")
     starts, ends = sale_days(table, "sale_from", hour), sale_days(table, "sale_to", hour)
+    in_sale_dates = (starts.value.fill_null(day) <= day) & (ends.value.fill_null(day) >= day)
+    terms = TermsReader(amounts, sale_cells, in_sale_dates | (table.role is Role.SHELF))
+    single = terms.single_price()
+    cut = sale_prices(table, single, sale_cells.price, currency_code)
+    regular = ParsedColumn(amounts.paid(single), amounts.cells.fault)
+    sale = ParsedColumn(amounts.paid(cut, cells=sale_cells), sale_cells.fault)
+    counts_from, counts_to = table.days("valid_from"), table.days("valid_to")
+    other_unit = pl.when(sale_cells.unit != amounts.unit.replace("", None)).then(pl.lit(_OTHER_UNIT))
+    of_the_row = amounts.fault(single), amounts.fault(cut, sale_cells), other_unit, counts_from.fault, counts_to.fault
     # A tag shows what was printed, whatever the dates say.
     dated = sale.value.is_not_null() & (table.role is not Role.SHELF)
     priced = sale.value.is_not_null() | regular.value.is_not_null()
@@ -59,7 +79,12 @@ def _parsed(table: Table, currency_code: str, hour: time) -> pl.DataFrame:
         sale_from=pl.when(dated).then(starts.value),
         sale_to=pl.when(dated).then(ends.value),
         code_fault=pl.when(nameless).then(pl.lit("The row has a price but no item code.")).otherwise(code.fault),
-        row_fault=pl.coalesce("fault", sale_fault, pl.when(priced).then(_currency_fault(table, currency_code))),
+        terms=in_place.then(terms.terms()),
+        valid_from=in_place.then(counts_from.value),
+        valid_to=in_place.then(counts_to.value),
+        barcodes=in_place.then(_barcodes()) if "barcode" in table.headers else pl.lit(None, pl.String),
+        row_fault=pl.coalesce("fault", sale_fault, *of_the_row, pl.when(priced).then(amounts.currency_fault())),
+        terms_fault=terms.fault(),
         sale_fault=sale_fault,
         regular_fault=regular.fault,
         stamp_fault=stamp.fault,
@@ -81,8 +106,5 @@ def _without_sales_in_force(table: Table, parsed: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _currency_fault(table: Table, currency_code: str) -> pl.Expr:
-    def check(cell: str) -> None:
-        check_priced_in(cell or currency_in(table.headers["price"]), currency_code)
-
-    return parse_each(pl.col("currency"), table.distinct("currency"), check, pl.String()).fault
+def _barcodes() -> pl.Expr:
+    return pl.col("barcode").str.extract_all(r"[0-9]{6,14}").list.join(" ").replace("", None)

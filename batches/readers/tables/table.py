@@ -16,20 +16,24 @@ from batches.readers.presets.preset import Export, Preset
 from batches.readers.profiles import Profile
 from batches.readers.roles import ALIAS_FIELDS, FIELDS, SURFACE_ROLES, FieldKind, Role, number_flag
 from batches.readers.source import Number, Problem, Refusal, Source, quoted
-from batches.readers.values.codes import are_plain_codes, tidy_code
+from batches.readers.values.codes import are_plain_codes, has_wrong_check_digit, mended_barcode, tidy_code
 from batches.readers.values.dates import NotADate, UnclearDate, date_order, interval_ends, parse_date
 from batches.readers.values.errors import ERROR, error_in
-from batches.readers.values.prices import NotAPrice, decimal_mark, has_unclear_comma, parse_price
-from rulebooks.money import Money
+from batches.readers.values.prices import are_blank, decimal_mark, has_unclear_comma, parse_price
+from rulebooks.money import SCALE, Money, stored_currency
 
 from .body import has_too_many_rows, read_body
-from .cells import ParsedColumn, Unusable, code_in, descriptions_in, parse_each
+from .cells import ParsedColumn, Unusable, code_in, descriptions_in, naming, parse_each
 from .headers import listed
 from .layout import Layout, best_layout, find_layout
 from .lines import Line, lines_in
+from .unread_columns import check_prices_are_not_elsewhere, notes_on_columns
 
 # Stands for the header of a store column that a file spreads over many.
 _LOCATION = "location"
+_FEW_BARCODES = 10
+# Their own readers say what an error in them costs.
+_SPOILT_ALONE = ("deal", "deal_quantity", "price_unit", "tax_included", "tax_rate", "deposit_included")
 _DATE_HEADER = re.compile(r"date|datum|until|expir|valid|end$|^end|^bis$")
 
 
@@ -50,6 +54,9 @@ class Table:
     preset: Preset | None = None
     # The rows for each of the locations that a vendor's export has prices for.
     by_location: Mapping[str, pl.LazyFrame] = field(default_factory=dict)
+    profile: Profile = field(default_factory=Profile)
+    # What is worth saying, though no row is lost by it.
+    notes: list[Problem] = field(default_factory=list)
 
     @property
     def lines(self) -> Iterator[Line]:
@@ -74,10 +81,12 @@ class Table:
         return self.frame[name].unique().to_list() if name in self.headers else [""]
 
     def price(self, name: str, text: str, currency_code: str) -> Money | None:
-        try:
-            return parse_price(text, self.decimals[name], currency_code)
-        except NotAPrice as error:
-            raise Unusable(f"The {name.replace('_', ' ')} {quoted(text)} {error}.") from None
+        with naming(name, text):
+            price = parse_price(text, self.decimals[name], currency_code)
+        return None if price is None else self.in_major_units(price, currency_code)
+
+    def in_major_units(self, amount: Money, currency_code: str) -> Money:
+        return amount * stored_currency(currency_code).minor_unit // SCALE if self.profile.minor_units else amount
 
     def day(self, name: str, text: str) -> date | None:
         try:
@@ -112,9 +121,15 @@ class Table:
         return [Problem(self.name, line, text) for line, *texts in said.iter_rows() for text in texts if text]
 
 
-def read_table(source: Source, role: Role, profile: Profile) -> Table:
+def read_table(source: Source, role: Role, profile: Profile, currency_code: str = "") -> Table:
+    """A currency with no minor unit settles what 12.990 is."""
     layout = find_layout(source, role, profile)
     table = _as_printed(source, layout, role, profile)
+    table.notes += notes_on_columns(source.name, layout, role, profile)
+    if role in SURFACE_ROLES and _has_only_zero_prices(table):
+        check_prices_are_not_elsewhere(source.name, layout, profile)
+    if table.key == "gtin" and "item_ref" in table.headers:
+        _mend_barcodes(table)
     if role is not Role.STORES:
         _leave_out_errors(table)
     _report_unread_dates(table, layout, profile)
@@ -123,7 +138,7 @@ def read_table(source: Source, role: Role, profile: Profile) -> Table:
         printed = table.frame
         _follow_vendor(table, layout.match.preset, list(layout.match.extras), profile.location)
         all_texts = replace(table, frame=pl.concat([printed, table.frame], how="diagonal"))
-    _settle_decimals(all_texts, profile)
+    _settle_decimals(all_texts, profile, currency_code)
     _settle_date_orders(all_texts, profile)
     if role is Role.BATCH:
         _continue_headings(table)
@@ -143,9 +158,40 @@ def _as_printed(source: Source, layout: Layout, role: Role, profile: Profile) ->
     if too_many or (frame := read_body(layout, role)) is None:
         raise limits.too_many_rows(source.name)
     headers = {name: layout.headers[at].strip() or f"Column {at + 1}" for name, at in layout.match.positions.items()}
-    detected = layout.grid.detected | {"header_line": layout.line or None, "columns": headers, "key": profile.key}
-    unmapped = len(layout.headers) - len(headers)
-    return Table(source.name, role, profile.key, frame, headers, detected, list(layout.grid.problems), unmapped)
+    key, unmapped = profile.code_kind, len(layout.headers) - len(headers)
+    detected = layout.grid.detected | {"header_line": layout.line or None, "columns": dict(headers), "key": key}
+    for name in (wanted.name for wanted in FIELDS[role] if wanted.name in profile.values):
+        # A figure in a profile has a point, whatever the file's mark.
+        value, blank = str(profile.values[name]), are_blank(pl.col(name))
+        marked = [(pl.col(number_flag(name)) | blank)] * (number_flag(name) in frame and "," not in value)
+        frame = frame.with_columns(pl.when(blank).then(pl.lit(value)).otherwise(name).alias(name), *marked)
+        headers.setdefault(name, "the profile's value")
+    return Table(
+        source.name, role, key, frame, headers, detected, list(layout.grid.problems), unmapped, profile=profile
+    )
+
+
+def _has_only_zero_prices(table: Table) -> bool:
+    cells = table.frame["price"]
+    return cells.str.contains("0").any() and not cells.str.contains("[1-9]").any()
+
+
+def _mend_barcodes(table: Table) -> None:
+    profile, cells = table.profile, table.frame["item_ref"]
+    if profile.scale_prefixes or not profile.check_digits or cells.str.ends_with(".0").any():
+        mend = partial(
+            mended_barcode, lacks_check_digit=not profile.check_digits, scale_prefixes=profile.scale_prefixes
+        )
+        cells = cells.replace({cell: mend(tidy_code(cell)) for cell in cells.unique()})
+        table.frame = table.frame.with_columns(cells)
+    wrong = [cell for cell in cells.unique() if has_wrong_check_digit(tidy_code(cell))]
+    rows = table.frame.filter(pl.col("item_ref").is_in(wrong)).select("line", "item_ref")
+    if len(wrong) > max(_FEW_BARCODES, cells.n_unique() // 2):
+        message = f"{len(wrong):,} barcodes have a wrong check digit. If it is left off, set check_digits = false."
+        table.notes.append(Problem(table.name, rows["line"][0], message))
+    else:
+        said = "The barcode {} has a wrong check digit. It is compared as it stands."
+        table.notes += [Problem(table.name, line, said.format(quoted(code))) for line, code in rows.iter_rows()]
 
 
 def _references() -> pl.Expr:
@@ -175,11 +221,11 @@ def _follow_vendor(table: Table, preset: str, extras: list[str], location: str |
 def _leave_out_errors(table: Table) -> None:
     """A price, a date or a code that is an error spoils its item. In any other cell it hides what the row is for."""
     for wanted in (each for each in FIELDS[table.role] if each.kind is FieldKind.TEXT and each.name in table.headers):
-        if wanted.name in ("item_ref", *ALIAS_FIELDS):
+        if wanted.name in ("item_ref", *ALIAS_FIELDS) or wanted.name in _SPOILT_ALONE:
             continue
         cells = pl.col(wanted.name)
         failed = cells.str.contains(f"(?i)^{ERROR}$")
-        if wanted.name in ("description", "aisle"):
+        if wanted.name in ("description", "aisle", "net_content", "unit_price_unit"):
             table.frame = table.frame.with_columns(pl.when(~failed).then(cells).fill_null(""))
             continue
         for line, text in table.frame.filter(failed).select("line", cells).iter_rows():
@@ -220,11 +266,12 @@ def _distinct(table: Table, kind: FieldKind) -> dict[str, list[str]]:
     return {name: texts(name) if name in table.headers else [] for name in names}
 
 
-def _settle_decimals(table: Table, profile: Profile) -> None:
+def _settle_decimals(table: Table, profile: Profile, currency_code: str) -> None:
     """A column's own values decide its mark, then the file's other price columns."""
     columns = _distinct(table, FieldKind.PRICE)
     marks = {name: profile.decimal or decimal_mark(texts) for name, texts in columns.items()}
-    shared = next(filter(None, marks.values()), None)
+    amounts = (text for name, texts in columns.items() if name != "quantity" for text in texts)
+    shared = next(filter(None, marks.values()), None) or decimal_mark(amounts, currency_code)
     for name, texts in columns.items():
         mark = marks[name] or shared
         if mark is None and (unclear := set(filter(has_unclear_comma, texts))):
@@ -243,7 +290,7 @@ def _settle_date_orders(table: Table, profile: Profile) -> None:
     for name, texts in columns.items():
         table.date_orders[name] = orders[name] or shared
         if table.date_orders[name] is None and name != "stamped_on" and any(map(_is_unclear, texts)):
-            deciding = table.only(_dates_decide(table))
+            deciding = table if name.startswith("valid_") else table.only(_dates_decide(table))
             if unclear := set(filter(_is_unclear, _distinct(deciding, FieldKind.DATE)[name])):
                 advice = 'Set date_order = "dmy" or "mdy" in a profile.'
                 raise _unclear(deciding, name, unclear, f"could be day first or month first. {advice}")

@@ -1,7 +1,7 @@
 """What a file's name says: whose it is, and when it was taken."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from datetime import date, time
 from typing import NamedTuple
@@ -21,6 +21,8 @@ _TIME = (
     r"(?:[ _]?(?P<half>[AP]M)(?![a-z])|(?P<offset>Z(?![a-z])|\+[01]\d:?[0-5]\d|-[01]\d:[0-5]\d))?)?"
 )
 _MOMENTS = [re.compile(rf"(?<!\d)(?P<day>{day}){_TIME}(?!\d)", re.IGNORECASE) for day in _DAYS]
+# Stores may share a street, and hardly a code.
+_MOSTLY = 0.8
 
 
 class InvalidPattern(ValueError):
@@ -48,6 +50,28 @@ def store_in_name(name: str, pattern: str, known: Iterable[str] = ()) -> str | N
     codes = sorted((code for code in known if code.lower() in name.lower()), key=len, reverse=True)
     patterns = [*(compile_pattern(pattern, re.escape(code)) for code in codes), compile_pattern(pattern)]
     return next((match["store"] for each in patterns if (match := each.fullmatch(name))), None)
+
+
+def stores_in_names(names: Collection[str], is_known: Callable[[str], bool] = lambda _: False) -> dict[str, str]:
+    """Each name's store, where they differ by store: the word at the place that has most known codes, or most codes."""
+    words = {name: _words(name) for name in names}
+
+    def worth(at: int) -> tuple[int, bool, int]:
+        found = {own[at] for own in words.values() if at < len(own)}
+        differ = len(found) > 1 and len(found) >= _MOSTLY * len(set(map(tuple, words.values())))
+        return sum(map(is_known, found)), differ, differ and all(re.search(r"\d", word) for word in found)
+
+    place = max(range(max(map(len, words.values()), default=0)), key=worth, default=None)
+    if place is None or not any(worth(place)):
+        return {}
+    return {name: own[place] for name, own in words.items() if place < len(own)}
+
+
+def _words(name: str) -> list[str]:
+    """Less its dates and its ending. A folder's name counts, since each store may have its own."""
+    for pattern in _MOMENTS:
+        name = pattern.sub(" ", name)
+    return re.findall(r"[^\W_]+", re.sub(r"(?:\.[A-Za-z]+)+$", "", name))
 
 
 def moments_in_name(name: str, date_order: str | None = None, store: str = "") -> Iterator[Named]:

@@ -10,7 +10,7 @@ from functools import lru_cache
 import polars as pl
 
 from batches.readers.source import Number
-from rulebooks.money import Money, currency, from_digits
+from rulebooks.money import Money, currency, from_digits, stored_currency
 
 from .errors import error_in
 
@@ -55,9 +55,12 @@ def are_blank(texts: pl.Expr) -> pl.Expr:
     return texts.str.strip_chars().str.strip_chars_start("'").str.to_lowercase().is_in(sorted(BLANKS))
 
 
-def decimal_mark(texts: Iterable[str]) -> str | None:
-    """The mark that most of a column's distinct values prove, if any does."""
-    votes = Counter(_proven_mark(number) for text in texts if (number := _number_in(text)))
+def decimal_mark(texts: Iterable[str], currency_code: str = "") -> str | None:
+    """The mark that most of a column's distinct values prove, if any does. In yen, 12.990 proves a comma."""
+    numbers = list(filter(None, map(_number_in, texts)))
+    votes = Counter(map(_proven_mark, numbers))
+    if not votes["."] and not votes[","] and not stored_currency(currency_code).decimals:
+        votes = Counter("," if "." in number else "." for number in numbers if _THREE_AFTER_ONE_MARK.fullmatch(number))
     if not votes["."] and not votes[","]:
         return None
     return "," if votes[","] > votes["."] else "."
@@ -98,14 +101,21 @@ def parse_price(text: str, decimal: str = ".", currency_code: str = "") -> Money
 @lru_cache(maxsize=256)
 def check_currency(sign: str, currency_code: str) -> None:
     """Raise NotAPrice unless the sign or code is a currency, and the store's where that is known."""
-    codes = _SIGNS.get(sign.lower().rstrip("."), "").split()
-    if not codes and sign.upper() != currency_code:
-        try:
-            codes = [currency(sign).code]
-        except ValueError:
-            raise NotAPrice("is not a price") from None
-    if codes and currency_code and currency_code not in codes:
+    if sign.upper() == currency_code:
+        return
+    if not (codes := currencies_meant(sign)):
+        raise NotAPrice("is not a price")
+    if currency_code and currency_code not in codes:
         raise NotAPrice(f"is not in {currency_code}")
+
+
+@lru_cache(maxsize=256)
+def currencies_meant(sign: str) -> tuple[str, ...]:
+    """The codes that a sign or a code can stand for."""
+    try:
+        return tuple(_SIGNS.get(sign.lower().rstrip("."), "").split()) or (currency(sign).code,)
+    except ValueError:
+        return ()
 
 
 def _tidy(text: str) -> str:

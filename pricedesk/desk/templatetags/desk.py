@@ -16,8 +16,11 @@ from batches.lib import clock
 from batches.models import Batch, Store
 from batches.selectors.rows import Cell, ItemRow
 from pricedesk.web.exports import FORMATS
-from rulebooks.money import Currency, Money
-from rulebooks.terms import Status
+from rulebooks.measures import converted, in_words, kind_of, per
+from rulebooks.money import Currency, Money, money
+from rulebooks.price_wording import terms_in_words
+from rulebooks.prices import PriceTerms
+from rulebooks.terms import OFFER_FAULTS, Flag, Status, Surface
 from rulebooks.wording import FLAG_LABELS
 
 register = template.Library()
@@ -30,6 +33,7 @@ _TONES = {
     "wait": "proposed unknown unconfirmed awaited queued running waiting not_due resolved retry_requested",
     "good": "ready fresh clear aligned authorised_channel_price rounding_difference verified answered ok approved",
 }
+_LACKING: dict[str, str] = {Flag.DEAL_DIFFERS: "no deal", Flag.MEMBER_PRICE_DIFFERS: "no members' price"}
 _TONE_OF = {value: tone for tone, values in _TONES.items() for value in values.split()}
 
 
@@ -80,10 +84,53 @@ def price(row: ItemRow, name: str) -> str:
 def shown(cell: Cell) -> str:
     if not cell.compared and not cell.at_fault:
         return SafeString('<span class="muted">not here</span>')
-    if not cell.at_fault:
-        return cell.price or "–"
+    text = (
+        cell.price and format_html('{}<span class="unit">{}</span>', cell.price, unit)
+        if (unit := per(cell.terms.unit))
+        else cell.price
+    )
+    return _marked(text or "none") if cell.at_fault and not cell.figure_is_right else text or "–"
+
+
+def _marked(text: str) -> str:
     marks = '<span aria-hidden="true">✕</span><span class="unseen">At fault:</span>'
-    return format_html('<span class="fault">' + marks + " {}</span>", cell.price or "none")
+    return format_html('<span class="fault">' + marks + " {}</span>", text)
+
+
+@register.filter
+def offers(cell: Cell, store: Store) -> list[str]:
+    """Its deal and members' price, and any other of its terms that is at fault."""
+    return [text for name, text in _phrases(cell, store).items() if name in (*OFFER_FAULTS, *cell.faulty_terms)]
+
+
+@register.filter
+def all_terms(cell: Cell, store: Store) -> list[str]:
+    return list(_phrases(cell, store).values())
+
+
+def _phrases(cell: Cell, store: Store) -> dict[str, str]:
+    lacking = {flag: text for flag, text in _LACKING.items() if flag in cell.faulty_terms}
+    phrases = lacking | terms_in_words(cell.terms, store.money)
+    return {name: _marked(text) if name in cell.faulty_terms else text for name, text in phrases.items()}
+
+
+@register.filter
+def in_unit_of(cell: Cell, row: ItemRow) -> str:
+    """What its price comes to in the till's unit, where that is another."""
+    unit, wanted = cell.terms.unit, row.terms_on(Surface.POS).unit or row.batch_unit
+    if not (cell.price and unit and wanted) or unit == wanted or kind_of(unit) != kind_of(wanted):
+        return ""
+    currency = row.store.money
+    return currency.format(currency.round(converted(money(cell.price), unit, wanted))) + per(wanted)
+
+
+@register.filter
+def terms(stated: PriceTerms, store: Store) -> str:
+    return ", ".join(terms_in_words(stated, store.money).values())
+
+
+register.filter(per)
+register.filter("unit_in_words", in_words)
 
 
 @register.filter

@@ -1,6 +1,5 @@
 """Map a feed's columns in the browser, from a sample."""
 
-from dataclasses import replace
 from typing import Any
 
 from django.contrib import messages
@@ -49,8 +48,7 @@ def map_columns(request: SignedInRequest, code: str, sample: str) -> HttpRespons
         source, data = Source(name, storage.fetch(SourceFile.FOLDER, sha256)), request.POST or request.GET
     except (signing.BadSignature, FileNotFoundError):
         raise Http404 from None
-    saved = feed.reading_profile
-    layout = LayoutForm(data or {"key": "text"} | saved.to_settings())
+    layout = LayoutForm(Role(feed.role), feed.reading_profile, data)
     context: dict[str, Any] = {"feed": feed, "name": name, "layout": layout}
     # They are kept while a mistyped setting hides the columns.
     context["choices"] = {key: value for key, value in data.items() if key.startswith((ColumnsForm.prefix, "headers"))}
@@ -69,14 +67,14 @@ def map_columns(request: SignedInRequest, code: str, sample: str) -> HttpRespons
 
 def _try(feed: Feed, source: Source, layout: LayoutForm, data: Any, context: dict[str, Any]) -> Profile | None:
     """Fill the context as far as the sample can be read, and return the profile if it reads."""
-    role, saved = Role(feed.role), feed.reading_profile
-    sample = mapping.sample_of(source, role, replace(layout.profile(), columns=saved.columns, preset=saved.preset))
+    role, profile = Role(feed.role), layout.profile()
+    sample = mapping.sample_of(source, role, profile)
     # Choices made under another separator or sheet point at other columns.
-    columns = ColumnsForm(role, sample, data if data.get("headers") == sample.signature else None)
+    columns = ColumnsForm(role, sample, profile, data if data.get("headers") == sample.signature else None)
     context |= {"sample": sample, "first_rows": sample.rows[: mapping.SHOWN_ROWS], "columns": columns}
     if not columns.is_valid():
         return None
-    profile = layout.profile(columns.columns())
+    profile = columns.applied_to(profile)
     trial = context["trial"] = mapping.try_profile(source, feed, profile)
     # What this file proves is kept, so that a later one with only "1,995" or "03/04/2026" needs no help.
     proven = {"encoding": sample.encoding, "date_order": trial.table.detected["date_order"]}

@@ -102,6 +102,7 @@ def upload(request: SignedInRequest, pk: int, file_format: str = "") -> HttpResp
         "upload": found,
         "statuses": store_statuses(stores[:SHOWN_STORES]),
         **unread.of_upload(found, request.user),
+        "parts": found.parts.select_related("feed", "sent_by").prefetch_related("files", "stores").order_by("pk"),
         "store_count": stores.count(),
         "files": found.files.annotate(problem_count=Count("problems")).order_by("pk"),
         "problems": problems.select_related("file")[:SHOWN_PROBLEMS],
@@ -116,7 +117,7 @@ def upload(request: SignedInRequest, pk: int, file_format: str = "") -> HttpResp
         "earlier_batches": earlier_batches(found, request.user).items(),
         "unfinished": unfinished,
         "finished": total - unfinished,
-        "in_progress": found.in_progress or unfinished or checking,
+        "in_progress": found.in_progress or found.parts.filter(finished_at=None).exists() or unfinished or checking,
     }
     return render(request, "desk/upload.html", context)
 

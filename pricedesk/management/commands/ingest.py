@@ -68,6 +68,8 @@ class Command(base.PlainCommand):
         if upload.state == Upload.State.FAILED:
             raise NotAccepted(upload.error)
         self.report(upload, is_new=is_new, as_json=options["format"] == "json")
+        if refused := upload.parts.filter(state=Upload.State.FAILED).values_list("error", flat=True):
+            raise NotAccepted(" ".join(refused))
         if options["wait"] and (failed := StoreRun.objects.filter(store__uploads=upload).exclude(error="").first()):
             raise CommandError(f"The check of {failed.store} failed: {failed.error}")
 
@@ -93,7 +95,9 @@ class Command(base.PlainCommand):
 
     def report(self, upload: Upload, *, is_new: bool, as_json: bool) -> None:
         checks = upload.checks.select_related("store", "batch", "rulebook").order_by("store__code", "pk")
-        found = FileProblem.objects.filter(file__upload=upload).values_list("file__name", "line", "message")
+        found = FileProblem.objects.filter(file__upload__in=[upload, *upload.parts.all()]).values_list(
+            "file__name", "line", "message"
+        )
         problems = [Problem(*problem) for problem in found]
         statuses = store_statuses(upload.stores.all()) if upload.state == Upload.State.DONE else []
         if as_json:
@@ -178,6 +182,8 @@ def _doing(upload: Upload) -> str:
     upload.refresh_from_db()
     if upload.in_progress:
         return upload.progress or "Reading the files"
+    if unread := upload.parts.filter(state__in=(Upload.State.QUEUED, Upload.State.RUNNING)).count():
+        return f"Reading the archive's files: {unread:,} to go"
     stores = Store.objects.filter(Q(pk__in=upload.stores.all()) | Q(pk__in=upload.checks.values("store")))
     left = due_to_run().filter(target__in=stores).count() if upload.state == Upload.State.DONE else 0
     return f"Checking: {left:,} of {stores.count():,} to go" if left else ""

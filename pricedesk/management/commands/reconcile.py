@@ -73,11 +73,17 @@ class Command(base.StandaloneCommand):
         setting = self.setting(options)
         if options["record"]:
             return reconcile_record(base.load(options["record"]), setting)
-        if not options["batch"] and sum(bool(options[surface]) for surface in setting.surfaces) < 2:
-            raise base.Misuse("There is nothing to compare. Give two of --shelf, --pos and --digital, or a batch.")
+        surfaces = sum(bool(options[surface]) for surface in setting.surfaces)
+        nothing = base.Misuse("There is nothing to compare. Give two of --shelf, --pos and --digital, or a batch.")
+        if not options["batch"] and not surfaces:
+            raise nothing
         files = {
             role: (base.load(options[role]), base.load_profile(options[f"{role}_profile"]))
             for role in CHECK_ROLES
             if options[role]
         }
-        return reconcile_tables(files, setting)
+        report = reconcile_tables(files, setting)
+        # One file is enough where its labels or a promotion can be held against its prices.
+        if not options["batch"] and surfaces == 1 and not (options["promotions"] or report.has_labels):
+            raise nothing
+        return report

@@ -42,7 +42,7 @@ class CaptureCommand(base.StandaloneCommand):
         profile, currency = base.load_profile(options["profile"]), base.currency_option(options["currency"])
         for source in map(base.load, options["files"]):
             try:
-                table = read_table(source, Role(options["surface"]), profile)
+                table = read_table(source, Role(options["surface"]), profile, currency.code)
             except Refusal as refusal:
                 problems.append(refusal.problem)
                 yield Snapshot.unreadable(refusal.problem.message)

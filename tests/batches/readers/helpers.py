@@ -22,7 +22,7 @@ def source(data, name="file"):
 
 
 def price_list(data, role=Role.POS, currency="", **profile):
-    return read_prices(read_table(source(data), role, Profile.from_settings(profile)), currency, TODAY)
+    return read_prices(read_table(source(data), Role(role), Profile.from_settings(profile), currency), currency, TODAY)
 
 
 def read(data, **options):

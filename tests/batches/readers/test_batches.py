@@ -136,7 +136,7 @@ def test_a_time_zone_is_no_price_zone():
         ("all,2,2026-03-21,2026-03-25,", ["1.00 all 1-20", "2.00 all 21-25"]),
         ("digital,2,2026-03-01,2026-03-20,", ["1.00 in_store 1-20", "2.00 digital 1-20"]),
         ("none,,,,", []),
-        ("all,2,2026-03-01,2026-03-20,3", ["1.00 all 1-20"]),
+        ("all,2,2026-03-01,2026-03-20,3", ["1.00 all 1-20", "2.00 all 1-20"]),
     ],
     ids=["same days", "some days", "other days", "narrower scope", "no promotion", "multi-buy"],
 )

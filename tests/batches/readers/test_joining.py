@@ -64,14 +64,14 @@ def test_two_codes_of_one_item_that_disagree_are_a_conflict():
     assert "conflicting_rows" in report.items[0].verdict.flags
 
 
-def test_a_promotion_may_use_an_alias_and_a_multi_buy_is_left_out():
+def test_a_promotion_may_use_an_alias_and_a_multi_buy_is_no_single_price():
     statuses, problems, _ = reconcile(
         batch=batch("X=1>3 Y=1>3"),
         **everywhere("X=2 Y=3"),
         catalogue="item_ref,alias\nX,7\n",
         promotions="item_ref,scope,price,min_quantity\n7,all,2,1\nY,all,5,2\nY,app only maybe,1,\n",
     )
-    assert (statuses, problems) == ({"X": "authorised_channel_price", "Y": "aligned"}, ["promotions:3", "promotions:4"])
+    assert (statuses, problems) == ({"X": "authorised_channel_price", "Y": "aligned"}, ["promotions:4"])
 
 
 def test_a_batch_is_never_shortened():

@@ -45,10 +45,10 @@ def test_another_day_is_what_reading_the_file_on_it_gives(rows, role, days):
 
 
 def test_an_unreadable_regular_price_spoils_a_row_only_once_its_sale_is_over():
-    prices = price_list(HEADER + "A,2/$5,1.50,,2026-03-09\n")
+    prices = price_list(HEADER + "A,call us,1.50,,2026-03-09\n")
     assert (shown(prices.frame), prices.problems) == ([(1_500_000, "1.50", True, False)], [])
     later = as_of(prices.frame.with_columns(capture=7), LATER)
-    assert (shown(later), later["capture"].item()) == ([(None, "2/$5", None, True)], 7)
+    assert (shown(later), later["capture"].item()) == ([(None, "call us", None, True)], 7)
 
 
 def test_rows_that_agree_only_on_a_sale_give_no_price_after_it():
