@@ -78,7 +78,6 @@ def assert_first_whole_check(answers):
     assert [new[name] for name in ("store", "item_ref", "batch", "surfaces")] == ["A", "filler", None, ["pos"]]
 
 
-@pytest.mark.database
 @pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
 def test_its_database_opens_whole_and_is_checked_unasked_and_its_api_clients_work(release, tmp_path):
     with empty_database() as url:

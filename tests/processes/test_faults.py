@@ -138,7 +138,6 @@ def test_clusters_share_a_night_and_slow_work_holds_up_no_other_store(live_world
     assert Finding.objects.filter(store__code__startswith="S").count() == 16 * len(labels)
 
 
-@pytest.mark.database
 @pytest.mark.skipif(programs() is None, reason="PostgreSQL's server is not installed.")
 def test_postgresql_crashes_in_the_middle_of_a_night(tmp_path):
     _, labels = files_of_a_night(tmp_path / "night", 4000)

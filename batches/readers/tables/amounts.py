@@ -23,7 +23,7 @@ from .table import Table
 
 # The catalogue's tax rate for each of a column of codes, given how the file spells them.
 TaxRates = Callable[[pl.Expr, str], pl.Expr]
-_MORE_THAN_A_FIGURE = r"[/+(;]|\d.*\b(?:ea|each|per|for|or)\b|\d\s*\D+\s*\d+\D*\d|\d \S+ \S*\d"
+_MORE_THAN_A_FIGURE = r"[/+(;]|\d.*\b(?:ea|each|per|for|or)\b|\d\D*[^\d\s.,'’]\D*\d|\d \S+ \S*\d"
 _HUNDRED_PERCENT = 100 * SCALE
 _ENOUGH_TO_JUDGE_A_COLUMN = 20
 _NO_RATE = "The price is net of tax, and neither the file nor the catalogue gives its tax rate."

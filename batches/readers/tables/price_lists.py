@@ -40,6 +40,9 @@ SCHEMA = pl.Schema(
         "conflict": pl.List(pl.Struct({"line": pl.Int64(), "printed": pl.String()})),
         # Null for a price that is only a figure.
         "terms": TERMS,
+        # Null unless they differ, as where a deal has a sale's dates.
+        "terms_in_sale": TERMS,
+        "terms_outside_sale": TERMS,
         # The days on which the row counts.
         "valid_from": pl.Date(),
         "valid_to": pl.Date(),
@@ -137,11 +140,15 @@ def counting_on(rows: pl.DataFrame, day: date, *item: str) -> pl.DataFrame:
 
 
 def as_of(frame: pl.DataFrame, day: date) -> pl.DataFrame:
-    """What the rows show on a local day. Only those with a sale price can differ from one day to another."""
+    """What the rows show on a local day. Only those with a sale can differ from one day to another."""
+    in_dates = (pl.col("sale_from").fill_null(day) <= day) & (pl.col("sale_to").fill_null(day) >= day)
+    if frame["terms_in_sale"].null_count() < frame.height:
+        of_the_day = pl.when(in_dates).then("terms_in_sale").otherwise("terms_outside_sale")
+        frame = frame.with_columns(terms=pl.coalesce(of_the_day, "terms"))
     if frame["sale_price"].null_count() == frame.height:
         return frame
     has_sale = pl.col("sale_price").is_not_null()
-    in_force = has_sale & (pl.col("sale_from").fill_null(day) <= day) & (pl.col("sale_to").fill_null(day) >= day)
+    in_force = has_sale & in_dates
     spoiled = ~in_force & pl.col("regular_price").is_null() & ~are_blank(pl.col("regular_printed"))
     shown = {
         "price": pl.when(in_force).then("sale_price").otherwise("regular_price"),
@@ -166,7 +173,10 @@ def merged(frame: pl.DataFrame, by: str) -> pl.DataFrame:
     unit = pl.col("terms").struct.field("unit")
     ranked = rows.filter(repeated).sort(~pl.col("spoiled"), ~priced, "line", maintain_order=True)
     groups = ranked.group_by(by).agg(
-        pl.exclude("_place", "description", "stamped_on", "conflict", "terms", "barcodes").first(),
+        pl.exclude("_place", "description", "stamped_on", "conflict", "^terms.*$", "barcodes").first(),
+        pl.when(pl.col("terms").n_unique() == 1)
+        .then(pl.col("terms_in_sale", "terms_outside_sale").first())
+        .name.keep(),
         _merged_terms(priced | ~priced.any()),
         pl.col("barcodes").drop_nulls().unique(maintain_order=True).str.join(" ").replace("", None),
         pl.col("_place").min(),

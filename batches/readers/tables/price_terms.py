@@ -22,17 +22,18 @@ _ENOUGH_TO_JUDGE_A_COLUMN = 20
 
 
 class TermsReader:
-    def __init__(self, amounts: Amounts, sale: PriceCells, in_sale_dates: pl.Expr) -> None:
-        self.amounts, self.table, self.sale, self.in_sale_dates = amounts, amounts.table, sale, in_sale_dates
+    def __init__(self, amounts: Amounts, sale: PriceCells) -> None:
+        self.amounts, self.table, self.sale = amounts, amounts.table, sale
         says_more = amounts.cells.says_more or sale.says_more or amounts.may_be_net
         self.any_stated = says_more or bool(_COLUMNS & self.table.headers.keys())
 
-    def terms(self) -> pl.Expr:
+    def terms(self, *, in_sale_dates: bool) -> pl.Expr:
         """Null for a price that is only a figure."""
         if not self.any_stated:
             return pl.lit(None, TERMS)
-        amounts, (quantity, total, paid_for), member = self.amounts, self._deal, self._prices("member_price")
-        on_sale = (self.sale.price > 0).fill_null(False) & self.in_sale_dates
+        amounts, member = self.amounts, self._prices("member_price")
+        quantity, total, paid_for = self._deal(in_sale_dates=in_sale_dates)
+        on_sale = (self.sale.price > 0).fill_null(False) & in_sale_dates
         unread_deal = self._deal_fault.is_not_null()
         unread = pl.when(unread_deal).then(pl.concat_str("deal", "deal_quantity", "deal_price", separator=" "))
         stated = {
@@ -80,8 +81,7 @@ class TermsReader:
     def _unit(self) -> pl.Expr:
         return pl.coalesce(self.amounts.unit.replace("", None), self.sale.unit, pl.lit(""))
 
-    @cached_property
-    def _deal(self) -> tuple[pl.Expr, pl.Expr, pl.Expr]:
+    def _deal(self, *, in_sale_dates: bool) -> tuple[pl.Expr, pl.Expr, pl.Expr]:
         """Its quantity, total and count paid for: from the first place in the row that has one."""
         own, text, sale, code = self.amounts.cells, pl.col("deal"), self.sale, self.amounts.currency_code
         deals = {cell: deal for cell, deal in self._deal_texts.items() if deal}
@@ -97,7 +97,7 @@ class TermsReader:
             [pl.when(quantity > 1, total > 0).then(quantity), total, pl.lit(None, pl.Int64)],
             written,
             [own.deal_quantity, own.deal_total, own.deal_paid_for],
-            [pl.when(self.in_sale_dates).then(sale.deal_quantity), sale.deal_total, sale.deal_paid_for],
+            [pl.when(pl.lit(in_sale_dates)).then(sale.deal_quantity), sale.deal_total, sale.deal_paid_for],
         )
         first, second, third = (
             pl.coalesce(*(pl.when(place[0].is_not_null()).then(place[at].fill_null(0)) for place in places))
@@ -124,8 +124,9 @@ class TermsReader:
         text = self.amounts.parsed(
             "deal", lambda cell: parse_deal(cell, self.table.decimals["price"], code) and None, pl.Int64()
         )
-        lacks_total = (self._quantity.value > 1) & (total.value.fill_null(0) == 0) & self._deal[0].is_null()
-        lacks_quantity = (total.value > 0) & are_blank(pl.col("deal_quantity")) & self._deal[0].is_null()
+        no_deal = self._deal(in_sale_dates=True)[0].is_null()
+        lacks_total = (self._quantity.value > 1) & (total.value.fill_null(0) == 0) & no_deal
+        lacks_quantity = (total.value > 0) & are_blank(pl.col("deal_quantity")) & no_deal
         half = pl.when(lacks_total | lacks_quantity).then(pl.lit("A deal needs both a quantity and a total."))
         return pl.coalesce(text.fault, self._quantity.fault, total.fault, half)
 

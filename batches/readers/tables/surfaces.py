@@ -51,8 +51,7 @@ def _parsed(amounts: Amounts, day: date, hour: time) -> pl.DataFrame:
     table, currency_code = amounts.table, amounts.currency_code
     code, stamp, sale_cells = table.codes(), table.days("stamped_on"), amounts.cells_of("sale_price")
     starts, ends = sale_days(table, "sale_from", hour), sale_days(table, "sale_to", hour)
-    in_sale_dates = (starts.value.fill_null(day) <= day) & (ends.value.fill_null(day) >= day)
-    terms = TermsReader(amounts, sale_cells, in_sale_dates | (table.role is Role.SHELF))
+    terms = TermsReader(amounts, sale_cells)
     single = terms.single_price()
     cut = sale_prices(table, single, sale_cells.price, currency_code)
     regular = ParsedColumn(amounts.paid(single), amounts.cells.fault)
@@ -62,6 +61,9 @@ def _parsed(amounts: Amounts, day: date, hour: time) -> pl.DataFrame:
     of_the_row = amounts.fault(single), amounts.fault(cut, sale_cells), other_unit, counts_from.fault, counts_to.fault
     # A tag shows what was printed, whatever the dates say.
     dated = sale.value.is_not_null() & (table.role is not Role.SHELF)
+    in_sale, outside = terms.terms(in_sale_dates=True), pl.lit(None, SCHEMA["terms"])
+    if table.role is not Role.SHELF and {"sale_from", "sale_to"} & table.headers.keys():
+        outside = pl.when((other := terms.terms(in_sale_dates=False)).ne_missing(in_sale)).then(other)
     priced = sale.value.is_not_null() | regular.value.is_not_null()
     sale_fault = pl.coalesce(sale.fault, pl.when(dated).then(pl.coalesce(starts.fault, ends.fault)))
     nameless = (code.value == "") & ~(are_blank(pl.col("price")) & are_blank(pl.col("sale_price")))
@@ -76,10 +78,12 @@ def _parsed(amounts: Amounts, day: date, hour: time) -> pl.DataFrame:
         regular_printed=in_place.then(as_printed(pl.col("price"))).fill_null(""),
         sale_price=sale.value,
         sale_printed=in_place.then(as_printed(pl.col("sale_price")) + sale_unit(table)).fill_null(""),
-        sale_from=pl.when(dated).then(starts.value),
-        sale_to=pl.when(dated).then(ends.value),
+        sale_from=pl.when(dated | outside.is_not_null()).then(starts.value),
+        sale_to=pl.when(dated | outside.is_not_null()).then(ends.value),
         code_fault=pl.when(nameless).then(pl.lit("The row has a price but no item code.")).otherwise(code.fault),
-        terms=in_place.then(terms.terms()),
+        terms=in_place.then(in_sale),
+        terms_in_sale=in_place.then(pl.when(outside.is_not_null()).then(in_sale)),
+        terms_outside_sale=in_place.then(outside),
         valid_from=in_place.then(counts_from.value),
         valid_to=in_place.then(counts_to.value),
         barcodes=in_place.then(_barcodes()) if "barcode" in table.headers else pl.lit(None, pl.String),

@@ -107,3 +107,8 @@ def test_a_column_is_read_as_each_of_its_cells_is(texts):
     cells = pl.DataFrame({"text": texts}, {"text": pl.String})
     found = cells.select(barcode=as_gtins(pl.col("text")), blank=are_blank(pl.col("text")))
     assert found.rows() == [(as_gtin(text), is_blank(text)) for text in texts]
+
+
+def test_a_deal_in_the_sale_column_ends_with_the_sale():
+    frame = price_list(HEADER + "A,3.00,2/$5,,2026-03-09\n").frame
+    assert [each["terms"][0]["deal_quantity"] for each in (frame, as_of(frame, LATER))] == [2, 0]
