@@ -2,6 +2,7 @@
 
 import os
 from datetime import timedelta
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -22,17 +23,22 @@ try:
 except OSError as error:
     raise BadSetting(f"PRICEDESK_HOME must be a folder that can be written. {HOME}: {error.strerror}.") from None
 DEBUG = setting("PRICEDESK_DEBUG", kinds.FLAG, False)
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("PRICEDESK_ALLOWED_HOSTS", default=[])]
+_HOSTS = setting("PRICEDESK_ALLOWED_HOSTS", kinds.NAMES, [])
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *_HOSTS]
 CSRF_FAILURE_VIEW = "pricedesk.desk.failures.csrf_failure"
-CSRF_TRUSTED_ORIGINS = [f"https://{host}" for host in env.list("PRICEDESK_ALLOWED_HOSTS", default=[])]
+CSRF_TRUSTED_ORIGINS = [f"https://{'*' * host.startswith('.')}{host}" for host in _HOSTS if host != "*"]
 # Behind a proxy that ends TLS, and sets X-Forwarded-Proto and X-Forwarded-For itself.
 if HTTPS := setting("PRICEDESK_HTTPS", kinds.FLAG, False):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
-    SECURE_REDIRECT_EXEMPT = [r"^(health|ready)/$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
-PROXY_ADDRESS = env.str("PRICEDESK_PROXY_ADDRESS", "127.0.0.1")
+PROXIES = setting("PRICEDESK_PROXY_ADDRESS", kinds.PROXIES, ["127.0.0.1"] if HTTPS else [])
+_HOST = next((host for host in _HOSTS if host[0] not in ".*"), "127.0.0.1")
+BASE_URL = setting("PRICEDESK_URL", kinds.WEB_ADDRESS, f"https://{_HOST}" if HTTPS else f"http://{_HOST}:8000").rstrip(
+    "/"
+)
+OUTBOUND_ALLOW = setting("PRICEDESK_OUTBOUND_ALLOW", kinds.PLACES, [])
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": ["'self'"],
@@ -67,6 +73,7 @@ INSTALLED_APPS = [
     "rest_framework",
 ]
 MIDDLEWARE = [
+    "pricedesk.ops.probes.answered_first",
     "django.middleware.security.SecurityMiddleware",
     "csp.middleware.CSPMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -76,6 +83,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "pricedesk.accounts.middleware.SignInRequired",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "pricedesk.accounts.middleware.SecondFactorRequired",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "pricedesk.desk.middleware.local_time",
     "axes.middleware.AxesMiddleware",
@@ -101,13 +109,20 @@ STORAGES = {
     "default": setting("PRICEDESK_STORAGE", kinds.STORAGE, {"BACKEND": "batches.lib.storage.WholeFileStorage"}),
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+if STORAGES["default"]["BACKEND"].startswith("storages.") and not find_spec("storages"):
+    raise BadSetting('PRICEDESK_STORAGE needs an extra that is not installed: pip install "pricedesk[s3]".')
 MEDIA_ROOT = Path(env.str("PRICEDESK_FILES", HOME / "files"))
 INBOX = Path(env.str("PRICEDESK_INBOX", HOME / "inbox"))
 INBOX_SETTLE_SECONDS = setting("PRICEDESK_INBOX_SETTLE_SECONDS", kinds.SECONDS, 30.0)
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
 
 CACHES = {
-    "default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
+    # Counts requests for all web processes. On SQLite a count in the database would wait for each running check.
+    "default": {
+        "BACKEND": f"django.core.cache.backends.{'filebased.FileBasedCache' if ON_SQLITE else 'db.DatabaseCache'}",
+        "LOCATION": HOME / "request_counts" if ON_SQLITE else "request_counts",
+        "OPTIONS": {"MAX_ENTRIES": 10_000},
+    },
     # See batches.captures.checkpoints. The folder may be deleted at any time.
     "checkpoints": {
         "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
@@ -158,6 +173,17 @@ AXES_LOCKOUT_CALLABLE = "pricedesk.accounts.recovery.locked_out"
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = AXES_ENABLE_ADMIN = AXES_VERBOSE = False
 
+SECOND_FACTOR_FOR = setting("PRICEDESK_SECOND_FACTOR", kinds.WHO, "nobody").lower()
+OIDC_ISSUER = setting("PRICEDESK_OIDC_ISSUER", kinds.WEB_ADDRESS, "")
+OIDC_CLIENT_ID = env.str("PRICEDESK_OIDC_CLIENT_ID", "")
+OIDC_CLIENT_SECRET = os.environ.get("PRICEDESK_OIDC_CLIENT_SECRET", "")
+OIDC_SCOPES = env.str("PRICEDESK_OIDC_SCOPES", "openid email profile")
+OIDC_GROUPS_CLAIM = env.str("PRICEDESK_OIDC_GROUPS_CLAIM", "groups")
+OIDC_GROUPS = setting("PRICEDESK_OIDC_GROUPS", kinds.GROUPS, {})
+OIDC_TRUST_EMAIL = setting("PRICEDESK_OIDC_TRUST_EMAIL", kinds.FLAG, False)
+if OIDC_ISSUER and not OIDC_CLIENT_ID:
+    raise BadSetting("PRICEDESK_OIDC_CLIENT_ID must be set beside PRICEDESK_OIDC_ISSUER.")
+
 PASSWORD_RESET_TIMEOUT = 2 * 3600
 _MAIL: dict[str, Any] = setting("PRICEDESK_EMAIL_URL", kinds.MAIL_SERVER, {})
 vars().update(_MAIL)
@@ -187,7 +213,7 @@ Q_CLUSTER = {
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
-        "knox.auth.TokenAuthentication",
+        "pricedesk.api.scopes.ScopedTokenAuthentication",
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
@@ -229,5 +255,6 @@ LOGGING = {
         "waitress.queue": {"level": "ERROR"},
         # It would log each name and address that fails to sign in.
         "axes": {"level": "CRITICAL"},
+        "authlib": {"level": "WARNING"},
     },
 }

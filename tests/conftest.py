@@ -5,14 +5,17 @@ from datetime import UTC, datetime
 import pytest
 from django.core.cache import caches
 from django.db import connection
+from django.test import Client
 from hypothesis import settings
 
 from batches.lib import clock
 from batches.prices.timeline import lines_of
+from pricedesk.accounts.models import ApiToken
 from rulebooks.definition import PIR_1
 from rulebooks.models import RulebookVersion
 from tests.batches.readers.freetext.server import llm_server
 from tests.migrated import postgres_template, sqlite_template
+from tests.servers import web_server
 from tests.world import World
 
 # The same examples on every run.
@@ -33,6 +36,8 @@ ON_SQLITE = (
 ON_BOTH = (
     "tests/batches/lib/",
     "tests/batches/worker/test_jobs.py",
+    "tests/processes/test_couriers.py",
+    "tests/pricedesk/test_production.py::test_each_person",
     "tests/compatibility/test_releases.py::test_its_database",
     "tests/pricedesk/test_look_up.py::test_the_database",
     "tests/processes/test_worker.py::test_people_and_stores_at_once",
@@ -95,6 +100,47 @@ def llm(monkeypatch):
         for name, value in server.environment.items():
             monkeypatch.setenv(name, value)
         yield server
+
+
+@pytest.fixture
+def web(settings):
+    """A web server on loopback, which may be called."""
+    settings.OUTBOUND_ALLOW = ["127.0.0.1"]
+    with web_server() as server:
+        yield server
+
+
+@pytest.fixture
+def api():
+    def with_token(user, **options):
+        _, token = ApiToken.objects.create(user=user, name="test", **options)
+        return Client(headers={"Authorization": f"Bearer {token}"}, enforce_csrf_checks=True)
+
+    return with_token
+
+
+@pytest.fixture
+def as_user():
+    def signed_in(user):
+        client = Client()
+        client.force_login(user)
+        return client
+
+    return signed_in
+
+
+@pytest.fixture
+def office(world, api):
+    """Call the API as head office, with JSON."""
+    client = api(world.head_office)
+
+    def call(path, body=None, method="post", status=None):
+        path = f"/api/v1/{path}"
+        answer = client.get(path) if body is None else getattr(client, method)(path, body, "application/json")
+        assert answer.status_code == status if status else answer.status_code < 300, answer.text
+        return answer.json() if answer.content else None
+
+    return call
 
 
 @pytest.fixture(autouse=True)

@@ -5,7 +5,7 @@ import tempfile
 
 # Each test process gets a home of its own, whatever the developer's shell says.
 os.environ["PRICEDESK_HOME"] = tempfile.mkdtemp(prefix="pricedesk-test-")
-for name in ("INBOX", "FILES", "STORAGE", "HTTPS", "EMAIL_URL"):
+for name in ("INBOX", "FILES", "STORAGE", "HTTPS", "EMAIL_URL", "URL", "OIDC_ISSUER", "SECOND_FACTOR"):
     os.environ.pop(f"PRICEDESK_{name}", None)
 # One process's tests share a throttle.
 os.environ["PRICEDESK_API_RATE"] = "1000/second"

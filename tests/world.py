@@ -6,11 +6,13 @@ from zoneinfo import ZoneInfo
 
 from django.core.files.base import ContentFile
 
+from batches import jobs
 from batches.findings import actions
 from batches.intake.submit import Incoming, Submission, submit
 from batches.intake.withdrawing import Mistake, withdraw
 from batches.lib import clock
-from batches.models import Access, Action, Check, Feed, Finding, Membership, Store
+from batches.models import Access, Action, Check, Feed, Finding, Job, Membership, Store
+from batches.notices import announcing
 from batches.readers.roles import Role
 from batches.selectors.items import item_history
 from batches.selectors.readiness import store_statuses
@@ -59,6 +61,15 @@ class World:
         """Move the clock, and let the worker do what time has made due."""
         clock._stopped_at.set(moment(number, hour))
         runner.sweep()
+        runner.run_pending()
+        return self
+
+    def errands(self):
+        """Do what the worker's couriers would."""
+        runner.sweep()
+        announcing.start()
+        while job := jobs.waiting().filter(kind__in=Job.ERRANDS).order_by("pk").first():
+            runner.run(job)
         runner.run_pending()
         return self
 

@@ -83,6 +83,7 @@ SENTENCES = {
     "folder_inactive": "Files lie in the folder {folder}, and this feed is inactive. Make it active, or remove them.",
     "folder_unknown": "Files lie in the folder {folder}, which belongs to no feed. Move them to their feed's folder.",
     "folder_stuck": "Files in the folder {folder} cannot be taken ({cause}). The worker's log has the details.",
+    "pull_failed": "Its files could not be fetched. {cause}",
     "feed_thresholds": "For this feed: {thresholds}.",
     "chain_thresholds": "For all feeds: {thresholds}.",
     "columns_moved": "{moves}.",

@@ -1,10 +1,22 @@
 """Write verdicts to the ledger, and keep each alert standing for as long as its cause does."""
 
+from collections.abc import Iterable
+
+from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 
 from batches.captures import extracts
 from batches.lib import clock
-from batches.models import Capture, Feed, FeedAlert, FeedEvent, Repair, Store
+from batches.models import Capture, Event, Feed, FeedAlert, FeedEvent, Repair, Store
+from rulebooks.sentences import coded
+
+
+@transaction.atomic(savepoint=False)
+def raise_alerts(alerts: Iterable[FeedAlert]) -> None:
+    Event.objects.bulk_create(
+        Event(type=Event.Type.FEED_ALERT, store_id=alert.store_id, facts={"alert": alert.pk})
+        for alert in FeedAlert.objects.bulk_create(alerts)
+    )
 
 
 def record_verdict(capture: Capture) -> None:
@@ -30,7 +42,10 @@ def review(capture: Capture) -> None:
     for alert in alerts:
         if cause := _cause(alert.feed, alert.store, alert.surface):
             alert.capture, alert.coded_message = cause, cause.coded_reason
-            alert.save()
+            if alert.pk:
+                alert.save()
+            else:
+                raise_alerts([alert])
         elif alert.pk:
             FeedAlert.objects.standing().filter(pk=alert.pk).update(closed_at=clock.now())
 
@@ -50,8 +65,17 @@ def report_folders(troubles: set[tuple[int | None, str]]) -> None:
     standing = FeedAlert.objects.standing().filter(kind=FeedAlert.Kind.FOLDER)
     known = {pk: (feed, message) for pk, feed, message in standing.values_list("pk", "feed", "coded_message")}
     standing.filter(pk__in=[pk for pk in known if known[pk] not in troubles]).update(closed_at=clock.now())
-    for feed, message in troubles.difference(known.values()):
-        FeedAlert.objects.create(kind=FeedAlert.Kind.FOLDER, feed_id=feed, coded_message=message)
+    new = troubles.difference(known.values())
+    raise_alerts([FeedAlert(kind=FeedAlert.Kind.FOLDER, feed_id=feed, coded_message=message) for feed, message in new])
+
+
+def report_pull(feed: Feed, error: str) -> None:
+    """No error ends its alert."""
+    standing, message = feed.alerts.filter(kind=FeedAlert.Kind.PULL, closed_at=None), coded("pull_failed", cause=error)
+    if not error:
+        standing.update(closed_at=clock.now())
+    elif not standing.update(coded_message=message):
+        raise_alerts([FeedAlert(kind=FeedAlert.Kind.PULL, feed=feed, coded_message=message)])
 
 
 def _cause(feed: Feed | None, store: Store | None, surface: str) -> Capture | None:

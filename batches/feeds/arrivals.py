@@ -50,9 +50,8 @@ class Arrivals:
                 daily[feed].append(store)
         self._last_files = newest.last_files(daily, now)
 
-        self._stuck = set(
-            FeedAlert.objects.standing().filter(kind=FeedAlert.Kind.FOLDER).values_list("feed", flat=True)
-        )
+        stuck = FeedAlert.objects.standing().filter(kind__in=(FeedAlert.Kind.FOLDER, FeedAlert.Kind.PULL))
+        self._stuck = dict(stuck.values_list("feed", "kind"))
         alerts = FeedAlert.objects.standing().filter(Q(store__in=ids) | Q(store=None, feed__chain_wide=True))
         suspects = alerts.filter(kind=FeedAlert.Kind.SUSPECT, capture__holds_from__lte=now)
         self._alerted: dict[int | None, list[Capture]] = defaultdict(list)
@@ -68,9 +67,9 @@ class Arrivals:
                 last = self._last_files.get((feed.pk, None if feed.chain_wide else store.pk))
                 yield feed, arrival_of(store, [feed], last, self.now)
 
-    def stuck_feeds(self, store: Store) -> list[Feed]:
-        """Those whose watched folder may hold files that cannot be taken."""
-        return [feed for feed in self._feeds[store.pk] if feed.pk in self._stuck]
+    def stuck_feeds(self, store: Store) -> list[tuple[Feed, str]]:
+        """Those whose watched folder or source may hold files that cannot be taken, with the kind of their alert."""
+        return [(feed, self._stuck[feed.pk]) for feed in self._feeds[store.pk] if feed.pk in self._stuck]
 
     def _age(self, store: Store, surface: Surface) -> FeedAge:
         feeds = [feed for feed in self._feeds[store.pk] if feed.role == surface]

@@ -13,7 +13,7 @@ from batches.models import Feed, FeedAlert, FeedEvent, Job, PendingFile, Upload
 from rulebooks.sentences import coded
 
 from . import newest, refusals
-from .alerts import close_unserved
+from .alerts import close_unserved, raise_alerts
 from .arrivals import DAILY_ROLES, Arrival, arrival_of
 
 logger = logging.getLogger(__name__)
@@ -43,7 +43,7 @@ def run(claim: jobs.Claim) -> None:
         for (feed_id, store), (feed, message) in late.items():
             if (feed_id, store) not in known:
                 series = {"feed": feed, "store_id": store, "surface": feed.surface}
-                FeedAlert.objects.create(kind=FeedAlert.Kind.LATE, coded_message=message, **series)
+                raise_alerts([FeedAlert(kind=FeedAlert.Kind.LATE, coded_message=message, **series)])
                 FeedEvent.objects.create(kind=FeedEvent.Kind.LATE, stored_note=message, **series)
         Job.objects.filter(pk=job.pk).update(run_at=now + EVERY)
 

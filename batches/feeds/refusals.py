@@ -9,6 +9,8 @@ from batches.lib import bulk, clock
 from batches.models import Feed, FeedAlert, FeedEvent, Store, Unread, Upload
 from rulebooks.sentences import coded
 
+from .alerts import raise_alerts
+
 _ALERTS = {
     Unread.Kind.REFUSED.value: FeedAlert.Kind.UNREADABLE,
     Unread.Kind.STRAY.value: FeedAlert.Kind.UNREADABLE,
@@ -42,7 +44,7 @@ def review(store_ids: Iterable[int] | None = None) -> None:
     for alert in standing:
         if (message := wanted.pop((alert.kind, alert.feed, alert.store_id), None)) != alert.coded_message:
             alerts.filter(pk=alert.pk).update(**{"coded_message": message} if message else {"closed_at": clock.now()})
-    FeedAlert.objects.bulk_create(
+    raise_alerts(
         FeedAlert(kind=kind, feed=feed, store_id=store, surface=feed.surface, coded_message=message)
         for (kind, feed, store), message in wanted.items()
         if feed

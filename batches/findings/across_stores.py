@@ -6,6 +6,7 @@ from collections.abc import Collection
 from django.db import transaction
 from django.db.models import Q
 
+from batches import events
 from batches.lib import bulk, clock
 from batches.models import Finding, Incident
 
@@ -55,6 +56,11 @@ def group_across_stores(products: Collection[int]) -> None:
 def _assign(incident_of: dict[int, int]) -> None:
     # A row that is locked belongs to a store being checked, which will come here itself.
     loose = Finding.objects.unsettled().filter(pk__in=bulk.among(incident_of), incident=None)
-    free = loose.select_for_update(skip_locked=True).values_list("pk", flat=True)
-    members = [Finding(pk=pk, incident_id=incident_of[pk], updated_at=clock.now()) for pk in free]
+    members = list(loose.select_for_update(skip_locked=True).only("store", "overcharging", "gap_minor"))
+    by_store = defaultdict(list)
+    for finding in members:
+        finding.incident_id, finding.updated_at = incident_of[finding.pk], clock.now()
+        by_store[finding.store_id].append(finding)
     bulk.update(Finding, members, ["incident", "updated_at"])
+    for store_id, findings in by_store.items():
+        events.of_incidents(store_id, findings)

@@ -9,10 +9,12 @@ from django.contrib.auth import get_user_model
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import Max, Q, QuerySet
+from django.db.models.functions import Lower
 
+from batches import events
 from batches.domain.lifecycle import CLAIMED, State
 from batches.lib import bulk, clock
-from batches.models import Access, Action, Finding, Membership, Store
+from batches.models import Access, Action, Event, Finding, Membership, RegionRole, Store
 
 from . import tallies
 
@@ -60,7 +62,11 @@ def may_act(user: "User", kind: Kind) -> Q:
 
 def possible_owners(stores: "QuerySet[Store] | list[Store] | list[int]") -> "QuerySet[User]":
     working = Membership.objects.filter(store__in=stores, role__gte=Access.DESK).values("user")
-    return get_user_model().objects.filter(Q(pk__in=working) | Q(is_head_office=True), is_active=True)
+    ids = [getattr(store, "pk", store) for store in stores] if isinstance(stores, list) else stores.values("pk")
+    regions = Store.objects.filter(pk__in=ids).values(any_case=Lower("region"))
+    regional = RegionRole.objects.alias(any_case=Lower("region")).filter(any_case__in=regions, role__gte=Access.DESK)
+    able = Q(pk__in=working) | Q(pk__in=regional.values("user")) | Q(is_head_office=True)
+    return get_user_model().objects.filter(able, is_active=True, is_service=False)
 
 
 @transaction.atomic
@@ -131,6 +137,8 @@ def _record(user: "User", changed: list[Finding], kind: Kind, note: str, owner: 
         finding.version, finding.updated_at = finding.version + (kind != Kind.COMMENT), now
     bulk.update(Finding, changed, ["state", "version", "claimed_at", "coded_awaiting", "owner", "updated_at"])
     bulk.insert(Action, ({"finding_id": f.pk} for f in changed), kind=kind, actor_id=user.pk, note=note, at=now)
+    deed = {"action": kind, "actor": user.username, "note": note, "owner": owner and owner.username}
+    events.of_stores_findings(Event.Type.ACTED_ON, changed, **deed)
     tallies.mark_changed(changed if kind in STATE_AFTER else [])
 
 

@@ -133,6 +133,14 @@ class Ledger:
         )
         bulk.insert(Action, rows, at=self.now)
 
+    def logged(self, *kinds: Action.Kind) -> set[Finding]:
+        """Once saved."""
+        return {finding for finding, kind, _, _ in self._log if kind in kinds}
+
+    def in_new_incidents(self) -> set[Finding]:
+        known = {None, *(before["incident_id"] for _, before in self.held)}
+        return {each for each in (*self.new, *self.changed) if each.unsettled and each.incident_id not in known}
+
     def _live(self) -> FindingQuerySet:
         return Finding.objects.live().filter(store=self.store)
 

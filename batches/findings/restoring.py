@@ -8,9 +8,10 @@ from typing import Any
 
 from django.db.models import Q
 
+from batches import events
 from batches.domain.lifecycle import State
 from batches.lib import bulk
-from batches.models import Action, AffectedStore, Finding, Result, Store
+from batches.models import Action, AffectedStore, Event, Finding, Result, Store
 from batches.models.findings import FindingQuerySet
 from rulebooks.sentences import coded, joined
 
@@ -39,6 +40,7 @@ class Restorer:
         # Other stores that have lost a chain-wide finding to an older one, and must be checked to join that.
         self.bereft: set[int] = set()
         self._changed: list[Finding] = []
+        self._opened: list[Finding] = []
 
     def restore(self, recorded: Iterable[Finding], replayed: Iterable[Finding]) -> None:
         """The recorded ones are locked."""
@@ -50,6 +52,7 @@ class Restorer:
         misled = set(Action.objects.filter(finding__in=ids, result__void=True).values_list("finding", "kind"))
         for own, would_be in by_item.values():
             self._restore_item(own, would_be, misled)
+        events.of_findings(Event.Type.OPENED, self.store.pk, self._opened)
         tallies.mark_changed(self._changed, [self.store.pk])
 
     def _restore_item(self, recorded: list[Finding], replayed: list[Finding], misled: Container[Any]) -> None:
@@ -113,6 +116,8 @@ class Restorer:
             self._save(finding, before, Action.Kind.RESTORED, joined(coded("as_without"), reason))
         elif before != values_of(finding):
             self._write(finding)
+        if finding.unsettled and (before is None or before["closed_at"]):
+            self._opened.append(finding)
         if not finding.store_id:
             link = {"result_id": result_id, "ended_at": None}
             AffectedStore.objects.update_or_create(link, finding=finding, store=self.store)

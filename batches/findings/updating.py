@@ -1,15 +1,16 @@
 """Bring a store's findings into line with its newest results. Runs inside the publishing transaction."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from dataclasses import dataclass
 from datetime import datetime
 
 from django.db.models import QuerySet
 
+from batches import events
 from batches.domain.lifecycle import State
 from batches.lib import bulk
-from batches.models import AffectedStore, Feed, Finding, Store
+from batches.models import Action, AffectedStore, Event, Feed, Finding, Store
 from rulebooks.sentences import coded
 from rulebooks.terms import EXCEPTIONS, Status, Surface
 
@@ -34,7 +35,8 @@ def update_findings(verdicts: StoreVerdicts, now: datetime) -> set[int]:
     own, shared = (Ledger(store, now, verdicts.revised_batches) for store in (verdicts.store, None))
     follow_verdicts(own, own.hold(), verdicts, own_part)
     own.save()
-    _update_chain_wide(shared, verdicts)
+    reached = _update_chain_wide(shared, verdicts)
+    _tell(verdicts.store, (own, shared), reached)
     tallies.mark_changed(shared.changed, [verdicts.store.pk])
     return {
         f.product_id for f in (*own.new, *(finding for finding, _ in own.held)) if f.unsettled and not f.incident_id
@@ -55,8 +57,20 @@ def follow_verdicts(ledger: Ledger, live: Mapping[int, Finding], verdicts: Store
         ledger.move(live[product_id], State.WITHDRAWN, coded("other_code"))
 
 
-def _update_chain_wide(ledger: Ledger, verdicts: StoreVerdicts) -> None:
-    """One finding serves all stores. It closes when the last affected store has seen it right."""
+def _tell(store: Store, ledgers: Sequence[Ledger], reached: set[Finding]) -> None:
+    opened = reached.union(*(each.logged(Action.Kind.OPENED, Action.Kind.REOPENED) for each in ledgers))
+    events.of_findings(Event.Type.OPENED, store.pk, opened)
+    events.of_findings(
+        Event.Type.VERIFIED, store.pk, [f for each in ledgers for f in each.logged(Action.Kind.VERIFIED)]
+    )
+    events.of_incidents(store.pk, [finding for each in ledgers for finding in each.in_new_incidents()])
+
+
+def _update_chain_wide(ledger: Ledger, verdicts: StoreVerdicts) -> set[Finding]:
+    """One finding serves all stores. It closes when the last affected store has seen it right.
+
+    Returns those that have just reached this store.
+    """
     store, chain, now = verdicts.store, verdicts.chain, ledger.now
     links = AffectedStore.objects.filter(store=store, finding__closed_at=None)
     linked = set(links.filter(ended_at=None).values_list("finding__product", flat=True))
@@ -66,7 +80,7 @@ def _update_chain_wide(ledger: Ledger, verdicts: StoreVerdicts) -> None:
         if product_id in linked or (chain and item.outcome.verdict.listed)
     }
     if not linked and not any(part.look.faulty for part in parts.values()):
-        return
+        return set()
 
     # Stores take turns here, since they write the same rows.
     list(Feed.objects.select_for_update(no_key=True).filter(chain_wide=True).order_by("pk"))
@@ -106,6 +120,7 @@ def _update_chain_wide(ledger: Ledger, verdicts: StoreVerdicts) -> None:
     moved = [link for link in mine.values() if before[link.pk] != (link.result_id, link.ended_at)]
     bulk.update(AffectedStore, moved, ["result", "ended_at"])
     bulk.insert(AffectedStore, ({"finding_id": f.pk, "result_id": result} for f, result in joined), store_id=store.pk)
+    return {finding for finding, _ in joined}
 
 
 def _at_its_worst(part: Part, finding: Finding) -> Part:

@@ -12,17 +12,14 @@ from django.core.files import File
 from django.db import transaction
 from django.utils import timezone
 
-from batches.captures.routing import StoreIndex, store_code_in
 from batches.feeds.alerts import report_folders
 from batches.lib import bulk, clock
 from batches.models import Feed, FileProblem, PendingFile, Upload
-from batches.readers.roles import Role
 from rulebooks.sentences import coded
 
-from .gaps import gaps_of_refusal
 from .pending import RECEIPT, feed_folders, files_in, names_not_taken, slots_in, stores_meant, upload_of
-from .submit import HEAD_OFFICE_ROLES, CannotStore, Incoming, NotAccepted, Submission, submit
-from .unread import record_refusal
+from .submit import plain_name
+from .unattended import refuse, take
 
 logger = logging.getLogger(__name__)
 
@@ -128,35 +125,16 @@ def _advance(feed: Feed, slot: Path, folder: Path) -> None:
 
 
 def _submit(feed: Feed, path: Path) -> Upload:
-    """Nobody is there to be told of a refusal, so each is kept as a failed upload."""
-    role, came = Role(feed.role), path.parent.name.partition("-")[0]
+    came = path.parent.name.partition("-")[0]
     # A file that is read again days later must not pass for that day's.
     received_at = min(clock.now(), datetime.fromtimestamp(int(came[:19]) / 1e9, UTC)) if came.isdecimal() else None
-    name = Incoming(role, File(None, path.name)).name
     try:
         with path.open("rb") as content:
-            return submit(Submission([Incoming(role, File(content))], feed=feed, received_at=received_at), None)[0]
-    except CannotStore:
-        raise
-    except NotAccepted as error:
-        return _refuse(feed, name, path.stat().st_size, str(error))
+            return take(feed, File(content), received_at=received_at)
     except PermissionError:
-        error_text = f"{name}: The server may not read this file. Let its user read it, and send it again."
-        return _refuse(feed, name, path.stat().st_size, error_text)
-
-
-@transaction.atomic
-def _refuse(feed: Feed, name: str, size: int, error: str) -> Upload:
-    """Its bytes are not kept, but for the copy in rejected/."""
-    upload = Upload.objects.create(
-        feed=feed, partial=feed.partial, state=Upload.State.FAILED, error=error, finished_at=clock.now()
-    )
-    upload.files.create(role=feed.role, name=name, size=size, pruned=True)
-    if feed.role not in HEAD_OFFICE_ROLES:
-        named = StoreIndex(feed.named_stores()).get(store_code_in(name, feed) or "")
-        upload.stores.set([named] if named else feed.served_stores())
-    record_refusal(upload, gaps_of_refusal(upload))
-    return upload
+        name = plain_name(path.name)
+        error = f"{name}: The server may not read this file. Let its user read it, and send it again."
+        return refuse(feed, name, path.stat().st_size, error)
 
 
 def _move(path: Path, folder: Path, reason: str = "") -> None:

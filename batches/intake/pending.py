@@ -12,7 +12,7 @@ from batches.readers.values.names import store_in_name
 # Beside a file in reading/: its upload's id, and the hash of its bytes.
 RECEIPT = ".upload"
 # Files still being written, a sender's markers, and a desktop's clutter.
-_IGNORED = re.compile(
+IGNORED = re.compile(
     r"^[.~]|~$|\.(?:part|partial|filepart|tmp|temp|crdownload|swp|done|ok|ready|md5|sha256)$|"
     r"^(?:thumbs\.db|desktop\.ini)$",
     re.IGNORECASE,
@@ -28,7 +28,7 @@ def feed_folders(root: Path) -> dict[Path, Feed]:
 
 def files_in(folder: Path) -> list[Path]:
     paths = sorted(folder.iterdir()) if folder.is_dir() else []
-    return [path for path in paths if not path.is_symlink() and path.is_file() and not _IGNORED.search(path.name)]
+    return [path for path in paths if not path.is_symlink() and path.is_file() and not IGNORED.search(path.name)]
 
 
 def slots_in(folder: Path) -> list[Path]:

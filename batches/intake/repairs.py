@@ -92,7 +92,7 @@ def outdate_if_well(feed: Feed) -> None:
     """Once all of its files read well again, a proposal would break it."""
     proposed = Repair.objects.filter(feed=feed, state=Repair.State.PROPOSED)
     if proposed.exists():
-        broken = feed.alerts.filter(closed_at=None).exclude(kind=FeedAlert.Kind.LATE)
+        broken = feed.alerts.filter(closed_at=None).exclude(kind__in=(FeedAlert.Kind.LATE, FeedAlert.Kind.PULL))
         proposed.filter(~Exists(broken)).update(state=Repair.State.OUTDATED, decided_at=clock.now())
 
 

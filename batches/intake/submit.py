@@ -55,8 +55,12 @@ class Incoming:
 
     @property
     def name(self) -> str:
-        name = PureWindowsPath(self.content.name or "").name.encode(errors="replace").decode()
-        return re.sub(r"[\x00-\x1f\x7f]", " ", name)[-255:] or "unnamed"
+        return plain_name(self.content.name or "")
+
+
+def plain_name(path: str) -> str:
+    name = PureWindowsPath(path).name.encode(errors="replace").decode()
+    return re.sub(r"[\x00-\x1f\x7f]", " ", name)[-255:] or "unnamed"
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,12 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import Q
 
+from batches import events
 from batches.captures.taken import TakenTime
 from batches.feeds import refusals
 from batches.findings.actions import checked_text
 from batches.lib import bulk, clock
-from batches.models import Access, CodeDecision, ReadList, SourceFile, Store, UnknownCode, Unread, Upload
+from batches.models import Access, CodeDecision, Event, ReadList, SourceFile, Store, UnknownCode, Unread, Upload
 from batches.readers import limits
 from batches.readers.roles import SURFACE_ROLES, Role
 from pricedesk.accounts.models import User
@@ -40,6 +41,8 @@ def record_reading(contents: Contents, gaps: Sequence[Gap]) -> None:
 def record_refusal(upload: Upload, gaps: Iterable[Gap]) -> None:
     """Once the upload is marked as failed."""
     refusals.log(upload)
+    stores = upload.stores.values_list("pk", flat=True)[:2]
+    events.record(Event.Type.UPLOAD_FAILED, stores[0] if len(stores) == 1 else None, upload=upload.pk)
     _record(upload, gaps)
 
 

@@ -1,5 +1,15 @@
 """Asking for work."""
 
-from .queue import Claim, ClaimLost, hand_turn_to_check, lock, request, request_first, waiting, wake
+from .queue import Claim, ClaimLost, hand_turn_to_check, lock, request, request_first, seconds_behind, waiting, wake
 
-__all__ = ["Claim", "ClaimLost", "hand_turn_to_check", "lock", "request", "request_first", "waiting", "wake"]
+__all__ = [
+    "Claim",
+    "ClaimLost",
+    "hand_turn_to_check",
+    "lock",
+    "request",
+    "request_first",
+    "seconds_behind",
+    "waiting",
+    "wake",
+]

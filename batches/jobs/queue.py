@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Min, Q, QuerySet
 from django.utils import timezone
 from django_q.models import OrmQ
 from django_q.tasks import async_task
@@ -20,6 +20,7 @@ _GIVES_WAY_FOR = {
     Job.Kind.READ_UPLOAD: timedelta(0),
     Job.Kind.WATCH_HOURS: timedelta(0),
     Job.Kind.UNDO_IMPORT: timedelta(0),
+    **dict.fromkeys(Job.ERRANDS, timedelta(0)),
     Job.Kind.CHECK_STORE: timedelta(seconds=4),
     Job.Kind.STORE_HISTORY: timedelta(minutes=10),
     Job.Kind.CHAIN_HISTORY: timedelta(minutes=10),
@@ -57,7 +58,8 @@ def request(kind: Job.Kind, targets: Iterable[int]) -> None:
         if idle := [job for job in lock(kind, targets) if not job.wanted]:
             turn_at = timezone.now() + _GIVES_WAY_FOR[kind]
             Job.objects.filter(pk__in=among(job.pk for job in idle)).update(wanted=True, turn_at=turn_at)
-            wake(len(idle))
+            if kind not in Job.ERRANDS:
+                wake(len(idle))
 
 
 def request_first(kind: Job.Kind, target: int, lane: int | None) -> None:
@@ -75,6 +77,12 @@ def hand_turn_to_check(reading: Job, checks: Iterable[Job]) -> None:
 
 def waiting() -> QuerySet[Job]:
     return Job.objects.filter(wanted=True, claim=None)
+
+
+def seconds_behind() -> dict[str, int]:
+    """By kind, how long the oldest waiting job is past its turn."""
+    oldest = waiting().values_list("kind").annotate(at=Min("turn_at"))
+    return {kind: max(0, round((timezone.now() - at).total_seconds())) for kind, at in oldest if at}
 
 
 def wake(workers: int) -> None:

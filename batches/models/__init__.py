@@ -7,21 +7,23 @@ from .findings import Action, AffectedStore, Finding
 from .health import FeedAlert, FeedEvent, Repair
 from .incidents import Incident
 from .jobs import Job, Worker
+from .notices import Channel, Delivery, Event, ToldReadiness, ToldTrouble
 from .readings import LlmCall, LlmReading, LlmTerms
 from .results import Result
 from .rises import CyclingMark, PastPrice, Rise, SeriesToJudge
 from .setup import Setup
-from .stores import Access, Membership, Store
+from .sources import FeedSource, RemoteFile
+from .stores import Access, Membership, RegionRole, Store
 from .tallies import Tally
 from .unread import CodeDecision, ReadList, UnknownCode, Unread
 from .uploads import FileProblem, PendingFile, SourceFile, Upload
 from .withdrawals import Withdrawal
 
 __all__ = [
-    "Access", "Action", "AffectedStore", "Alias", "Batch", "Capture", "Check", "CodeDecision", "CyclingMark", "Feed",
-    "FeedAlert", "FeedEvent", "FileProblem", "Finding", "Incident", "Item", "Job", "LlmCall", "LlmReading", "LlmTerms",
-    "Membership", "Observation", "PastPrice", "PendingFile", "Placement", "Product", "Promotion", "PromotionList",
-    "ReadList", "Repair", "Reprint", "Result", "Rise", "SavedProfile", "SeriesToJudge", "Setup", "SourceFile", "Store",
-    "StoreRun", "SurfaceState", "Tally", "UnknownCode", "Unread", "Upload", "Withdrawal", "Worker",
-    "ZonePrice",
+    "Access", "Action", "AffectedStore", "Alias", "Batch", "Capture", "Channel", "Check", "CodeDecision", "CyclingMark",
+    "Delivery", "Event", "Feed", "FeedAlert", "FeedEvent", "FeedSource", "FileProblem", "Finding", "Incident", "Item",
+    "Job", "LlmCall", "LlmReading", "LlmTerms", "Membership", "Observation", "PastPrice", "PendingFile", "Placement",
+    "Product", "Promotion", "PromotionList", "ReadList", "RegionRole", "RemoteFile", "Repair", "Reprint", "Result",
+    "Rise", "SavedProfile", "SeriesToJudge", "Setup", "SourceFile", "Store", "StoreRun", "SurfaceState", "Tally",
+    "ToldReadiness", "ToldTrouble", "UnknownCode", "Unread", "Upload", "Withdrawal", "Worker", "ZonePrice",
 ]  # fmt: skip

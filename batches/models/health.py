@@ -35,6 +35,7 @@ class FeedAlert(models.Model):
         CUT_SHORT = "cut_short", "File cut short"
         LATE = "late", "Late"
         FOLDER = "folder", "Files not taken"
+        PULL = "pull", "Pull failed"
 
     kind = models.CharField(max_length=10, choices=Kind)
     # Null for files sent by hand, and for a folder that is no feed's.

@@ -21,10 +21,16 @@ class Job(models.Model):
         CHAIN_HISTORY = "chain_history"
         UNDO_IMPORT = "undo_import"
         COMPARE_ZONE = "compare_zone"
+        ANNOUNCE = "announce"
+        DELIVER = "deliver"
+        PULL_FEED = "pull_feed"
+
+    # Couriers run these, so that no check waits on another machine.
+    ERRANDS = (Kind.ANNOUNCE, Kind.DELIVER, Kind.PULL_FEED)
 
     kind = models.CharField(max_length=16, choices=Kind)
-    # The id of an upload, a store, a zone's first store or a chain-wide feed.
-    # 0 for the one job that watches the feeds' hours.
+    # The id of an upload, a store, a zone's first store, a feed or a channel.
+    # 0 for the one job that watches the feeds' hours, and the one that announces.
     target = models.BigIntegerField()
     # Jobs of one lane run one at a time. It is the store, where plain code reads an upload for just one.
     lane = models.BigIntegerField(null=True)

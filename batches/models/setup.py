@@ -1,3 +1,6 @@
+from datetime import time
+
+from django.core.validators import MaxValueValidator
 from django.db import models
 
 from batches.domain.history import rises
@@ -11,6 +14,19 @@ class Setup(models.Model):
     rise_thresholds = models.JSONField(default=dict)
     # New with each catalogue that is loaded, so that a worker knows whether its own copy is still good.
     catalogue_version = models.UUIDField(null=True)
+
+    digest_minutes = models.PositiveSmallIntegerField(
+        "a store's digest goes out",
+        default=30,
+        validators=[MaxValueValidator(720)],
+        help_text="Minutes before it opens.",
+    )
+    estate_digest_at = models.TimeField(
+        "the estate's digest goes out at", default=time(7), help_text="In the time zone of most stores."
+    )
+    estate_digest_on = models.DateField(null=True)
+    # Findings that fell due up to then have been announced.
+    overdue_until = models.DateTimeField(null=True)
 
     def __str__(self) -> str:
         return "The chain's settings"

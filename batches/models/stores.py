@@ -1,3 +1,4 @@
+from collections import defaultdict
 from datetime import date, datetime, time, timedelta
 from typing import TYPE_CHECKING, Self
 from zoneinfo import ZoneInfo
@@ -6,6 +7,7 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator
 from django.db import models
+from django.db.models import Q
 from django.db.models.functions import Lower
 
 from batches.readers.tables.stores import STORE_CODE, STORE_CODE_RULE, time_zone_fault, time_zones
@@ -52,8 +54,11 @@ def validate_closed_days(text: str) -> None:
 class StoreQuerySet(models.QuerySet["Store"]):
     def for_user(self, user: "User", access: Access = Access.VIEWER) -> Self:
         """All access control starts here: every other `for_user` is built on this."""
-        memberships = Membership.objects.filter(user=user, role__gte=access)
-        return self.all() if user.is_head_office else self.filter(pk__in=memberships.values("store"))
+        if user.is_head_office:
+            return self.all()
+        own = Membership.objects.filter(user=user, role__gte=access).values("store")
+        regions = RegionRole.objects.filter(user=user, role__gte=access).values(name=Lower("region"))
+        return self.alias(any_case=Lower("region")).filter(Q(pk__in=own) | Q(any_case__in=regions))
 
     def active(self) -> Self:
         return self.filter(active=True)
@@ -145,3 +150,33 @@ class Membership(models.Model):
 
     def __str__(self) -> str:
         return f"{self.user}: {self.get_role_display()} at {self.store}"
+
+
+class RegionRole(models.Model):
+    """A role in every store of a region, also in those that join it later."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="region_roles")
+    region = models.CharField(max_length=100)
+    role = models.PositiveSmallIntegerField(choices=Access, default=Access.VIEWER)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "region"], name="one_role_per_user_and_region")]
+
+    def __str__(self) -> str:
+        return f"{self.user}: {self.get_role_display()} in {self.region}"
+
+    def clean(self) -> None:
+        if self.region and not Store.objects.filter(region__iexact=self.region).exists():
+            raise ValidationError({"region": "No store is in this region."})
+
+
+def roles_by_person(**of_users: object) -> dict[int, dict[int, int]]:
+    """Each person's highest role in each store, by their ids. Head office needs none."""
+    grants = list(Membership.objects.filter(**of_users).values_list("user", "store", "role"))
+    if of_regions := list(RegionRole.objects.filter(**of_users).values_list("user", Lower("region"), "role")):
+        stores = list(Store.objects.values_list("pk", Lower("region")))
+        grants += [(user, pk, role) for user, region, role in of_regions for pk, its in stores if its == region]
+    roles: dict[int, dict[int, int]] = defaultdict(dict)
+    for user, store, role in sorted(grants):
+        roles[user][store] = role
+    return roles

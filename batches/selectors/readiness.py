@@ -9,7 +9,7 @@ from batches.feeds.arrivals import Arrival, Arrivals, FeedAge
 from batches.findings.tallies import totals_of
 from batches.lib import clock
 from batches.lib.bulk import among
-from batches.models import Store, StoreRun
+from batches.models import FeedAlert, Store, StoreRun
 from rulebooks.terms import Term
 
 from .backlog import count_backlog
@@ -111,7 +111,11 @@ def store_statuses(stores: Iterable[Store]) -> list[StoreStatus]:
 
 
 def worst_first(stores: Iterable[Store]) -> list[StoreStatus]:
-    return sorted(store_statuses(stores), key=_place)
+    return in_worst_order(store_statuses(stores))
+
+
+def in_worst_order(statuses: Iterable[StoreStatus]) -> list[StoreStatus]:
+    return sorted(statuses, key=_place)
 
 
 def _place(status: StoreStatus) -> tuple[int, int, int]:
@@ -140,5 +144,6 @@ def _of_files(store: Store, ages: list[FeedAge], arrivals: Arrivals) -> Iterator
         if arrival in _TO_FILES:
             readiness, complaint = _TO_FILES[arrival]
             yield Reason(readiness, f"{file} {complaint}", "feeds")
-    for feed in arrivals.stuck_feeds(store):
-        yield Reason(_UNKNOWN, f"Files of {feed} cannot be taken from the watched folder", "feeds")
+    for feed, kind in arrivals.stuck_feeds(store):
+        fault = "fetched" if kind == FeedAlert.Kind.PULL else "taken from the watched folder"
+        yield Reason(_UNKNOWN, f"Files of {feed} cannot be {fault}", "feeds")

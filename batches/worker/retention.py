@@ -17,6 +17,7 @@ from batches.models import (
     AffectedStore,
     Capture,
     Check,
+    Delivery,
     FileProblem,
     Finding,
     Job,
@@ -44,6 +45,8 @@ def prune(days: int, *, dry_run: bool = False) -> Counter[str]:
             cited |= _cited_captures(store)
             transaction.set_rollback(dry_run)
     with transaction.atomic():
+        sent = Delivery.objects.filter(created_at__lt=cutoff).exclude(state=Delivery.State.PENDING)
+        removed["deliveries"] += sent.delete()[0]
         _release_extracts(cutoff)
         _release_originals(cutoff, cited)
         kept = {

@@ -21,11 +21,13 @@ from django.utils import timezone
 from batches.checks import run as checking
 from batches.feeds import lateness
 from batches.intake import reading, undoing_imports
+from batches.intake.pulls import pulling
 from batches.jobs.queue import WAKE_UPS, Claim, ClaimLost, request, waiting, wake
 from batches.lib import clock
 from batches.lib.storage import is_disk_full
 from batches.models import Job
 from batches.models.uploads import has_unread_files
+from batches.notices import announcing, delivering
 from batches.prices import zones
 from batches.rises import history_job
 
@@ -56,6 +58,9 @@ _HANDLERS: dict[str, Handler] = {
     Job.Kind.STORE_HISTORY: history_job,
     Job.Kind.CHAIN_HISTORY: history_job,
     Job.Kind.COMPARE_ZONE: zones,
+    Job.Kind.ANNOUNCE: announcing,
+    Job.Kind.DELIVER: delivering,
+    Job.Kind.PULL_FEED: pulling,
 }
 
 
@@ -69,7 +74,7 @@ def work() -> None:
 
 
 def run_pending() -> int:
-    """Do every waiting job in this process, and return how many. For commands; a request never does this."""
+    """Do every waiting job but errands in this process, and return how many. A request never does this."""
     return sum(iter(run_next, False))
 
 
@@ -85,7 +90,7 @@ def _next_jobs() -> list[Job]:
     """A store's check waits for its unread files, or it would find them late and then have to run again."""
     patient = Q(kind=Job.Kind.CHECK_STORE, turn_at__gt=timezone.now() - CHECK_WAITS_FOR_FILES)
     taken = Job.objects.filter(claim__isnull=False, lane__isnull=False).values("lane")
-    free = waiting().exclude(Q(lane__in=taken) | (patient & has_unread_files("target")))
+    free = waiting().exclude(Q(kind__in=Job.ERRANDS) | Q(lane__in=taken) | (patient & has_unread_files("target")))
     return list(free.order_by("turn_at", "pk").only("kind", "target")[:WAKE_UPS])
 
 
@@ -175,5 +180,5 @@ def _release(job_id: int, claim: uuid.UUID | None, failure: str, *, counted: boo
             )
     job.claim = job.claimed_until = None
     job.save()
-    if job.wanted:
+    if job.wanted and job.kind not in Job.ERRANDS:
         wake(1)

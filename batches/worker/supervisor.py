@@ -1,6 +1,7 @@
 """The process beside a django-q2 cluster. It stays free while tasks run, so its heartbeat can be trusted.
 
-Workers are forked from it, and polars hangs in the child of a process that has run a query. So it must run none.
+Workers are forked from it, and polars hangs in the child of a process that has run a query. So it must run none,
+and start no thread, before the cluster has started.
 """
 
 import logging
@@ -21,13 +22,16 @@ from batches.feeds import lateness
 from batches.findings import tallies
 from batches.intake.inbox import Inbox
 from batches.models import Job, Worker
+from batches.notices import announcing
 
 from . import runner
+from .couriers import Couriers
 
 logger = logging.getLogger(__name__)
 
 TICK_SECONDS = 2
 RECOUNTS_A_TICK = 100
+RETURN_SECONDS = 3
 
 
 def supervise(should_stop: Callable[[], bool]) -> None:
@@ -36,8 +40,9 @@ def supervise(should_stop: Callable[[], bool]) -> None:
     inbox = Inbox(settings.INBOX, settings.INBOX_SETTLE_SECONDS)
     _attempt(inbox.scan)  # Files that came while no worker ran must be known before anything is called late.
     lateness.start()
+    announcing.start()
     connections.close_all()  # The cluster forks, and must not share a connection.
-    cluster = Cluster()
+    cluster, couriers = Cluster(), Couriers()
     # django-q2's handler waits for the workers on the spot, while they may be waiting for a lock that a chore holds.
     stops: SimpleQueue[int] = SimpleQueue()
     for stop_signal in (signal.SIGINT, signal.SIGTERM):
@@ -45,8 +50,9 @@ def supervise(should_stop: Callable[[], bool]) -> None:
     cluster.start()
     try:
         while cluster.sentinel.is_alive() and not should_stop():
-            for chore in (lambda: _beat(name), inbox.scan, runner.sweep, lambda: tallies.refresh(RECOUNTS_A_TICK)):
+            for chore in (lambda: _beat(name), inbox.scan, runner.sweep, announcing.start_if_news, couriers.dispatch):
                 _attempt(chore)
+            _attempt(lambda: tallies.refresh(RECOUNTS_A_TICK))
             with suppress(Empty):
                 stops.get(timeout=TICK_SECONDS)
                 break
@@ -54,6 +60,7 @@ def supervise(should_stop: Callable[[], bool]) -> None:
         # First, since `serve` does not wait for a long task.
         _attempt(Worker.objects.filter(name=name).delete)
         cluster.stop()
+        couriers.await_return(RETURN_SECONDS)
 
 
 def _attempt(chore: Callable[[], object]) -> None:

@@ -9,6 +9,8 @@ from django.http import HttpRequest, HttpResponseBase
 
 from .models import User
 
+PASSWORD_BACKEND = "django.contrib.auth.backends.ModelBackend"
+
 
 class SignedInRequest(HttpRequest):
     """For annotations. SignInRequired makes it true of every view that does not opt out."""

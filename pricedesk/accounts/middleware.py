@@ -1,10 +1,14 @@
 from typing import Any
 
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.utils.deprecation import MiddlewareMixin
 
+from . import second_factor
 from .returning import keep_note, page_behind
 
 
@@ -22,3 +26,15 @@ class SignInRequired(LoginRequiredMiddleware):
             keep_note(request)
             return redirect_to_login(page_behind(request) or "/")
         return super().process_view(request, view_func, view_args, view_kwargs)
+
+
+class SecondFactorRequired(MiddlewareMixin):
+    """Whoever must have one can do nothing else until it is set up."""
+
+    def process_view(self, request: Any, *_: Any) -> HttpResponse | None:
+        if settings.SECOND_FACTOR_FOR == "nobody" or request.resolver_match.url_name in ("second-factor", "logout"):
+            return None
+        user = request.user
+        if user.is_authenticated and second_factor.is_required_of(user) and not second_factor.has_one(user):
+            return redirect("second-factor")
+        return None

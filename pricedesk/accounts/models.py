@@ -10,7 +10,8 @@ from django.db import models, transaction
 from django.utils import timezone
 from knox.models import AbstractAuthToken
 
-from batches.models import Access, Store
+from batches.models import Access, Feed, Store
+from batches.models.stores import roles_by_person
 
 
 class UserManager(BaseUserManager["User"]):
@@ -25,7 +26,7 @@ class UserManager(BaseUserManager["User"]):
 
 
 class User(AbstractBaseUser):  # type: ignore[django-manager-missing]  # knox's token manager has no types
-    """Rights come from head office or from memberships of stores, never from Django's permissions."""
+    """Rights come from head office or from roles in stores and regions, never from Django's permissions."""
 
     username = models.CharField(max_length=150, unique=True, validators=[UnicodeUsernameValidator()])
     name = models.CharField(max_length=150, blank=True)
@@ -34,6 +35,13 @@ class User(AbstractBaseUser):  # type: ignore[django-manager-missing]  # knox's 
     is_head_office = models.BooleanField(
         "head office", default=False, help_text="Sees and manages every store, whole files, feeds and rulebooks."
     )
+    is_service = models.BooleanField(
+        "service", default=False, help_text="A program. It has tokens, and cannot sign in."
+    )
+    # Where they differ from what the person's role usually gets: see batches.notices.audience.
+    mail_choices = models.JSONField(default=dict, editable=False)
+    # A digest of their OpenID provider and of who they are there.
+    sso_identity = models.CharField(max_length=64, null=True, unique=True, editable=False)  # noqa: DJ001
 
     USERNAME_FIELD = "username"
     EMAIL_FIELD = "email"
@@ -58,7 +66,7 @@ class User(AbstractBaseUser):  # type: ignore[django-manager-missing]  # knox's 
             # Django ends the sessions of an old password itself.
             AccessAttempt.objects.filter(username=self.username).delete()
         if is_active != was_active:
-            self._end_sessions()
+            self.end_sessions()
         if (password, is_active) != (old_password, was_active):
             ApiToken.objects.filter(user=self).delete()
 
@@ -69,16 +77,16 @@ class User(AbstractBaseUser):  # type: ignore[django-manager-missing]  # knox's 
             self.password = hashers.make_password(raw_password)
             User.objects.filter(pk=self.pk).update(password=self.password)
 
-        return hashers.check_password(raw_password, self.password, rehash)
+        return not self.is_service and hashers.check_password(raw_password, self.password, rehash)
 
-    def _end_sessions(self) -> None:
-        for session in Session.objects.filter(expire_date__gt=timezone.now()):
+    def end_sessions(self, but: str | None = None) -> None:
+        for session in Session.objects.filter(expire_date__gt=timezone.now()).exclude(pk=but):
             if session.get_decoded().get(SESSION_KEY) == str(self.pk):
                 session.delete()
 
     @cached_property
     def roles(self) -> dict[int, int]:
-        return dict(self.memberships.values_list("store", "role"))
+        return roles_by_person(user=self)[self.pk]
 
     @cached_property
     def first_stores(self) -> list[Store]:
@@ -113,9 +121,33 @@ class User(AbstractBaseUser):  # type: ignore[django-manager-missing]  # knox's 
 
 
 class ApiToken(AbstractAuthToken):
-    """knox keeps only a hash. This adds a name to tell tokens apart by."""
+    """knox keeps only a hash. This adds a name to tell tokens apart by, and a scope that narrows its owner's rights."""
+
+    class Scope(models.TextChoices):
+        READ = "read", "Read"
+        UPLOAD = "upload", "Upload to one feed"
+        ACT = "act", "Read, and act on findings"
+        ALL = "all", "All that its owner may do"
 
     name = models.CharField(max_length=100)
+    scope = models.CharField(max_length=6, choices=Scope, default=Scope.ALL)
+    feed = models.ForeignKey(Feed, models.CASCADE, null=True, related_name="+")
 
     def __str__(self) -> str:
         return f"{self.user}: {self.name}"
+
+
+class SecondFactor(models.Model):
+    """An authenticator app, whose code is asked for after the password."""
+
+    user = models.OneToOneField(User, models.CASCADE, primary_key=True, related_name="second_factor")
+    sealed_secret = models.TextField()
+    # No code works twice.
+    last_step = models.BigIntegerField(default=0)
+    # Digests of those that are left.
+    recovery_codes = models.JSONField(default=list)
+    failures = models.PositiveSmallIntegerField(default=0)
+    failed_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"The second factor of {self.user}"

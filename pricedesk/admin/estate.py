@@ -5,13 +5,11 @@ from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
 
-from batches.feeds.alerts import close_unserved
 from batches.intake.stores import save_stores
-from batches.jobs.checks import request_checks
 from batches.models import Alias, Feed, Product, SavedProfile, Store
 from batches.readers.profiles import Profile
-from pricedesk.desk.forms import FeedForm, StoreForm
-from pricedesk.desk.seen import SeenForm
+from pricedesk.web.seen import SeenForm
+from pricedesk.web.setup_forms import FeedForm, StoreForm
 
 from .base import HeadOfficeAdmin, ReadOnly, ScopedAdmin, managed_stores
 
@@ -37,8 +35,7 @@ class FeedAdmin(HeadOfficeAdmin):
 
     def save_related(self, request: Any, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
-        close_unserved()
-        request_checks(Store.objects.values_list("pk", flat=True))
+        form.follow_up()
 
 
 class TomlField(forms.CharField):

@@ -15,9 +15,9 @@ from django.template.defaultfilters import pluralize
 from django.template.response import TemplateResponse
 
 from batches.findings import actions
-from batches.models import Membership
-from pricedesk.accounts.models import ApiToken, User
-from pricedesk.desk.seen import SeenForm
+from batches.models import Membership, RegionRole
+from pricedesk.accounts.models import ApiToken, SecondFactor, User
+from pricedesk.web.seen import SeenForm
 
 from .base import HeadOfficeAdmin, ReadOnly, ScopedAdmin, managed_stores
 
@@ -27,7 +27,13 @@ admin.site.unregister(Group)  # Importing UserAdmin registers it, and no right c
 def _wholly_managed(request: Any, person: User) -> bool:
     """Whoever sets a person's password gets all of that person's rights."""
     elsewhere = person.memberships.exclude(store__in=managed_stores(request))
-    return request.user.is_head_office or not (person.is_head_office or elsewhere.exists())
+    return request.user.is_head_office or not (
+        person.is_head_office
+        or person.is_service
+        or person.sso_identity
+        or person.region_roles.exists()
+        or elsewhere.exists()
+    )
 
 
 def _release(request: Any, person: int) -> None:
@@ -115,6 +121,14 @@ class MembershipInline(RolesOfManagedStores, admin.TabularInline):
         )
 
 
+class RegionRoleInline(admin.TabularInline):
+    """For head office alone."""
+
+    model = RegionRole
+    verbose_name_plural = "Roles in regions"
+    extra = 0
+
+
 class NewPersonForm(AdminUserCreationForm):
     class Meta:
         error_messages = {
@@ -129,11 +143,22 @@ class PersonForm(SeenForm, UserChangeForm):
 @admin.register(User)
 class PersonAdmin(ScopedAdmin, UserAdmin):
     form, add_form = PersonForm, NewPersonForm
-    list_display = ["username", "name", "is_head_office", "is_active", "last_login"]
+    list_display = ["username", "name", "is_head_office", "is_service", "is_active", "last_login"]
     list_filter = ["is_active", "is_head_office"]
     search_fields = ["username", "name"]
     filter_horizontal = ()
-    inlines = [MembershipInline]
+    inlines = [MembershipInline, RegionRoleInline]
+    actions = ["remove_second_factor"]
+
+    @admin.action(description="Remove the second factor", permissions=["head_office"])
+    def remove_second_factor(self, request: Any, people: QuerySet[User]) -> None:
+        for person in people.filter(second_factor__isnull=False):
+            self.log_change(request, person, "Removed the second factor.")
+        count, _ = SecondFactor.objects.filter(user__in=people).delete()
+        self.message_user(request, f"Removed {count:,} second factor{pluralize(count)}.")
+
+    def has_head_office_permission(self, request: Any) -> bool:
+        return bool(request.user.is_head_office)
 
     def get_queryset(self, request: Any) -> QuerySet[User]:
         members = Membership.objects.filter(store__in=managed_stores(request)).values("user")
@@ -185,7 +210,7 @@ class PersonAdmin(ScopedAdmin, UserAdmin):
 
 @admin.register(ApiToken)
 class TokenAdmin(ReadOnly, HeadOfficeAdmin):
-    fields = list_display = ("user", "name", "starts_with", "created", "expiry")
+    fields = list_display = ("user", "name", "scope", "starts_with", "created", "expiry")
     list_display_links = None
     search_fields = ["user__username", "user__name", "name", "^token_key"]
     ordering = ["user__username", "-created"]

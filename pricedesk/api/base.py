@@ -73,7 +73,8 @@ class ScopedViewSet(viewsets.ReadOnlyModelViewSet):
         return super().filter_queryset(queryset)
 
     def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
-        return self.paged(self.filter_queryset(self.get_queryset()), self.get_serializer_class(), self.shaped)
+        rows = self.filter_queryset(self.get_queryset())
+        return self.paged(rows, self.get_serializer_class(), self.shaped, self.pagination_class or ById)
 
     def retrieve(self, request: Request, *args: Any, **kwargs: Any) -> Response:
         return self.shown(self.get_object())
@@ -93,8 +94,9 @@ class ScopedViewSet(viewsets.ReadOnlyModelViewSet):
         page = shape(paginator.paginate_queryset(queryset, self.request))
         return paginator.get_paginated_response(serializer(page, many=True, context=self.get_serializer_context()).data)
 
-    def validated(self, serializer: type[serializers.Serializer], data: Any = None) -> Any:
-        bound = serializer(data=self.request.data if data is None else data, context=self.get_serializer_context())
+    def validated(self, serializer: type[serializers.Serializer], data: Any = None, **options: Any) -> Any:
+        data = self.request.data if data is None else data
+        bound = serializer(data=data, context=self.get_serializer_context(), **options)
         bound.is_valid(raise_exception=True)
         return bound.validated_data
 

@@ -11,10 +11,15 @@ from rest_framework.views import exception_handler
 from batches.checks.observations import InvalidObservation
 from batches.domain.tunables import InvalidThresholds
 from batches.findings.actions import InvalidAction, NothingToWithdraw
+from batches.intake.feeds import NothingToPull
 from batches.intake.llm_reading import NothingToConfirm
 from batches.intake.repairs import NothingToDecide
 from batches.intake.submit import CannotStore, NotAccepted
 from batches.jobs.checks import NothingToRecheck
+from batches.notices.channels import CannotSend
+from batches.readers.source import Refusal
+from pricedesk.accounts.people import InvalidPerson
+from pricedesk.accounts.tokens import InvalidToken
 from rulebooks.models import Frozen
 from rulebooks.services import DraftChanged
 
@@ -56,17 +61,19 @@ def _translated(error: Exception) -> Exception:
             return exceptions.ParseError("The request has too many fields, or is too large. Send it in parts.")
         case CannotStore():
             return Unavailable(str(error))
-        case InvalidObservation():
+        case InvalidObservation() | InvalidToken():
             return exceptions.ValidationError({error.field: [str(error)]})
         case InvalidThresholds():
             return exceptions.ValidationError(error.errors)
-        case NotAccepted() | InvalidAction():
+        case NotAccepted() | InvalidAction() | InvalidPerson() | Refusal():
             return exceptions.ValidationError(str(error))
         case (
             NothingToRecheck()
             | NothingToConfirm()
             | NothingToDecide()
             | NothingToWithdraw()
+            | NothingToPull()
+            | CannotSend()
             | Frozen()
             | DraftChanged()
         ):

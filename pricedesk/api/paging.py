@@ -14,3 +14,9 @@ class ByStoreAndItem(ById):
     """A re-check replaces a result's row, so results are paged by what they are about."""
 
     ordering = "position"
+
+
+class ByTokenKey(ById):
+    """A token has no id. Its first characters are no secret."""
+
+    ordering = "token_key"

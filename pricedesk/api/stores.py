@@ -22,11 +22,13 @@ from batches.selectors.readiness import Readiness, StoreStatus, store_statuses
 from batches.selectors.walk import Walk
 from pricedesk.web import exports
 from pricedesk.web.filters import StoreFilter, visible_stores
+from pricedesk.web.setup_forms import StoreForm
 from rulebooks.terms import Surface
 
-from .base import EXPORT_PATH, ScopedViewSet, exports_a_file
+from .base import EXPORT_PATH, IsHeadOffice, ScopedViewSet, exports_a_file
 from .items import ItemSerializer, terms
 from .prices import NamedItemsSerializer, NameQuery, ObservationSerializer, PricesQuery, PricesSerializer
+from .through_forms import Strict, valid_form
 from .withdrawals import ReasonSerializer, WithdrawalSerializer, withdrawn
 
 
@@ -65,6 +67,7 @@ class StoreSerializer(serializers.Serializer):
     currency = serializers.CharField(source="store.currency")
     time_zone = serializers.CharField(source="store.time_zone")
     surfaces = terms(Surface.choices(), source="store.surfaces")
+    opens_at = serializers.TimeField(source="store.opens_at")
     closed_on = serializers.CharField(source="store.closed_on", help_text="Weekdays and dates: `Sun 2026-12-25`.")
     active = serializers.BooleanField(source="store.active")
     readiness = serializers.ChoiceField(Readiness.choices())
@@ -82,6 +85,26 @@ class StoreSerializer(serializers.Serializer):
 
     def get_reasons(self, status: StoreStatus) -> list[str]:
         return [reason.text for reason in status.reasons]
+
+
+class StoreSettingsSerializer(Strict, serializers.ModelSerializer):
+    zone = serializers.CharField(required=False, allow_blank=True)
+    surfaces = serializers.ListField(child=serializers.ChoiceField(Surface.choices()), required=False)
+
+    class Meta:
+        model = Store
+        fields = [
+            "code",
+            "name",
+            "region",
+            "zone",
+            "currency",
+            "time_zone",
+            "surfaces",
+            "opens_at",
+            "closed_on",
+            "active",
+        ]
 
 
 class StopSerializer(serializers.Serializer):
@@ -133,6 +156,22 @@ class StoreViewSet(ScopedViewSet):
 
     def shaped(self, objects: list[Store]) -> list[StoreStatus]:
         return store_statuses(objects)
+
+    def get_permissions(self) -> Any:
+        return [IsHeadOffice()] if self.action in ("create", "partial_update") else super().get_permissions()
+
+    @extend_schema(request=StoreSettingsSerializer, responses={201: StoreSerializer})
+    def create(self, request: Request) -> Response:
+        return self._stored(Store(), self.validated(StoreSettingsSerializer), 201)
+
+    @extend_schema(request=StoreSettingsSerializer)
+    def partial_update(self, request: Request, code: str) -> Response:
+        store = self.get_object()
+        return self._stored(store, self.validated(StoreSettingsSerializer, instance=store, partial=True), 200)
+
+    def _stored(self, store: Store, given: dict[str, Any], status: int) -> Response:
+        valid_form(StoreForm, store, given, {"zone": "price_zone"}).store()
+        return self.shown(Store.objects.get(pk=store.pk), status)
 
     @exports_a_file
     @action(detail=False, url_path=EXPORT_PATH)

@@ -8,19 +8,17 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from batches.feeds.thresholds import set_for_watchers
 from batches.intake import llm_reading
 from batches.intake.submit import submit
 from batches.intake.unread import dismiss
 from batches.intake.withdrawing import Mistake
-from batches.models import Check, Feed, FileProblem, LlmReading, SourceFile, Upload
+from batches.models import Check, FileProblem, LlmReading, SourceFile, Upload
 from batches.models.jobs import any_worker_alive
 from batches.readers.records.record import Reader
 from batches.readers.roles import CHECK_ROLES, Role
 from pricedesk.web.submission import SubmissionForm
 
-from .base import HeadOfficeViewSet, ScopedViewSet, refuse_unknown
-from .health import EventSerializer, ThresholdValues
+from .base import ScopedViewSet, refuse_unknown
 from .readings import ConfirmationSerializer, ReadingSerializer
 from .unread import DismissalSerializer
 from .withdrawals import ReasonSerializer, WithdrawalSerializer, withdrawn
@@ -93,18 +91,6 @@ class ProblemSerializer(serializers.ModelSerializer):
         fields = ["file", "line", "message"]
 
 
-class FeedSerializer(serializers.ModelSerializer):
-    stores: Any = serializers.SlugRelatedField("code", many=True, read_only=True)
-    profile = serializers.CharField(source="profile.name", allow_null=True)
-
-    class Meta:
-        model = Feed
-        fields = [
-            "code", "name", "role", "stores", "chain_wide", "file_pattern", "profile", "preset", "expected_by",
-            "reader", "partial", "exports_tomorrow", "confirms_tags", "active",
-        ]  # fmt: skip
-
-
 class UploadViewSet(ScopedViewSet):
     """Files that came in together."""
 
@@ -116,8 +102,10 @@ class UploadViewSet(ScopedViewSet):
     def visible(self) -> QuerySet[Upload]:
         files = Prefetch("files", SourceFile.objects.annotate(problem_count=Count("problems")))
         checks = Prefetch("checks", Check.objects.for_user(self.user).only("pk"))
+        feed = getattr(self.request.auth, "feed", None)
         return (
             Upload.objects.for_user(self.user)
+            .filter(**{"feed": feed} if feed else {})
             .select_related("feed", "sent_by", "dismissed_by")
             .prefetch_related("stores", "parts", files, checks)
         )
@@ -177,26 +165,3 @@ class UploadViewSet(ScopedViewSet):
         """Throw an `unconfirmed` reading away."""
         llm_reading.reject(self.get_object(), self.user)
         return self.shown(self.get_object())
-
-
-class FeedViewSet(HeadOfficeViewSet):
-    """Feeds. Head office only."""
-
-    queryset = Feed.objects.select_related("profile").prefetch_related("stores")
-    serializer_class = FeedSerializer
-    lookup_field, lookup_value_regex = "code", r"[-\w]+"
-
-    @extend_schema(responses=EventSerializer(many=True), filters=False)
-    @action(detail=True)
-    def ledger(self, request: Request, code: str) -> Response:
-        """Every verdict, lateness, acceptance and repair, oldest first."""
-        return self.paged(self.get_object().events.select_related("store", "actor"), EventSerializer)
-
-    @extend_schema(request=ThresholdValues, responses=ThresholdValues)
-    @action(detail=True, methods=["get", "put"])
-    def thresholds(self, request: Request, code: str) -> Response:
-        """Those of the watchers' thresholds that differ from the chain's. PUT replaces them all."""
-        feed = self.get_object()
-        if request.method == "PUT":
-            set_for_watchers(self.validated(ThresholdValues)["thresholds"], self.user, feed)
-        return Response({"thresholds": feed.thresholds})

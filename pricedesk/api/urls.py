@@ -5,7 +5,22 @@ from django.views.decorators.csrf import csrf_exempt
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import SimpleRouter
 
-from . import checks, errors, findings, health, readings, rises, rulebooks, stores, unread, uploads
+from . import (
+    channels,
+    checks,
+    errors,
+    feeds,
+    findings,
+    health,
+    metrics,
+    people,
+    readings,
+    rises,
+    rulebooks,
+    stores,
+    unread,
+    uploads,
+)
 
 app_name = "api"
 
@@ -14,7 +29,12 @@ router.register("stores", stores.StoreViewSet, "store")
 router.register("uploads", uploads.UploadViewSet, "upload")
 router.register("unread", unread.UnreadViewSet, "unread")
 router.register("unknown-codes", unread.UnknownCodeViewSet, "unknown-code")
-router.register("feeds", uploads.FeedViewSet, "feed")
+router.register("feeds", feeds.FeedViewSet, "feed")
+router.register("profiles", feeds.ProfileViewSet, "profile")
+router.register("people", people.PersonViewSet, "person")
+router.register("tokens", people.TokenViewSet, "token")
+router.register("webhooks", channels.WebhookViewSet, "webhook")
+router.register("chat-channels", channels.ChannelViewSet, "channel")
 router.register("batches", checks.BatchViewSet, "batch")
 router.register("checks", checks.CheckViewSet, "check")
 router.register("findings", findings.FindingViewSet, "finding")
@@ -36,6 +56,7 @@ urlpatterns = [
     path("v1/", include(router.urls)),
     path("v1/trends/", stores.TrendsView.as_view(), name="trends"),
     path("v1/thresholds/", health.ThresholdsView.as_view(), name="thresholds"),
+    path("v1/metrics/", metrics.MetricsView.as_view(), name="metrics"),
     path("v1/schema/", SpectacularAPIView.as_view(), name="schema"),
     path("v1/docs/", login_required(reference), name="docs"),
     re_path("", login_not_required(csrf_exempt(errors.not_found)), name="not-found"),

@@ -23,6 +23,7 @@ usage: pricedesk COMMAND [--help]
   replay      Measure the feed watchers on staged breaks
   evaluate    Measure a reader on labelled records
   ingest      Store files and have them checked
+  people      Load people and their roles from a file
   serve       Run the web server and a worker
   worker      Run a worker alone
   backup      Write the database and stored files to one file
@@ -62,9 +63,10 @@ def main() -> None:
 
 
 def _point_at_demo_folder() -> None:
-    """Invented data must never reach a real database or watched folder."""
+    """Invented data must never reach a real database, watched folder or mailbox."""
     folder = os.environ.get("PRICEDESK_DEMO_HOME") or home_folder() / "demo"
     os.environ["PRICEDESK_HOME"] = os.environ["PRICEDESK_DEMO_HOME"] = str(Path(folder).resolve())
-    for name in ("DATABASE_URL", "PRICEDESK_INBOX", "PRICEDESK_FILES", "PRICEDESK_STORAGE", "PRICEDESK_SECRET_KEY"):
+    real = ("INBOX", "FILES", "STORAGE", "SECRET_KEY", "EMAIL_URL", "URL", "OIDC_ISSUER", "SECOND_FACTOR")
+    for name in ("DATABASE_URL", *(f"PRICEDESK_{each}" for each in real)):
         os.environ.pop(name, None)
         env.ENVIRON.pop(name, None)  # The settings read this copy, which was made on import.

@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.template import loader
 
-from batches.lib.storage import is_disk_full
+from batches.lib.storage import StorageRefused, is_disk_full
 from pricedesk.accounts.returning import keep_note, page_behind
 from pricedesk.api.errors import error_body
 
@@ -22,6 +22,8 @@ def server_error(request: HttpRequest) -> HttpResponse:
     error, status, code, message = sys.exception(), 503, "unavailable", ""
     if (isinstance(error, OSError) and error.errno in _NO_ROOM) or is_disk_full(error):
         message = "The server's disk is full or cannot be written, so nothing was stored. Tell whoever runs it."
+    elif isinstance(error, StorageRefused):
+        message = f"{error} Tell whoever runs the server."
     elif isinstance(error, OperationalError | InterfaceError):
         message = "The database cannot be reached just now. Try again in a minute."
     else:

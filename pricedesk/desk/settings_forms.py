@@ -7,11 +7,10 @@ from django import forms
 
 from batches.domain.tunables import InvalidThresholds, Tunables
 from batches.models import LlmTerms
+from pricedesk.web.seen import SeenForm
 from rulebooks.forms import RulebookForm
 from rulebooks.models import RulebookVersion
 from rulebooks.money import DECIMALS, Currency, money
-
-from .seen import SeenForm
 
 
 def _rate(label: str) -> forms.DecimalField:

@@ -13,6 +13,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 
 from batches.intake.llm.config import NotConfigured
+from batches.lib.storage import StorageRefused
 from batches.readers import limits
 from batches.readers.bundles import member_for
 from batches.readers.presets import PRESETS
@@ -37,7 +38,7 @@ class Misuse(Exception):
 class PlainCommand(BaseCommand):
     """Ends a refusal with one plain message and exit status 2."""
 
-    refusals: tuple[type[Exception], ...] = (Refusal, Misuse, NotConfigured)
+    refusals: tuple[type[Exception], ...] = (Refusal, Misuse, NotConfigured, StorageRefused)
     in_shell = False
 
     def run_from_argv(self, argv: list[str]) -> None:

@@ -3,10 +3,8 @@
 from collections.abc import Callable
 from functools import cache
 
-from django.contrib.auth.decorators import login_not_required
 from django.db import DatabaseError, InterfaceError
-from django.http import HttpRequest, JsonResponse
-from django.utils import timezone
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
@@ -17,7 +15,17 @@ from batches.models.jobs import any_worker_alive
 from .serving import is_migrated
 
 
-@login_not_required
+def answered_first(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+    """A load balancer calls by plain HTTP, with an IP address as its Host. Later middleware would turn it away."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if (path := request.path_info.rstrip("/")) in ("/health", "/ready"):
+            return probe(request, needs_worker=path == "/ready")
+        return get_response(request)
+
+    return middleware
+
+
 @require_safe
 @never_cache
 def probe(request: HttpRequest, *, needs_worker: bool) -> JsonResponse:
@@ -29,9 +37,7 @@ def probe(request: HttpRequest, *, needs_worker: bool) -> JsonResponse:
         "worker": bool(worker),
     }
     well = parts["database"] and parts["storage"] and (parts["worker"] or not needs_worker)
-    waiting = jobs.waiting().order_by("turn_at").values_list("turn_at", flat=True)
-    oldest = waiting.first() if parts["database"] else None
-    behind = max(0, round((timezone.now() - oldest).total_seconds())) if oldest else 0
+    behind = max(jobs.seconds_behind().values(), default=0) if parts["database"] else 0
     return JsonResponse({"ok": well, **parts, "seconds_behind": behind}, status=200 if well else 503)
 
 

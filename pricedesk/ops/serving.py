@@ -21,6 +21,8 @@ from waitress.server import create_server
 from batches.readers import limits
 from batches.readers.roles import CHECK_ROLES
 
+from .proxies import behind_proxies
+
 GRACE_SECONDS = 15
 RESTART_SECONDS = 3
 _LAST_PORT = 65535
@@ -60,22 +62,25 @@ def require_migrated() -> None:
 def serve(host: str, port: int, announce: Callable[[str], None]) -> None:
     """Run until SIGINT or SIGTERM. `announce` is given the address once it is listening."""
     largest_request = (len(CHECK_ROLES) + 1) * limits.FILE_BYTES
-    proxy = {"trusted_proxy": settings.PROXY_ADDRESS, "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
-    options: dict[str, Any] = {"threads": 8, "max_request_body_size": largest_request} | (
-        proxy if settings.HTTPS else {}
-    )
+    # waitress can trust only one address, so the forwarded headers are left to us.
+    options: dict[str, Any] = {"max_request_body_size": largest_request, "clear_untrusted_proxy_headers": False}
+    application = behind_proxies(get_wsgi_application(), settings.PROXIES)
     try:
-        server: Any = create_server(get_wsgi_application(), host=host, port=port, **options)
+        server: Any = create_server(application, host=host, port=port, threads=8, **options)
     except (OSError, ValueError) as error:
         raise CommandError(f"Cannot listen on {host}:{port}: {error}. Choose another --port.", returncode=2) from error
 
+    address = f"http://{f'[{host}]' if ':' in host else host}:{getattr(server, 'effective_port', port)}"
+    if settings.BASE_URL == "http://127.0.0.1:8000" and host == "127.0.0.1":
+        # So that links in messages lead here. The worker reads it from its environment.
+        settings.BASE_URL = os.environ["PRICEDESK_URL"] = address
     stopping = threading.Event()
     keeper = threading.Thread(target=_keep_worker, args=[stopping])
     for stop_signal in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop_signal, signal.default_int_handler)
     keeper.start()
     try:
-        announce(f"http://{f'[{host}]' if ':' in host else host}:{getattr(server, 'effective_port', port)}")
+        announce(address)
         server.run()
     finally:
         stopping.set()

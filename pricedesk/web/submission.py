@@ -5,16 +5,18 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import PermissionDenied
+from django.core.files import File
 from django.utils import timezone
 from django.utils.dateparse import parse_datetime
 
 from batches.captures.routing import zone_of
-from batches.intake.submit import Incoming, Submission, profile_named
+from batches.intake.submit import Incoming, Submission, plain_name, profile_named
 from batches.models import Access, Feed, SavedProfile, Store
 from batches.readers import limits
 from batches.readers.presets import PRESETS
 from batches.readers.records.record import Reader
 from batches.readers.roles import CHECK_ROLES, Role
+from batches.readers.source import Source
 from pricedesk.accounts.models import User
 
 
@@ -36,6 +38,13 @@ def day_or_moment(text: str) -> date | datetime:
     except ValueError:
         raise ValueError(f'"{text}" is not a day like 2026-03-07, or a time like 2026-03-07 18:00.') from None
     return moment.date() if moment.timetz() == time.min else moment
+
+
+def source_of(file: File) -> Source:
+    """For a file that is read on the spot."""
+    name = plain_name(file.name or "")
+    limits.check_size(name, file.size)
+    return Source(name, file.read())
 
 
 def _file(label: str, help_text: str = "") -> forms.FileField:

@@ -1,29 +1,8 @@
 import pytest
-from django.test import Client
 
 from batches.models import Access, Worker
-from pricedesk.accounts.models import ApiToken
 from tests.snapshots import built_once
 from tests.world import batch
-
-
-@pytest.fixture
-def as_user():
-    def signed_in(user):
-        client = Client()
-        client.force_login(user)
-        return client
-
-    return signed_in
-
-
-@pytest.fixture
-def api():
-    def with_token(user):
-        _, token = ApiToken.objects.create(user=user, name="test")
-        return Client(headers={"Authorization": f"Bearer {token}"}, enforce_csrf_checks=True)
-
-    return with_token
 
 
 @pytest.fixture

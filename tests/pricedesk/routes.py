@@ -28,6 +28,19 @@ PAGES = [
     ("/health/", None, EVERYONE),
     ("/ready/", None, (503,) * 6),
     ("/first-account/guess/", None, (HIDDEN,) * 6),
+    ("/sign-in/code/", None, (SIGN_IN, *[OK] * 5)),
+    ("/sign-in/openid/", None, (HIDDEN,) * 6),
+    ("/sign-in/openid/return/", None, (HIDDEN,) * 6),
+    ("/account/second-factor/", None, SIGNED_IN),
+    ("/account/mail/", None, SIGNED_IN),
+    ("/digest/", None, SIGNED_IN),
+    ("/digest/?store=A", None, VIEWER),
+    *[
+        (f"/connections/{page}", None, HEAD_OFFICE)
+        for page in ("", "add-webhook/", "add-chat/", "{webhook}/", "{webhook}/edit/", "people/", "tokens/")
+    ],
+    ("/connections/{webhook}/act/", {"test": ""}, HEAD_OFFICE),
+    ("/feeds/digital/pull/", {}, HEAD_OFFICE),
     ("/account/", None, SIGNED_IN),
     ("/account/password/", None, SIGNED_IN),
     ("/account/tokens/{token}/revoke/", {}, (SIGN_IN, HIDDEN, HIDDEN, OK, HIDDEN, HIDDEN)),
@@ -163,6 +176,27 @@ API = [
     ("feeds/digital/", None, HEAD_OFFICE),
     ("feeds/digital/ledger/", None, HEAD_OFFICE),
     ("feeds/digital/thresholds/", None, HEAD_OFFICE),
+    ("feeds/", {"code": "new", "name": "New", "role": "batch"}, HEAD_OFFICE),
+    ("feeds/digital/pull/", {}, (*HEAD_OFFICE[:5], 409)),
+    ("stores/", {"code": "D", "currency": "EUR", "time_zone": "UTC"}, HEAD_OFFICE),
+    *[(path, None, HEAD_OFFICE) for path in ("metrics/", "profiles/", "profiles/saved/", "people/desk-a/")],
+    *[(path, None, HEAD_OFFICE) for path in ("people/", "tokens/", "tokens/{service_token}/")],
+    ("profiles/", {"name": "new"}, HEAD_OFFICE),
+    ("people/", {"username": "new"}, HEAD_OFFICE),
+    ("people/file/load/", {"file": "FILE"}, (*HEAD_OFFICE[:5], INVALID)),
+    ("tokens/", {"service": "new", "scope": "all"}, HEAD_OFFICE),
+    *[
+        (path, data, HEAD_OFFICE)
+        for one, delivery in (("webhooks/{webhook}", "{delivery}"), ("chat-channels/{chat}", "{chat_delivery}"))
+        for path, data in (
+            (f"{one.partition('/')[0]}/", None),
+            (f"{one}/", None),
+            (f"{one}/deliveries/", None),
+            (f"{one}/test/", {}),
+            (f"{one}/deliveries/{delivery}/resend/", {}),
+        )
+    ],
+    ("webhooks/{webhook}/secret/", {}, HEAD_OFFICE),
     ("thresholds/", None, HEAD_OFFICE),
     *[(f"{name}/", None, SIGNED_IN) for name in ("captures", "feed-alerts", "rises", "rises/export.csv")],
     ("captures/{suspect}/", None, VIEWER),
@@ -196,6 +230,14 @@ API = [
     ("rulebooks/{draft}/dry-run/", None, HEAD_OFFICE),
     ("rulebooks/{draft}/publish/", {}, HEAD_OFFICE),
 ]
+# What a service's token of each scope is let through to, as patterns over a method and a route.
+_READS = "GET (?!people|tokens|webhooks|chat-channels).*"
+SCOPES = {
+    "read": _READS,
+    "act": f"{_READS}|POST (findings/.*actions|stores/A/observations.*|rises/.*acknowledge)/",
+    "upload": "GET uploads/({upload}/(problems/)?)?|POST feeds/digital/pull/|POST uploads/ digital",
+    "all": ".*",
+}
 ANY_MANAGER = (SIGN_IN, OK, DENIED, DENIED, OK, OK)
 A_MANAGER = (SIGN_IN, HIDDEN, DENIED, DENIED, OK, OK)
 # By model: an object of store A's, who may list, who may see that object, and who may add.

@@ -1,6 +1,7 @@
 """Every URL against every role. A new route fails here until it has a row."""
 
 import re
+from datetime import timedelta
 from types import SimpleNamespace
 
 import pytest
@@ -15,6 +16,8 @@ from batches.findings import actions
 from batches.models import (
     Access,
     Action,
+    Channel,
+    Feed,
     Finding,
     Incident,
     Item,
@@ -36,13 +39,14 @@ from evaluation.corpus.labelling import case_of
 from evaluation.models import Contestant
 from evaluation.runs import Corpus, evaluate
 from pricedesk.accounts.models import ApiToken, User
+from pricedesk.accounts.tokens import new_service_token
 from rulebooks.forms import RulebookForm
 from rulebooks.models import RulebookVersion
 from rulebooks.money import Currency
 from tests.batches.readers.freetext.server import item, reply
 
 # Anonymous; a manager of store B only; then viewer, desk and manager of store A; and head office.
-from tests.pricedesk.routes import ADMIN, HIDDEN, OK, ROLES, SIGN_IN, TABLE
+from tests.pricedesk.routes import ADMIN, API, HIDDEN, OK, ROLES, SCOPES, SIGN_IN, TABLE
 from tests.snapshots import built_once
 from tests.world import batch, day, prices
 
@@ -78,7 +82,13 @@ def estate(world, llm):
     users = [None, world.person(Access.MANAGER, "B"), *(world.person(access) for access in Access), world.head_office]
     file, finding = upload.files.first(), world.finding("I0")
     token, _ = ApiToken.objects.create(user=users[3], name="test")
+    webhook, chat = (Channel.objects.create(kind=kind, name="Alder") for kind in ("webhook", "chat"))
     ids = {
+        "webhook": webhook.pk,
+        "chat": chat.pk,
+        "delivery": webhook.deliveries.create().pk,
+        "chat_delivery": chat.deliveries.create().pk,
+        "service_token": new_service_token("bi", "first", timedelta(1), "read", None)[0].token_key,
         "store": world.stores["A"].pk,
         "batch": world.check(reference="ONLY-A").batch_id,
         "shared_batch": world.check(reference="SHARED").batch_id,
@@ -160,6 +170,21 @@ def test_every_url_against_every_role(estate, role, part):
     assert got == expected
 
 
+@pytest.mark.parametrize("scope", SCOPES)
+def test_every_route_against_every_scope_of_token(estate, scope):
+    feed = Feed.objects.get(code="digital") if scope == "upload" else None
+    client = Client(headers={"Authorization": f"Bearer {new_service_token('bi', scope, timedelta(1), scope, feed)[1]}"})
+    got, expected = {}, {}
+    for path, data, _ in API:
+        key = f"{'GET' if data is None else 'POST'} {path} {(data or {}).get('feed', '')}".strip()
+        with transaction.atomic():
+            got[key] = b"This token may only" not in request(client, estate, f"/api/v1/{path}", data).getvalue()
+            transaction.set_rollback(True)
+        expected[key] = bool(re.fullmatch(SCOPES[scope], key)) or path == "nowhere/"
+    assert got == expected
+    assert outcome(client.get("/estate/", follow=True)) == SIGN_IN
+
+
 def test_the_table_has_every_route(estate):
     def names(patterns, prefix=""):
         for each in patterns:
@@ -169,6 +194,7 @@ def test_the_table_has_every_route(estate):
                 yield from names(each.url_patterns, f"{each.namespace}:" if each.namespace else prefix)
 
     paths = [path.format(**estate.ids).partition("?")[0] for path, _, _ in TABLE["pages"] + TABLE["api"]]
+    paths = [path for path in paths if path not in ("/health/", "/ready/")]  # A middleware answers these.
     assert {resolve(path).view_name for path in paths} == set(names(get_resolver().url_patterns))
     assert {model._meta.label_lower.replace(".", "/") for model in admin.site._registry} == set(ADMIN)
 

@@ -13,7 +13,10 @@ from .config import LlmConfig, Provider
 
 ANTHROPIC_VERSION = "2023-06-01"
 # They make a small model copy better. A server that does not take one refuses the request, and names it.
-TEMPERATURE, BOUNDS = "temperature", "maxItems"
+TEMPERATURE, BOUNDS, MAX_TOKENS = "temperature", "maxItems", "max_tokens"
+_AZURE = (".azure.com", ".azure.us", ".azure.cn", ".azure-api.net")
+# A signed token, which Azure takes as a bearer's.
+_ENTRA_TOKEN = "eyJ"
 _CUT_SHORT = "was cut short at the token limit (raise PRICEDESK_MODEL_MAX_TOKENS, or lower _ITEMS_PER_CALL)"
 _DECLINED = "is a refusal to answer"
 # Why a model stopped, with "" for having finished. Any other reason counts as unfinished.
@@ -33,7 +36,7 @@ class Request(NamedTuple):
     url: str
     headers: dict[str, str]
     body: dict[str, Any]
-    # What it has of TEMPERATURE and BOUNDS.
+    # What it has of TEMPERATURE, BOUNDS and MAX_TOKENS.
     options: frozenset[str]
 
 
@@ -72,8 +75,11 @@ class Completion(NamedTuple):
 
 def request_for(config: LlmConfig, piece: Piece, refused: Collection[str] = ()) -> Request:
     user, is_anthropic = {"role": "user", "content": message_for(piece.text)}, config.provider is Provider.ANTHROPIC
+    host = f".{urlsplit(config.address).hostname}"
+    is_openai, is_azure = host.endswith(".openai.com"), host.endswith(_AZURE)
     # Anthropic's schemas have no bounds.
-    options = frozenset({TEMPERATURE} if is_anthropic else {TEMPERATURE, BOUNDS}).difference(refused)
+    offered = {TEMPERATURE} if is_anthropic else {TEMPERATURE, BOUNDS, *[MAX_TOKENS] * (not is_openai and not is_azure)}
+    options = frozenset(offered).difference(refused)
     schema = bounded_schema(piece.most_items, piece.most_promotions) if BOUNDS in options else SCHEMA
     body: dict[str, Any] = {"model": config.name, **({TEMPERATURE: 0} if TEMPERATURE in options else {})}
     if is_anthropic:
@@ -86,12 +92,16 @@ def request_for(config: LlmConfig, piece: Piece, refused: Collection[str] = ()) 
         headers = {"x-api-key": config.api_key, "anthropic-version": ANTHROPIC_VERSION}
         return Request(_url(config.address, "/messages", versioned=True), headers, body, options)
     body |= {
-        "max_completion_tokens": config.max_tokens,
+        # OpenAI's newer models refuse max_tokens, and Ollama reads nothing else.
+        MAX_TOKENS if MAX_TOKENS in options else "max_completion_tokens": config.max_tokens,
+        **({"store": False} if is_openai or is_azure else {}),
         "messages": [{"role": "system", "content": INSTRUCTIONS}, user],
         "response_format": {"type": "json_schema", "json_schema": {"name": "record", "strict": True, "schema": schema}},
         "stream": False,
     }
     headers = {"authorization": f"Bearer {config.api_key}"} if config.api_key else {}
+    if is_azure and not config.api_key.startswith(_ENTRA_TOKEN):
+        headers = {"api-key": config.api_key}
     return Request(_url(config.address, "/chat/completions", versioned=False), headers, body, options)
 
 

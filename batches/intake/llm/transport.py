@@ -1,14 +1,16 @@
 """One POST, bounded in time and size. No message here holds the address, a header, or the server's own words."""
 
 import asyncio
-import logging
-import ssl
+import re
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from functools import cache
-from urllib.parse import urlsplit
+from urllib.request import getproxies
 
 import httpx
+from socksio import SOCKSError
+
+from batches.lib.addresses import proxy_for
+from batches.lib.connections import cause_of, certificates, has_bad_certificate
 
 from .providers import Request
 
@@ -23,9 +25,8 @@ _ADVICE = {
     413: "Lower PRICEDESK_MODEL_ITEMS_PER_CALL.",
 }
 
-# They log each request's address.
-for library in ("httpx", "httpcore"):
-    logging.getLogger(library).setLevel(logging.WARNING)
+# As OpenAI and Anthropic say it. Waiting does not help.
+_OUT_OF_MONEY = re.compile(rb"insufficient_quota|spend_limit|usage_limit_exceeded|API usage limits|credit.balance")
 
 
 class CallFailed(Exception):
@@ -52,18 +53,19 @@ def post(request: Request, seconds: float) -> bytes:
         raise CallFailed(
             "The model did not answer in time. Try again, or raise PRICEDESK_MODEL_DEADLINE_SECONDS."
         ) from None
-    except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError) as error:
+    except (httpx.HTTPError, httpx.InvalidURL, OSError, ValueError, SOCKSError) as error:
+        if has_bad_certificate(error):
+            raise CallFailed(f"The model could not be called. {cause_of(error)}") from None
         raise Transient(f"The model's server could not be reached ({type(error).__name__}).") from None
 
 
 async def _post(request: Request) -> bytes:
-    # A server on this machine is never reached through a proxy.
-    is_local = urlsplit(request.url).hostname in ("localhost", "127.0.0.1", "::1")
+    transport = httpx.AsyncHTTPTransport(verify=certificates(), proxy=proxy_for(request.url, getproxies()))
     # Uncompressed, since httpx would inflate a reply without limit.
     headers = request.headers | {"accept-encoding": "identity"}
     timeout = httpx.Timeout(None, connect=_CONNECT_SECONDS)
     async with (
-        httpx.AsyncClient(timeout=timeout, verify=_certificates(), trust_env=not is_local) as client,
+        httpx.AsyncClient(timeout=timeout, transport=transport) as client,
         client.stream("POST", request.url, headers=headers, json=request.body) as response,
     ):
         content = bytearray()
@@ -75,29 +77,25 @@ async def _post(request: Request) -> bytes:
     return bytes(content)
 
 
-@cache
-def _certificates() -> ssl.SSLContext:
-    return httpx.create_ssl_context()
-
-
 def _check_status(request: Request, response: httpx.Response, content: bytes) -> None:
     status = response.status_code
     message = f"The model's server answered with HTTP {status}."
-    if status == 429 and b"insufficient_quota" in content:
-        raise CallFailed(f"{message} {_ADVICE[402]}")
-    if status in (408, 429) or status >= 500:
-        raise Transient(message, _retry_after(response.headers.get("retry-after", "")))
+    if status in (400, 429) and _OUT_OF_MONEY.search(content):
+        raise CallFailed(f"{message} Check the account's billing: a spend limit is reached, or no credit is left.")
+    if status in (408, 409, 429) or status >= 500:
+        raise Transient(message, _retry_after(response.headers))
     if status in (400, 422) and (named := {option for option in request.options if option.encode() in content}):
         raise OptionsRefused(message, named)
     if status != 200:
         raise CallFailed(f"{message} {_ADVICE.get(404 if response.is_redirect else status, _ADVICE[400])}")
 
 
-def _retry_after(header: str) -> float | None:
-    """It is a number of seconds, or a date."""
+def _retry_after(headers: httpx.Headers) -> float | None:
+    """It is a number of milliseconds or seconds, or a date."""
+    for name, each_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+        if re.fullmatch(r"[0-9]+(\.[0-9]+)?", headers.get(name, "")):
+            return float(headers[name]) / each_second
     try:
-        if header.replace(".", "", 1).isdecimal():
-            return float(header)
-        return max(0, (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds())
+        return max(0, (parsedate_to_datetime(headers.get("retry-after", "")) - datetime.now(UTC)).total_seconds())
     except (TypeError, ValueError):
         return None

@@ -6,7 +6,7 @@ import re
 from copy import deepcopy
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 
 INSTRUCTIONS = """\
 You copy values out of a retailer's record of a price change. You never judge, correct or calculate them.
@@ -38,6 +38,11 @@ class _Strict(BaseModel):
 class CopiedPromotion(_Strict):
     scope: Literal["digital", "in_store", "all"]
     price: str
+
+    @field_validator("scope", mode="before")
+    @classmethod
+    def _in_any_case(cls, scope: object) -> object:
+        return scope.lower() if isinstance(scope, str) else scope
 
 
 class CopiedItem(_Strict):

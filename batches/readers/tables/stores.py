@@ -18,7 +18,7 @@ from .table import Table
 
 STORE_CODE = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,29}")
 STORE_CODE_RULE = "A store code has up to 30 letters, digits, hyphens and underscores."
-_ANSWERS = dict.fromkeys(("yes", "y", "true", "1"), True) | dict.fromkeys(("no", "n", "false", "0"), False)
+ANSWERS = dict.fromkeys(("yes", "y", "true", "1"), True) | dict.fromkeys(("no", "n", "false", "0"), False)
 _SEASONS = {
     "America/New_York": "EST EDT",
     "America/Chicago": "CST CDT",
@@ -98,7 +98,7 @@ def _time_zone(text: str) -> str:
 
 
 def _yes_or_no(text: str) -> bool:
-    if (answer := _ANSWERS.get(text.lower())) is None:
+    if (answer := ANSWERS.get(text.lower())) is None:
         raise Unusable(f"{quoted(text)} does not say whether the store is active. Write yes or no.")
     return answer
 

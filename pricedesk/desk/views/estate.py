@@ -5,16 +5,15 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
-from batches.intake.stores import save_stores
-from batches.models import FeedAlert, Finding, Store, StoreRun, Unread
+from batches.models import Channel, FeedAlert, Finding, Store, StoreRun, Unread
 from batches.selectors import trends
 from batches.selectors.incidents import largest_incidents
 from batches.selectors.readiness import Readiness, worst_first
 from pricedesk.accounts.access import SignedInRequest, head_office_only
 from pricedesk.desk import charts
-from pricedesk.desk.forms import StoreForm
 from pricedesk.web import exports
 from pricedesk.web.filters import StoreFilter
+from pricedesk.web.setup_forms import StoreForm
 
 from .common import page_of, visible_store
 
@@ -59,6 +58,7 @@ def estate(request: SignedInRequest, file_format: str = "") -> HttpResponseBase:
         "zones": sorted({zone for _, zone in places} - {""}),
         "unread": Unread.objects.for_user(request.user).standing().values("file__upload").distinct().count(),
         "alerts": FeedAlert.objects.for_user(request.user).standing().count(),
+        "failing": Channel.objects.filter(failing=True) if request.user.is_head_office else (),
         "has_store": bool(request.user.first_stores),
         "has_compared": StoreRun.objects.filter(compared__gt=0).exists(),
     }
@@ -71,7 +71,7 @@ def edit_store(request: SignedInRequest, code: str = "") -> HttpResponse:
     title, button = (f"Edit store {store}", "Save") if store else ("Add a store", "Add store")
     form = StoreForm(request.POST or None, instance=store)
     if form.is_valid():
-        save_stores([form.instance])
+        form.store()
         messages.success(request, f"Store {form.instance} has been {'saved' if store else 'added'}.")
         return redirect("store", form.instance.code) if store else redirect("estate")
     return render(request, "form.html", {"form": form, "title": title, "button": button})

@@ -3,14 +3,14 @@ from django.contrib import messages
 from django.db.models import Count, FilteredRelation, OuterRef, Q, Subquery
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_safe
+from django.views.decorators.http import require_POST, require_safe
 
-from batches.feeds.alerts import close_unserved
-from batches.jobs.checks import request_checks
-from batches.models import Feed, Store, Upload
+from batches.intake.feeds import NothingToPull, request_pull
+from batches.models import Feed, FeedSource, Job, Upload
 from batches.readers.roles import Role
 from pricedesk.accounts.access import SignedInRequest, head_office_only
-from pricedesk.desk.forms import FeedForm, SampleForm
+from pricedesk.desk.forms import SampleForm
+from pricedesk.web.setup_forms import FeedForm
 
 from .common import page_of
 
@@ -37,6 +37,8 @@ def feed(request: SignedInRequest, code: str) -> HttpResponse:
     context = {
         "feed": found,
         "page": page_of(request, uploads, size=25),
+        "source": FeedSource.objects.filter(feed=found).first(),
+        "pull": Job.objects.filter(kind=Job.Kind.PULL_FEED, target=found.pk).first(),
         "folder": settings.INBOX / found.code,
         "sample_form": None if found.role == Role.RECORD else SampleForm(),
     }
@@ -47,11 +49,18 @@ def feed(request: SignedInRequest, code: str) -> HttpResponse:
 def edit_feed(request: SignedInRequest, code: str = "") -> HttpResponse:
     form = FeedForm(request.POST or None, instance=get_object_or_404(Feed, code=code) if code else None)
     if form.is_valid():
-        saved = form.save()
-        close_unserved()
-        # Its hour and its stores decide what is waiting and what is late.
-        request_checks(Store.objects.values_list("pk", flat=True))
-        messages.success(request, f"The feed {saved} has been saved.")
-        return redirect("feed", saved.code)
+        form.store()
+        messages.success(request, f"The feed {form.instance} has been saved.")
+        return redirect("feed", form.instance.code)
     title = f"Edit {form.instance}" if code else "Add a feed"
     return render(request, "form.html", {"form": form, "title": title, "button": "Save feed"})
+
+
+@require_POST
+@head_office_only
+def pull(request: SignedInRequest, code: str) -> HttpResponse:
+    try:
+        request_pull(get_object_or_404(Feed, code=code))
+    except NothingToPull as error:
+        messages.error(request, str(error))
+    return redirect("feed", code)

@@ -17,7 +17,7 @@ from batches.readers.source import Refusal, Source
 from batches.readers.tables.store_codes import store_codes_in
 from batches.readers.tables.stores import STORE_CODE
 from pricedesk.accounts.access import SignedInRequest, head_office_only
-from pricedesk.desk.forms import StoreForm
+from pricedesk.web.setup_forms import StoreForm
 
 _SHARED = ("currency", "time_zone", "surfaces", "opens_at")
 

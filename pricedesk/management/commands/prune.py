@@ -30,7 +30,8 @@ class Command(base.PlainCommand):
             removed = retention.prune(keep_days, dry_run=dry_run)
         if not dry_run:
             call_command("clearsessions")
-        counts = ", ".join(f"{removed[name]:,} {name}" for name in ("cleared results", "originals", "extracts"))
+        names = ("deliveries", "cleared results", "originals", "extracts")
+        counts = ", ".join(f"{removed[name]:,} {name}" for name in names)
         self.stdout.write(
             f"{'Would remove' if dry_run else 'Removed'} {counts}: {filesizeformat(removed['bytes'])} of files."
         )

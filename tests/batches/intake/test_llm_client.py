@@ -3,6 +3,8 @@
 import gzip
 import json
 import logging
+import ssl
+import subprocess
 import time
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
@@ -10,12 +12,13 @@ from itertools import repeat
 
 import pytest
 
-from batches.intake.llm import client
+from batches.intake.llm import client, transport
 from batches.intake.llm.config import NotConfigured, configured
 from batches.intake.llm.providers import request_for
 from batches.readers.source import Refusal
 from tests.batches.readers.freetext.helpers import EXAMPLE, altered, planned
 from tests.batches.readers.freetext.server import KEY, Raw, completion, message, reply
+from tests.servers import free_port
 from tests.world import RECORD
 
 GOOD = reply(*EXAMPLE)
@@ -47,7 +50,7 @@ def test_an_openai_compatible_request(llm):
     [request] = llm.requests
     body, wanted = request["body"], request["body"]["response_format"]["json_schema"]
     assert (request["path"], request["headers"]["authorization"]) == ("/v1/chat/completions", f"Bearer {KEY}")
-    assert (body["model"], body["max_completion_tokens"], wanted["strict"]) == ("test-model", 8192, True)
+    assert (body["model"], body["max_tokens"], wanted["strict"]) == ("test-model", 8192, True)
     assert (body["temperature"], wanted["schema"]["properties"]["items"]["maxItems"]) == (0, 6)
     assert wanted["schema"]["$defs"]["CopiedItem"]["properties"]["promotions"]["maxItems"] == 1
     # A small model copies an example's promotion onto every item.
@@ -198,3 +201,59 @@ def test_neither_the_key_nor_the_address_reaches_a_log_or_a_reading(llm, caplog)
     answer = ask(llm, Raw(500), reply(*EXAMPLE, batch_ref=f"{KEY} {llm.address}"))
     everything = caplog.text + answer.model_dump_json() + repr(configured())
     assert (KEY in everything, llm.address in everything) == (False, False)
+
+
+@pytest.mark.parametrize(
+    ("address", "header"),
+    [("https://api.openai.com/v1", "authorization"), ("https://x.openai.azure.com/openai/v1", "api-key")],
+)
+def test_openai_and_azure_are_asked_to_store_nothing(llm, address, header):
+    request = request_for(
+        configured(llm.environment | {"PRICEDESK_MODEL_BASE_URL": address}), planned(RECORD).pieces[0]
+    )
+    assert (request.body["store"], request.body["max_completion_tokens"], list(request.headers)) == (
+        False,
+        8192,
+        [header],
+    )
+    assert "max_tokens" not in request.body
+
+
+def test_a_gateway_that_refuses_max_tokens_is_given_the_newer_name(llm):
+    ask(llm, Raw(400, b"Unsupported parameter: max_tokens"), GOOD)
+    assert llm.requests[1]["body"]["max_completion_tokens"] == 8192
+
+
+@pytest.mark.parametrize(
+    "answer", [Raw(429, b"enforced_spend_limit_reached"), Raw(400, b"You have reached your specified API usage limits")]
+)
+def test_a_spend_limit_is_not_waited_out(llm, answer):
+    said = refusal(llm, answer)
+    assert ("spend limit" in said, "later" in said, len(llm.requests)) == (True, False, 1)
+
+
+def test_a_conflict_is_tried_again_after_the_milliseconds_asked_for(llm):
+    started = time.monotonic()
+    assert ask(llm, Raw(409, retry_after="30", retry_after_ms="200"), GOOD).items
+    assert 0.2 <= time.monotonic() - started < 10
+
+
+def test_a_scope_in_any_case(llm):
+    [item] = ask(llm, reply(EXAMPLE[0] | {"promotions": [{"scope": "In_Store", "price": "1"}]})).items
+    assert item.promotions[0].scope == "in_store"
+
+
+def test_a_socks_proxy_that_is_away_is_a_plain_failure(llm, monkeypatch):
+    monkeypatch.setattr(transport, "getproxies", lambda: {"all": f"socks5://127.0.0.1:{free_port()}"})
+    assert "could not be reached" in refusal(llm, BASE_URL="http://model.invalid/v1")
+
+
+def test_a_bad_certificate_is_not_waited_out(llm, tmp_path):
+    pem = tmp_path / "own.pem"
+    make = f"openssl req -x509 -newkey ed25519 -nodes -subj /CN=own -keyout {pem} -out {pem}"
+    subprocess.run(make.split(), check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(pem)
+    llm.socket = context.wrap_socket(llm.socket, server_side=True)
+    said = refusal(llm, BASE_URL=f"https://{llm.address}/v1")
+    assert ("certificate is not trusted" in said, "later" in said) == (True, False)

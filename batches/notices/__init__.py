@@ -1,0 +1,1 @@
+"""Tell people and programs what has happened: mail, chat and webhooks."""
