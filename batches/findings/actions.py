@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from django.contrib.auth import get_user_model
 from django.core.exceptions import PermissionDenied
@@ -62,7 +62,7 @@ def may_act(user: "User", kind: Kind) -> Q:
 
 def possible_owners(stores: "QuerySet[Store] | list[Store] | list[int]") -> "QuerySet[User]":
     working = Membership.objects.filter(store__in=stores, role__gte=Access.DESK).values("user")
-    ids = [getattr(store, "pk", store) for store in stores] if isinstance(stores, list) else stores.values("pk")
+    ids: Any = [getattr(store, "pk", store) for store in stores] if isinstance(stores, list) else stores.values("pk")
     regions = Store.objects.filter(pk__in=ids).values(any_case=Lower("region"))
     regional = RegionRole.objects.alias(any_case=Lower("region")).filter(any_case__in=regions, role__gte=Access.DESK)
     able = Q(pk__in=working) | Q(pk__in=regional.values("user")) | Q(is_head_office=True)

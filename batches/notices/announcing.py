@@ -75,7 +75,8 @@ def _deliveries(event: Event, channels: list[Channel], people: list[Recipient]) 
         is_webhook = channel.kind == Channel.Kind.WEBHOOK
         body = webhook_body(event.type, event.at, payload.data) if is_webhook else payload.text
         yield Delivery(channel=channel, type=event.type, subject=payload.headline, body=body)
-    yield from (each.letter(kind, payload.headline, payload.text, event.store and [event.store.pk]) for each in readers)
+    stores = [event.store_id] if event.store_id else None
+    yield from (each.letter(kind, payload.headline, payload.text, stores) for each in readers)
 
 
 def _wants(channel: Channel, event: Event) -> bool:

@@ -53,13 +53,15 @@ def tell(troubles: list[Trouble], people: list[Recipient]) -> Iterator[Delivery]
     told: dict[int, dict[str, ToldTrouble]] = defaultdict(dict)
     for row in ToldTrouble.objects.all():
         told[row.person_id][row.key] = row
-    codes, new, over = dict(Store.objects.values_list("pk", "code")), [], []
+    codes, new, over = dict(Store.objects.values_list("pk", "code")), [], list[ToldTrouble]()
     for each in people:
         known = told.pop(each.person.pk, {})
         for trouble in troubles:
-            if not (stores := trouble.stores_of(each)) or known.pop(trouble.key, None):
+            if not (stores := trouble.stores_of(each)):
                 continue
-            if trouble.messages or sum(trouble.findings[store] for store in stores) >= _LEAST_FINDINGS:
+            if trouble.key in known:
+                del known[trouble.key]
+            elif trouble.messages or sum(trouble.findings[store] for store in stores) >= _LEAST_FINDINGS:
                 new.append(ToldTrouble(person=each.person, key=trouble.key, title=trouble.title))
                 yield _begun(trouble, each, stores, codes)
         over += known.values()

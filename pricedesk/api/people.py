@@ -41,7 +41,7 @@ class PersonSettingsSerializer(Strict, serializers.ModelSerializer):
         fields = ["username", "name", "email", "active", "service", "roles"]
 
     def validate_username(self, username: str) -> str:
-        if User.objects.filter(username__iexact=username).exclude(pk=getattr(self.instance, "pk", None)).exists():
+        if User.objects.filter(username__iexact=username).exclude(pk=getattr(self.instance, "pk", 0)).exists():
             raise serializers.ValidationError("This username is taken.")
         return username
 

@@ -35,7 +35,7 @@ class ScopedTokenAuthentication(TokenAuthentication):
 
 
 class ScopedTokenScheme(KnoxTokenScheme):
-    target_class = ScopedTokenAuthentication
+    target_class = "pricedesk.api.scopes.ScopedTokenAuthentication"
 
 
 def _allows(token: ApiToken, request: Any) -> bool:

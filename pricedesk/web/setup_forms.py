@@ -97,7 +97,7 @@ class FeedForm(SeenForm, forms.ModelForm):
         super().__init__(*args, **kwargs)
         self.fields["reader"].required = False
         self.source = FeedSource.objects.filter(feed=self.instance.pk).first() or FeedSource(schedule=USUAL)
-        self.initial |= {f"source_{name}": getattr(self.source, name) for name in _SOURCE_FIELDS}
+        self.initial.update({f"source_{name}": getattr(self.source, name) for name in _SOURCE_FIELDS})
         self.initial["source_url"] = self.source.shown_url
         # These say what the files already stored mean.
         if self.instance.pk and self.instance.uploads.filter(state="done").exists():
