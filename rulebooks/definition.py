@@ -12,8 +12,10 @@ DISCLAIMER = "PIR-1 is illustrative. It is no law and no retailer's policy."
 DECIDABLE = (Status.NOT_DETERMINABLE, Status.NOT_PROPAGATED, Status.ROUNDING_DIFFERENCE, Status.DIVERGED)
 MAX_TOLERANCE_MINOR = 100
 MAX_HOURS_TO_FIX = 24 * 30
+MAX_AUDIT_SIZE = 1000
 # All that a version stored by release 0.1.0 could turn off.
 _FIRST_ADVISORIES = {"overcharge", "promotion_not_live"}
+_OF_AUDITS = ("audit_size", "audit_pass_percent", "audit_every_days")
 
 
 class InvalidRules(ValueError):
@@ -37,6 +39,10 @@ class Rules:
     # Those that are off, so that an advisory which is newer than a version is on under it.
     advisories_off: tuple[str, ...] = ()
     hours_to_fix: int = 24
+    audit_size: int = 100
+    audit_pass_percent: float = 98
+    # 0 where no audit is ever due.
+    audit_every_days: int = 90
 
     def __post_init__(self) -> None:
         errors = {}
@@ -45,6 +51,12 @@ class Rules:
             errors["tolerance_minor"] = f"The tolerance must be from 1 to {MAX_TOLERANCE_MINOR} minor units."
         if not 1 <= self.hours_to_fix <= MAX_HOURS_TO_FIX:
             errors["hours_to_fix"] = f"The time for a fix must be from 1 to {MAX_HOURS_TO_FIX} hours."
+        if not 1 <= self.audit_size <= MAX_AUDIT_SIZE:
+            errors["audit_size"] = f"An audit has from 1 to {MAX_AUDIT_SIZE:,} items."
+        if not 50 <= self.audit_pass_percent <= 100:
+            errors["audit_pass_percent"] = "The pass mark must be from 50 to 100 percent."
+        if not 0 <= self.audit_every_days <= 3650:
+            errors["audit_every_days"] = "The time between audits must be from 0 to 3,650 days."
         for scope in (Scope.DIGITAL, Scope.IN_STORE, Scope.ALL):
             if not self.surfaces_named_by(scope):
                 errors[f"{scope}_scope"] = f'The scope "{scope}" must name a surface.'
@@ -76,6 +88,7 @@ class Rules:
             decision_statuses=tuple(map(Status, data["decision_statuses"])),
             advisories_off=tuple(data.get("advisories_off", sorted(_FIRST_ADVISORIES - set(data["advisories"])))),
             hours_to_fix=int(data["hours_to_fix"]),
+            **{name: data[name] for name in _OF_AUDITS if data.get(name) is not None},
         )
 
     def described(self) -> dict[str, str]:
@@ -89,6 +102,8 @@ class Rules:
             "Needs a price decision": _listed(self.decision_statuses),
             "Advisories": "; ".join(ADVISORIES[code].label.lower() for code in self.advisories) or "none",
             "Time allowed for a fix": f"{self.hours_to_fix} h",
+            "An audit": f"{self.audit_size:,} items, of which {self.audit_pass_percent:g}% must be right",
+            "An audit is due": f"every {self.audit_every_days:,} days" if self.audit_every_days else "never",
         }
 
 

@@ -33,6 +33,9 @@ class RulebookForm(forms.ModelForm):
     )
     advisories = _ticks("Advisories", [(code, advisory.label) for code, advisory in ADVISORIES.items()])
     hours_to_fix = forms.IntegerField(label="Hours allowed for a fix")
+    audit_size = forms.IntegerField(label="Items in an audit")
+    audit_pass_percent = forms.FloatField(label="An audit's pass mark", help_text="The percentage that must be right.")
+    audit_every_days = forms.IntegerField(label="Days between a store's audits", help_text="0 if none is ever due.")
 
     class Meta:
         model = RulebookVersion

@@ -18,6 +18,8 @@ from rulebooks.money import Money
 from rulebooks.prices import PriceTerms
 from rulebooks.terms import Surface
 
+from .overcharges import charge_columns
+
 PRIOR_PRICE_DAYS = timedelta(days=30)
 
 
@@ -30,7 +32,7 @@ class _Held(NamedTuple):
 
 
 def with_background(store: Store, scene: Scene, rows: pl.DataFrame) -> pl.DataFrame:
-    found = {"zone_price": _zone_prices(store, scene)}
+    found = {"zone_price": _zone_prices(store, scene), **charge_columns(store, scene, rows)}
     for surface in scene.shown:
         if rows[f"{surface}_terms"].null_count() < rows.height:
             own = rows.select(

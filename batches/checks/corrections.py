@@ -1,7 +1,7 @@
 """After a withdrawal, put right all that followed from the mistake in one store. Its next run starts with this."""
 
 from collections.abc import Collection, Sequence
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from django.db.models import Q
 
@@ -9,8 +9,21 @@ from batches import jobs
 from batches.feeds.appraisal import appraise_again
 from batches.findings.restoring import Restorer, findings_since
 from batches.jobs.checks import request_checks
+from batches.jobs.sales import request_sales_judging
 from batches.lib import bulk, clock
-from batches.models import Capture, Feed, Finding, Observation, Reprint, Result, Rise, Store, Withdrawal
+from batches.models import (
+    Audit,
+    Capture,
+    Feed,
+    Finding,
+    Observation,
+    Overcharge,
+    Reprint,
+    Result,
+    Rise,
+    Store,
+    Withdrawal,
+)
 from batches.rises.alerts import explain
 from rulebooks.sentences import joined
 from rulebooks.terms import Surface
@@ -28,6 +41,17 @@ def request_correction(withdrawal: Withdrawal, store_ids: Collection[int]) -> No
     withdrawal.stores.set(store_ids)
     withdrawal.stores_to_correct.set(store_ids)
     request_checks(store_ids)
+    for audit in Audit.objects.filter(items__look=withdrawal.observation_id) if withdrawal.observation_id else ():
+        audit.recount()
+    tags = Capture.with_withdrawn.filter(file__upload=withdrawal.upload_id, surface=Surface.SHELF)
+    sales = Overcharge.objects.filter(file__upload=withdrawal.upload_id or 0)
+    moments = [*tags.values_list("holds_from", flat=True), *([withdrawal.since] * bool(withdrawal.observation_id))]
+    # Another file may hold the same sales.
+    moments += [
+        clock.local_moment(day - timedelta(days=1), UTC) for day in set(sales.values_list("sold_on", flat=True))
+    ]
+    if moments:
+        request_sales_judging(Store.objects.filter(pk__in=bulk.among(store_ids)), min(moments))
 
 
 def replayed_since(since: datetime) -> datetime:

@@ -10,7 +10,7 @@ from batches.findings.across_stores import group_across_stores
 from batches.findings.updating import update_findings
 from batches.jobs.checks import watched_checks
 from batches.lib import bulk, clock
-from batches.models import Capture, Check, Job, Reprint, Store, StoreRun
+from batches.models import Capture, Check, Job, Reprint, Store, StoreDay, StoreRun
 from batches.prices.batches import save_batch
 from batches.prices.promotions import CATCH_UP, PromotionBook
 from batches.rises.alerts import explain
@@ -19,6 +19,7 @@ from rulebooks.terms import Surface
 
 from .assessment import Assessment
 from .corrections import correct
+from .overcharges import link_to_findings
 from .system_batches import draft_system_batches
 from .totals import save_checks
 from .view import StoreView
@@ -57,6 +58,7 @@ def run(claim: jobs.Claim) -> None:
             item.result_id = ids[key]
         bulk.insert(Reprint, assessment.reprints)
         ungrouped = update_findings(assessment.verdicts, written_at)
+        link_to_findings(store, view.scene, assessment.judged.values())
         if again := any(progress.run_again for progress in assessment.batches):
             jobs.request(Job.Kind.CHECK_STORE, [store.pk])
         save_checks(assessment.batches, store, written_at, queued_again=job.wanted or again)
@@ -70,6 +72,10 @@ def run(claim: jobs.Claim) -> None:
             till_unjoined=joined(*(each.coded_reason for each in unjoined if each.surface is Surface.POS)),
             web_unjoined=joined(*(each.coded_reason for each in unjoined if each.surface is Surface.DIGITAL)),
         ).save()
+        counted = StoreDay(store=store, day=clock.local_day(written_at, store.zone), compared=coverage.compared)
+        StoreDay.objects.bulk_create(
+            [counted], update_conflicts=True, update_fields=["compared"], unique_fields=["store", "day"]
+        )
         Job.objects.filter(pk=job.pk).update(run_at=next_run)
         if Capture.with_withdrawn.filter(store=store, in_history=False).exists():
             jobs.request(Job.Kind.STORE_HISTORY, [store.pk])

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 from functools import cached_property, partial
 
-from django.db.models import Max, Q
+from django.db.models import Exists, OuterRef, Q
 
 from batches.captures.products import load_catalogue, placements
 from batches.captures.surfaces import shown_prices, standing_captures, wait_for_batch, wait_for_day, zone_for
@@ -79,7 +79,8 @@ class StoreView:
     def wanted(self) -> set[str]:
         """The codes of the items that must be judged whatever their prices."""
         judged = (result for result in self.results if result.stage in (Result.Stage.JUDGED, Result.Stage.WAITING))
-        return {*self.products_with_findings, *(result.code for result in judged)}
+        overcharged = self.store.overcharges.outstanding().values_list("code", flat=True).distinct()
+        return {*self.products_with_findings, *overcharged, *(result.code for result in judged)}
 
     @cached_property
     def scene(self) -> Scene:
@@ -165,8 +166,9 @@ class StoreView:
 
     def _seen_tags(self) -> list[SeenTag]:
         seen = Observation.objects.filter(Q(seen_at__lte=self.known_by) if self.known_by else Q(), store=self.store)
-        newest = seen.values("product").annotate(newest=Max("pk"))
-        looks = Observation.objects.filter(pk__in=newest.values("newest"), reprint=None)
+        # An entry that was kept on a phone can come after a newer one.
+        later = Q(seen_at__gt=OuterRef("seen_at")) | Q(seen_at=OuterRef("seen_at"), pk__gt=OuterRef("pk"))
+        looks = seen.filter(~Exists(seen.filter(later, product=OuterRef("product"))), reprint=None)
         return list(
             map(
                 SeenTag._make, looks.values_list("product__code", "pk", "price", "printed", "seen_at", "exported_price")

@@ -28,6 +28,8 @@ LIVE = UNSETTLED | {State.ACCEPTED}
 
 # A price, or text that also changes with its unit and offers: see PriceTerms.with_price.
 Stated = Money | str
+# Starts the text that stands for the price of a till whose file is right, but which has charged above the tag.
+RANG = "rang "
 
 
 class Sighting(NamedTuple):
@@ -42,6 +44,8 @@ class Sighting(NamedTuple):
     confirmed_on: date | None = None
     # Its file is suspect, so it proves nothing either way.
     suspect: bool = False
+    # Such a till has been put right.
+    rang_right: bool = False
 
 
 @dataclass(frozen=True)
@@ -131,6 +135,9 @@ def _settle(state: State, memory: Memory, look: Look) -> Step:
     for surface, fault in memory.faults.items():
         seen = look.surfaces.get(surface)
         if seen is None or seen.price == fault.price:
+            continue
+        if str(fault.price).startswith(RANG):
+            fixed += [surface] * seen.rang_right
             continue
         confirmed = seen.confirmed_on is not None and seen.confirmed_on >= fault.effective_on
         newer = bool(seen.news_at and (fault.news_at is None or seen.news_at > fault.news_at))

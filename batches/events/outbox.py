@@ -15,7 +15,7 @@ def record(type: Event.Type, store_id: int | None, **facts: Any) -> None:
 def of_findings(type: Event.Type, store_id: int | None, findings: Collection[Finding], **facts: Any) -> None:
     """One event, or none for no findings."""
     if findings:
-        worst = nsmallest(FIRST_FINDINGS, findings, key=lambda each: (not each.overcharging, -each.gap_minor, each.pk))
+        worst = nsmallest(FIRST_FINDINGS, findings, key=lambda each: (-each.overcharge_minor, -each.gap_minor, each.pk))
         overcharges = sum(each.overcharging for each in findings)
         record(type, store_id, count=len(findings), overcharges=overcharges, findings=[f.pk for f in worst], **facts)
 

@@ -18,7 +18,7 @@ from rulebooks.terms import SURFACES, Surface, Term
 from . import newest
 
 # A feed of these is expected every day if it has an hour.
-DAILY_ROLES = (Role.RECORD, Role.BATCH, Role.PROMOTIONS, *SURFACE_ROLES)
+DAILY_ROLES = (Role.RECORD, Role.BATCH, Role.PROMOTIONS, Role.HISTORY, *SURFACE_ROLES)
 
 
 class Arrival(Term):
@@ -42,7 +42,7 @@ class FeedAge(NamedTuple):
 class Arrivals:
     def __init__(self, stores: list[Store], now: datetime) -> None:
         self.now, ids = now, among(store.pk for store in stores)
-        self._feeds = _feeds_by_store(stores)
+        self._feeds = feeds_by_store(stores)
         self._own, self._chain_wide = newest.of_stores(stores, now), list(newest.of_whole_feeds(now))
         daily = defaultdict(list)
         for store in stores:
@@ -100,7 +100,7 @@ def _order(capture: Capture) -> tuple[datetime, datetime, int]:
     return capture.holds_from, capture.taken_at, capture.pk
 
 
-def _feeds_by_store(stores: list[Store]) -> dict[int, list[Feed]]:
+def feeds_by_store(stores: list[Store]) -> dict[int, list[Feed]]:
     feeds, chosen = Feed.objects.filter(active=True), defaultdict(set)
     for feed_id, store_id in Feed.stores.through.objects.values_list("feed", "store"):
         chosen[feed_id].add(store_id)

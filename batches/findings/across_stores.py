@@ -56,7 +56,9 @@ def group_across_stores(products: Collection[int]) -> None:
 def _assign(incident_of: dict[int, int]) -> None:
     # A row that is locked belongs to a store being checked, which will come here itself.
     loose = Finding.objects.unsettled().filter(pk__in=bulk.among(incident_of), incident=None)
-    members = list(loose.select_for_update(skip_locked=True).only("store", "overcharging", "gap_minor"))
+    members = list(
+        loose.select_for_update(skip_locked=True).only("store", "overcharging", "overcharge_minor", "gap_minor")
+    )
     by_store = defaultdict(list)
     for finding in members:
         finding.incident_id, finding.updated_at = incident_of[finding.pk], clock.now()

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from django.contrib.auth import get_user_model
@@ -13,8 +14,9 @@ from django.db.models.functions import Lower
 
 from batches import events
 from batches.domain.lifecycle import CLAIMED, State
+from batches.jobs.checks import request_checks
 from batches.lib import bulk, clock
-from batches.models import Access, Action, Event, Finding, Membership, RegionRole, Store
+from batches.models import Access, Action, Event, Finding, Membership, Overcharge, RegionRole, Store
 
 from . import tallies
 
@@ -96,6 +98,10 @@ def act(
     timely = {finding.pk: finding for finding in allowed if _is_timely(finding, kind, versions.get(finding.pk))}
     repeats = _just_commented(user, chosen, note) if kind == Kind.COMMENT else set()
     _record(user, [finding for pk, finding in timely.items() if pk not in repeats], kind, note, owner)
+    if STATE_AFTER.get(kind) in CLAIMED:
+        # Later sales may prove it already. After the commit, since a check takes its job's lock before the findings'.
+        with_sales = set(Overcharge.objects.filter(finding__in=bulk.among(timely)).values_list("store", flat=True))
+        transaction.on_commit(partial(request_checks, with_sales))
     receipt.done = list(timely)
     receipt.conflicts = _what_happened([finding for finding in allowed if finding.pk not in timely])
     return receipt

@@ -2,15 +2,19 @@
 
 from collections.abc import Callable
 from collections.abc import Set as AbstractSet
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from batches.domain.comparison.outcomes import Outcome
-from batches.domain.lifecycle import Look, Sighting
+from batches.domain.lifecycle import RANG, Look, Sighting
 from batches.lib import clock
 from batches.models import Finding, Store
+from rulebooks.advisories import charged_above_tag
 from rulebooks.judging import item_prices
 from rulebooks.sentences import coded
 from rulebooks.terms import CLEARED, EXCEPTIONS, OFFER_FAULTS, Flag, Status, Surface
+
+CHARGED = charged_above_tag.ADVISORY.code
 
 
 class Part(NamedTuple):
@@ -19,7 +23,8 @@ class Part(NamedTuple):
     look: Look
     status: Status
     gap_minor: int
-    overcharging: bool
+    # What the till charges above the tag. It is negative where the till is the cheaper.
+    excess_minor: int
     above_promotion: bool
     coded_reason: str
 
@@ -42,11 +47,14 @@ def own_part(outcome: Outcome, store: Store, chain: AbstractSet[Surface]) -> Par
     # What cannot be laid at a chain-wide feed's door is the store's.
     unpriced = facts.announced and facts.batch is None
     nobodys = verdict.listed and (not verdict.blamed or unpriced or Flag.MISREAD in verdict.flags)
+    excess, given = verdict.overcharge_minor or 0, dict(facts.given)
+    if excess <= 0 and _charged_above_tag(outcome):
+        excess = max(1, store.money.minor_units(given["charged_price"] - given.get("charged_tag", 0)))
     return Part(
         _look(outcome, store, surfaces, faulty=nobodys or _at_fault_on(surfaces, outcome, store)),
         verdict.status,
-        gap_minor=verdict.worst_gap_minor or abs(verdict.overcharge_minor or 0),
-        overcharging=(verdict.overcharge_minor or 0) > 0,
+        gap_minor=verdict.worst_gap_minor or abs(excess),
+        excess_minor=excess,
         above_promotion=any(surface not in chain for surface in verdict.above_promotion),
         coded_reason=reason_for(outcome, store),
     )
@@ -82,7 +90,7 @@ def chain_part(outcome: Outcome, store: Store, chain: AbstractSet[Surface]) -> P
             reason = coded("chain_differs", surfaces=priced[:1], price=item.shown(priced[0])) if priced else unread
     if status is not verdict.status and not OFFER_FAULTS.isdisjoint(whole.flags):
         reason = coded("chain_offer_differs", surfaces=surfaces)
-    return Part(look, status, gap, False, not chain.isdisjoint(whole.above_promotion), reason)
+    return Part(look, status, gap, 0, not chain.isdisjoint(whole.above_promotion), reason)
 
 
 def _at_fault_on(surfaces: list[Surface], outcome: Outcome, store: Store) -> bool:
@@ -108,7 +116,7 @@ def _look(outcome: Outcome, store: Store, surfaces: list[Surface], *, faulty: bo
                 news_at=seen.origin.news_at,
                 confirmed_on=seen.stamped_on if happened else None,
             )
-        sightings[surface] = sighting
+        sightings[surface] = _as_it_rang(sighting, outcome) if surface is Surface.POS else sighting
     if batch := outcome.open_batch:
         return Look(faulty, outcome.facts.batch, batch.effective_on, sightings)
     # With no batch to date the change, a reprint counts from the day on which the tag was known to be wrong.
@@ -119,6 +127,20 @@ def _look(outcome: Outcome, store: Store, surfaces: list[Surface], *, faulty: bo
         clock.local_day(tag.origin.holds_from if tag else clock.now(), store.zone),
         sightings,
     )
+
+
+def _charged_above_tag(outcome: Outcome) -> bool:
+    return CHARGED in outcome.verdict.flags and CHARGED not in outcome.rules.advisories_off
+
+
+def _as_it_rang(sighting: Sighting, outcome: Outcome) -> Sighting:
+    """Where only sales speak against the till, its files neither reopen a claim nor prove a fix."""
+    verdict, given = outcome.verdict, dict(outcome.facts.given)
+    files_disagree = Surface.POS in verdict.surfaces_at_issue or (verdict.overcharge_minor or 0) > 0
+    if files_disagree or not _charged_above_tag(outcome):
+        return sighting._replace(rang_right="rang_right" in given)
+    at = datetime.fromtimestamp(given["charged_at"], UTC)
+    return sighting._replace(price=f"{RANG}{given['charged_price']} {given['charged_at']}", taken_at=at, news_at=at)
 
 
 def reason_for(outcome: Outcome, store: Store) -> str:

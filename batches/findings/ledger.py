@@ -3,14 +3,14 @@
 from collections.abc import Container
 from collections.abc import Set as AbstractSet
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from batches.domain.comparison.outcomes import Outcome
 from batches.domain.lifecycle import LIVE, Memory, State, advance
-from batches.lib import bulk
+from batches.lib import bulk, clock
 from batches.models import Action, Finding, Incident, Store
-from batches.models.findings import FindingQuerySet
+from batches.models.findings import REPEATS_WITHIN, FindingQuerySet
 from rulebooks.sentences import coded, joined
 from rulebooks.wording import worded
 
@@ -21,7 +21,7 @@ from .faults import Part
 _FIELDS = (
     "batch", "result", "incident", "kind", "status", "surfaces", "gap_minor", "overcharging", "above_promotion",
     "memory", "coded_awaiting", "looks_right", "state", "version", "times_reopened", "claimed_at", "closed_at",
-    "void",
+    "void", "overcharge_minor", "direction",
 )  # fmt: skip
 ATTRIBUTES = [field.attname for field in Finding._meta.fields if field.name in _FIELDS]
 
@@ -61,6 +61,7 @@ class Ledger:
             product_id=item.product_id,
             memory=Memory().after(part.look).to_json(),
             opened_at=self.now,
+            opened_on=clock.local_day(self.now, self.store.zone if self.store else UTC),
             due_at=due_at(self.store, self.now, item.outcome.rules.hours_to_fix),
             updated_at=self.now,
         )
@@ -91,6 +92,7 @@ class Ledger:
             finding.batch_id = batch.pk if batch else finding.batch_id
             if step.state is state:  # It now awaits only proof, so it ranks below prices known to be wrong.
                 finding.overcharging, finding.above_promotion, finding.gap_minor = False, False, 0
+                finding.overcharge_minor = 0
         elif news:
             self._describe(finding, part, item)
 
@@ -122,6 +124,12 @@ class Ledger:
                 self.changed.append(finding)
         bulk.update(Finding, self.changed, [*_FIELDS, "updated_at"])
         if self.new:
+            fixed = Finding.objects.filter(
+                store=self.store, state=State.VERIFIED, closed_at__gt=self.now - REPEATS_WITHIN
+            )
+            again = set(fixed.filter(product__in=bulk.among(f.product_id for f in self.new)).values_list("product"))
+            for finding in self.new:
+                finding.is_repeat = (finding.product_id,) in again
             bulk.insert_objects(Finding, self.new)
             ids = dict(self._live().values_list("product", "pk"))
             for finding in self.new:
@@ -148,11 +156,10 @@ class Ledger:
         batch = item.outcome.batch
         finding.batch_id, finding.result_id = batch.pk if batch else None, item.result_id if self.store else None
         finding.kind, finding.status, finding.surfaces = part.kind, part.status, part.surfaces
-        finding.gap_minor, finding.overcharging, finding.above_promotion = (
-            part.gap_minor,
-            part.overcharging,
-            part.above_promotion,
-        )
+        finding.gap_minor, finding.above_promotion = part.gap_minor, part.above_promotion
+        finding.overcharge_minor, finding.overcharging = max(0, part.excess_minor), part.excess_minor > 0
+        if part.excess_minor and finding.direction != Finding.Direction.OVER:
+            finding.direction = Finding.Direction.OVER if finding.overcharging else Finding.Direction.UNDER
         if cause := next((cause for cause in item.causes.common if cause.bears_on(part.surfaces)), None):
             finding.incident = self._incident(cause)
         elif finding.incident and not _still_fits(finding.incident, part, item):

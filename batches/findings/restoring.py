@@ -102,6 +102,7 @@ class Restorer:
             # It is known from now on, and its hours count from now.
             finding, before = copy(would_be), None
             finding.pk, finding.opened_at = None, self.now
+            finding.opened_on = self.now.astimezone(self.store.zone).date()
             finding.due_at = self.now + (would_be.due_at - would_be.opened_at)
         else:
             before = values_of(finding)

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Count, Min, Q
+from django.db.models import Count, Exists, Min, OuterRef, Q
 
 from batches.domain.lifecycle import CLAIMED, UNSETTLED, State
 from batches.lib import clock
@@ -41,7 +41,7 @@ def _current(now: datetime) -> Q:
 
 
 def totals_of(store_ids: Collection[int]) -> dict[int, dict[str, int]]:
-    """By store and name: its own findings, and the chain-wide ones that affect it."""
+    """By store and name: its own findings, and the chain-wide ones that affect it. An item with both counts once."""
     now = clock.now()
     tallies = Tally.objects.filter(_current(now), store__in=among(store_ids))
     kept = {row.pop("store"): row for row in tallies.values("store", *_conditions(now))}
@@ -99,7 +99,12 @@ def _counted(store_ids: list[int], now: datetime) -> dict[int, dict[str, int]]:
     totals = {store: dict.fromkeys(counts, 0) for store in store_ids}
     live = Finding.objects.live()
     own = live.filter(store__in=store_ids).values_list("store")
-    shared = live.filter(affected__store__in=store_ids, affected__ended_at=None).values_list("affected__store")
+    twin = live.filter(
+        store=OuterRef("affected__store"), **{name: OuterRef(name) for name in ("product", "kind", "state")}
+    )
+    shared = live.filter(~Exists(twin), affected__store__in=store_ids, affected__ended_at=None).values_list(
+        "affected__store"
+    )
     for store, *figures in (*own.annotate(**counts), *shared.annotate(**counts)):
         for name, figure in zip(counts, figures, strict=True):
             totals[store][name] += figure

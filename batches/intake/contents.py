@@ -222,7 +222,8 @@ class Contents:
                 if r.day > today
             ]
             self.report(file, history.problems + ahead, store_code)
-            self.histories.append(HistoryDraft(file, [row for row in history.rows if row.day <= today], stores))
+            past = [row for row in history.rows if row.day <= today]
+            self.histories.append(HistoryDraft(file, past, stores, history.reductions))
         if not any(draft.rows for draft in self.histories):
             raise Refusal(file.name, "No line gives a price. Check the file's problems, and export it again.")
 

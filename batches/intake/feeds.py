@@ -9,11 +9,11 @@ from django.db import transaction
 from batches import jobs
 from batches.feeds.alerts import close_unserved, report_pull
 from batches.jobs.checks import request_checks
-from batches.lib import outbound
+from batches.lib import clock, outbound
 from batches.lib.addresses import InvalidAddress, checked_url, without_secrets
 from batches.lib.extras import MissingExtra, library_of
-from batches.lib.sealing import seal
-from batches.models import Feed, FeedSource, Job, Store
+from batches.lib.sealing import can_unseal, seal
+from batches.models import Feed, FeedSource, Job, RemoteFile, Store, Upload
 
 from .pulls.pulling import LISTINGS
 
@@ -24,7 +24,7 @@ class NothingToPull(Exception):
 
 def set_address(source: FeedSource, url: str, secret: str) -> None:
     """The address as it is shown stands for the stored one, and a blank secret for the stored secret."""
-    if url != source.shown_url:
+    if url != source.shown_url or not can_unseal(source.sealed_url):
         try:
             _check_address(url)
         except (InvalidAddress, MissingExtra, outbound.OutboundError) as error:
@@ -63,13 +63,14 @@ def feed_saved(feed: Feed, source: FeedSource | None) -> None:
 def request_pull(feed: Feed) -> None:
     if not (feed.active and FeedSource.objects.filter(feed=feed).exists()):
         raise NothingToPull(f'The feed "{feed.code}" ' + ("has no source_url." if feed.active else "is inactive."))
+    # Their cause may have been mended since.
+    refused = RemoteFile.objects.filter(source=feed.pk, upload__state=Upload.State.FAILED, upload__dismissed_at=None)
+    refused.update(waits_since=clock.now())
     jobs.request(Job.Kind.PULL_FEED, [feed.pk])
 
 
 def _check_address(url: str) -> None:
     parts = checked_url(url, *LISTINGS)
-    if parts.query == "…":
-        raise InvalidAddress("The part after ? is hidden here. Give the whole address again.")
     if parts.scheme in ("sftp", "s3"):
         library_of(parts.scheme)
     if parts.scheme == "sftp" and not parts.username:

@@ -1,15 +1,18 @@
 """Store imported past prices."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from typing import Any
 
+from batches import jobs
 from batches.domain.history.series import one_a_day, series_of
 from batches.jobs.rises import request_judging
 from batches.lib import bulk
-from batches.models import PastPrice, SourceFile, Store
-from batches.readers.tables.history import HistoryRow
+from batches.models import Job, PastPrice, SalesFile, SourceFile, Store
+from batches.readers.tables.history import HistoryRow, Reduction
 
 
 @dataclass
@@ -17,15 +20,24 @@ class HistoryDraft:
     file: SourceFile
     rows: list[HistoryRow]
     stores: Sequence[Store]
+    reductions: Sequence[Reduction] = ()
+
+    @cached_property
+    def sales(self) -> list[HistoryRow]:
+        return [row for row in self.rows if row.paid]
 
     def days(self) -> dict[tuple[str, str, date], dict[str, Any]]:
         """The fields of a PastPrice for each item, unit and day."""
         names = {row.item_ref: row.description for row in self.rows if row.description}
+        sold = Counter[tuple[str, str, date]]()
+        for sale in self.sales:
+            sold[sale.item_ref, sale.unit, sale.day] += sale.quantity or 0
         return {
             (ref, unit, point.day): {
                 "item_ref": ref,
                 "unit": unit,
                 "description": names.get(ref, ""),
+                "quantity": sold.get((ref, unit, point.day)),
                 **point._asdict(),
             }
             for (_, ref, unit), points in series_of(row._replace(store="") for row in self.rows).items()
@@ -46,3 +58,10 @@ def save_history(draft: HistoryDraft, *, replace: bool = True) -> int:
         bulk.insert(PastPrice, rows, store_id=store.pk, file_id=draft.file.pk)
     request_judging([store.pk for store in draft.stores], refs)
     return len(days)
+
+
+def save_sales(draft: HistoryDraft) -> None:
+    if days := [sale.day for sale in draft.sales]:
+        span = {"first_day": min(days), "last_day": max(days)}
+        SalesFile.objects.bulk_create(SalesFile(file=draft.file, store=store, **span) for store in draft.stores)
+        jobs.request(Job.Kind.JUDGE_SALES, [draft.file.pk])

@@ -14,7 +14,7 @@ RECEIPT = ".upload"
 # Files still being written, a sender's markers, and a desktop's clutter.
 IGNORED = re.compile(
     r"^[.~]|~$|\.(?:part|partial|filepart|tmp|temp|crdownload|swp|done|ok|ready|md5|sha256)$|"
-    r"^(?:thumbs\.db|desktop\.ini)$",
+    r"^(?:thumbs\.db|desktop\.ini|_success)$",
     re.IGNORECASE,
 )
 

@@ -6,16 +6,18 @@ from batches import jobs
 from batches.captures.products import load_catalogue
 from batches.domain.catalogue import Catalogue
 from batches.jobs.checks import request_checks
+from batches.jobs.sales import request_sales_judging
 from batches.models import Check, Job, Store
 from batches.prices.batches import save_batch
 from batches.prices.earlier_batches import under_the_same_file_name, unrevised_elsewhere
 from batches.readers.roles import Role
+from rulebooks.terms import Surface
 
 from .bundles import send_on
 from .captures import SaveOutcome, save_capture
 from .catalogue import save_catalogue, save_placements
 from .contents import Contents
-from .history import save_history
+from .history import save_history, save_sales
 from .promotions import save_promotions
 from .stores import load_stores
 
@@ -104,6 +106,8 @@ class Saver:
             outcomes[draft.surface, outcome] += len(stores)
             if draft.pk:
                 self.changed |= stores
+                if draft.surface == Surface.SHELF:
+                    request_sales_judging(draft.stores(), draft.holds_from)
                 if draft.feed_id and not draft.store_id:
                     jobs.request(Job.Kind.CHAIN_HISTORY, [draft.feed_id])
         for (surface, outcome), count in outcomes.items():
@@ -118,3 +122,5 @@ class Saver:
         if drafts := self.contents.histories:
             days, stores = sum(map(save_history, drafts)), sum(len(draft.stores) for draft in drafts)
             self.tell("history_stored", past_prices=days, stores=stores)
+            for draft in drafts:
+                save_sales(draft)

@@ -21,6 +21,7 @@ _GIVES_WAY_FOR = {
     Job.Kind.WATCH_HOURS: timedelta(0),
     Job.Kind.UNDO_IMPORT: timedelta(0),
     **dict.fromkeys(Job.ERRANDS, timedelta(0)),
+    Job.Kind.JUDGE_SALES: timedelta(seconds=2),
     Job.Kind.CHECK_STORE: timedelta(seconds=4),
     Job.Kind.STORE_HISTORY: timedelta(minutes=10),
     Job.Kind.CHAIN_HISTORY: timedelta(minutes=10),

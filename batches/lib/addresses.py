@@ -14,6 +14,8 @@ class InvalidAddress(ValueError):
 
 
 def checked_url(url: str, *schemes: str) -> SplitResult:
+    if "…" in url:
+        raise InvalidAddress("Part of this address is hidden. Give the whole of it again.")
     with suppress(ValueError):
         parts = urlsplit(url)
         if parts.scheme in schemes and parts.hostname and parts.port != 0 and url.isprintable():

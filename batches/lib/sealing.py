@@ -1,6 +1,7 @@
 """Encrypt the secrets that must be read back, with a key made from the installation's own."""
 
 import base64
+from contextlib import suppress
 
 from cryptography.fernet import Fernet, InvalidToken
 from django.utils.crypto import salted_hmac
@@ -24,3 +25,9 @@ def unseal(sealed: str) -> str:
 
 def _cipher() -> Fernet:
     return Fernet(base64.urlsafe_b64encode(salted_hmac("sealed secrets", "", algorithm="sha256").digest()))
+
+
+def can_unseal(sealed: str) -> bool:
+    with suppress(CannotUnseal):
+        return bool(unseal(sealed))
+    return False

@@ -1,7 +1,8 @@
+from .audits import Audit, AuditItem
 from .batches import Batch, Item, Promotion, PromotionList
 from .captures import Capture, Observation, Reprint, SurfaceState, ZonePrice
 from .catalogue import Alias, Placement, Product
-from .checks import Check, StoreRun
+from .checks import Check, StoreDay, StoreRun
 from .feeds import Feed, SavedProfile
 from .findings import Action, AffectedStore, Finding
 from .health import FeedAlert, FeedEvent, Repair
@@ -11,6 +12,7 @@ from .notices import Channel, Delivery, Event, ToldReadiness, ToldTrouble
 from .readings import LlmCall, LlmReading, LlmTerms
 from .results import Result
 from .rises import CyclingMark, PastPrice, Rise, SeriesToJudge
+from .sales import Overcharge, SalesFile
 from .setup import Setup
 from .sources import FeedSource, RemoteFile
 from .stores import Access, Membership, RegionRole, Store
@@ -20,10 +22,11 @@ from .uploads import FileProblem, PendingFile, SourceFile, Upload
 from .withdrawals import Withdrawal
 
 __all__ = [
-    "Access", "Action", "AffectedStore", "Alias", "Batch", "Capture", "Channel", "Check", "CodeDecision", "CyclingMark",
-    "Delivery", "Event", "Feed", "FeedAlert", "FeedEvent", "FeedSource", "FileProblem", "Finding", "Incident", "Item",
-    "Job", "LlmCall", "LlmReading", "LlmTerms", "Membership", "Observation", "PastPrice", "PendingFile", "Placement",
-    "Product", "Promotion", "PromotionList", "ReadList", "RegionRole", "RemoteFile", "Repair", "Reprint", "Result",
-    "Rise", "SavedProfile", "SeriesToJudge", "Setup", "SourceFile", "Store", "StoreRun", "SurfaceState", "Tally",
-    "ToldReadiness", "ToldTrouble", "UnknownCode", "Unread", "Upload", "Withdrawal", "Worker", "ZonePrice",
+    "Access", "Action", "AffectedStore", "Alias", "Audit", "AuditItem", "Batch", "Capture", "Channel", "Check",
+    "CodeDecision", "CyclingMark", "Delivery", "Event", "Feed", "FeedAlert", "FeedEvent", "FeedSource", "FileProblem",
+    "Finding", "Incident", "Item", "Job", "LlmCall", "LlmReading", "LlmTerms", "Membership", "Observation",
+    "Overcharge", "PastPrice", "PendingFile", "Placement", "Product", "Promotion", "PromotionList", "ReadList",
+    "RegionRole", "RemoteFile", "Repair", "Reprint", "Result", "Rise", "SalesFile", "SavedProfile", "SeriesToJudge",
+    "Setup", "SourceFile", "Store", "StoreDay", "StoreRun", "SurfaceState", "Tally", "ToldReadiness", "ToldTrouble",
+    "UnknownCode", "Unread", "Upload", "Withdrawal", "Worker", "ZonePrice",
 ]  # fmt: skip

@@ -234,6 +234,8 @@ class Observation(AppendOnly):
     exported_price = MoneyField(null=True)
     seen_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     seen_at = models.DateTimeField(default=clock.now)
+    # Chosen by the sender, so that an entry which is sent twice is taken once.
+    key = models.UUIDField(null=True, unique=True, editable=False)
 
     objects: ClassVar[StandingObservations] = StandingObservations()
     with_withdrawn = AppendOnlyQuerySet.as_manager()

@@ -181,3 +181,17 @@ class StoreRun(models.Model):
     @property
     def unjoined(self) -> list[str]:
         return [worded(reason) for reason in (self.till_unjoined, self.web_unjoined) if reason]
+
+
+class StoreDay(models.Model):
+    """How many items a store's last run of a day compared."""
+
+    store = models.ForeignKey(Store, models.CASCADE, related_name="+", db_index=False)
+    day = models.DateField()
+    compared = models.PositiveIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["store", "day"], name="one_row_a_day")]
+
+    def __str__(self) -> str:
+        return f"{self.store} on {self.day}"

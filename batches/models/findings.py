@@ -1,3 +1,4 @@
+from datetime import timedelta
 from typing import TYPE_CHECKING, Self
 
 from django.conf import settings
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 # Not a list of states: SQLite uses a partial index only for a condition with no parameters.
 _LIVE = Q(closed_at=None)
+REPEATS_WITHIN = timedelta(days=30)
 
 
 def _affecting(stores: "models.QuerySet[Store] | list[int]") -> Q:
@@ -53,7 +55,15 @@ class FindingQuerySet(models.QuerySet["Finding"]):
         return self.filter(_LIVE, state__in=sorted(UNSETTLED))
 
     def worst_first(self) -> Self:
-        return self.order_by("-overcharging", "-gap_minor", "opened_at", "pk")
+        return self.order_by("-overcharge_minor", "-gap_minor", "opened_at", "pk")
+
+    def scored(self) -> Self:
+        """The wrong prices that a scorecard counts: a store's own, and no price that is only missing."""
+        return self.filter(store__isnull=False, void=False).exclude(kind=Finding.Kind.RECORD)
+
+    def as_rows_of(self, store: Store) -> Self:
+        """Less the chain-wide findings of items that the store has one of its own for, which share that one's row."""
+        return self.exclude(store=None, closed_at=None, product__in=self.filter(_LIVE, store=store).values("product"))
 
 
 class Finding(models.Model):
@@ -63,6 +73,10 @@ class Finding(models.Model):
         EXCEPTION = "exception"
         RECORD = "record_to_open", "Record to open"
         ADVISORY = "advisory"
+
+    class Direction(models.TextChoices):
+        OVER = "over", "Overcharge"
+        UNDER = "under", "Undercharge"
 
     store = models.ForeignKey(Store, models.PROTECT, null=True, related_name="findings", db_index=False)
     product = models.ForeignKey(Product, models.PROTECT, related_name="findings")
@@ -78,6 +92,11 @@ class Finding(models.Model):
     surfaces = SurfacesField(blank=True)
     gap_minor = models.BigIntegerField(default=0)
     overcharging = models.BooleanField(default=False)
+    overcharge_minor = models.BigIntegerField(default=0)
+    # It stays after a fix, and once the till has been the dearer it stays that. Blank where tag and till agreed.
+    direction = models.CharField(max_length=5, choices=Direction, blank=True)
+    # The same item was verified as fixed a short while before.
+    is_repeat = models.BooleanField(default=False)
     # The till or the web shop charges more than a promotion in force.
     above_promotion = models.BooleanField(default=False)
     # lifecycle.Memory.
@@ -93,6 +112,8 @@ class Finding(models.Model):
     times_reopened = models.PositiveIntegerField(default=0)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False)
     opened_at = models.DateTimeField()
+    # In the store's time zone.
+    opened_on = models.DateField(null=True)
     due_at = models.DateTimeField()
     claimed_at = models.DateTimeField(null=True)
     closed_at = models.DateTimeField(null=True)
@@ -124,8 +145,9 @@ class Finding(models.Model):
             ),
             models.Index(fields=["batch"], condition=_LIVE, name="live_findings_by_batch"),
             models.Index(
-                fields=["-overcharging", "-gap_minor", "opened_at", "id"], condition=_LIVE, name="findings_worst_first"
+                fields=["-overcharge_minor", "-gap_minor", "opened_at", "id"], condition=_LIVE, name="largest_first"
             ),
+            models.Index(fields=["opened_on", "store"], name="findings_by_day"),
         ]
 
     def __str__(self) -> str:
@@ -138,6 +160,10 @@ class Finding(models.Model):
     @property
     def unsettled(self) -> bool:
         return self.state in UNSETTLED
+
+    @property
+    def is_scored(self) -> bool:
+        return bool(self.store_id) and not self.void and self.kind != self.Kind.RECORD
 
     @property
     def claimed(self) -> bool:

@@ -21,6 +21,7 @@ class Job(models.Model):
         CHAIN_HISTORY = "chain_history"
         UNDO_IMPORT = "undo_import"
         COMPARE_ZONE = "compare_zone"
+        JUDGE_SALES = "judge_sales"
         ANNOUNCE = "announce"
         DELIVER = "deliver"
         PULL_FEED = "pull_feed"
@@ -29,7 +30,7 @@ class Job(models.Model):
     ERRANDS = (Kind.ANNOUNCE, Kind.DELIVER, Kind.PULL_FEED)
 
     kind = models.CharField(max_length=16, choices=Kind)
-    # The id of an upload, a store, a zone's first store, a feed or a channel.
+    # The id of an upload, a file, a store, a zone's first store, a feed or a channel.
     # 0 for the one job that watches the feeds' hours, and the one that announces.
     target = models.BigIntegerField()
     # Jobs of one lane run one at a time. It is the store, where plain code reads an upload for just one.

@@ -1,6 +1,7 @@
 from django.db import models
 
 from .feeds import Feed
+from .uploads import Upload
 
 
 class FeedSource(models.Model):
@@ -16,6 +17,8 @@ class FeedSource(models.Model):
     schedule = models.CharField(max_length=200, blank=True)
     host_key = models.CharField(max_length=60, blank=True)
     pulled_at = models.DateTimeField(null=True)
+    # How many files matched then.
+    matched = models.PositiveIntegerField(default=0)
     error = models.TextField(blank=True)
 
     def __str__(self) -> str:
@@ -32,6 +35,8 @@ class RemoteFile(models.Model):
     seen_since = models.DateTimeField()
     # Null once this version has been taken.
     waits_since = models.DateTimeField(null=True)
+    # The last that was made of it.
+    upload = models.ForeignKey(Upload, models.SET_NULL, null=True, related_name="+", db_index=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["source", "name"], name="one_row_per_remote_file")]

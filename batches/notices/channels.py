@@ -10,13 +10,14 @@ from django.db import transaction
 
 from batches import jobs
 from batches.lib import clock, outbound
-from batches.lib.addresses import InvalidAddress, checked_url, without_secrets
+from batches.lib.addresses import InvalidAddress, checked_url
 from batches.lib.extras import MissingExtra
-from batches.lib.sealing import seal
+from batches.lib.sealing import can_unseal, seal
 from batches.models import Channel, Delivery, Job
 
 from .announcing import webhook_body
 from .delivering import TEST, enqueue
+from .links import link
 from .senders import chat_service
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ class CannotSend(Exception):
 
 def set_address(channel: Channel, url: str) -> None:
     """The address as it is shown stands for the stored one."""
-    if url == channel.shown_url:
+    if url == channel.shown_url and can_unseal(channel.sealed_url):
         return
     try:
         shown = _checked_chat(url) if channel.kind == Channel.Kind.CHAT else _checked_webhook(url)
@@ -60,7 +61,7 @@ def send_test(channel: Channel, user: "User") -> Delivery:
     _check_is_on(channel)
     test = Delivery(channel=channel, type=TEST, subject="A test from pricedesk", body=_TEST_TEXT)
     if channel.kind == Channel.Kind.WEBHOOK:
-        test.body = webhook_body(TEST, clock.now(), {"store": None, "count": 0})
+        test.body = webhook_body(TEST, clock.now(), {"store": None, "count": 0, "url": link("channel", channel.pk)})
     elif channel.kind == Channel.Kind.MAIL:
         if not user.email:
             raise CannotSend("A test goes to your own address, and you have none. Set it under Admin → People.")
@@ -86,8 +87,10 @@ def _check_is_on(channel: Channel) -> None:
 
 
 def _checked_webhook(url: str) -> str:
-    outbound.check_host(checked_url(url, "https", "http").hostname)
-    return without_secrets(url)
+    """Many receivers have their secret in the path."""
+    parts = checked_url(url, "https", "http")
+    outbound.check_host(parts.hostname)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}" + "/…" * bool(parts.path.strip("/") or parts.query)
 
 
 def _checked_chat(url: str) -> str:

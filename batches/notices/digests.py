@@ -29,7 +29,7 @@ class Digest(NamedTuple):
     body: str
 
 
-def store_digest(status: StoreStatus) -> Digest:
+def store_digest(status: StoreStatus, day: date | None = None) -> Digest:
     store, now = status.store, clock.now().astimezone(status.store.zone)
     context = {
         "status": status,
@@ -39,7 +39,8 @@ def store_digest(status: StoreStatus) -> Digest:
         **_overcharges([store], status.counts["overcharges"]),
     }
     cause = f": {status.reasons[0].text}" if status.reasons and status.readiness is not Readiness.READY else ""
-    subject = f"Store {store}, {now.day} {now:%b}. {status.readiness.label}{cause}"
+    day = day or now.date()
+    subject = f"Store {store}, {day.day} {day:%b}. {status.readiness.label}{cause}"
     return Digest(subject, render_to_string("mail/store_digest.txt", context))
 
 
@@ -84,10 +85,10 @@ def is_due(at: datetime, now: datetime) -> bool:
     return at <= now < at + _TOO_LATE
 
 
-def store_letters(status: StoreStatus, people: list[Recipient]) -> Iterator[Delivery]:
+def store_letters(status: StoreStatus, day: date, people: list[Recipient]) -> Iterator[Delivery]:
     pk = status.store.pk
     if readers := [each for each in people if each.wants(Mail.DIGEST, pk) and not gets_estate_digest(each)]:
-        digest = store_digest(status)
+        digest = store_digest(status, day)
         yield from (each.letter(Mail.DIGEST, *digest, [pk]) for each in readers)
 
 

@@ -5,9 +5,12 @@ from typing import Any
 
 from django.template.defaultfilters import pluralize
 
+from batches.findings.faults import CHARGED
 from batches.models import Action, Event, FeedAlert, Finding, Incident, Store, Upload
 from batches.selectors.readiness import Readiness
 from batches.selectors.rows import FindingRow, finding_rows, with_parts
+from rulebooks.measures import per
+from rulebooks.price_wording import terms_as_fields
 from rulebooks.terms import SURFACES
 
 from .links import link
@@ -48,10 +51,13 @@ def payload_of(event: Event) -> Payload:
 def finding_line(row: FindingRow) -> str:
     """Such as "Oat milk (1042): shelf tag 1.20, till 1.80, 0.60 too much"."""
     name = f"{row.description} ({row.item_ref})" if row.description else row.item_ref
-    prices = [f"{cell.surface.label} {cell.price or 'none'}" for cell in row.cells if cell.compared or cell.at_fault]
-    if expected := row.price("promotion_price") or row.price("batch_price"):
+    if any(cell.figure_is_right for cell in row.cells) or CHARGED in row.result.flags:
+        return f"{name}: {row.fault}"
+    cells = (cell for cell in row.cells if cell.compared or cell.at_fault)
+    prices = [f"{cell.surface.label} {cell.price or 'none'}{per(cell.terms.unit)}" for cell in cells]
+    if expected := row.expected:
         prices.insert(0, f"expected {expected}")
-    if row.finding.overcharging and (excess := row.result.overcharge_minor or 0) > 0:
+    if excess := row.finding.overcharge_minor:
         prices.append(f"{row.store.money.format(excess * row.store.money.minor_unit)} too much")
     return f"{name}: {', '.join(prices)}"
 
@@ -96,6 +102,8 @@ def _finding_data(row: FindingRow) -> dict[str, Any]:
         "chain_wide": finding.store_id is None,
         "currency": row.store.currency,
         **{f"{name}_price": row.price(f"{name}_price") for name in ("batch", *SURFACES)},
+        **{f"{surface}_terms": terms_as_fields(row.terms_on(surface), row.store.money) for surface in SURFACES},
+        "reason": row.result.reason,
         "overcharge_minor": row.result.overcharge_minor,
         "due_at": finding.due_at,
         "url": link("finding", finding.pk),

@@ -95,7 +95,9 @@ def _of_alerts() -> list[Trouble]:
     alerts = FeedAlert.objects.standing().select_related("feed")
     for alert in alerts.exclude(kind=FeedAlert.Kind.PULL, opened_at__gt=clock.now() - _PULL_RECOVERS_IN):
         feed, key = alert.feed, f"{Mail.FEED_ALERTS}:{alert.kind}:{alert.feed_id or alert.surface}"
-        title = ": ".join(filter(None, [capfirst(str(feed or alert.get_surface_display())), alert.get_kind_display()]))
+        title = ": ".join(
+            filter(None, [(feed and feed.name) or capfirst(alert.get_surface_display()), alert.get_kind_display()])
+        )
         trouble = troubles.setdefault(key, Trouble(key, title, link("feed-alerts")))
         served = feed.served_stores().values_list("pk", flat=True) if feed and feed.chain_wide else [alert.store_id]
         trouble.messages |= dict.fromkeys(served, alert.message)

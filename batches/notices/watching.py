@@ -21,7 +21,11 @@ def record_changes(statuses: list[StoreStatus], now: datetime) -> None:
             facts = {"readiness": status.readiness, "previous": previous, "coverage": status.coverage._asdict()}
             events.record(Event.Type.READINESS, status.store.pk, reasons=[r.text for r in status.reasons], **facts)
 
-    due = Finding.objects.unsettled().filter(due_at__lt=now).only("store", "overcharging", "gap_minor")
+    due = (
+        Finding.objects.unsettled()
+        .filter(due_at__lt=now)
+        .only("store", "overcharging", "overcharge_minor", "gap_minor")
+    )
     since = Setup.current().overdue_until
     events.of_stores_findings(Event.Type.OVERDUE, due.filter(due_at__gte=since) if since else due)
     Setup.change(overdue_until=max(now, since or now))
@@ -36,7 +40,7 @@ def due_digests(statuses: list[StoreStatus], people: list[Recipient], now: datet
         day = digests.day_due(status.store, setup.digest_minutes, now)
         if day and day != sent[status.store.pk]:
             ToldReadiness.objects.filter(store=status.store).update(digest_on=day)
-            yield from digests.store_letters(status, people)
+            yield from digests.store_letters(status, day, people)
 
     zone = Counter(status.store.zone for status in statuses).most_common(1)[0][0]
     today = clock.local_day(now, zone)

@@ -105,7 +105,10 @@ BARE_UNITS = "unit, uom, unit of measure, unit of measurement"
 _TAX_RATE = _further("tax_rate", "Tax rate", ", ".join(f"{tax} rate, {tax} percent, {tax} pct" for tax in _TAXES))
 _OF_ANY_PRICE = (
     _further(
-        "price_unit", "Price is per", "price unit, price per, priced per, price uom, sold by, sales unit", BARE_UNITS
+        "price_unit",
+        "Price is per",
+        "price unit, price per, priced per, price uom, sold by, sales unit",
+        f"{BARE_UNITS}, per",
     ),
     _further(
         "tax_included",
@@ -125,7 +128,8 @@ _OF_A_SURFACE = (
     _further(
         "member_price",
         "Members' price",
-        "member price, members price, loyalty price, card price, club price, clubcard price, loyalty card price",
+        "member price, members price, loyalty price, card price, club price, clubcard price, loyalty card price, "
+        "price with card, price with loyalty card, cardholder price, nectar price, rewards price",
         kind=FieldKind.PRICE,
     ),
     _further("net_content", "Net content", "net content, net contents"),
@@ -224,6 +228,12 @@ _HISTORY = (
     _DESCRIPTION,
     _CURRENCY,
     _STORE,
+    _further("time", "Time of day", "time, sale time, transaction time, receipt time, time of sale"),
+    _further(
+        "receipt",
+        "Receipt",
+        "receipt, receipt no, receipt number, receipt id, transaction id, transaction no, basket id",
+    ),
 )
 
 FIELDS: dict[Role, tuple[Field, ...]] = {

@@ -10,7 +10,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from batches.intake.pending import unattended
 from batches.jobs.checks import due_to_run
 from batches.lib.bulk import among
-from batches.models import Check, Finding, PendingFile, Result, Store, Unread, Upload
+from batches.models import Check, Finding, PendingFile, Result, SalesFile, Store, Unread, Upload
 from batches.models.jobs import any_worker_alive
 from batches.models.uploads import has_unread_files
 from batches.readers.roles import Role
@@ -68,6 +68,7 @@ def _backlog() -> Iterator[tuple[str, QuerySet[Any], str]]:
     yield "reading", sent.filter(upload__state__in=(Upload.State.QUEUED, Upload.State.RUNNING)), "store"
     yield "unconfirmed", sent.filter(upload__state=Upload.State.UNCONFIRMED), "store"
 
+    yield "sales", SalesFile.objects.filter(judged=False), "store"
     yield "running", due_to_run(), "target"
     checks = Check.objects.standing()
     yield "running", checks.filter(state__in=(Check.State.QUEUED, Check.State.RUNNING)), "store"

@@ -1,14 +1,15 @@
 """How large each incident is."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Max, Q, QuerySet, Sum
 
 from batches.domain.lifecycle import UNSETTLED, State
 from batches.lib.bulk import among
 from batches.models import AffectedStore, Finding, Incident, Store
+from rulebooks.money import stored_currency
 
 if TYPE_CHECKING:
     from pricedesk.accounts.models import User
@@ -21,6 +22,7 @@ _FIGURES = {
     "open": Count("state", filter=Q(state=State.OPEN)),
     "overcharges": Count("state", filter=_UNSETTLED & Q(overcharging=True)),
 }
+_LARGEST = Max("overcharge_minor", filter=_UNSETTLED, default=0)
 
 
 @dataclass
@@ -33,13 +35,16 @@ class IncidentSummary:
     stores: int = 0
     # The code of one of them.
     first_store: str = ""
+    # By currency: what one of each unsettled item costs too much, added up.
+    amounts: dict[str, str] = field(default_factory=dict)
+    largest_minor: int = 0
 
     def __str__(self) -> str:
         return f"{self.incident} in " + (f"store {self.first_store}" if self.stores == 1 else f"{self.stores:,} stores")
 
 
 def incident_summaries(findings: QuerySet[Finding], stores: QuerySet[Store]) -> list[IncidentSummary]:
-    """Those with overcharges first, then the largest."""
+    """The largest overcharge first, then the most findings."""
     findings = findings.filter(incident__isnull=False).order_by()
     figures = {pk: counts for pk, *counts in findings.values_list("incident").annotate(**_FIGURES)}
     own = findings.filter(store__isnull=False).values_list("incident", "store")
@@ -48,12 +53,19 @@ def incident_summaries(findings: QuerySet[Finding], stores: QuerySet[Store]) -> 
     reached: dict[int, set[str]] = defaultdict(set)
     for incident_id, store_id in own.union(affected.values_list("finding__incident", "store")):
         reached[incident_id].add(codes[store_id])
+    over = findings.unsettled().filter(overcharging=True).values_list("incident", "store__currency")
+    amounts: dict[int, dict[str, str]] = defaultdict(dict)
+    largest: dict[int, int] = {}
+    for pk, code, total, most in over.annotate(Sum("overcharge_minor"), Max("overcharge_minor")):
+        money = stored_currency(code)
+        amounts[pk][code], largest[pk] = money.format(total * money.minor_unit), max(most, largest.get(pk, 0))
     summaries = []
     for incident in Incident.objects.filter(pk__in=among(figures)):
         summary = IncidentSummary(incident, *figures[incident.pk])
         summary.stores, summary.first_store = len(reached[incident.pk]), min(reached[incident.pk], default="")
+        summary.amounts, summary.largest_minor = amounts[incident.pk], largest.get(incident.pk, 0)
         summaries.append(summary)
-    return sorted(summaries, key=lambda each: (-each.overcharges, -each.findings, each.incident.pk))
+    return sorted(summaries, key=lambda each: (-each.largest_minor, -each.findings, each.incident.pk))
 
 
 def largest_incidents(
@@ -61,8 +73,8 @@ def largest_incidents(
 ) -> tuple[list[IncidentSummary], int]:
     """The worst incidents of these findings, and how many there are."""
     findings = findings.filter(incident__isnull=False)
-    sized = findings.values("incident").annotate(size=_FIGURES["findings"], overcharges=_FIGURES["overcharges"])
-    large = sized.filter(size__gte=least_findings).order_by("-overcharges", "-size", "incident")
+    sized = findings.values("incident").annotate(size=_FIGURES["findings"], largest=_LARGEST)
+    large = sized.filter(size__gte=least_findings).order_by("-largest", "-size", "incident")
     ranked = [row["incident"] for row in large]
     return incident_summaries(findings.filter(incident__in=ranked[:limit]), stores), len(ranked)
 

@@ -80,6 +80,7 @@ _TO_COUNTS = (
     _Objection("unconfirmed", _BAD, "uploads", "A model's reading awaits a person", "{} model readings await a person"),
     _Objection("pending", _UNKNOWN, "feeds", "A file is coming in", "{} feeds' files are coming in"),
     _Objection("reading", _UNKNOWN, "uploads", "An upload is not read yet", "{} uploads are not read yet"),
+    _Objection("sales", _UNKNOWN, "uploads", "Sales are not yet held against the tags"),
     _Objection("running", _UNKNOWN, "batches", "Checks have not finished"),
     _Objection("waiting", _UNKNOWN, "batches", "A batch waits for files", "{} batches wait for files"),
     _Objection(

@@ -1,7 +1,7 @@
 """Findings and items with their verdicts, in a fixed number of queries. Pages, exports and the API all read these."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple, TypeVar
@@ -14,8 +14,10 @@ from batches.domain.comparison.outcomes import Outcome
 from batches.lib.bulk import among
 from batches.models import AffectedStore, Batch, Capture, Check, Finding, Item, Observation, Product, Result, Store
 from rulebooks.prices import PLAIN, PriceTerms
-from rulebooks.terms import EXCEPTIONS, OFFER_FAULTS, STAMP_FIELDS, SURFACES, Flag, Status, Surface, Term
+from rulebooks.terms import EXCEPTIONS, OFFER_FAULTS, STAMP_FIELDS, SURFACES, Flag, Scope, Status, Surface, Term
 from rulebooks.wording import advisories_in_words
+
+from .costs import Paid, daily_costs, overcharged
 
 _ITEM_PRICES = ("previous_price", "batch_price")
 _FAULTS_OF_TERMS = {*OFFER_FAULTS, "unit_price_wrong", "prior_price_wrong"}
@@ -96,6 +98,12 @@ class ItemRow:
         return self.store.money.format(getattr(self.item if name in _ITEM_PRICES else self.result, name, None))
 
     @property
+    def expected(self) -> str | None:
+        """In the store: by a promotion, or else by a batch."""
+        in_store = self.result and self.result.promotion_scope != Scope.DIGITAL
+        return (in_store and self.price("promotion_price")) or self.price("batch_price")
+
+    @property
     def batch_unit(self) -> str:
         return self.item.unit if self.item else ""
 
@@ -169,6 +177,9 @@ class FindingRow(ItemRow):
     finding: Finding
     # The viewer's stores that it touches. A chain-wide finding shows the prices of the first.
     store_codes: list[str]
+    # By sales lines.
+    overcharged: Paid | None = None
+    daily_cost_minor: int | None = None
 
     @property
     def at_fault(self) -> tuple[Surface, ...]:
@@ -231,11 +242,23 @@ def finding_rows(findings: Iterable[Finding], stores: "QuerySet[Store] | list[St
             affected[finding_id].append((ended_at is not None, code, result_id))
     shown = {f.pk: f.result_id or min(affected[f.pk])[2] for f in findings}
     results = with_item_parts(Result.objects.all()).in_bulk(shown.values())
+    paid, costs = overcharged(findings), daily_costs((each, results[shown[each.pk]]) for each in findings)
 
     rows = []
     for finding in findings:
         result = results[shown[finding.pk]]
         codes = [code for ended, code, _ in affected[finding.pk] if finding.closed_at or not ended]
         parts = result.store, result.product, result.item, result.batch_check, result
-        rows.append(FindingRow(*parts, finding, codes or [result.store.code]))
+        rows.append(
+            FindingRow(*parts, finding, codes or [result.store.code], paid.get(finding.pk), costs.get(finding.pk))
+        )
     return with_names(rows)
+
+
+def twins(findings: Collection[Finding], store: Store) -> dict[int, Finding]:
+    """By product: the live finding that has the other part of an item which is wrong in the store and chain-wide."""
+    live = [each for each in findings if not each.closed_at]
+    others = Finding.objects.of_stores([store]).live().filter(product__in=among(each.product_id for each in live))
+    return {
+        each.product_id: each for each in others.exclude(pk__in=among(each.pk for each in live)).select_related("owner")
+    }

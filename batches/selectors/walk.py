@@ -76,7 +76,7 @@ class Walk:
             Stop(row, aisle_of.get(each.identity, ""), self._expected(each), self._findings.get(each.identity))
             for each, row in zip(outcomes, outcome_rows(outcomes, self.store, self._view.checks), strict=True)
         ]
-        return sorted(stops, key=lambda stop: (not stop.aisle, _natural(stop.aisle), stop.row.description))
+        return sorted(stops, key=lambda stop: (aisle_order(stop.aisle), stop.row.description))
 
     @cached_property
     def entries(self) -> list[TagEntry]:
@@ -114,6 +114,7 @@ def _agrees(outcome: Outcome, price: Money, currency: Currency) -> bool | None:
     return Surface.SHELF not in (off_price if outcome.open_batch else verdict.blamed)
 
 
-def _natural(aisle: str) -> list[tuple[int, str]]:
-    """Aisle 2 comes before aisle 10."""
-    return [(len(part), part) if part.isdigit() else (99, part) for part in re.findall(r"\d+|\D+", aisle.lower())]
+def aisle_order(aisle: str) -> tuple[bool, list[tuple[int, str]]]:
+    """Aisle 2 comes before aisle 10, and no aisle last."""
+    parts = re.findall(r"\d+|\D+", aisle.lower())
+    return not aisle, [(len(part), part) if part.isdigit() else (99, part) for part in parts]

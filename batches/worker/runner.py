@@ -20,7 +20,7 @@ from django.utils import timezone
 
 from batches.checks import run as checking
 from batches.feeds import lateness
-from batches.intake import reading, undoing_imports
+from batches.intake import reading, sales, undoing_imports
 from batches.intake.pulls import pulling
 from batches.jobs.queue import WAKE_UPS, Claim, ClaimLost, request, waiting, wake
 from batches.lib import clock
@@ -58,6 +58,7 @@ _HANDLERS: dict[str, Handler] = {
     Job.Kind.STORE_HISTORY: history_job,
     Job.Kind.CHAIN_HISTORY: history_job,
     Job.Kind.COMPARE_ZONE: zones,
+    Job.Kind.JUDGE_SALES: sales,
     Job.Kind.ANNOUNCE: announcing,
     Job.Kind.DELIVER: delivering,
     Job.Kind.PULL_FEED: pulling,

@@ -101,6 +101,7 @@ _WITH_TERMS = {
 }
 # On the last day.
 _TERMS_STORE = "102"
+_SALES_STORE, _RANG_TOO_DEAR = "101", ARTICLES[5]
 _WRONG_TERMS = {
     (_CHEESE, Surface.POS): "24.90|kg",
     (_LEMONADE, Surface.POS): "1.79",
@@ -177,6 +178,29 @@ class Grocer:
             if (store, day) != (_NO_SHELF_FILE, DAYS - 1):
                 rows.append([store, a.code, self.date_of(OLD_BATCH_DAY), *_with_terms(a, day, store, Surface.SHELF)])
         return _csv(["Store", "Item code", "Reprinted on", "Price", *_TERMS], rows)
+
+    def spot_check(self, store: str, day: int, surface: Surface) -> bytes:
+        """From the weeks before the feeds were set up, when more tags were wrong."""
+        rows = []
+        for article in _ON_DISPLAY:
+            slipped = surface is Surface.SHELF and Random(f"{store} {day} {article.code}").random() < -(day + 7) / 1500
+            cents = _price(article, day, store) - Random(article.code).choice((20, 30, -20)) * slipped
+            rows.append([article.code, self.date_of(day), _text(cents)])
+        return _csv(["Item code", "Reprinted on" if surface is Surface.SHELF else "Exported", "Price"], rows)
+
+    def sales_file(self, day: int) -> bytes:
+        """One store's day. On the last, one till rang an item too dear."""
+        store, rows = _SALES_STORE, []
+        for article, sale in product(ARTICLES[:40], range(6)):
+            chance = Random(f"sold {day} {article.code} {sale}")
+            cents, quantity = (
+                min(_shown(article, day, store, s)[0] for s in (Surface.SHELF, Surface.POS)),
+                chance.randint(1, 3),
+            )
+            cents += 40 * ((day, article) == (DAYS - 2, _RANG_TOO_DEAR))
+            at = f"{self.date_of(day)} {9 + 2 * sale}:{chance.randint(10, 59)}"
+            rows.append([store, chance.randint(10_000, 99_999), at, article.code, quantity, _text(cents * quantity)])
+        return _csv(["Store", "Receipt", "Date", "SKU", "Quantity", "Paid"], rows)
 
     def web_file(self, day: int) -> bytes:
         products = [{"id": a.web_id, "price": _text(_shown(a, day, "web", Surface.DIGITAL)[0])} for a in _ON_DISPLAY]

@@ -11,7 +11,9 @@ from django.core.files.base import ContentFile
 from django.db import transaction
 from django_q.models import OrmQ
 
-from batches.checks.observations import observe
+from batches.audits.drawing import start_audit
+from batches.audits.entries import enter
+from batches.checks.observations import item_with_code, observe, untimed_comparison
 from batches.domain.lifecycle import State
 from batches.findings import actions
 from batches.intake.submit import Incoming, Submission, submit
@@ -29,6 +31,8 @@ if TYPE_CHECKING:
 
 FILES_ARRIVE = time(5, 10)
 DESK_STARTS = time(6, 20)
+SPOT_CHECKS = range(-77, 0, 7)
+AUDIT_SIZE = 20
 
 
 @transaction.atomic
@@ -40,14 +44,14 @@ def set_up() -> None:
     early = clock.now().astimezone(ZoneInfo("Europe/Dublin")).hour < 7
     currency, zone = ("USD", ZoneInfo("America/Los_Angeles")) if early else ("EUR", ZoneInfo("Europe/Dublin"))
     grocer = Grocer(clock.local_day(clock.now(), zone) - timedelta(days=DAYS - 1))
-    with clock.stopped_at(clock.local_moment(grocer.first_day, zone)):
+    with clock.stopped_at(clock.local_moment(grocer.date_of(SPOT_CHECKS[0]), zone)):
         for role, data in (
             (Role.STORES, grocer.stores_file(currency, zone.key)),
             (Role.CATALOGUE, grocer.catalogue_file()),
-            (Role.HISTORY, grocer.history_file()),
         ):
             submit(Submission([Incoming(role, ContentFile(data, f"{role}.csv"))], list(Store.objects.all()[:1])), None)
             runner.run_pending()
+    _spot_checks(grocer, zone)
     barcodes = SavedProfile.objects.create(name="till", settings={"key": "gtin", "decimal": ","})
     due = time(6)
     Feed.objects.bulk_create(
@@ -64,14 +68,32 @@ def set_up() -> None:
                 file_pattern="till_{store}_*",
             ),
             Feed(code="web", name="Web shop", role=Role.DIGITAL, expected_by=due, chain_wide=True),
+            Feed(code="sales", name="Sales lines", role=Role.HISTORY),
         ]
     )
+
+
+def _spot_checks(grocer: Grocer, zone: ZoneInfo) -> None:
+    store = Store.objects.all()[0]
+
+    def send(day: int, **files: bytes) -> None:
+        with clock.stopped_at(clock.local_moment(grocer.date_of(day), zone, FILES_ARRIVE)):
+            incoming = [Incoming(Role(role), ContentFile(data, f"{role}.csv")) for role, data in files.items()]
+            submit(Submission(incoming, [store]), None)
+            runner.run_pending()
+
+    for day in SPOT_CHECKS:
+        send(
+            day,
+            **{surface.value: grocer.spot_check(store.code, day, surface) for surface in (Surface.SHELF, Surface.POS)},
+        )
+    send(-1, history=grocer.history_file())
 
 
 def catch_up(user: "User") -> Iterator[date]:
     """Live through each night since the last, naming it first."""
     zone, now = Store.objects.all()[0].zone, clock.now()
-    grocer = Grocer(clock.local_day(Upload.objects.earliest("pk").received_at, zone))
+    grocer = Grocer(clock.local_day(Upload.objects.earliest("pk").received_at, zone) - timedelta(SPOT_CHECKS[0]))
     last = Upload.objects.filter(feed__code="web").order_by("received_at").last()
     today = (clock.local_day(now, zone) - grocer.first_day).days
     start = (clock.local_day(last.received_at, zone) - grocer.first_day).days + 1 if last else 0
@@ -107,6 +129,8 @@ def _send_files(grocer: Grocer, day: int, *, first: bool) -> None:
         if (store, grocer.date_of(day).weekday()) != (SHUT_ON_SUNDAYS, SUNDAY):
             send("tills", f"till_{store}_{stamp}.csv", grocer.till_file(store, day))
     send("web", f"products_{stamp}.json", grocer.web_file(day))
+    if day >= DAYS - 2:
+        send("sales", f"sales_{grocer.date_of(day - 1)}.csv", grocer.sales_file(day - 1))
 
 
 def _start_the_morning(user: "User") -> None:
@@ -117,8 +141,18 @@ def _start_the_morning(user: "User") -> None:
     actions.act(
         user, Finding.objects.unsettled().filter(overcharging=True, store=store), Action.Kind.ASSIGN, owner=user
     )
+    _audit(user, store, entries=3)
+    _audit(user, Store.objects.get(code="202"), entries=AUDIT_SIZE)
     if lone := Finding.objects.filter(state=State.OPEN, store__code="105", incident=None):
         actions.act(user, lone, Action.Kind.RETRY, "Asked for a re-run.")
+
+
+def _audit(user: "User", store: Store, entries: int) -> None:
+    audit, tags = start_audit(user, store, AUDIT_SIZE), untimed_comparison(store)
+    for item in audit.items.all()[:entries]:
+        row = item_with_code(tags, item.code)
+        price = str(store.money.format(row["shelf_price"] or row["pos_price"]))
+        enter(user, audit, item.code, price, "" if row["pos_price"] else price, confirmed=True)
 
 
 def _work_the_desk(user: "User") -> None:

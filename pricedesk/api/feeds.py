@@ -38,11 +38,12 @@ class FeedSerializer(serializers.ModelSerializer):
     source_schedule = _of_source("schedule")
     source_host_key = _of_source("host_key")
     pulled_at = serializers.DateTimeField(source="source.pulled_at", allow_null=True)
+    files_matched = serializers.IntegerField(source="source.matched", allow_null=True, help_text="At the last pull.")
     pull_error = _of_source("error", "Why the last pull failed.")
 
     class Meta:
         model = Feed
-        fields = [*_FIELDS, "pulled_at", "pull_error"]
+        fields = [*_FIELDS, "pulled_at", "files_matched", "pull_error"]
 
 
 class FeedSettingsSerializer(Strict, serializers.ModelSerializer):

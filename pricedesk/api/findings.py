@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from batches.domain.lifecycle import State
 from batches.findings import actions
-from batches.models import Action, Finding, Incident
+from batches.models import Action, Finding, Incident, Overcharge
 from batches.selectors.incidents import IncidentSummary, whole_incidents
 from batches.selectors.rows import FindingRow, finding_rows
 from pricedesk.accounts.models import User
@@ -22,7 +22,7 @@ from rulebooks.terms import Status, Surface
 from .base import EXPORT_PATH, ScopedViewSet, exports_a_file, refuse_unknown
 from .checks import CaptureSerializer
 from .errors import Conflict
-from .items import ItemSerializer, terms
+from .items import AmountField, ItemSerializer, TermField, terms
 
 
 class FindingSerializer(ItemSerializer):
@@ -42,6 +42,12 @@ class FindingSerializer(ItemSerializer):
     times_reopened = serializers.IntegerField(source="finding.times_reopened")
     owner = serializers.CharField(source="finding.owner.username", allow_null=True)
     incident = serializers.IntegerField(source="finding.incident_id", allow_null=True)
+    direction = TermField(Finding.Direction.choices, source="finding.direction", allow_null=True)
+    repeat = serializers.BooleanField(source="finding.is_repeat")
+    overcharged_total_minor = serializers.IntegerField(
+        source="overcharged.total_minor", allow_null=True, help_text="What its sales lines paid above the tag."
+    )
+    estimated_daily_cost_minor = serializers.IntegerField(source="daily_cost_minor", allow_null=True)
     overdue = serializers.BooleanField(source="finding.overdue")
     opened_at = serializers.DateTimeField(source="finding.opened_at")
     due_at = serializers.DateTimeField(source="finding.due_at")
@@ -142,6 +148,32 @@ class IncidentSerializer(serializers.Serializer):
     findings = serializers.IntegerField()
     unsettled = serializers.IntegerField()
     overcharges = serializers.IntegerField()
+    amounts = serializers.DictField(child=serializers.CharField(), help_text="By currency, for one of each item.")
+
+
+class RefundSerializer(serializers.ModelSerializer):
+    item_ref = serializers.CharField(source="code")
+    quantity = serializers.CharField(source="quantity_text")
+    paid = AmountField()
+    tag_price = AmountField()
+    overcharged_minor = serializers.IntegerField(source="excess_minor")
+    file = serializers.CharField(source="file.name")
+
+    class Meta:
+        model = Overcharge
+        fields = [
+            "id",
+            "item_ref",
+            "sold_on",
+            "sold_at",
+            "receipt",
+            "quantity",
+            "paid",
+            "tag_price",
+            "overcharged_minor",
+            "file",
+            "line",
+        ]
 
 
 @extend_schema_view(list=extend_schema(responses=FindingSerializer))
@@ -167,6 +199,12 @@ class FindingViewSet(ScopedViewSet):
     def history(self, request: Request, pk: str) -> Response:
         """The finding's history, oldest first."""
         return self.paged(self.get_object().actions.select_related("actor"), ActionSerializer)
+
+    @extend_schema(responses=RefundSerializer(many=True), filters=False)
+    @action(detail=True)
+    def refunds(self, request: Request, pk: str) -> Response:
+        """The sales lines that were charged above the tag."""
+        return self.paged(self.get_object().overcharges.paid().select_related("file", "store"), RefundSerializer)
 
     @extend_schema(request=SingleDeedSerializer, responses={201: FindingDetailSerializer})
     @history.mapping.post

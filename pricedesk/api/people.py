@@ -1,3 +1,4 @@
+import secrets
 from datetime import timedelta
 from typing import Any
 
@@ -130,7 +131,7 @@ class TokenWithSecretSerializer(TokenSerializer):
 
 class NewTokenSerializer(Strict):
     service = serializers.CharField(max_length=150, help_text="A service that is new reaches every store.")
-    name = serializers.CharField(max_length=100, required=False, help_text="By default, its scope and the time.")
+    name = serializers.CharField(max_length=100, required=False, help_text="By default, its scope and the day.")
     scope = serializers.ChoiceField(ApiToken.Scope.choices)
     feed = serializers.SlugRelatedField("code", queryset=Feed.objects.all(), default=None, allow_null=True)
     expires_at = serializers.DateTimeField(required=False, help_text="By default, in a year.")
@@ -140,7 +141,7 @@ class NewTokenSerializer(Strict):
         lasts = attrs.pop("expires_at", now + timedelta(days=365)) - now
         if not timedelta() < lasts <= timedelta(days=3650):
             raise serializers.ValidationError({"expires_at": "Give a time within the next ten years."})
-        return {"name": f"{attrs['scope']}, {now:%F %T.%f}", "lasts": lasts} | attrs
+        return {"name": f"{attrs['scope']}, {now:%F} {secrets.token_hex(2)}", "lasts": lasts} | attrs
 
 
 class TokenViewSet(HeadOfficeViewSet):

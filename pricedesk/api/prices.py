@@ -5,6 +5,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from batches.checks.observations import OLDEST_ENTRY_SECONDS, Sending
 from batches.models import Observation, PastPrice, SurfaceState
 from batches.selectors.asides import Source
 from batches.selectors.items import ItemHistory
@@ -92,3 +93,18 @@ class NamedItemSerializer(serializers.Serializer):
 
 class NamedItemsSerializer(serializers.Serializer):
     items = NamedItemSerializer(many=True)
+
+
+class SentSerializer(serializers.Serializer):
+    """What every entry of a tag may say of itself."""
+
+    confirmed = serializers.BooleanField(
+        default=False, help_text="Needed for a tenth of the item's price, or ten times it."
+    )
+    key = serializers.UUIDField(default=None, help_text="A second entry with the same key changes nothing.")
+    age_seconds = serializers.IntegerField(
+        min_value=0, max_value=OLDEST_ENTRY_SECONDS, default=0, help_text="For an entry that is sent late."
+    )
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        return {"sending": Sending(attrs.pop("key"), attrs.pop("age_seconds"))} | attrs

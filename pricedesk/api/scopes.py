@@ -17,6 +17,9 @@ _ACTS = {
     "finding-bulk-actions",
     "store-observations",
     "store-withdraw-observation",
+    "store-audits",
+    "audit-entries",
+    "audit-absent",
     "rise-acknowledge",
     "rise-bulk-acknowledge",
 }

@@ -2,13 +2,15 @@ from typing import Any
 
 from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from batches.audits.drawing import start_audit
 from batches.captures.names import MOST_MATCHES, StoreNames
 from batches.checks.observations import observe
 from batches.domain.comparison.coverage import Gap
@@ -22,12 +24,23 @@ from batches.selectors.readiness import Readiness, StoreStatus, store_statuses
 from batches.selectors.walk import Walk
 from pricedesk.web import exports
 from pricedesk.web.filters import StoreFilter, visible_stores
+from pricedesk.web.packs import pack
+from pricedesk.web.periods import EvidenceForm
 from pricedesk.web.setup_forms import StoreForm
 from rulebooks.terms import Surface
 
+from .audits import AuditDetailSerializer, NewAuditSerializer
 from .base import EXPORT_PATH, IsHeadOffice, ScopedViewSet, exports_a_file
 from .items import ItemSerializer, terms
-from .prices import NamedItemsSerializer, NameQuery, ObservationSerializer, PricesQuery, PricesSerializer
+from .prices import (
+    NamedItemsSerializer,
+    NameQuery,
+    ObservationSerializer,
+    PricesQuery,
+    PricesSerializer,
+    SentSerializer,
+)
+from .scorecards import PERIOD, valid
 from .through_forms import Strict, valid_form
 from .withdrawals import ReasonSerializer, WithdrawalSerializer, withdrawn
 
@@ -118,12 +131,9 @@ class WalkSerializer(serializers.Serializer):
     stops = StopSerializer(many=True)
 
 
-class LookSerializer(serializers.Serializer):
+class LookSerializer(SentSerializer):
     code = serializers.CharField(max_length=200, help_text="Any of the item's codes.")
     price = serializers.CharField(max_length=60, help_text="What the tag shows.")
-    confirmed = serializers.BooleanField(
-        default=False, help_text="Needed for a tenth of the item's price, or ten times it."
-    )
     new_tag = serializers.BooleanField(
         default=False, help_text="Without it, this corrects your own entry of the last minute for the item."
     )
@@ -209,6 +219,21 @@ class StoreViewSet(ScopedViewSet):
         """Take a look at a tag back."""
         look = get_object_or_404(Observation.with_withdrawn, store=self.get_object(), pk=observation)
         return withdrawn(Mistake.of_observation(look, self.user), self.validated(ReasonSerializer)["note"])
+
+    @extend_schema(request=NewAuditSerializer, responses={201: AuditDetailSerializer})
+    @action(detail=True, methods=["post"])
+    def audits(self, request: Request, code: str) -> Response:
+        """Draw a random sample. Its size is the rulebook's unless given, and at most the whole range."""
+        audit = start_audit(self.user, self.get_object(), **self.validated(NewAuditSerializer))
+        return Response(AuditDetailSerializer(audit).data, 201)
+
+    @extend_schema(
+        parameters=[*PERIOD, OpenApiParameter("code")], responses={(200, "application/zip"): OpenApiTypes.BINARY}
+    )
+    @action(detail=True)
+    def evidence(self, request: Request, code: str) -> HttpResponseBase:
+        """A ZIP with a report and its tables, for a period. `code` narrows it to one item."""
+        return pack(valid(EvidenceForm(request.query_params, self.get_object())).evidence())
 
     @extend_schema(parameters=[PricesQuery], responses=PricesSerializer)
     @action(detail=True)

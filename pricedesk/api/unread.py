@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from batches.intake.unread import decide
 from batches.models import CodeDecision, UnknownCode, Unread
 from batches.selectors.unread import way_out
-from pricedesk.web.filters import UnreadFilter
+from pricedesk.web.filters import ByStoreFilter
 
 from .base import HeadOfficeViewSet, ScopedViewSet
 
@@ -56,7 +56,7 @@ class UnreadViewSet(ScopedViewSet):
 
     queryset = Unread.objects.select_related("store", "file__upload")
     serializer_class = UnreadSerializer
-    filterset_class = UnreadFilter
+    filterset_class = ByStoreFilter
 
     def visible(self) -> Any:
         return self.queryset.for_user(self.user).standing()

@@ -6,6 +6,7 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitVie
 from rest_framework.routers import SimpleRouter
 
 from . import (
+    audits,
     channels,
     checks,
     errors,
@@ -17,10 +18,12 @@ from . import (
     readings,
     rises,
     rulebooks,
+    scorecards,
     stores,
     unread,
     uploads,
 )
+from .base import EXPORT_PATH
 
 app_name = "api"
 
@@ -38,6 +41,7 @@ router.register("chat-channels", channels.ChannelViewSet, "channel")
 router.register("batches", checks.BatchViewSet, "batch")
 router.register("checks", checks.CheckViewSet, "check")
 router.register("findings", findings.FindingViewSet, "finding")
+router.register("audits", audits.AuditViewSet, "audit")
 router.register("incidents", findings.IncidentViewSet, "incident")
 router.register("rulebooks", rulebooks.RulebookViewSet, "rulebook")
 router.register("captures", health.CaptureViewSet, "capture")
@@ -56,6 +60,8 @@ urlpatterns = [
     path("v1/", include(router.urls)),
     path("v1/trends/", stores.TrendsView.as_view(), name="trends"),
     path("v1/thresholds/", health.ThresholdsView.as_view(), name="thresholds"),
+    path("v1/scorecards/", scorecards.ScorecardView.as_view(), name="scorecards"),
+    re_path(rf"^v1/scorecards/{EXPORT_PATH}/$", scorecards.ScorecardExportView.as_view(), name="scorecards-export"),
     path("v1/metrics/", metrics.MetricsView.as_view(), name="metrics"),
     path("v1/schema/", SpectacularAPIView.as_view(), name="schema"),
     path("v1/docs/", login_required(reference), name="docs"),

@@ -5,10 +5,12 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
+from batches.checks.observations import OLDEST_ENTRY_SECONDS, Sending
 from batches.findings import actions
 from batches.models import Action, Setup
 from batches.notices.audience import Mail
 from pricedesk.accounts.models import User
+from rulebooks.definition import MAX_AUDIT_SIZE
 
 
 class ActionForm(forms.Form):
@@ -30,16 +32,54 @@ def numbers_by_id(data: QueryDict, name: str) -> dict[int, int]:
     return {int(pair[1]): int(pair[2]) for pair in pairs if pair}
 
 
-class ObservationForm(forms.Form):
+def _price_field(label: str, *, required: bool = True) -> forms.CharField:
+    widget = forms.TextInput({"autocomplete": "off", "inputmode": "decimal"})
+    return forms.CharField(label=label, max_length=60, required=required, widget=widget)
+
+
+class EntryForm(forms.Form):
     code = forms.CharField(
         label="Code or barcode",
         max_length=200,
         widget=forms.TextInput({"autocomplete": "off", "autocapitalize": "off"}),
     )
-    price = forms.CharField(
-        label="Price on the tag", max_length=60, widget=forms.TextInput({"autocomplete": "off", "inputmode": "decimal"})
-    )
+    key = forms.UUIDField(required=False, widget=forms.HiddenInput)
+    age_seconds = forms.IntegerField(required=False, min_value=0, widget=forms.HiddenInput)
+
+    def clean_age_seconds(self) -> int:
+        if (age := self.cleaned_data["age_seconds"] or 0) > OLDEST_ENTRY_SECONDS:
+            self.add_error(None, "This entry is over three days old. Look at the tag again.")
+        return age
+
+    @property
+    def sending(self) -> Sending:
+        return Sending(self.cleaned_data["key"], self.cleaned_data["age_seconds"])
+
+    @property
+    def typed(self) -> str:
+        """A price that was doubted is confirmed by sending just the same again."""
+        return " ".join(self.data.get(name, "") for name in self.fields if name == "code" or name.endswith("price"))
+
+    @property
+    def is_confirmed(self) -> bool:
+        return self.data.get("doubted") == self.typed
+
+
+class ObservationForm(EntryForm):
+    price = _price_field("Price on the tag")
     new_tag = forms.BooleanField(label="I have just put this tag up", required=False)
+
+
+class AuditEntryForm(EntryForm):
+    tag_price = _price_field("Price on the tag")
+    till_price = _price_field("Rang as (optional)", required=False)
+
+
+class NewAuditForm(forms.Form):
+    size = forms.IntegerField(label="Items", min_value=1, max_value=MAX_AUDIT_SIZE)
+    promoted_percent = forms.IntegerField(
+        label="Percent on promotion", min_value=0, max_value=100, required=False, help_text="Blank leaves it to chance."
+    )
 
 
 class ItemQueryForm(forms.Form):

@@ -4,6 +4,7 @@ from django.urls.converters import StringConverter
 from pricedesk.web.exports import FORMATS
 
 from .views import (
+    audits,
     batches,
     channels,
     coverage,
@@ -20,6 +21,7 @@ from .views import (
     readings,
     rises,
     rulebooks,
+    scorecards,
     unread,
     uploads,
     walk,
@@ -48,6 +50,15 @@ urlpatterns = [
     path("stores/<slug:code>/walk/<int:pk>/withdraw/", withdrawals.observation, name="withdraw-observation"),
     path("stores/<slug:code>/coverage/", coverage.coverage, name="coverage"),
     path("stores/<slug:code>/coverage/export.<format:file_format>", coverage.coverage, name="coverage-export"),
+    path("stores/<slug:code>/audits/", audits.audits, name="audits"),
+    path("stores/<slug:code>/evidence/", scorecards.evidence, name="evidence"),
+    path("stores/<slug:code>/evidence.zip", scorecards.evidence, {"as_zip": True}, name="evidence-pack"),
+    path("audits/<int:pk>/", audits.audit, name="audit"),
+    path("audits/<int:pk>/export.<format:file_format>", audits.audit, name="audit-export"),
+    path("scorecard/", scorecards.scorecard, name="scorecard"),
+    path("scorecard/export.<format:file_format>", scorecards.scorecard, name="scorecard-export"),
+    path("search/", evidence.search, name="search"),
+    path("findings/<int:pk>/refunds.<format:file_format>", evidence.refunds, name="refunds"),
     path("queue/", queue.queue, name="queue"),
     path("queue/export.<format:file_format>", queue.export, name="queue-export"),
     path("queue/act/", queue.act, name="act"),

@@ -24,6 +24,7 @@ from batches.selectors.batches import batch_summaries
 from batches.selectors.check_items import CheckItems
 from batches.selectors.items import ItemHistory
 from batches.selectors.rows import FindingRow, ItemRow, finding_rows, with_parts
+from batches.selectors.scorecards import COUNTS, Scorecard
 from pricedesk.cli.printing import csv_lines, inert
 from rulebooks.measures import in_words
 from rulebooks.price_wording import terms_as_text
@@ -76,6 +77,14 @@ def _terms_on(surface: Surface) -> Column:
     return lambda row: terms_as_text(row.terms_on(surface), row.store.money)
 
 
+def _yes_or_no(holds: object) -> str:
+    return "yes" if holds else "no"
+
+
+def _amount(column: Column, store: Store) -> Column:
+    return _figure(lambda row: store.money.format(_cell(row, column)))
+
+
 def _if_found(column: Column, otherwise: object = None) -> Column:
     return lambda row: _cell(row, column) if isinstance(row, FindingRow) else otherwise
 
@@ -107,6 +116,11 @@ _FINDING: Columns = _ITEM | {
     **{name: _if_found(f"finding.{name}") for name in ("owner", "incident")},
     **{name: _if_found(_local(f"finding.{name}")) for name in ("opened_at", "due_at", "closed_at")},
     **_TERMS,
+    "direction": _if_found("finding.direction"),
+    "repeat": _if_found(lambda row: _yes_or_no(row.finding.is_repeat)),
+    "scored": _if_found(lambda row: _yes_or_no(row.finding.is_scored)),
+    "overcharged_total_minor": _if_found("overcharged.total_minor"),
+    "estimated_daily_cost_minor": _if_found("daily_cost_minor"),
 }
 _PROBLEM: Columns = {"file": "file.name", **_named("line", "message")}
 _BATCH: Columns = {
@@ -138,7 +152,7 @@ RISES: Columns = {
     "baseline": _figure(lambda rise: rise.store.money.format(rise.baseline)),
     "price": _figure(lambda rise: rise.store.money.format(rise.price)),
     **_named("rise_pct", "severity"),
-    "cycling": lambda rise: "yes" if rise.cycling else "no",
+    "cycling": lambda rise: _yes_or_no(rise.cycling),
     "batch_ref": "batch.reference",
     **_named("acknowledged_by", "note"),
 }
@@ -163,6 +177,92 @@ ESTATE: Columns = {
     },
     **_named("items", "compared", of="coverage"),
 }
+
+
+def refund_columns(store: Store) -> Columns:
+    return {
+        "store": lambda _: store.code,
+        "item_ref": "code",
+        "sold_on": "sold_on",
+        "sold_at": _local("sold_at", store),
+        "receipt": "receipt",
+        "quantity": _figure("quantity_text"),
+        "currency": lambda _: store.currency,
+        **{name: _amount(name, store) for name in ("paid", "tag_price")},
+        "overcharged": _amount(lambda line: line.excess_minor * store.money.minor_unit, store),
+        "finding": "finding_id",
+        "file": "file.name",
+        "line": "line",
+        "sha256": "file.sha256",
+    }
+
+
+def audit_columns(store: Store) -> Columns:
+    """The till's price is left out until the audit is over."""
+    return {
+        "audit": "audit_id",
+        **_named("seed", "result", of="audit"),
+        "item_ref": "code",
+        **_named("description", "aisle"),
+        "outcome": "shown_outcome",
+        "tag_price": _amount("tag_price", store),
+        "till_price": _amount("shown_till_price", store),
+        "till_source": lambda item: (item.entered and ("rang" if item.rang else "file")) or None,
+        "replaces": "replaces.code",
+        "seen_by": lambda item: item.look.seen_by if item.entered else None,
+        "seen_at": _local(lambda item: item.look.seen_at if item.entered else None, store),
+    }
+
+
+def action_columns(store: Store) -> Columns:
+    return {
+        "finding": "finding_id",
+        "item_ref": "finding.product.code",
+        "at": _local("at", store),
+        **_named("kind", "actor"),
+        "note": "text",
+    }
+
+
+def stated_price_columns(store: Store) -> Columns:
+    return {
+        "item_ref": "code",
+        "surface": "surface",
+        "currency": lambda _: store.currency,
+        "price": _amount("price", store),
+        "terms": lambda row: terms_as_text(row.terms, store.money),
+        "from": _local("since", store),
+        "to": _local("until", store),
+        "file": "capture.file.name",
+        "line": "line",
+        "sha256": "capture.file.sha256",
+        "received_at": _local("capture.received_at", store),
+        "seen_by": "seen_by",
+    }
+
+
+def export_scorecard(card: Scorecard, file_format: str) -> HttpResponseBase:
+    """Each currency has a column of its own."""
+    columns: Columns = {
+        card.by: "name",
+        "from": lambda _: card.period.first,
+        "to": lambda _: card.period.last,
+        "stores": lambda score: len(score.stores),
+        **{name: (lambda score, name=name: score.counts[name]) for name in COUNTS},
+        **{
+            name: _figure(lambda score, name=name: _text(getattr(score, name)))
+            for name in ("wrong_per_thousand", "hours_to_fix")
+        },
+        **{
+            f"overcharged_{code}": _figure(lambda score, code=code: score.overcharged.get(code))
+            for code in card.total.overcharged
+        },
+    }
+    return export(f"scorecard {card.period.first} {card.period.last}", columns, card.rows, file_format)
+
+
+def _text(figure: float | None) -> str:
+    return "" if figure is None else str(figure)
 
 
 def pages_of(rows: QuerySet[M], size: int = 500) -> Iterator[list[M]]:

@@ -104,6 +104,7 @@ def _store_filter(**options: Any) -> filters.ModelChoiceFilter:
 class FindingFilter(StrictFilterSet):
     store = _store_filter(method="in_stores")
     region = filters.CharFilter(method="in_stores")
+    zone = filters.CharFilter(method="in_stores")
     batch = _Id(queryset=visible_batches, help_text="A batch's id.")
     batch_ref = filters.CharFilter(field_name="batch__reference")
     no_batch = filters.BooleanFilter(field_name="batch", lookup_expr="isnull", help_text="No batch prices the item.")
@@ -125,6 +126,11 @@ class FindingFilter(StrictFilterSet):
     overdue = filters.BooleanFilter(method="is_overdue")
     incident = _Id(queryset=visible_incidents, help_text="An incident's id.")
     changed_since = filters.IsoDateTimeFilter(field_name="updated_at", lookup_expr="gte")
+    opened_from = filters.DateFilter("opened_on", "gte", input_formats=["%Y-%m-%d"], help_text="The store's own day.")
+    opened_to = filters.DateFilter("opened_on", "lte", input_formats=["%Y-%m-%d"])
+    scored = filters.BooleanFilter(method="is_scored", help_text="It counts as a wrong price on a scorecard.")
+    direction = filters.ChoiceFilter(choices=Finding.Direction.choices)
+    repeat = filters.BooleanFilter("is_repeat")
     # Last, so that it looks only in the batches of the findings that the others leave.
     q = filters.CharFilter(method="search", label="Search", max_length=200, help_text="A code, barcode or name.")
 
@@ -134,12 +140,15 @@ class FindingFilter(StrictFilterSet):
         chosen = self.form.cleaned_data if self.is_valid() else {}
         # The form accepts only a store that the viewer may see.
         stores = Store.objects.filter(pk=store.pk) if (store := chosen.get("store")) else visible_stores(self.request)
+        stores = stores.filter(price_zone__iexact=zone) if (zone := chosen.get("zone")) else stores
         return stores.filter(region__iexact=region) if (region := chosen.get("region")) else stores
 
     def waiting_rows(self) -> "builtins.list[ItemRow]":
         """The overcharges in these stores that wait for another file, unless the filters ask for something narrower."""
         chosen = {name: value for name, value in self.form.cleaned_data.items() if value not in (None, "", [])}
-        narrower = chosen.keys() - {"store", "region", "overcharging", "state"} or chosen.get("overcharging") is False
+        narrower = (
+            chosen.keys() - {"store", "region", "zone", "overcharging", "state"} or chosen.get("overcharging") is False
+        )
         if narrower or not {"unsettled", "open", "all"} & set(chosen.get("state", ["all"])):
             return []
         waiting = waiting_overcharges().filter(store__in=self.stores).order_by("-overcharge_minor", "pk")
@@ -164,6 +173,9 @@ class FindingFilter(StrictFilterSet):
     def owned_by(self, findings: FindingQuerySet, _: str, who: str) -> FindingQuerySet:
         special = {"me": Q(owner=self.request.user), "nobody": Q(owner=None)}
         return findings.filter(special.get(who, Q(owner__username=who)))
+
+    def is_scored(self, findings: FindingQuerySet, _: str, scored: bool) -> FindingQuerySet:
+        return findings.scored() if scored else findings.exclude(pk__in=findings.scored().values("pk"))
 
     def is_overdue(self, findings: FindingQuerySet, _: str, overdue: bool) -> FindingQuerySet:
         late = Q(state__in=sorted(UNSETTLED), due_at__lt=clock.now())
@@ -235,7 +247,7 @@ class RiseFilter(StrictFilterSet):
         return rises.filter(batch__isnull=cause != "batch")
 
 
-class UnreadFilter(StrictFilterSet):
+class ByStoreFilter(StrictFilterSet):
     store = _store_filter()
 
 

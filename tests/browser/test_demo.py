@@ -13,7 +13,8 @@ PAGES = (
     "/findings/50/", "/stores/101/coverage/", "/batches/", "/batches/14/", "/checks/170/", "/uploads/", "/uploads/200/",
     "/uploads/new/?kind=tables", "/feeds/", "/feeds/tills/", "/add-feed/", "/rulebooks/", "/rulebooks/new/",
     "/account/", "/rises/", "/feed-health/", "/feeds/tills/health/", "/captures/300/", "/thresholds/", "/readers/",
-    "/unread/", "/uploads/200/withdraw/", "/estate/stores-from-files/",
+    "/unread/", "/uploads/200/withdraw/", "/estate/stores-from-files/", "/scorecard/", "/audits/1/", "/audits/2/",
+    "/stores/101/audits/", "/stores/101/evidence/?code=004182", "/connections/", "/digest/", "/search/?item=milk",
 )  # fmt: skip
 
 

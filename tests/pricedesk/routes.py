@@ -18,6 +18,7 @@ NOBODY = (SIGN_IN, *[DENIED] * 5)
 ACT = {"kind": "retry", "note": "Asked.", "finding": "{finding}:1"}
 DEED = {"kind": "retry", "note": "Asked."}
 LOOK = {"code": "I0", "price": "2.00"}
+ENTRY = {"code": "I0", "tag_price": "2.00"}
 WHY = {"note": "A mistake."}
 MISTAKES = ("uploads/{upload}", "batches/{batch}", "stores/A/walk/{look}")
 PAGES = [
@@ -59,6 +60,15 @@ PAGES = [
     ("/stores/A/coverage/", None, VIEWER),
     ("/stores/A/coverage/export.csv", None, VIEWER),
     ("/stores/A/walk/", None, VIEWER),
+    *[(f"/stores/A/{page}", None, VIEWER) for page in ("audits/", "evidence/", "evidence.zip?code=I0")],
+    ("/stores/B/evidence/", None, (SIGN_IN, OK, HIDDEN, HIDDEN, HIDDEN, OK)),
+    ("/stores/A/audits/", {"size": "1"}, DESK),
+    *[
+        (path, None, VIEWER)
+        for path in ("/audits/{audit}/", "/audits/{audit}/export.csv", "/findings/{finding}/refunds.csv")
+    ],
+    *[("/audits/{audit}/", data, DESK) for data in (ENTRY, {"absent": "I1"})],
+    *[(path, None, SIGNED_IN) for path in ("/scorecard/", "/scorecard/export.csv", "/search/?item=I0")],
     ("/stores/A/walk/", LOOK, DESK),
     ("/stores/A/walk/export.csv", None, VIEWER),
     *[(f"/{mistake}/withdraw/", data, DESK) for mistake in MISTAKES for data in (None, WHY)],
@@ -150,6 +160,12 @@ API = [
     ("batches/{batch}/recheck/", {}, HEAD_OFFICE),
     ("stores/A/coverage/", None, VIEWER),
     ("stores/A/walk/", None, VIEWER),
+    *[(path, None, VIEWER) for path in ("stores/A/evidence/", "audits/{audit}/", "audits/{audit}/export.csv/")],
+    *[(path, None, SIGNED_IN) for path in ("audits/", "scorecards/", "scorecards/export.csv/")],
+    ("findings/{finding}/refunds/", None, VIEWER),
+    ("stores/A/audits/", {}, DESK),
+    ("audits/{audit}/entries/", ENTRY, DESK),
+    ("audits/{audit}/not-on-shelf/", {"code": "I1"}, DESK),
     ("stores/A/prices/?code=I0", None, VIEWER),
     ("stores/A/items/?q=I0", None, VIEWER),
     ("stores/A/observations/", LOOK, DESK),
@@ -178,7 +194,7 @@ API = [
     ("feeds/digital/thresholds/", None, HEAD_OFFICE),
     ("feeds/", {"code": "new", "name": "New", "role": "batch"}, HEAD_OFFICE),
     ("feeds/digital/pull/", {}, (*HEAD_OFFICE[:5], 409)),
-    ("stores/", {"code": "D", "currency": "EUR", "time_zone": "UTC"}, HEAD_OFFICE),
+    ("stores/", {"code": "D", "currency": "EUR", "time_zone": "UTC", "surfaces": "pos", "active": "true"}, HEAD_OFFICE),
     *[(path, None, HEAD_OFFICE) for path in ("metrics/", "profiles/", "profiles/saved/", "people/desk-a/")],
     *[(path, None, HEAD_OFFICE) for path in ("people/", "tokens/", "tokens/{service_token}/")],
     ("profiles/", {"name": "new"}, HEAD_OFFICE),
@@ -234,7 +250,7 @@ API = [
 _READS = "GET (?!people|tokens|webhooks|chat-channels).*"
 SCOPES = {
     "read": _READS,
-    "act": f"{_READS}|POST (findings/.*actions|stores/A/observations.*|rises/.*acknowledge)/",
+    "act": f"{_READS}|POST (findings/.*actions|stores/A/observations.*|.*audits.*|rises/.*acknowledge)/",
     "upload": "GET uploads/({upload}/(problems/)?)?|POST feeds/digital/pull/|POST uploads/ digital",
     "all": ".*",
 }

@@ -12,6 +12,7 @@ from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver, resolve
 
+from batches.audits.drawing import start_audit
 from batches.findings import actions
 from batches.models import (
     Access,
@@ -84,6 +85,7 @@ def estate(world, llm):
     token, _ = ApiToken.objects.create(user=users[3], name="test")
     webhook, chat = (Channel.objects.create(kind=kind, name="Alder") for kind in ("webhook", "chat"))
     ids = {
+        "audit": start_audit(world.head_office, world.stores["A"]).pk,
         "webhook": webhook.pk,
         "chat": chat.pk,
         "delivery": webhook.deliveries.create().pk,

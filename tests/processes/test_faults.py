@@ -122,7 +122,10 @@ def test_clusters_share_a_night_and_slow_work_holds_up_no_other_store(live_world
                 assert {Upload.objects.get(pk=each.pk).state for each in (slow, huge)} == {"running"}
 
                 answered.set()
-                pipe.write_text(prices("X=1"))
+                with pipe.open("w") as first_reading:
+                    pipe.unlink()
+                    pipe.write_text(prices("X=1"))
+                    first_reading.write(prices("X=1"))
                 wait_for(settled, seconds=120)
                 for number in range(16):
                     world.send(open_store(world, f"S{number}"), run=False, **night)

@@ -22,6 +22,10 @@ from .shown import ShownPrices
 BACKGROUND = (
     # Where the till is dearer: what nearly all stores of the zone charge.
     "zone_price",
+    # Of the newest sale above the tag that is not yet put right: both prices, and its time in seconds since 1970.
+    *("charged_price", "charged_tag", "charged_at"),
+    # 1 where such sales have been put right.
+    "rang_right",
     # The lowest price in the 30 days before the sale that is on.
     *(f"{surface}_lowest_before_sale" for surface in Surface),
     # The price that the unit price first stood beside, if that has moved since.

@@ -20,7 +20,7 @@ from batches.intake.submit import CannotStore, plain_name
 from batches.intake.unattended import refuse, take
 from batches.lib import clock, outbound
 from batches.lib.bulk import among
-from batches.models import Feed, FeedAlert, FeedSource, Job, RemoteFile
+from batches.models import Feed, FeedAlert, FeedSource, Job, RemoteFile, Upload
 from batches.readers import limits
 from batches.readers.source import Refusal
 from batches.readers.values.names import moments_in_name
@@ -124,6 +124,7 @@ class _Pull:
         names, long_ago = {file.name for file in files}, now - timedelta(days=90)
         gone = [row.pk for name, row in known.items() if name not in names and row.seen_since < long_ago]
         with self.claim.publishing():
+            FeedSource.objects.filter(pk=self.source.pk).update(matched=len(files))
             RemoteFile.objects.filter(pk__in=among(gone)).delete()
             for row in changed:
                 row.save()
@@ -158,12 +159,21 @@ class _Pull:
                 raise Changed
         # An old file on the server must not pass for today's. A date in its name comes first, as for any file.
         taken_at = min(file.modified_at, clock.now()) if file.modified_at and not any(moments_in_name(name)) else None
+        if (
+            taken_at
+            and row.upload
+            and taken_at <= (row.upload.taken_at or row.upload.received_at)
+            and row.upload.state == Upload.State.DONE
+        ):
+            taken_at = None  # An older file has been put back, and is what the source says now.
+        copy.flush()
         # Storing a file may reach a bucket of the operator's, which is no typed address.
         with outbound.unguarded():
-            if refusal:
+            upload = (
                 refuse(self.feed, name, file.size, refusal)
-            else:
-                take(self.feed, File(copy, name), taken_at=taken_at)
+                if refusal
+                else take(self.feed, File(copy, name), taken_at=taken_at)
+            )
         # After a crash just here it is sent again, which changes nothing.
         with self.claim.publishing():
-            RemoteFile.objects.filter(pk=row.pk).update(waits_since=None)
+            RemoteFile.objects.filter(pk=row.pk).update(waits_since=None, upload=upload)

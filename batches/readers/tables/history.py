@@ -3,8 +3,9 @@
 import hashlib
 import re
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from batches.readers import limits
 from batches.readers.formats.text import fold
 from batches.readers.source import Problem, quoted
 from batches.readers.values.codes import as_gtin, tidy_code
+from batches.readers.values.dates import NotADate, parse_moment
 from batches.readers.values.prices import NotAPrice, is_blank, parse_price
 from batches.readers.values.units import UNITS, unit_named
 from rulebooks.measures import EACH
@@ -36,6 +38,7 @@ _UNIT_AFTER_FIGURE = re.compile(r"(.*\d)\s*([^\W\d_]+)\.?\s*")
 _LEAST_PAID_BY_WEIGHT = 25
 _TOO_LARGE = 10**MAX_WHOLE_DIGITS * SCALE
 _DIGEST_CHARACTERS = 12
+_SIGNS = str.maketrans("", "", "-−()")
 
 
 class HistoryRow(NamedTuple):
@@ -47,12 +50,28 @@ class HistoryRow(NamedTuple):
     unit: str
     on_promotion: bool | None
     line: int
+    # Of a sales line alone. The quantity is in millionths, and the moment is naive for a local time.
+    quantity: int | None = None
+    paid: Money | None = None
+    at: datetime | None = None
+    receipt: str = ""
+
+
+class Reduction(NamedTuple):
+    """A line that gave money back: a discount that the till prints apart, or a refund."""
+
+    item_ref: str
+    day: date
+    at: datetime | None
+    receipt: str
+    amount: Money
 
 
 @dataclass
 class HistoryRows:
     rows: list[HistoryRow] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    reductions: list[Reduction] = field(default_factory=list)
 
 
 def read_history(table: Table, currency_code: str) -> HistoryRows:
@@ -66,6 +85,8 @@ def read_history(table: Table, currency_code: str) -> HistoryRows:
             history.rows.append(reader.read(line))
         except Unusable as error:
             history.problems.append(Problem(table.name, line.number, f"{error} The line is left out."))
+            with suppress(Unusable, NotAPrice):
+                history.reductions += reader.reductions_in(line)
     return history
 
 
@@ -77,18 +98,16 @@ class _HistoryRowReader:
     barcodes: dict[str, str] = field(default_factory=dict)
 
     def read(self, line: Line) -> HistoryRow:
-        code, dated, listed, paid, counted, unit, flag, name, priced_in, store = line.cells_in_place().values()
-        item_ref = _identity(code, name)
-        if self.table.key == "gtin":
-            item_ref = self.barcodes.setdefault(as_gtin(item_ref), item_ref)
-        if (day := self.table.day("date", dated)) is None:
-            raise Unusable("The line has no date.")
-
+        _, _, listed, paid, counted, unit, flag, name, priced_in, store, *_ = line.cells_in_place().values()
+        item_ref, day, at, receipt = self.sale(line)
         quantity, unit_in_cell = self.quantity(counted)
         if "paid" in self.table.headers and "quantity" in self.table.headers and (quantity or not is_blank(paid)):
-            price = self.price_paid(paid, quantity, priced_in)
+            price, total = self.price_paid(paid, quantity, priced_in), self.amount("paid", paid, priced_in)
         else:
             price = self.amount("price", listed, priced_in)
+            total = price * (quantity or 0) // SCALE
+        # A week's total may span a change of tag, and says nothing of a day's rate of sale.
+        is_sale = quantity and "week" not in fold(self.table.headers["date"])
         unit = unit_named(unit) or unit_in_cell or (BY_WEIGHT if quantity and quantity % SCALE else EACH)
         return HistoryRow(
             store=name_in(store),
@@ -99,7 +118,27 @@ class _HistoryRowReader:
             unit=unit,
             on_promotion=self.on_promotion(line, flag),
             line=line.number,
+            quantity=quantity if is_sale else None,
+            paid=total if is_sale else None,
+            at=at,
+            receipt=receipt,
         )
+
+    def sale(self, line: Line) -> tuple[str, date, datetime | None, str]:
+        cells = line.cells_in_place()
+        item_ref = _identity(cells["item_ref"], cells["description"])
+        if self.table.key == "gtin":
+            item_ref = self.barcodes.setdefault(as_gtin(item_ref), item_ref)
+        if (day := self.table.day("date", cells["date"])) is None:
+            raise Unusable("The line has no date.")
+        moment = _moment(f"{day} {cells['time']}" if cells["time"] else cells["date"], self.table.date_orders["date"])
+        return item_ref, day, moment, tidy_code(cells["receipt"])[: limits.CODE_CHARACTERS]
+
+    def reductions_in(self, line: Line) -> list[Reduction]:
+        cell = line.cells_in_place()["paid"]
+        unsigned = type(cell)(cell.translate(_SIGNS))
+        amount = parse_price(unsigned, self.table.decimals["paid"], self.currency.code) if unsigned != cell else None
+        return [Reduction(*self.sale(line), amount)] if amount else []
 
     def quantity(self, text: str) -> tuple[int | None, str]:
         """Millionths, and the unit in a cell like "2.5 lb"."""
@@ -148,6 +187,15 @@ class _HistoryRowReader:
             message = f"{quoted(text)} in on_promotion is neither yes nor no, so it is taken as unknown."
             self.problems.append(Problem(self.table.name, line.number, message))
         return flag
+
+
+@lru_cache(maxsize=4096)
+def _moment(text: str, order: str | None) -> datetime | None:
+    """A time that cannot be read leaves the day alone to go by."""
+    try:
+        return parse_moment(text, order)[1]
+    except NotADate:
+        return None
 
 
 def _is_negative(error: NotAPrice) -> bool:

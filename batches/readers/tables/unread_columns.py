@@ -15,7 +15,7 @@ from .layout import Layout
 
 _WORDS = re.compile(r"[^\W\d_]+")
 _MAY_CHANGE_A_PRICE = re.compile(
-    r"(?:discount|offer|member|loyalty|clubcard|multibuy|deposit|rabatt|promo).*|deals?|tax|taxes|vat|gst|mwst"
+    r"(?:discount|offer|member|loyalty|clubcard|multibuy|deposit|rabatt|promo).*|deals?|card|club|rewards?|tax|taxes|vat|gst|mwst"
 )
 _SAMPLED_ROWS = 500
 

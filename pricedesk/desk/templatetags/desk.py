@@ -28,10 +28,12 @@ register = template.Library()
 # Each tone has a mark of its own, so that no status rests on colour.
 _MARKS = {"bad": "✕", "warn": "!", "wait": "…", "good": "✓", "plain": "–"}
 _TONES = {
-    "bad": "suspect not_ready late missing empty failed decide not_propagated diverged open",
+    "bad": "fail overcharge undercharge suspect not_ready late missing empty failed "
+    "decide not_propagated diverged open",
     "warn": "retry not_determinable repeat",
-    "wait": "proposed unknown unconfirmed awaited queued running waiting not_due resolved retry_requested",
-    "good": "ready fresh clear aligned authorised_channel_price rounding_difference verified answered ok approved",
+    "wait": "incomplete proposed unknown unconfirmed awaited queued running waiting not_due resolved retry_requested",
+    "good": "pass right ready fresh clear aligned authorised_channel_price "
+    "rounding_difference verified answered ok approved",
 }
 _LACKING: dict[str, str] = {Flag.DEAL_DIFFERS: "no deal", Flag.MEMBER_PRICE_DIFFERS: "no members' price"}
 _TONE_OF = {value: tone for tone, values in _TONES.items() for value in values.split()}
@@ -149,6 +151,11 @@ def status(value: str) -> Status:
 
 
 @register.filter
+def surface_label(value: str) -> str:
+    return Surface(value).label
+
+
+@register.filter
 def flag_label(flag: str) -> str:
     return FLAG_LABELS[flag]
 
@@ -169,11 +176,28 @@ def labels(terms: Any) -> str:
 
 
 @register.simple_tag(takes_context=True)
-def nav_link(context: template.RequestContext, label: object, route: str, *args: object, also: str = "") -> str:
+def nav_link(
+    context: template.RequestContext, label: object, route: str, *args: object, also: str = "", count: int = 0
+) -> str:
     """`also` names the other routes that belong under this link."""
     here = getattr(context.request.resolver_match, "url_name", "") in (route, *also.split())
     markup = '<a href="{}" aria-current="page">{}</a>' if here else '<a href="{}">{}</a>'
-    return format_html(markup, reverse(route, args=args), label)
+    text = format_html('{} <span class="count">{}</span>', label, f"{count:,}") if count else label
+    return format_html(markup, reverse(route, args=args), text)
+
+
+@register.simple_tag(takes_context=True)
+def sorting(context: template.RequestContext, label: str, name: str) -> str:
+    """A column's heading, as a link where the list can be sorted."""
+    if not context.get("sortable"):
+        return label
+    query = context.request.GET.copy()
+    query.pop("page", None)
+    mark = {name: " ▾", f"-{name}": " ▴"}.get(query.get("sort", "overcharge"), "")
+    query["sort"] = f"-{name}" if mark == " ▾" else name
+    return format_html(
+        '<a href="?{}" title="Sort">{}<span aria-hidden="true">{}</span></a>', query.urlencode(), label, mark
+    )
 
 
 @register.inclusion_tag("desk/parts/filter_select.html")

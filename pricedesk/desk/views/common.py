@@ -1,5 +1,6 @@
 from typing import Any
 
+from csp.decorators import csp_update
 from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, QueryDict
 from django.shortcuts import get_object_or_404
@@ -9,6 +10,8 @@ from pricedesk.accounts.access import SignedInRequest
 from pricedesk.web.filters import StrictFilterSet
 
 PAGE_SIZE = 50
+# For a page with the camera's scanner, which is WebAssembly.
+scans = csp_update({"script-src": ["'self'", "'wasm-unsafe-eval'"]})
 
 
 def page_of(request: HttpRequest, rows: Any, size: int = PAGE_SIZE, name: str = "page") -> Page:

@@ -7,6 +7,7 @@ from django.views.decorators.http import require_safe
 
 from batches.models import Channel, FeedAlert, Finding, Store, StoreRun, Unread
 from batches.selectors import trends
+from batches.selectors.audits import stores_due_an_audit
 from batches.selectors.incidents import largest_incidents
 from batches.selectors.readiness import Readiness, worst_first
 from pricedesk.accounts.access import SignedInRequest, head_office_only
@@ -59,6 +60,7 @@ def estate(request: SignedInRequest, file_format: str = "") -> HttpResponseBase:
         "unread": Unread.objects.for_user(request.user).standing().values("file__upload").distinct().count(),
         "alerts": FeedAlert.objects.for_user(request.user).standing().count(),
         "failing": Channel.objects.filter(failing=True) if request.user.is_head_office else (),
+        "due_an_audit": stores_due_an_audit(stores),
         "has_store": bool(request.user.first_stores),
         "has_compared": StoreRun.objects.filter(compared__gt=0).exists(),
     }

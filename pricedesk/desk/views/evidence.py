@@ -1,24 +1,28 @@
 from datetime import date, time
 
-from django.http import HttpResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404, render
+from django.http import HttpResponse, HttpResponseBase, QueryDict
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.http import urlencode
 from django.views.decorators.http import require_safe
 
 from batches.captures.names import NamedItem, StoreNames
 from batches.findings import actions
 from batches.lib import clock
 from batches.models import Access, Finding, Promotion, Store
+from batches.selectors.advice import advice_on
 from batches.selectors.items import item_history
-from batches.selectors.rows import finding_rows, with_parts
+from batches.selectors.rows import finding_rows, twins, with_parts
 from pricedesk.accounts.access import SignedInRequest
 from pricedesk.desk.forms import ItemQueryForm
 from pricedesk.desk.price_chart import price_charts
-from pricedesk.web.exports import export_history
+from pricedesk.web.exports import export_history, export_rows, refund_columns
+from pricedesk.web.filters import FindingFilter
 from rulebooks.terms import GATES, Status
 
-from .common import query_text, visible_store
+from .common import query_text, scans, visible_store
 
-SUGGESTIONS = 20
+SUGGESTIONS = SHOWN_REFUNDS = 20
 
 
 @require_safe
@@ -33,6 +37,9 @@ def finding(request: SignedInRequest, pk: int) -> HttpResponse:
     context = {
         "row": row,
         "finding": found,
+        "advice": advice_on(row),
+        "twin": twins([found], row.store).get(found.product_id),
+        "refunds": found.overcharges.paid().select_related("file").order_by("pk")[:SHOWN_REFUNDS],
         "store": row.store,
         "gate": {"number": list(GATES).index(status) + 1, "text": GATES[status]} if row.check else None,
         "promotions": promotions.select_related("promotion_list__file"),
@@ -44,6 +51,29 @@ def finding(request: SignedInRequest, pk: int) -> HttpResponse:
     return render(request, "desk/finding.html", context)
 
 
+@require_safe
+def refunds(request: SignedInRequest, pk: int, file_format: str) -> HttpResponseBase:
+    found = get_object_or_404(Finding.objects.for_user(request.user), pk=pk, store__isnull=False)
+    assert found.store
+    lines = found.overcharges.paid().select_related("file").order_by("pk")
+    return export_rows(f"refunds {pk}", refund_columns(found.store), lines, file_format)
+
+
+@require_safe
+def search(request: SignedInRequest) -> HttpResponse:
+    """From any page. An item's prices are a store's, so that is asked for unless it is plain."""
+    text, stores = query_text(request, "item"), Store.objects.for_user(request.user)
+    named = list(stores.filter(code=query_text(request, "store"))) or request.user.first_stores
+    if len(named) == 1:
+        return redirect(f"{reverse('item', args=[named[0].code])}?{urlencode({'code': text} if text else {})}")
+    filters = FindingFilter(
+        QueryDict(urlencode({"q": text, "state": "unsettled"})), Finding.objects.for_user(request.user), request=request
+    )
+    rows = finding_rows(filters.qs.worst_first()[:SUGGESTIONS], stores) if text else []
+    return render(request, "desk/search.html", {"text": text, "stores": stores, "rows": rows})
+
+
+@scans
 @require_safe
 def item(request: SignedInRequest, code: str, file_format: str = "") -> HttpResponseBase:
     store = visible_store(request, code)

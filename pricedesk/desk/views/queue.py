@@ -16,7 +16,7 @@ from batches.selectors.backlog import has_files_to_read, unfinished_checks, wait
 from batches.selectors.batches import cleared_on_unconfirmed_tags
 from batches.selectors.incidents import largest_incidents, whole_incidents
 from batches.selectors.readiness import store_statuses
-from batches.selectors.rows import finding_rows, result_rows, with_item_parts
+from batches.selectors.rows import finding_rows, result_rows, twins, with_item_parts
 from pricedesk.accounts.access import SignedInRequest
 from pricedesk.accounts.models import User
 from pricedesk.accounts.returning import keep_note, page_behind
@@ -28,11 +28,27 @@ from pricedesk.web.filters import FindingFilter, visible_incidents
 from .common import chosen_filters, page_of, visible_store
 
 # Filters that links set and the filter bar has no control for.
-_KEPT = ("list", "batch", "batch_ref", "region", "changed_since", "flat")
+_KEPT = (
+    "list",
+    "batch",
+    "batch_ref",
+    "region",
+    "zone",
+    "changed_since",
+    "flat",
+    "sort",
+    "opened_from",
+    "opened_to",
+    "scored",
+    "direction",
+    "repeat",
+)
 # While nothing narrower is asked for, findings with a common cause fold into their incident.
 _BROAD = {"store", "region", "state", "list"}
 # Seen from one store, an item that fails across stores is just one row.
 _FOLDS_FROM = 2
+# Each column's first order. A minus before its name turns that round.
+_SORTS = {"overcharge": "-overcharge_minor", "gap": "-gap_minor", "item": "product__code", "due": "due_at"}
 SHOWN_INCIDENTS = 20
 SHOWN_WAITING = 50
 
@@ -116,20 +132,23 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
     stores, store_ids = filters.stores, list(filters.stores.values_list("pk", flat=True))
     # Before the list, so that a check which ends meanwhile cannot leave an old list looking complete.
     unread, unfinished = has_files_to_read(store_ids), unfinished_checks(store_ids)
-    every_list = _filters(request, fixed | {"list": ""}).qs
+    every_list = _as_rows(
+        _filters(request, fixed | {"list": ""}).qs, only := stores[0] if len(store_ids) == 1 else None
+    )
     lists = Counter(dict(every_list.order_by().values_list("kind").annotate(Count("kind"))))
     lists["all"] = lists.total()
     total = lists[filters.data.get("list") or "all"]
     folds = set(filters.data) <= _BROAD and not request.GET.get("flat")
-    incidents, _ = largest_incidents(filters.qs, stores, SHOWN_INCIDENTS, _FOLDS_FROM) if folds else ([], 0)
-    unfolded = filters.qs.exclude(incident__in=[each.incident for each in incidents]).worst_first()
+    listed, sort = _as_rows(filters.qs, only), request.GET.get("sort", "")
+    incidents, _ = largest_incidents(listed, stores, SHOWN_INCIDENTS, _FOLDS_FROM) if folds and not sort else ([], 0)
+    unfolded = _sorted(listed.exclude(incident__in=[each.incident for each in incidents]), sort)
     page = page_of(request, unfolded.prefetch_related("owner"))
     findings = list(page)
     comments = Action.objects.filter(kind=Action.Kind.COMMENT, finding__in=findings)
     currencies = list(set(stores.values_list("currency", flat=True)))
     waiting = waiting_overcharges().filter(store__in=stores)
-    overcharge_leads = any(finding.overcharging for finding in findings)
-    store = context.get("store")
+    leading = max((finding.overcharge_minor for finding in findings), default=0)
+    store, with_twin = context.get("store"), twins(findings, only) if only else {}
     context |= {
         "store": store,
         "may_act": store and request.user.can(Access.DESK, store.pk),
@@ -140,11 +159,11 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
         "currencies": currencies,
         "show_currency": len(currencies) > 1,
         "page": page,
-        "rows": finding_rows(findings, stores),
+        "rows": [(row, with_twin.get(row.finding.product_id)) for row in finding_rows(findings, stores)],
         "commented": set(comments.values_list("finding", flat=True)),
         "incidents": incidents,
-        "incidents_above": [each for each in incidents if each.overcharges or not overcharge_leads],
-        "incidents_below": [each for each in incidents if not each.overcharges and overcharge_leads],
+        "incidents_above": [each for each in incidents if each.largest_minor >= leading],
+        "incidents_below": [each for each in incidents if each.largest_minor < leading],
         "total": total,
         "lists": lists,
         "waiting": result_rows(with_item_parts(waiting).order_by("-overcharge_minor")[:SHOWN_WAITING]),
@@ -157,6 +176,17 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
         **_controls(request.user, filters.qs, findings),
     }
     return render(request, "desk/queue.html", context)
+
+
+def _as_rows(findings: FindingQuerySet, only: Store | None) -> FindingQuerySet:
+    return findings.as_rows_of(only) if only else findings
+
+
+def _sorted(findings: FindingQuerySet, sort: str) -> FindingQuerySet:
+    if not (order := _SORTS.get(sort.removeprefix("-"))):
+        return findings.worst_first()
+    findings = findings.order_by(order, "-overcharge_minor", "pk")
+    return findings.reverse() if sort.startswith("-") else findings
 
 
 def _controls(user: User, listed: FindingQuerySet, rows: list[Finding]) -> dict[str, Any]:

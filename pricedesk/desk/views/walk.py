@@ -11,23 +11,24 @@ from pricedesk.accounts.access import SignedInRequest
 from pricedesk.desk.forms import ObservationForm
 from pricedesk.web import exports
 
-from .common import page_of, query_text, visible_store
+from .common import page_of, query_text, scans, visible_store
 
 STOPS_PER_PAGE = 100
 
 
+@scans
 def shelf_walk(request: SignedInRequest, code: str, file_format: str = "") -> HttpResponseBase:
     store = visible_store(request, code)
     form, doubted, sought = ObservationForm(request.POST or None), "", query_text(request, "q")
     if form.is_valid():
         code, price = form.cleaned_data["code"], form.cleaned_data["price"]
         try:
-            confirmed = request.POST.get("doubted") == f"{code} {price}"
-            observe(request.user, store, code, price, confirmed=confirmed, new_tag=form.cleaned_data["new_tag"])
+            how = {"confirmed": form.is_confirmed, "new_tag": form.cleaned_data["new_tag"]}
+            observe(request.user, store, code, price, sending=form.sending, **how)
             return redirect(request.get_full_path())
         except InvalidObservation as error:
             form.add_error(error.field, str(error))
-            doubted = f"{code} {price}" if isinstance(error, UnlikelyPrice) else ""
+            doubted = form.typed if isinstance(error, UnlikelyPrice) else ""
             sought = code if isinstance(error, UnknownItem) else sought  # It may be a name.
 
     walk = Walk(store)

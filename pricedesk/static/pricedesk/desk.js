@@ -1,6 +1,6 @@
 "use strict";
 
-function setUpQueue(form) {
+function setUpQueue(form, signal) {
   const rows = [...document.querySelectorAll("[data-row]")];
   const boxes = [...form.querySelectorAll("input[name=finding]")];
   const dialog = form.querySelector("dialog");
@@ -97,45 +97,66 @@ function setUpQueue(form) {
     if (!Object.hasOwn(keys, event.key)) return;
     event.preventDefault();
     keys[event.key]();
-  });
+  }, { signal });
 }
 
-function setUpWalk(form) {
-  const { code, price } = form.elements;
-  // A scanner types the code and presses Enter.
-  code.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || price.value) return;
-    event.preventDefault();
-    price.focus();
-  });
-  document.addEventListener("click", (event) => {
-    const chosen = event.target.closest("[data-look]");
-    if (!chosen) return;
-    code.value = chosen.dataset.look;
-    form.querySelector("output").value = chosen.closest("li").querySelector("b").textContent;
-    price.focus({ preventScroll: true });
-  });
-  // The page comes back at the same aisle.
-  form.addEventListener("submit", () => sessionStorage.setItem("walked", scrollY));
-  scrollTo(0, Number(sessionStorage.getItem("walked")));
-  sessionStorage.removeItem("walked");
-  (form.querySelector("[aria-invalid]") ?? code).focus({ preventScroll: true });
+let pageListeners;
+
+function setUpPage() {
+  pageListeners?.abort();
+  pageListeners = new AbortController();
+  document.querySelectorAll("#queue").forEach((form) => setUpQueue(form, pageListeners.signal));
+  htmx.process(document.querySelector("main"));
 }
 
-document.querySelectorAll("#queue").forEach(setUpQueue);
-document.querySelectorAll("#look").forEach(setUpWalk);
+// Shows a newer copy of the page around a form, which keeps its focus and a phone's keyboard.
+function replaceAround(form, twin) {
+  for (let [kept, fresh] = [form, twin]; !kept.matches("main"); [kept, fresh] = [kept.parentNode, fresh.parentNode]) {
+    const siblings = [...fresh.parentNode.children];
+    [...kept.parentNode.children].forEach((each) => each !== kept && each.remove());
+    kept.before(...siblings.slice(0, siblings.indexOf(fresh)));
+    kept.after(...siblings.slice(siblings.indexOf(fresh) + 1));
+  }
+  setUpPage();
+}
+
+const pageIn = async (response) => new DOMParser().parseFromString(await response.text(), "text/html");
+
+let filtering;
+
+async function applyFilters(form) {
+  filtering?.abort();
+  const { signal } = (filtering = new AbortController());
+  const address = `?${new URLSearchParams([...new FormData(form)].filter(([, value]) => value))}`;
+  try {
+    const response = await fetch(address, { signal });
+    const twin = (await pageIn(response)).querySelector("[data-submit-on-change]");
+    // A day that is half typed is no reason to leave the page.
+    if (response.status === 400 && document.activeElement.type === "date") return;
+    if (!twin || response.redirected) return location.assign(address);
+    history.replaceState(null, "", address);
+    form.querySelector("[data-clear]")?.replaceWith(twin.querySelector("[data-clear]").cloneNode(true));
+    replaceAround(form, twin);
+  } catch {
+    // A list that does not match its filters would mislead.
+    if (!signal.aborted) location.assign(address);
+  }
+}
+
+let typing;
+document.addEventListener("input", ({ target }) => {
+  if (!target.form?.matches("[data-submit-on-change]")) return;
+  clearTimeout(typing);
+  typing = setTimeout(() => applyFilters(target.form), target.matches("select, [type=checkbox]") ? 0 : 350);
+});
+document.addEventListener("submit", () => {
+  clearTimeout(typing);
+  filtering?.abort();
+});
 
 document.addEventListener("click", ({ target }) => {
   if (target.matches("[data-print]")) window.print();
   if (target.matches("[data-more]")) target.ariaExpanded = target.ariaExpanded === "false";
 });
 
-// With a pointer, a choice filters at once. With a keyboard, arrows pass through choices, so the button does it.
-let usingKeyboard = false;
-document.addEventListener("keydown", () => (usingKeyboard = true));
-document.addEventListener("pointerdown", () => (usingKeyboard = false));
-document.addEventListener("change", (event) => {
-  if (!usingKeyboard && event.target.matches("[data-submit-on-change] :is(select, [type=checkbox])")) {
-    event.target.form.requestSubmit();
-  }
-});
+if (document.querySelector("main[data-person]")) setUpPage();

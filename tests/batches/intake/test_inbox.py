@@ -150,7 +150,7 @@ def test_a_file_that_is_stuck_stops_no_other_and_is_reported(world, folder, monk
     for name in ("a.csv", "b.csv"):
         (folder / name).write_text(prices(f"{name}=1"))
     with monkeypatch.context() as patch:
-        patch.setattr("batches.intake.inbox.submit", failing)
+        patch.setattr("batches.intake.unattended.submit", failing)
         work(inbox := Inbox(folder.parent, 0))
     assert (files(folder / "done"), alerts()[0][0]) == (["b.csv"], "folder")
     assert "Files of pos cannot be taken from the watched folder" in [reason.text for reason in world.status().reasons]

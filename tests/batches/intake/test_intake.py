@@ -16,7 +16,7 @@ from pricedesk.api.items import ItemSerializer
 from tests.reports import report_json
 from tests.world import RECORD, batch, day, moment, prices
 
-BOOKKEEPING = {"Upload", "SourceFile", "FileProblem", "Job", "PromotionList", "ReadList", "Unread"}
+BOOKKEEPING = {"Event", "Upload", "SourceFile", "FileProblem", "Job", "PromotionList", "ReadList", "Unread"}
 
 
 def stored_rows():
@@ -33,7 +33,7 @@ def test_a_records_first_check_equals_reconcile_whatever_else_is_stored(world):
     standalone = report_json(reconcile_record(Source("record", RECORD.encode()), Setting(day(0))))
     for got, want in zip(stored, standalone["items"], strict=True):
         shared = got.keys() & want.keys()
-        assert len(shared) == 20
+        assert len(shared) == 24
         assert {name: got[name] for name in shared} == {
             n: list(v) if isinstance(v := want[n], tuple) else v for n in shared
         }

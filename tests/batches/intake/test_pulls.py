@@ -91,7 +91,8 @@ def test_an_endless_file_is_refused_once(world, web, feed, office, monkeypatch):
     monkeypatch.setattr(limits, "FILE_BYTES", limits.MEGABYTE)
     feed(web.url)
     web.answer = (200, repeat(b"X,1\n" * 9999), {})
-    assert [pulled(world, office) for _ in range(2)] == ["", ""]
+    world.errands().at(0, "05:30").errands()
+    assert len(web.calls) == 2
     assert "over the limit of 1 MB" in Upload.objects.get(state="failed").error
 
 
@@ -151,3 +152,27 @@ def test_schedules(world, web, feed):
     feed(web.url, source_schedule="6h")
     world.errands()
     assert Job.objects.get(kind="pull_feed").run_at == moment(0, "06:57")
+
+
+def test_an_older_file_that_is_put_back_is_what_the_source_says_now(world, web, feed, office):
+    feed(web.url)
+    world.show("A", shelf="X=1", digital="X=1")
+    for text, hour in (("X=1", "04:00"), ("X=2", "03:00")):
+        serves(web, text, **{"Last-Modified": format_datetime(moment(0, hour))})
+        pulled(world, office)
+    assert world.queue() == ["X diverged pos open"]
+    assert Upload.objects.first().files.get().size == len(prices("X=2"))
+
+
+def test_a_pull_on_request_tries_a_refused_file_again_and_secrets_can_be_entered_again(
+    world, web, feed, office, settings
+):
+    feed(web.url)
+    web.answer = (200, b"Kode,Pris\nX,1\n", {})
+    pulled(world, office)
+    settings.SECRET_KEY = "another"
+    assert "enter it again" in pulled(world, office)
+    office("profiles/", {"name": "own", "settings": {"columns": {"item_ref": "Kode", "price": "Pris"}}})
+    office("feeds/till/", {"profile": "own", "source_url": web.url}, "patch")
+    pulled(world, office)
+    assert list(Upload.objects.values_list("state", flat=True)) == ["done", "failed"]

@@ -190,12 +190,11 @@ def test_the_same_bytes_read_under_a_mended_profile_answer(world, send):
 @pytest.mark.parametrize(
     "texts",
     [
-        {"promotions": "item_ref,scope,price,min_quantity\nA,all,1.00,3\n"},
         {"promotions": "item_ref,scope,price,created_date\nA,all,1.00,2026-01-01\n"},
         {"batch": of_stores("A", "B")},
         {"pos": "store,item_ref,price\nA,X,1\n999,X,1\n"},
     ],
-    ids=["multi-buy", "a column", "a store that it was not sent to", "another's till"],
+    ids=["a column", "a store that it was not sent to", "another's till"],
 )
 def test_what_was_read_and_is_not_for_the_store_holds_nothing(send, texts):
     assert (send(**texts).files.get().problems.exists(), held()) == (True, "")

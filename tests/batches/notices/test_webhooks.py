@@ -16,7 +16,9 @@ from tests.world import batch, prices
 @pytest.fixture
 def hook(world, web, office):
     def make(*events, **more):
-        return office("webhooks/", {"url": f"{web.url}/in?key=SECRET", "events": events or ["findings.opened"], **more})
+        return office(
+            "webhooks/", {"url": f"{web.url}/SECRET?key=SECRET", "events": events or ["findings.opened"], **more}
+        )
 
     return make
 
@@ -34,7 +36,7 @@ def test_one_check_is_one_signed_event_with_its_worst_findings_first(world, web,
     world.errands()
     [call] = web.calls
     event = Webhook(made["secret"]).verify(call.body, call.headers)
-    assert (list(event), call.path) == (["type", "timestamp", "data"], "/in?key=SECRET")
+    assert (list(event), call.path) == (["type", "timestamp", "data"], "/SECRET?key=SECRET")
     first = event["data"]["findings"][0]
     assert (event["data"]["count"], len(event["data"]["findings"])) == (12, 10)
     assert (first["item_ref"], first["shelf_price"], first["pos_price"]) == ("I11", "12.00", "12.21")

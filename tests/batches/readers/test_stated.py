@@ -1,6 +1,9 @@
 import pytest
 
+from batches.readers.profiles import Profile
+from batches.readers.roles import Role
 from batches.readers.tables.stores import time_zone_fault, time_zones
+from batches.readers.tables.table import read_table
 from batches.readers.values.codes import as_gtin, mended_barcode
 from batches.readers.values.names import stores_in_names
 from batches.readers.values.prices import NotAPrice
@@ -10,7 +13,7 @@ from rulebooks.money import SCALE, Currency
 from rulebooks.price_wording import terms_as_text
 from rulebooks.prices import PriceTerms
 
-from .helpers import price_list, read
+from .helpers import price_list, read, source
 
 
 def stated(data, **options):
@@ -167,3 +170,10 @@ def test_no_rows_or_a_row_of_totals_gives_no_item():
     header = "sku,price,unit,deal,tax rate,net content,unit price,unit price unit,valid from\n"
     assert read(header) == ({}, [1])
     assert read(header + "A,1,,,20,,,,\nTotal,1,,,25.5,,,,\n") == ({"A": "1.00"}, [])
+
+
+def test_other_names_for_a_card_price_and_a_unit():
+    [terms] = price_list("sku,price,per,Price with card\nA,2.75,100 g,2.00\n").frame["terms"]
+    assert (terms["member_price"], terms["unit"]) == (2_000_000, "100g")
+    [problem] = read_table(source("sku,price,More Card offer\nA,2.75,2.00\n"), Role.SHELF, Profile()).notes
+    assert "may change the price" in problem.message

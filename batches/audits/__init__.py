@@ -1,0 +1,1 @@
+"""Random audits of tags against the till."""

@@ -1,0 +1,86 @@
+import hashlib
+import uuid
+
+import pytest
+
+from batches.domain.sampling import confidence_interval, passes
+from batches.models import Audit, Observation
+from batches.worker import runner
+from tests.pricedesk.forms import Page
+from tests.world import prices
+
+CODES = [f"R{n:02}" for n in range(14)]
+
+
+@pytest.fixture
+def audit(world, office):
+    world.show("A", " ".join(f"{code}=2.49" for code in CODES))
+
+    def start(**options):
+        made = office("stores/A/audits/", options, status=201)
+        return f"audits/{made['id']}/", [item["item_ref"] for item in made["items"]]
+
+    return start
+
+
+def test_the_figures():
+    assert (passes(98, 100, 98), passes(97, 100, 98), passes(197, 200, 98.5)) == (True, False, True)
+    assert [confidence_interval(right, 100) for right in (0, 98, 100)] == [(0, 3.7), (93, 99.4), (96.3, 100)]
+
+
+def test_it_is_drawn_by_its_seed_walked_blind_and_counts_both_directions(world, audit, office, as_user):
+    path, codes = audit(size=4)
+    seed = office(path)["seed"]
+    assert set(codes) == set(sorted(CODES, key=lambda code: hashlib.sha256(f"{seed}:{code}".encode()).digest())[:4])
+    said = [office(f"{path}entries/", {"code": codes[0], "tag_price": "249"}, status=400)]
+    said += [
+        office(f"{path}entries/", {"code": c, "tag_price": p}) for c, p in zip(codes, ("2.29", "2.99"), strict=False)
+    ]
+    assert "2.49" not in f"{said} {office(path)} {as_user(world.head_office).get(f'/{path}').text}"
+    office(f"{path}entries/", {"code": codes[2], "tag_price": "2.49", "till_price": "2.79"})
+    assert office(path)["result"] == "incomplete"
+    office(f"{path}entries/", {"code": codes[3], "tag_price": "2,49"})
+    figures = {"checked": 4, "overcharges": 2, "undercharges": 1, "accuracy": 25, "result": "fail", "counts": False}
+    assert office(path).items() >= figures.items()
+    runner.run_pending()
+    assert [line.split()[0] for line in world.queue()] == codes[:3]
+    assert world.finding(codes[2]).overcharge_minor == 30
+
+
+def test_an_item_that_is_not_on_the_shelf_is_replaced_in_sight(world, audit, office):
+    world.send(shelf="sku,price,sale_price\n" + "".join(f"{c},2.49,{'1.99' * (c < 'R06')}\n" for c in CODES))
+    path, codes = audit(size=10, promoted_percent=50)
+    assert sum(code < "R06" for code in codes) == 5
+    for _ in range(2):
+        items = office(f"{path}not-on-shelf/", {"code": codes[0]})["items"]
+    [new] = [item for item in items if item["replaces"]]
+    assert (len(items), office(path)["size"], new["replaces"], new["promoted"]) == (11, 10, codes[0], True)
+    office(f"{path}entries/", {"code": codes[0], "tag_price": "1"}, status=400)
+
+
+def test_an_entry_counts_once_and_a_wrong_one_cannot_quietly_be_made_right(world, audit, office):
+    path, [code] = audit(size=1)
+    entry = {"code": code, "tag_price": "2.29", "key": str(uuid.uuid4()), "age_seconds": 600}
+    first, again = (office(f"{path}entries/", entry) for _ in range(2))
+    assert (first, Observation.objects.get().seen_at) == (again, world.stores["A"].audits.get().finished_at)
+    office(f"{path}entries/", {"code": code, "tag_price": "2.49"}, status=400)
+    office(f"stores/A/observations/{first['observation']}/withdraw/", {"note": "Another item's tag."})
+    assert office(path)["result"] == "incomplete"
+    office(f"{path}entries/", {"code": code, "tag_price": "2.49"})
+    assert office(path)["result"] == "pass"
+
+
+def test_a_due_audit_shows_until_one_of_full_size_is_finished(world, as_user):
+    world.send(shelf=prices("X=1 Y=2"), pos=prices("X=1 Y=2"))
+    client = as_user(world.head_office)
+
+    def walk(size):
+        Page(client, "/stores/A/audits/").form.send(size=size)
+        made = Audit.objects.first()
+        for item in made.items.all():
+            client.post(f"/audits/{made.pk}/", {"code": item.code, "tag_price": "1" if item.code == "X" else "2"})
+        return client.get("/estate/").text.count("An audit is due")
+
+    assert [walk(1), walk(100)] == [1, 0]
+    world.at(90, "05:00")
+    assert "An audit is due" in client.get("/estate/").text
