@@ -5,7 +5,6 @@ from typing import Any
 
 from django.template.defaultfilters import pluralize
 
-from batches.findings.faults import CHARGED
 from batches.models import Action, Event, FeedAlert, Finding, Incident, Store, Upload
 from batches.selectors.readiness import Readiness
 from batches.selectors.rows import FindingRow, finding_rows, with_parts
@@ -51,7 +50,7 @@ def payload_of(event: Event) -> Payload:
 def finding_line(row: FindingRow) -> str:
     """Such as "Oat milk (1042): shelf tag 1.20, till 1.80, 0.60 too much"."""
     name = f"{row.description} ({row.item_ref})" if row.description else row.item_ref
-    if any(cell.figure_is_right for cell in row.cells) or CHARGED in row.result.flags:
+    if any(cell.figure_is_right for cell in row.cells):
         return f"{name}: {row.fault}"
     cells = (cell for cell in row.cells if cell.compared or cell.at_fault)
     prices = [f"{cell.surface.label} {cell.price or 'none'}{per(cell.terms.unit)}" for cell in cells]

@@ -11,6 +11,7 @@ from django.db.models import Q, QuerySet
 from batches.captures.names import lines_sent_to
 from batches.checks.results import result_fields
 from batches.domain.comparison.outcomes import Outcome
+from batches.findings.faults import CHARGED
 from batches.lib.bulk import among
 from batches.models import AffectedStore, Batch, Capture, Check, Finding, Item, Observation, Product, Result, Store
 from rulebooks.prices import PLAIN, PriceTerms
@@ -20,7 +21,7 @@ from rulebooks.wording import advisories_in_words
 from .costs import Paid, daily_costs, overcharged
 
 _ITEM_PRICES = ("previous_price", "batch_price")
-_FAULTS_OF_TERMS = {*OFFER_FAULTS, "unit_price_wrong", "prior_price_wrong"}
+_FAULTS_OF_TERMS = {*OFFER_FAULTS, "unit_price_wrong", "prior_price_wrong", CHARGED}
 ON_LIST = {
     Finding.Kind.EXCEPTION: Q(status__in=sorted(EXCEPTIONS)),
     Finding.Kind.RECORD: Q(status=Status.NOT_DETERMINABLE),
@@ -46,6 +47,8 @@ class Cell(NamedTuple):
     # The flags that put one of its terms at fault, and whether its figure is right all the same.
     faulty_terms: tuple[str, ...] = ()
     figure_is_right: bool = False
+    # What the till really charged, where that was above the tag.
+    rang: str | None = None
 
 
 class Evidence(NamedTuple):
@@ -114,6 +117,7 @@ class ItemRow:
     def cells(self) -> list[Cell]:
         compared = self.result.compared if self.result and self.result.compared else self.store.surfaces
         of_terms = tuple(flag for flag in (self.result.flags if self.result else ()) if flag in _FAULTS_OF_TERMS)
+        given = self.result.evidence.get("given", {}) if self.result else {}
         return [
             Cell(
                 s,
@@ -124,6 +128,7 @@ class ItemRow:
                 self.terms_on(s),
                 of_terms if s in self.at_fault else (),
                 bool(of_terms) and self._figures_agree,
+                self.store.money.format(given.get("charged_price")) if s is Surface.POS else None,
             )
             for s in SURFACES
         ]

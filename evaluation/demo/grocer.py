@@ -11,7 +11,7 @@ from random import Random
 
 from rulebooks.terms import Surface
 
-DAYS = 14
+DAYS = 8
 STORES = {
     "101": "Harbour Road", "102": "Old Market", "103": "Station Square", "104": "Riverside",
     "105": "Mill Lane", "106": "Castle Street", "201": "Airport Retail Park", "202": "University",

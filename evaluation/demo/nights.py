@@ -2,6 +2,7 @@
 
 from calendar import SUNDAY
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date, time, timedelta
 from random import Random
 from typing import TYPE_CHECKING
@@ -17,11 +18,14 @@ from batches.checks.observations import item_with_code, observe, untimed_compari
 from batches.domain.lifecycle import State
 from batches.findings import actions
 from batches.intake.submit import Incoming, Submission, submit
+from batches.jobs.checks import publish_rulebook
 from batches.lib import clock
 from batches.models import Action, Feed, Finding, SavedProfile, Store, Upload
 from batches.readers.roles import Role
 from batches.selectors import walk
 from batches.worker import runner
+from rulebooks.definition import PIR_1
+from rulebooks.models import RulebookVersion
 from rulebooks.terms import Surface
 
 from .grocer import DAYS, OLD_BATCH_DAY, SHUT_ON_SUNDAYS, STORES, Grocer
@@ -31,7 +35,7 @@ if TYPE_CHECKING:
 
 FILES_ARRIVE = time(5, 10)
 DESK_STARTS = time(6, 20)
-SPOT_CHECKS = range(-77, 0, 7)
+SPOT_CHECKS = range(-84, 0, 7)
 AUDIT_SIZE = 20
 
 
@@ -51,6 +55,10 @@ def set_up() -> None:
         ):
             submit(Submission([Incoming(role, ContentFile(data, f"{role}.csv"))], list(Store.objects.all()[:1])), None)
             runner.run_pending()
+        definition = replace(PIR_1, audit_size=AUDIT_SIZE).to_json()
+        publish_rulebook(
+            RulebookVersion.objects.create(definition=definition, note="Smaller audits, for a small range."), None
+        )
     _spot_checks(grocer, zone)
     barcodes = SavedProfile.objects.create(name="till", settings={"key": "gtin", "decimal": ","})
     due = time(6)

@@ -10,10 +10,10 @@ from tests.running import serving, wait_for
 
 PAGES = (
     "/estate/", "/queue/", "/stores/101/", "/stores/101/walk/", "/stores/101/item/?code=004182", "/incidents/1/",
-    "/findings/50/", "/stores/101/coverage/", "/batches/", "/batches/14/", "/checks/170/", "/uploads/", "/uploads/200/",
+    "/findings/50/", "/stores/101/coverage/", "/batches/", "/batches/9/", "/checks/90/", "/uploads/", "/uploads/100/",
     "/uploads/new/?kind=tables", "/feeds/", "/feeds/tills/", "/add-feed/", "/rulebooks/", "/rulebooks/new/",
-    "/account/", "/rises/", "/feed-health/", "/feeds/tills/health/", "/captures/300/", "/thresholds/", "/readers/",
-    "/unread/", "/uploads/200/withdraw/", "/estate/stores-from-files/", "/scorecard/", "/audits/1/", "/audits/2/",
+    "/account/", "/rises/", "/feed-health/", "/feeds/tills/health/", "/captures/200/", "/thresholds/", "/readers/",
+    "/unread/", "/uploads/100/withdraw/", "/estate/stores-from-files/", "/scorecard/", "/audits/1/", "/audits/2/",
     "/stores/101/audits/", "/stores/101/evidence/?code=004182", "/connections/", "/digest/", "/search/?item=milk",
 )  # fmt: skip
 

@@ -1,4 +1,5 @@
 import hashlib
+import re
 import uuid
 
 import pytest
@@ -12,9 +13,13 @@ from tests.world import prices
 CODES = [f"R{n:02}" for n in range(14)]
 
 
+def price(code, cents="49"):
+    return f"{int(code[1:]) + 2}.{cents}"
+
+
 @pytest.fixture
 def audit(world, office):
-    world.show("A", " ".join(f"{code}=2.49" for code in CODES))
+    world.show("A", " ".join(f"{code}={price(code)}" for code in CODES))
 
     def start(**options):
         made = office("stores/A/audits/", options, status=201)
@@ -32,14 +37,16 @@ def test_it_is_drawn_by_its_seed_walked_blind_and_counts_both_directions(world, 
     path, codes = audit(size=4)
     seed = office(path)["seed"]
     assert set(codes) == set(sorted(CODES, key=lambda code: hashlib.sha256(f"{seed}:{code}".encode()).digest())[:4])
-    said = [office(f"{path}entries/", {"code": codes[0], "tag_price": "249"}, status=400)]
+    said = [office(f"{path}entries/", {"code": codes[0], "tag_price": "9999"}, status=400)]
     said += [
-        office(f"{path}entries/", {"code": c, "tag_price": p}) for c, p in zip(codes, ("2.29", "2.99"), strict=False)
+        office(f"{path}entries/", {"code": c, "tag_price": price(c, p)})
+        for c, p in zip(codes, ("29", "99"), strict=False)
     ]
-    assert "2.49" not in f"{said} {office(path)} {as_user(world.head_office).get(f'/{path}').text}"
-    office(f"{path}entries/", {"code": codes[2], "tag_price": "2.49", "till_price": "2.79"})
+    shown = f"{said} {office(path)} {as_user(world.head_office).get(f'/{path}').text}"
+    assert not re.search(r"\d\.49\b", shown)
+    office(f"{path}entries/", {"code": codes[2], "tag_price": price(codes[2]), "till_price": price(codes[2], "79")})
     assert office(path)["result"] == "incomplete"
-    office(f"{path}entries/", {"code": codes[3], "tag_price": "2,49"})
+    office(f"{path}entries/", {"code": codes[3], "tag_price": price(codes[3]).replace(".", ",")})
     figures = {"checked": 4, "overcharges": 2, "undercharges": 1, "accuracy": 25, "result": "fail", "counts": False}
     assert office(path).items() >= figures.items()
     runner.run_pending()
@@ -48,7 +55,9 @@ def test_it_is_drawn_by_its_seed_walked_blind_and_counts_both_directions(world, 
 
 
 def test_an_item_that_is_not_on_the_shelf_is_replaced_in_sight(world, audit, office):
-    world.send(shelf="sku,price,sale_price\n" + "".join(f"{c},2.49,{'1.99' * (c < 'R06')}\n" for c in CODES))
+    world.send(
+        shelf="sku,price,sale_price\n" + "".join(f"{c},{price(c)},{price(c, '09') * (c < 'R06')}\n" for c in CODES)
+    )
     path, codes = audit(size=10, promoted_percent=50)
     assert sum(code < "R06" for code in codes) == 5
     for _ in range(2):
@@ -60,13 +69,13 @@ def test_an_item_that_is_not_on_the_shelf_is_replaced_in_sight(world, audit, off
 
 def test_an_entry_counts_once_and_a_wrong_one_cannot_quietly_be_made_right(world, audit, office):
     path, [code] = audit(size=1)
-    entry = {"code": code, "tag_price": "2.29", "key": str(uuid.uuid4()), "age_seconds": 600}
+    entry = {"code": code, "tag_price": price(code, "29"), "key": str(uuid.uuid4()), "age_seconds": 600}
     first, again = (office(f"{path}entries/", entry) for _ in range(2))
     assert (first, Observation.objects.get().seen_at) == (again, world.stores["A"].audits.get().finished_at)
-    office(f"{path}entries/", {"code": code, "tag_price": "2.49"}, status=400)
+    office(f"{path}entries/", {"code": code, "tag_price": price(code)}, status=400)
     office(f"stores/A/observations/{first['observation']}/withdraw/", {"note": "Another item's tag."})
     assert office(path)["result"] == "incomplete"
-    office(f"{path}entries/", {"code": code, "tag_price": "2.49"})
+    office(f"{path}entries/", {"code": code, "tag_price": price(code)})
     assert office(path)["result"] == "pass"
 
 

@@ -12,6 +12,7 @@ from django.utils.safestring import SafeString
 
 from batches.domain.watchers.terms import Health
 from batches.domain.wording import percent
+from batches.findings.faults import CHARGED
 from batches.lib import clock
 from batches.models import Batch, Store
 from batches.selectors.rows import Cell, ItemRow
@@ -112,7 +113,7 @@ def all_terms(cell: Cell, store: Store) -> list[str]:
 
 def _phrases(cell: Cell, store: Store) -> dict[str, str]:
     lacking = {flag: text for flag, text in _LACKING.items() if flag in cell.faulty_terms}
-    phrases = lacking | terms_in_words(cell.terms, store.money)
+    phrases = lacking | terms_in_words(cell.terms, store.money) | ({CHARGED: f"rang {cell.rang}"} if cell.rang else {})
     return {name: _marked(text) if name in cell.faulty_terms else text for name, text in phrases.items()}
 
 
