@@ -9,7 +9,13 @@ from . import pages, suites
 from .postgres import scratch_server
 from .timing import PEERS_PYTHON, WrongAnswer, timed
 
-SUITES = {"store": suites.one_store, "night": suites.night, "pages": pages.pages}
+SUITES = {
+    "store": suites.one_store,
+    "night": suites.night,
+    "chain": suites.chain,
+    "season": suites.season,
+    "pages": pages.pages,
+}
 
 
 def main() -> None:

@@ -12,6 +12,8 @@ from rulebooks.terms import SURFACES, Status
 _NAMES = ("Whole milk", "Rye crackers", "Olive oil", "Ground coffee", "Bin liners", "Red lentils", "Dish soap")
 # The share of a batch's items on which one surface is stale, has another price, or lacks the item.
 _STALE, _OTHER, _ABSENT = 0.03, 0.01, 0.005
+# The share of the other items on which one surface has another price.
+_STRAY = 0.001
 
 Labels = dict[str, Status]
 
@@ -49,7 +51,7 @@ def write_batch(path: Path, shop: Range, previous: dict[str, int], reference: st
 def write_surfaces(
     folder: Path, shop: Range, previous: dict[str, int], chance: Random, day: date, prefix: str = ""
 ) -> Labels:
-    """Each file in an order of its own. Returns the batch's items that are not aligned."""
+    """Each file in an order of its own. Returns the items that are not aligned."""
     shown, labels = {surface: dict(shop.prices) for surface in SURFACES}, {}
     for code, was in previous.items():
         draw, prices = chance.random(), shown[chance.choice(SURFACES)]
@@ -60,6 +62,10 @@ def write_surfaces(
         elif _STALE + _OTHER <= draw < _STALE + _OTHER + _ABSENT:
             del prices[code]
             labels[code] = Status.NOT_DETERMINABLE
+    others = [code for code in shop.prices if code not in previous]
+    for code in chance.sample(others, round(_STRAY * len(others))):
+        # Further off than any earlier price of the item's.
+        shown[chance.choice(SURFACES)][code], labels[code] = shop.prices[code] * 5 // 4 + 10, Status.DIVERGED
     for surface, prices in shown.items():
         rows = [(code, _text(cents), day) for code, cents in prices.items()]
         chance.shuffle(rows)

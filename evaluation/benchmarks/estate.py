@@ -26,6 +26,7 @@ from batches.models import (
     Result,
     SourceFile,
     Store,
+    StoreDay,
     StoreRun,
     Upload,
 )
@@ -75,6 +76,10 @@ def _send_files(stores: list[Store], back: int) -> None:
     """Each store's three captures. Pages never open their readings, so there are none."""
     at = clock.now() - timedelta(days=back, minutes=31)
     upload = Upload.objects.create(state=Upload.State.DONE, received_at=at, finished_at=at)
+    days = (StoreDay(store=store, day=at.date(), compared=_RANGE) for store in stores)
+    StoreDay.objects.bulk_create(
+        days, update_conflicts=True, update_fields=["compared"], unique_fields=["store", "day"]
+    )
     times = dict.fromkeys(("received_at", "taken_at", "holds_from", "news_at"), at)
     for surface in SURFACES:
         feed, _ = Feed.objects.get_or_create(code=surface, name=surface.label, role=surface)
@@ -118,6 +123,7 @@ def _fill_day(stores: list[Store], back: int, each: int, chance: Random) -> None
 
     def finding(check: Check, item: Item, result: int) -> dict[str, Any]:
         state = chance.choices(list(_STATES), list(_STATES.values()))[0] if back < 2 else State.VERIFIED
+        gap, direction = chance.randint(1, 300), chance.choices(("over", "under", ""), (3, 3, 4))[0]
         return {
             "store_id": check.store_id,
             "product_id": item.product_id,
@@ -125,11 +131,18 @@ def _fill_day(stores: list[Store], back: int, each: int, chance: Random) -> None
             "incident_id": incident.pk if chance.random() < _UNDER_AN_INCIDENT else None,
             "state": state,
             "closed_at": None if state in LIVE else opened + timedelta(hours=chance.choice((3, 24, 48))),
-            "gap_minor": chance.randint(1, 300),
-            "overcharging": chance.random() < 0.3,
+            "gap_minor": gap,
+            "direction": direction,
+            "overcharging": direction == "over",
+            "overcharge_minor": gap * (direction == "over"),
         }
 
-    times = {"opened_at": opened, "updated_at": opened, "due_at": opened + timedelta(days=1)}
+    times = {
+        "opened_at": opened,
+        "opened_on": opened.date(),
+        "updated_at": opened,
+        "due_at": opened + timedelta(days=1),
+    }
     findings = (finding(*pair, result) for pair, result in zip(chosen, list(results), strict=True))
     bulk.insert(
         Finding,

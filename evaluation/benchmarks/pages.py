@@ -12,13 +12,21 @@ from .postgres import free_port
 from .suites import DATABASES, Bench, Row
 from .timing import require_equal, running, step, timed
 
-REQUESTS = 40
+REQUESTS = 20
 # Each of the server's threads has a connection of its own.
 _WARM_UP = 8
 _FINDINGS = "/api/v1/findings/?state=unsettled"
 _PATHS = {
     "office": (
-        *("/estate/", "/estate/?page=10", "/queue/", "/queue/?region=9", "/queue/?q=item+12", "/batches/"),
+        *(
+            "/estate/",
+            "/estate/?page=10",
+            "/queue/",
+            "/queue/?region=9",
+            "/queue/?q=item+12",
+            "/batches/",
+            "/scorecard/",
+        ),
         *(_FINDINGS, "/api/v1/stores/", "/api/v1/batches/", "/api/v1/incidents/"),
     ),
     "desk": ("/stores/S499/", _FINDINGS),

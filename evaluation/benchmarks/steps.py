@@ -14,7 +14,6 @@ import django
 django.setup()
 
 from django.core.files import File  # noqa: E402
-from django.db import connection  # noqa: E402
 
 from batches.intake.submit import Incoming, Submission, submit  # noqa: E402
 from batches.models import Capture, Feed, Finding, Job  # noqa: E402
@@ -45,27 +44,18 @@ def night(folder: str, taken_at: str) -> dict[str, Any]:
     batches = Feed.objects.get_or_create(code="batch", name="batch", role=Role.BATCH)[0]
     moment = datetime.fromisoformat(taken_at)
     _wait(any_worker_alive)
-    written, started = _rows_written(), time.perf_counter()
+    started = time.perf_counter()
     for path in sorted(Path(folder).iterdir(), key=lambda path: (path.name != "batch.csv", path.name)):
         feed = feeds.get(Role(path.stem.rpartition("_")[2]), batches)
         with path.open("rb") as file:
             submit(Submission([Incoming(Role(feed.role), File(file))], feed=feed, taken_at=moment), None)
-    busy = Job.objects.exclude(wanted=False, claim=None)
+    busy = Job.objects.exclude(wanted=False, claim=None).exclude(kind__in=Job.ERRANDS)
     _wait(lambda: not busy.filter(kind__in=(Job.Kind.READ_UPLOAD, Job.Kind.CHECK_STORE)).exists())
     checked = time.perf_counter() - started
     _wait(lambda: not busy.exists())
     figures = {"checked": checked, "finished": time.perf_counter() - started}
     verdicts = list(Capture.objects.filter(taken_at=taken_at).order_by().values_list("health", flat=True).distinct())
-    after = _rows_written()
-    return figures | {"verdicts": verdicts, "rows": {name: after[name] - before for name, before in written.items()}}
-
-
-def _rows_written() -> dict[str, int]:
-    """By table, its highest id. PostgreSQL's own counters lag by seconds."""
-    names = ("result", "surfacestate", "finding", "action", "item", "capture")
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT " + ", ".join(f"(SELECT coalesce(max(id), 0) FROM batches_{name})" for name in names))
-        return dict(zip(names, cursor.fetchone(), strict=True))
+    return figures | {"verdicts": verdicts, "findings": findings()}
 
 
 def _wait(condition: Callable[[], bool]) -> None:

@@ -20,6 +20,7 @@ Row = tuple[str, ...]
 DATABASES = ("SQLite", "PostgreSQL")
 TIMES = ("Work", "Seconds", "Peak MB", *(f"× {name}" for name in PEERS.values()))
 WARM_NIGHTS = 3
+_TO_THE_END = "To the end of price history and rises"
 
 
 @dataclass
@@ -70,13 +71,13 @@ def _one_round(bench: Bench, folder: Path, labels: data.Labels) -> Iterator[tupl
     for tool, name in PEERS.items():
         yield name, peer(tool, folder, [labels])
     run = timed([*PRICEDESK, "reconcile", *files, "--format", "json"])
-    listed = {
-        item["item_ref"]: item["divergence"] for item in run.json()["items"] if item["divergence"] != Status.ALIGNED
-    }
-    require_equal("reconcile", listed, labels)
+    answer = run.json()
+    of_batch = {item["item_ref"]: labels.get(item["item_ref"], Status.ALIGNED) for item in answer["items"]}
+    require_equal("reconcile", {item["item_ref"]: item["divergence"] for item in answer["items"]}, of_batch)
+    require_equal("reconcile", answer["other_items_that_disagree"], len(labels.keys() - of_batch.keys()))
     yield "reconcile, every item as JSON", run._replace(output=b"")
     run = timed([*PRICEDESK, "reconcile", *files])
-    require_equal("reconcile", set(re.findall(r"(?m)^SKU-\d+", run.output.decode())), set(labels))
+    require_equal("reconcile", set(re.findall(r"(?m)^SKU-\d+", run.output.decode())), labels.keys() & of_batch.keys())
     yield "reconcile, its lists as a table", run._replace(output=b"")
     for database in DATABASES:
         environment, [store] = bench.install(database, 1)
@@ -88,12 +89,41 @@ def _one_round(bench: Bench, folder: Path, labels: data.Labels) -> Iterator[tupl
 
 def night(bench: Bench) -> Iterator[Row]:
     """100 stores with three files of 12,000 rows, of which 1% change, and a batch of 2,000 items. Two workers."""
-    environment, stores = bench.install("PostgreSQL", bench.sized(100), PRICEDESK_WORKERS="2")
-    shop, folder, nights = data.Range.of(12_000, bench.seed), bench.folder / "night", WARM_NIGHTS + bench.repeats
-    codes, runs, rows = list(shop.prices), defaultdict(list), {}
+    nights = _nights(bench, bench.sized(100), WARM_NIGHTS + bench.repeats, peers_from=WARM_NIGHTS)
+    yield from _night_table(nights[WARM_NIGHTS:])
+    yield from ((f"Night {number}, to the end", f"{nights[number - 1][_TO_THE_END]:.1f}") for number in (1, 2))
+
+
+def chain(bench: Bench) -> Iterator[Row]:
+    """The second night of 500 such stores."""
+    first, second = _nights(bench, bench.sized(500), 2, peers_from=1)
+    yield from _night_table([second])
+    yield "Night 1, to the end", f"{first[_TO_THE_END]:.1f}"
+
+
+def season(bench: Bench) -> Iterator[Row]:
+    """Sixty nights of two such stores. Each figure is the median of the three nights up to that one."""
+    nights = _nights(bench, 2, max(10, bench.sized(60)))
+    yield "Night", "Seconds to the end of price history and rises"
+    for number in sorted({5, 10, len(nights) // 2, len(nights)}):
+        yield str(number), f"{median(each[_TO_THE_END] for each in nights[number - 3 : number]):.2f}"
+
+
+def _night_table(nights: list[dict[str, float]]) -> Iterator[Row]:
+    yield "Work", "Seconds", *TIMES[3:]
+    medians = {name: median(each[name] for each in nights) for name in nights[0]}
+    for name, seconds in medians.items():
+        yield name, f"{seconds:.1f}", *(f"{seconds / medians[tool]:.2f}" for tool in PEERS.values())
+
+
+def _nights(bench: Bench, store_count: int, count: int, peers_from: int | None = None) -> list[dict[str, float]]:
+    """Each night's seconds, by what was timed."""
+    environment, stores = bench.install("PostgreSQL", store_count, PRICEDESK_WORKERS="2")
+    shop, folder, nights = data.Range.of(12_000, bench.seed), bench.folder / "night", []
+    codes = list(shop.prices)
     with running(["worker"], environment):
-        for number in range(nights):
-            day = _today() - timedelta(days=nights - 1 - number)
+        for number in range(count):
+            day = _today() - timedelta(days=count - 1 - number)
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir()
             # Each night's batch has other items. Most of its lines restate a price, as only 1% of a file changes.
@@ -106,23 +136,13 @@ def night(bench: Bench) -> Iterator[Row]:
             ]
             taken_at = datetime.combine(day, datetime.min.time(), UTC).isoformat()
             figures = timed(step("night", folder, taken_at), environment).json()
-            require_equal(
-                "the workers", timed(step("findings"), environment).json(), dict(zip(stores, labels, strict=True))
-            )
+            require_equal("the workers", figures["findings"], dict(zip(stores, labels, strict=True)))
             if number >= WARM_NIGHTS:
                 require_equal("the watchers", figures["verdicts"], ["ok"])
-                runs["to every finding"].append(figures["checked"])
-                runs["to the end of price history and rises"].append(figures["finished"])
-                rows = figures["rows"]
-                for tool, name in PEERS.items():
-                    runs[name].append(peer(tool, folder, labels, [f"{store}_" for store in stores]).seconds)
-    yield "Work", "Seconds", *TIMES[3:], "Minutes for 500 stores, projected"
-    for name, seconds in runs.items():
-        ratios = (f"{median(seconds) / median(runs[tool]):.2f}" for tool in PEERS.values())
-        projected = median(seconds) * 500 / len(stores) / 60
-        yield f"{len(stores)} stores: {name}", f"{median(seconds):.1f}", *ratios, f"{projected:.1f}"
-    added = ", ".join(f"{count:,} {name}" for name, count in rows.items())
-    yield (f"Rows added for {3 * len(stores) * len(codes):,} read: {added}",)
+            nights.append({"To every finding": figures["checked"], _TO_THE_END: figures["finished"]})
+            for tool, name in PEERS.items() if peers_from is not None and number >= peers_from else ():
+                nights[-1][name] = peer(tool, folder, labels, [f"{store}_" for store in stores]).seconds
+    return nights
 
 
 def _today() -> date:

@@ -17,7 +17,7 @@ from .data import Labels
 PRICEDESK = (sys.executable, "-m", "pricedesk")
 # `make bench` installs the peers there.
 PEERS_PYTHON = ".bench/bin/python"
-PEERS = {"datacompy": "datacompy on pandas", "duckdb": "DuckDB"}
+PEERS = {"datacompy": "datacompy on pandas", "duckdb": "DuckDB", "polars": "polars"}
 # A child's peak memory starts at its parent's, so each is started by a small process that measures it.
 _MEASURE = """
 import os, subprocess, sys, time
@@ -51,7 +51,16 @@ def timed(command: Sequence[object], environment: Mapping[str, str] | None = Non
 
 
 def peer(tool: str, folder: Path, labels: Sequence[Labels], prefixes: Sequence[str] = ()) -> Timed:
-    run = timed([PEERS_PYTHON, Path(__file__).with_name("peers.py"), tool, folder, *prefixes])
+    # Our own polars is the newer.
+    run = timed(
+        [
+            sys.executable if tool == "polars" else PEERS_PYTHON,
+            Path(__file__).with_name("peers.py"),
+            tool,
+            folder,
+            *prefixes,
+        ]
+    )
     require_equal(PEERS[tool], run.json(), [sorted(each) for each in labels])
     return run._replace(output=b"")
 
