@@ -27,6 +27,7 @@ _MORE_THAN_A_FIGURE = r"[/+(;]|\d.*\b(?:ea|each|per|for|or)\b|\d\D*[^\d\s.,'’]
 _HUNDRED_PERCENT = 100 * SCALE
 _ENOUGH_TO_JUDGE_A_COLUMN = 20
 _NO_RATE = "The price is net of tax, and neither the file nor the catalogue gives its tax rate."
+_NO_DEPOSIT = "The price includes a deposit, and the file has no column that says how much."
 
 
 class PriceCells(NamedTuple):
@@ -109,6 +110,8 @@ class Amounts:
             return pl.lit(None, pl.String)
         deposit, included = self.table.prices("deposit", self.currency_code), self._deposit_included
         faults = [self._unit_column.fault, included.fault, pl.when(included.value).then(deposit.fault)]
+        if "deposit" not in self.table.headers:
+            faults.append(pl.when(included.value, cells.deposit.is_null()).then(pl.lit(_NO_DEPOSIT)))
         if self.may_be_net:
             no_rate = pl.when(self.tax_added.is_null()).then(pl.coalesce(self._tax_rate.fault, pl.lit(_NO_RATE)))
             faults += [self._tax_included.fault, pl.when(self._is_net).then(no_rate)]

@@ -112,6 +112,13 @@ def test_tax_and_deposits_reach_every_amount_of_a_row():
     assert read(text)[1] == [4, 5, 6]
 
 
+def test_a_price_that_includes_an_unknown_deposit_is_a_problem_and_no_overcharge():
+    text = "sku,price,deposit included\nA,1.54,yes\nB,1.54 incl. 0.25 deposit,yes\nC,2.00,no\n"
+    prices, problems = read(text)
+    assert (prices["A"], prices["C"], problems) == ("", "2.00", [2])
+    assert read("sku,price,deposit,deposit included\nA,1.54,,yes\n") == ({"A": "1.54"}, [])
+
+
 def test_a_row_counts_within_its_dates_and_the_newest_wins():
     text = "sku,price,valid from,valid to\nA,1,2026-01-01,\nA,2,2026-03-01,\nA,3,2026-04-01,\nB,4,,2026-03-06\n"
     assert read(text) == ({"A": "2.00"}, [])
