@@ -120,3 +120,13 @@ def serving(folder, command="serve", *, quiet=True, **variables):
         process.wait(60)
     assert process.returncode == 0, log.read_text()
     assert not quiet or "Traceback" not in log.read_text(), log.read_text()
+
+
+def submit(client, path, data, to=None, **options):
+    client.get(path)
+    return client.post(to or path, data=data | {"csrfmiddlewaretoken": client.cookies["csrftoken"]}, **options)
+
+
+def make_first_account(client, log):
+    link = wait_for(lambda: re.search(r"/first-account/\S+", log.read_text()))[0]
+    submit(client, link, {"username": "first", "password1": "k3 long phrase", "password2": "k3 long phrase"})

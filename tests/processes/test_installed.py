@@ -6,22 +6,16 @@ import subprocess
 
 import httpx
 
-from tests.running import run, serving, wait_for
+from tests.running import make_first_account, run, serving, submit, wait_for
 from tests.world import RECORD_PATH
-
-
-def submit(client, path, data, **options):
-    client.get(path)
-    return client.post(path, data=data | {"csrfmiddlewaretoken": client.cookies["csrftoken"]}, **options)
 
 
 def test_from_nothing_to_a_queue_and_ctrl_c_stops_everything(tmp_path):
     home = tmp_path / "home"
     with serving(tmp_path, PRICEDESK_HOME=home) as (address, process, log):
         assert address.startswith("http://127.0.0.1:")
-        link = wait_for(lambda: re.search(r"/first-account/\S+", log.read_text()))[0]
         with httpx.Client(base_url=address, follow_redirects=True, trust_env=False, timeout=60) as client:
-            submit(client, link, {"username": "first", "password1": "k3 long phrase", "password2": "k3 long phrase"})
+            make_first_account(client, log)
             store = {"code": "1", "currency": "eur", "time_zone": "UTC", "surfaces": ["shelf", "pos", "digital"]}
             submit(client, "/estate/add-store/", store | {"opens_at": "07:00"})
             submit(client, "/uploads/new/", {}, files={"record": RECORD_PATH.read_bytes()})
