@@ -1,6 +1,6 @@
 """What the rules are told about one item."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .money import Money
 from .prices import PLAIN, PriceTerms
@@ -29,7 +29,7 @@ class Facts(NamedTuple):
     # The regular price on each surface whose own file has the item on sale.
     regular: tuple[tuple[Surface, Money], ...] = ()
     # By name, the columns that advisories need.
-    given: tuple[tuple[str, object], ...] = ()
+    given: tuple[tuple[str, Any], ...] = ()
     # For each surface that states more than a figure.
     terms: tuple[tuple[Surface, PriceTerms], ...] = ()
     batch_unit: str = ""

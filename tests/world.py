@@ -119,12 +119,13 @@ class World:
         finding = Finding.objects.filter(pk=self.finding(code, store).pk)
         return actions.act(user or self.head_office, finding, Action.Kind(kind), "Because.")
 
-    def withdraw(self, thing, stores="", user=None):
+    def withdraw(self, thing, stores="", user=None, *, run=True):
         """An upload, a batch or a look at a tag."""
         of = getattr(Mistake, f"of_{type(thing).__name__.lower()}")
         chosen = [[self.stores[code] for code in stores]] if stores else []
         withdraw(of(thing, user or self.head_office, *chosen), "A mistake.")
-        runner.run_pending()
+        if run:
+            runner.run_pending()
 
     def history(self, code="X", store="A"):
         return [action.kind for action in self.finding(code, store).actions.all()]

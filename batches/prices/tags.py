@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 from datetime import datetime, timedelta
+from typing import Any
 
 import polars as pl
 
@@ -40,7 +41,7 @@ def tags_between(store: Store, codes: Collection[str], start: datetime, end: dat
             if not tags[code] or tags[code][-1][1:] != (price, terms):
                 tags[code].append(Tag(moment, price, terms))
     assert scene
-    looks = defaultdict(list)
+    looks: dict[str, list[list[Any]]] = defaultdict(list)
     standing = Observation.objects.filter(store=store, seen_at__lte=end).exclude(reprint__capture__holds_from__lt=start)
     seen = list(
         standing.order_by("seen_at").values_list("product__code", "price", "seen_at", "reprint__capture__holds_from")

@@ -53,7 +53,7 @@ def incident_summaries(findings: QuerySet[Finding], stores: QuerySet[Store]) -> 
     reached: dict[int, set[str]] = defaultdict(set)
     for incident_id, store_id in own.union(affected.values_list("finding__incident", "store")):
         reached[incident_id].add(codes[store_id])
-    over = findings.unsettled().filter(overcharging=True).values_list("incident", "store__currency")
+    over = findings.filter(_UNSETTLED, overcharging=True).values_list("incident", "store__currency")
     amounts: dict[int, dict[str, str]] = defaultdict(dict)
     largest: dict[int, int] = {}
     for pk, code, total, most in over.annotate(Sum("overcharge_minor"), Max("overcharge_minor")):

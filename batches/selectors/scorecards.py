@@ -147,7 +147,8 @@ def _of_findings(stores: list[Store], period: Period) -> dict[int, Score]:
     first_counted = {}
     for store, compared, first in counted.annotate(Sum("compared"), Min("day")):
         scores[store].counts["compared"], first_counted[store] = compared, first
-    for row in _findings(ids, period).values("store").annotate(first=Min("opened_on"), **_OF_FINDINGS):
+    rows: Iterable[Any] = _findings(ids, period).values("store").annotate(first=Min("opened_on"), **_OF_FINDINGS)
+    for row in rows:
         store, first, fixing = row.pop("store"), row.pop("first"), row.pop("fixing")
         uncounted = first < first_counted.get(store, date.max)
         scores[store].counts.update(row, seconds_fixing=round(fixing.total_seconds()), uncounted=uncounted)

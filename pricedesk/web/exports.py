@@ -249,16 +249,15 @@ def export_scorecard(card: Scorecard, file_format: str) -> HttpResponseBase:
         "to": lambda _: card.period.last,
         "stores": lambda score: len(score.stores),
         **{name: (lambda score, name=name: score.counts[name]) for name in COUNTS},
-        **{
-            name: _figure(lambda score, name=name: _text(getattr(score, name)))
-            for name in ("wrong_per_thousand", "hours_to_fix")
-        },
-        **{
-            f"overcharged_{code}": _figure(lambda score, code=code: score.overcharged.get(code))
-            for code in card.total.overcharged
-        },
+        "wrong_per_thousand": _figure(lambda score: _text(score.wrong_per_thousand)),
+        "hours_to_fix": _figure(lambda score: _text(score.hours_to_fix)),
+        **{f"overcharged_{code}": _overcharged_in(code) for code in card.total.overcharged},
     }
     return export(f"scorecard {card.period.first} {card.period.last}", columns, card.rows, file_format)
+
+
+def _overcharged_in(currency: str) -> Column:
+    return _figure(lambda score: score.overcharged.get(currency))
 
 
 def _text(figure: float | None) -> str:

@@ -21,7 +21,7 @@ MARKUP = "<script>alert(1)</script>"
 
 
 def listed(response):
-    return [row.item_ref for row in response.context["rows"]]
+    return [row.item_ref for row, _ in response.context["rows"]]
 
 
 def test_overcharges_come_first_from_all_three_lists_then_the_widest_gaps(morning, as_user):
@@ -199,7 +199,7 @@ def test_the_admins_queue_has_the_same_two_actions(morning, as_user):
 
 def test_the_admin_drafts_a_rulebook_and_cannot_touch_a_published_one(world, as_user):
     client, current = as_user(world.head_office), RulebookVersion.objects.current()
-    settings = current.definition | {"rulebook_id": "PIR-1", "hours_to_fix": 4}
+    settings = current.rules.to_json() | {"rulebook_id": "PIR-1", "hours_to_fix": 4}
     assert (
         "must be from 1" in client.post("/admin/rulebooks/rulebookversion/add/", settings | {"tolerance_minor": 0}).text
     )

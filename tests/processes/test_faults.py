@@ -3,6 +3,8 @@
 import os
 import re
 import signal
+import subprocess
+import sys
 import threading
 import time
 from collections import Counter
@@ -20,11 +22,20 @@ from batches.models import Action, Check, Finding, Job, Result, Store, SurfaceSt
 from batches.readers.records.record import Reader
 from evaluation.benchmarks import data
 from evaluation.benchmarks.postgres import programs, scratch_server
-from tests.running import cluster, database_url, run, settled, wait_for
+from tests.compatibility.release import HERE
+from tests.compatibility.test_releases import evidence_in, lost
+from tests.running import COMMAND, cluster, database_url, empty_database, environment, run, settled, wait_for
 from tests.world import RECORD, prices
 
 KILLS = int(os.environ.get("PRICEDESK_TEST_KILLS", "3"))
 ROLES = ("batch", "shelf", "pos", "digital")
+RESTORE_WITHOUT_MIGRATING = """
+import os, sys, django.core.management, unittest.mock
+os.environ["DJANGO_SETTINGS_MODULE"] = "pricedesk.settings"
+django.setup()
+with unittest.mock.patch("pricedesk.ops.backups.call_command"):
+    django.core.management.call_command("restore", sys.argv[1])
+"""
 
 
 def files_of_a_night(folder, items):
@@ -48,20 +59,14 @@ def all_that_is_kept(code):
     }
 
 
-def test_kills_at_random_points_change_nothing(live_world, tmp_path):
-    world, chance, log = live_world, Random(1), tmp_path / "log"
-    night, labels = files_of_a_night(tmp_path / "night", 4000)
-    started = time.monotonic()
-    world.send(open_store(world, "calm"), **night)
-    lasts, undisturbed = time.monotonic() - started, all_that_is_kept("calm")
-    assert {code: status for code, status, *_ in undisturbed["findings"]} == labels
-
+def done_under_fire(give_work, lasts, log):
+    """Give stores work until the worker has been killed in the middle of it often enough. Returns their codes."""
+    chance, hits, codes = Random(1), 0, []
     with ExitStack() as workers:
         workers.enter_context(cluster(log, DATABASE_URL=database_url()))
-        hits, sent = 0, []
         while hits < KILLS:
-            sent += open_store(world, f"S{len(sent)}")
-            world.send(sent[-1:], run=False, **night)
+            codes.append(f"S{len(codes)}")
+            give_work(codes[-1])
             held = Job.objects.exclude(claim=None)
             wait_for(lambda held=held: held.exists() or settled())
             time.sleep(chance.uniform(0, lasts * 0.7))
@@ -75,9 +80,69 @@ def test_kills_at_random_points_change_nothing(live_world, tmp_path):
                     held.update(claimed_until=timezone.now())
                     workers.enter_context(cluster(log, DATABASE_URL=database_url()))
             wait_for(settled, seconds=120)
+    return codes
+
+
+def test_kills_at_random_points_change_nothing(live_world, tmp_path):
+    world = live_world
+    night, labels = files_of_a_night(tmp_path / "night", 4000)
+    started = time.monotonic()
+    world.send(open_store(world, "calm"), **night)
+    lasts, undisturbed = time.monotonic() - started, all_that_is_kept("calm")
+    assert {code: status for code, status, *_ in undisturbed["findings"]} == labels
+
+    sent = done_under_fire(
+        lambda code: world.send(open_store(world, code), run=False, **night), lasts, tmp_path / "log"
+    )
     assert set(Upload.objects.values_list("state", flat=True)) == {"done"}
     for code in sent:
         assert all_that_is_kept(code) == undisturbed, code
+
+
+def test_kills_at_random_points_of_a_withdrawal_change_nothing(live_world, tmp_path):
+    world = live_world
+    night, labels = files_of_a_night(tmp_path / "night", 1000)
+    not_the_till = night["digital"] + b"\n"
+
+    def take_one_back(code):
+        world.send(open_store(world, code), run=False, **night)
+        wait_for(settled)
+        mistake = world.send([code], run=False, pos=not_the_till)
+        wait_for(settled)
+        mistake.refresh_from_db()
+        world.withdraw(mistake, run=False)
+
+    world.send(open_store(world, "calm"), **night)
+    mistake = world.send(["calm"], pos=not_the_till)
+    assert Finding.objects.filter(state="verified").exists()
+    started = time.monotonic()
+    world.withdraw(mistake)
+    lasts, undisturbed = time.monotonic() - started, all_that_is_kept("calm")
+    assert {code: status for code, status, state, *_ in undisturbed["findings"] if state == "open"} == labels
+
+    for code in done_under_fire(take_one_back, lasts, tmp_path / "log"):
+        assert all_that_is_kept(code) == undisturbed, code
+
+
+@pytest.mark.usefixtures("db")
+def test_kills_at_random_points_of_an_upgrade_lose_nothing(tmp_path):
+    backup, chance, hits = HERE / "0.1.0/backup.zip", Random(1), 0
+    with empty_database() as url:
+        there = {"PRICEDESK_HOME": tmp_path, "DATABASE_URL": url}
+        subprocess.run([sys.executable, "-c", RESTORE_WITHOUT_MIGRATING, backup], env=environment(**there), check=True)
+        while hits < KILLS:
+            with subprocess.Popen([*COMMAND, "migrate"], env=environment(**there), stdout=subprocess.PIPE) as upgrade:
+                if not any(b"OK" in line for line in upgrade.stdout):
+                    assert upgrade.wait() == 0
+                    break
+                time.sleep(chance.uniform(0, 3 / KILLS))
+                hits += upgrade.poll() is None
+                upgrade.kill()
+        for command in (["migrate"], ["backup", tmp_path / "migrated.zip"]):
+            done = run(*command, **there)
+            assert done.returncode == 0, done.stderr
+    assert hits
+    assert lost(evidence_in(backup), evidence_in(tmp_path / "migrated.zip")) == []
 
 
 def test_a_file_that_kills_its_worker_fails_after_three_tries(live_world, llm, tmp_path):

@@ -11,7 +11,7 @@ from pricedesk.web.filters import StrictFilterSet
 
 PAGE_SIZE = 50
 # For a page with the camera's scanner, which is WebAssembly.
-scans = csp_update({"script-src": ["'self'", "'wasm-unsafe-eval'"]})
+scans: Any = csp_update({"script-src": ["'self'", "'wasm-unsafe-eval'"]})
 
 
 def page_of(request: HttpRequest, rows: Any, size: int = PAGE_SIZE, name: str = "page") -> Page:

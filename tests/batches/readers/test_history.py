@@ -1,4 +1,4 @@
-from datetime import date
+from datetime import date, datetime
 
 import pytest
 
@@ -32,8 +32,9 @@ def test_a_sales_export_with_decimal_commas():
         "Sales\n\nBranch;ID;Product name;Sale date;Unit price;Qty;UOM;Line total;Promo\n"
         "S1;901;Gouda  young;13.03.2026 10:15;99,00;1,500;Kilos;13,49;N\nTotal;;;;;1,500;;13,49;\n"
     )
+    sold = {"quantity": money("1.5"), "paid": money("13.49"), "at": datetime.fromisoformat("2026-03-13 10:15")}
     assert read.rows == [
-        HistoryRow("S1", "Gouda young", "Gouda young", date(2026, 3, 13), money("8.99"), "kg", False, 4)
+        HistoryRow("S1", "Gouda young", "Gouda young", date(2026, 3, 13), money("8.99"), "kg", False, 4, **sold)
     ]
     assert not read.problems
 
@@ -42,7 +43,9 @@ def test_a_workbook():
     read = history(
         workbook(("Item", "Date", "Paid", "Quantity", "On promotion"), ("Tea", date(2026, 3, 7), 5, 2, True))
     )
-    assert read.rows == [HistoryRow("", "Tea", "", date(2026, 3, 7), money("2.5"), "each", True, 2)]
+    assert read.rows == [
+        HistoryRow("", "Tea", "", date(2026, 3, 7), money("2.5"), "each", True, 2, money("2"), money("5"))
+    ]
 
 
 def test_what_was_paid_wins_over_any_price_column():
