@@ -26,7 +26,7 @@ _cache_lock = Lock()
 
 def save(prices: PriceList) -> str:
     file = io.BytesIO()
-    rows = pl.concat([prices.frame, prices.later])
+    rows = prices.with_later
     used = (name for name in rows.columns if rows[name].null_count() < rows.height or name == "code")
     metadata = {"key": prices.key, "later": str(len(prices.later))}
     rows.select(used).write_parquet(file, compression="zstd", compression_level=1, metadata=metadata)

@@ -44,15 +44,15 @@ class UnjoinedCodes(NamedTuple):
 
 def coverage_of(rows: pl.DataFrame, held_to_promotion: Collection[str]) -> tuple[Coverage, pl.DataFrame]:
     """Also gives the rows that were not compared, each with its `gap`."""
-    items = rows.filter(ON_A_SURFACE)
     prices = pl.sum_horizontal(f"{surface}_priced" for surface in SURFACES)
     has_yardstick = pl.col("batch_price").is_not_null() | pl.col("identity").is_in(list(held_to_promotion))
     alone = (pl.when(f"{surface}_listed").then(pl.lit(f"only_{surface}")) for surface in SURFACES)
     unreadable = pl.sum_horizontal(f"{surface}_listed" for surface in SURFACES) > prices
     clashing = pl.when("units_in_doubt").then(pl.lit(Gap.UNITS.value))
     gap = pl.coalesce(clashing, pl.when(unreadable).then(pl.lit(Gap.UNREADABLE.value)), *alone)
-    left = items.filter((prices + has_yardstick < 2) | pl.col("units_in_doubt")).with_columns(gap=gap)
-    return Coverage(len(items), len(items) - len(left)), left
+    left = rows.filter(ON_A_SURFACE, (prices + has_yardstick < 2) | pl.col("units_in_doubt")).with_columns(gap=gap)
+    items = rows.select(ON_A_SURFACE.sum()).item()
+    return Coverage(items, items - len(left)), left
 
 
 def with_units_in_doubt(rows: pl.DataFrame) -> tuple[pl.DataFrame, list[UnjoinedCodes]]:
@@ -72,6 +72,8 @@ def with_units_in_doubt(rows: pl.DataFrame) -> tuple[pl.DataFrame, list[Unjoined
 
 def unjoined_codes(rows: pl.DataFrame, scene: Scene) -> list[UnjoinedCodes]:
     """Only a full file shows that a code is absent."""
+    # Each filter copies the columns that it is given.
+    rows = rows.select("code", "basis", *(f"{s}_{name}" for s in SURFACES for name in ("code", "listed", "sold")))
     full, web = {surface for surface, shown in scene.shown.items() if shown.full}, scene.shown.get(Surface.DIGITAL)
     found = [_of_the_till(rows, scene, with_all_tags=Surface.SHELF in full)] if Surface.POS in full else []
     if full - {Surface.DIGITAL} and web and web.reported_at:

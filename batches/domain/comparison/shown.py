@@ -38,7 +38,7 @@ class Wait(NamedTuple):
 
 def layer(prices: PriceList, capture: int, *, context: bool = False) -> pl.DataFrame:
     """The lines of a batch record are `context`: they price an item, and bring none into the comparison."""
-    return pl.concat([prices.frame, prices.later]).with_columns(
+    return prices.with_later.with_columns(
         capture=pl.lit(capture, pl.Int64), is_barcode=pl.lit(prices.key == "gtin"), context=pl.lit(context)
     )
 

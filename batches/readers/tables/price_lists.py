@@ -104,6 +104,11 @@ class PriceList:
         """The frame with a column `key`: the code, or a barcode at full length."""
         return self.frame.with_columns(key=_keys(self.key))
 
+    @property
+    def with_later(self) -> pl.DataFrame:
+        # Even an empty second part would have every column copied by the next join.
+        return self.frame if self.later.is_empty() else pl.concat([self.frame, self.later])
+
     def __len__(self) -> int:
         return self.frame.height
 

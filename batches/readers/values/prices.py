@@ -126,6 +126,7 @@ def _tidy(text: str) -> str:
     return text.strip().removeprefix("=").strip("'\"").removeprefix("+").strip()
 
 
+@lru_cache(maxsize=1 << 16, typed=True)
 def _number_in(text: str) -> str:
     if isinstance(text, Number) or len(text) > 10 * _MAX_CHARACTERS:
         return ""

@@ -115,7 +115,7 @@ def test_tax_and_deposits_reach_every_amount_of_a_row():
 def test_a_price_that_includes_an_unknown_deposit_is_a_problem_and_no_overcharge():
     text = "sku,price,deposit included\nA,1.54,yes\nB,1.54 incl. 0.25 deposit,yes\nC,2.00,no\n"
     prices, problems = read(text)
-    assert (prices["A"], prices["C"], problems) == ("", "2.00", [2])
+    assert (prices["A"], prices["C"], problems) == (None, "2.00", [2])
     assert read("sku,price,deposit,deposit included\nA,1.54,,yes\n") == ({"A": "1.54"}, [])
 
 
