@@ -48,7 +48,9 @@ def start_audit(user: "User", store: Store, size: int | None = None, promoted_pe
     """The seed is never the caller's to choose, or a store could pick its own sample."""
     check_may_look(user, store)
     if not (whole := _Range(store)).identities:
-        raise InvalidObservation("size", "No file of this store prices any item yet, so there is nothing to draw from.")
+        raise InvalidObservation(
+            "size", "No sound file of this store prices any item, so there is nothing to draw from."
+        )
     rulebook, seed = RulebookVersion.objects.current(), secrets.token_hex(8)
     codes = sampling.draw(whole.identities, whole.promoted, seed, size or rulebook.rules.audit_size, promoted_percent)
     audit = Audit(store=store, rulebook=rulebook, seed=seed, started_by=user, promoted_percent=promoted_percent)

@@ -20,7 +20,7 @@ from rulebooks.terms import Surface
 if TYPE_CHECKING:
     from pricedesk.accounts.models import User
 
-_UNLIKELY = "That looks like a slip of the decimal mark. Check it, and confirm it if it is right."
+_UNLIKELY = "That is far from the usual price. Check it, and confirm it if it is right."
 
 
 def enter(
@@ -54,12 +54,15 @@ def enter(
             raise InvalidObservation("code", f"{quoted(code)} is not one of this audit's items.")
         if sending.taken_before(store):
             return item
+        if audit.finished_at:
+            raise InvalidObservation("code", "This audit is finished, and its result stands. Start another.")
         made_at = clock.now() - timedelta(seconds=sending.age_seconds)
         if item.entered and item.look and not observations.is_slip(item.look, user, made_at):
             raise InvalidObservation("code", "This item has been entered. If that was a mistake, withdraw it first.")
         Overcharge.objects.filter(look=item.look_id or 0).delete()
         look = observations.record_look(user, store, row, tag, tag_price, new_tag=False, sending=sending)
         item.look, item.till_price, item.rang, item.excess = look, tag + excess, rang is not None, excess
+        item.times_entered += 1
         item.save()
         if rang is not None and excess > 0:
             when = {"sold_at": look.seen_at, "sold_on": clock.local_day(look.seen_at, store.zone)}

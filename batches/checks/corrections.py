@@ -16,6 +16,7 @@ from batches.models import (
     Capture,
     Feed,
     Finding,
+    NegativeLine,
     Observation,
     Overcharge,
     Reprint,
@@ -46,10 +47,10 @@ def request_correction(withdrawal: Withdrawal, store_ids: Collection[int]) -> No
     tags = Capture.with_withdrawn.filter(file__upload=withdrawal.upload_id, surface=Surface.SHELF)
     sales = Overcharge.objects.filter(file__upload=withdrawal.upload_id or 0)
     moments = [*tags.values_list("holds_from", flat=True), *([withdrawal.since] * bool(withdrawal.observation_id))]
-    # Another file may hold the same sales.
-    moments += [
-        clock.local_moment(day - timedelta(days=1), UTC) for day in set(sales.values_list("sold_on", flat=True))
-    ]
+    # Another file may hold the same sales, or those that its discounts were taken off.
+    discounts = NegativeLine.objects.filter(file__upload=withdrawal.upload_id or 0)
+    days = {*sales.values_list("sold_on", flat=True), *discounts.values_list("day", flat=True)}
+    moments += [clock.local_moment(day - timedelta(days=1), UTC) for day in days]
     if moments:
         request_sales_judging(Store.objects.filter(pk__in=bulk.among(store_ids)), min(moments))
 

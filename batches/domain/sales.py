@@ -36,15 +36,12 @@ def charges(
     """Of one item's lines, those that can be judged. `tags` are oldest first."""
     given_back, found = Counter[object](), []
     for each in reductions:
-        given_back[each.day, each.receipt or each.at] += currency.minor_units(each.amount)
+        given_back[each.day, each.purchase] += currency.minor_units(each.amount)
     for sale in sales:
         at = sale.at and sale.at.replace(tzinfo=sale.at.tzinfo or zone)
         judged = [_held_against(sale, at, tag, currency) for tag in _standing(tags, sale.day, at, zone)]
         if judged and all(judged):
-            charge, purchase = (
-                min(filter(None, judged), key=lambda c: c.excess_minor),
-                (sale.day, sale.receipt or sale.at),
-            )
+            charge, purchase = min(filter(None, judged), key=lambda c: c.excess_minor), (sale.day, sale.purchase)
             offset = min(charge.excess_minor, given_back[purchase])
             given_back[purchase] -= offset
             found.append(charge._replace(excess_minor=charge.excess_minor - offset))
@@ -90,3 +87,23 @@ def _tag_units_in_one(sold_in: str, priced_by: str) -> Fraction | None:
     if sold_in == EACH or kind_of(sold_in) != kind_of(priced_by):
         return None
     return size_of(sold_in) / size_of(priced_by)
+
+
+class Sold(NamedTuple):
+    """How much of an item one file has for one day, from its first line to its last."""
+
+    first_at: time
+    last_at: time
+    quantity: int
+
+
+def sold_in_a_day(files: Iterable[Sold]) -> int:
+    """Files whose hours overlap are taken to hold the same sales."""
+    quantities, until = list[int](), time.min
+    for each in sorted(files):
+        if quantities and each.first_at <= until:
+            quantities[-1] = max(quantities[-1], each.quantity)
+        else:
+            quantities.append(each.quantity)
+        until = max(until, each.last_at)
+    return sum(quantities)

@@ -1,17 +1,18 @@
 """Store imported past prices."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, time
 from functools import cached_property
 from typing import Any
 
 from batches import jobs
 from batches.domain.history.series import one_a_day, series_of
 from batches.jobs.rises import request_judging
-from batches.lib import bulk
-from batches.models import Job, PastPrice, SalesFile, SourceFile, Store
+from batches.jobs.sales import request_sales_judging
+from batches.lib import bulk, clock
+from batches.models import ItemSales, Job, NegativeLine, PastPrice, SalesFile, SourceFile, Store
 from batches.readers.tables.history import HistoryRow, Reduction
 
 
@@ -29,15 +30,11 @@ class HistoryDraft:
     def days(self) -> dict[tuple[str, str, date], dict[str, Any]]:
         """The fields of a PastPrice for each item, unit and day."""
         names = {row.item_ref: row.description for row in self.rows if row.description}
-        sold = Counter[tuple[str, str, date]]()
-        for sale in self.sales:
-            sold[sale.item_ref, sale.unit, sale.day] += sale.quantity or 0
         return {
             (ref, unit, point.day): {
                 "item_ref": ref,
                 "unit": unit,
                 "description": names.get(ref, ""),
-                "quantity": sold.get((ref, unit, point.day)),
                 **point._asdict(),
             }
             for (_, ref, unit), points in series_of(row._replace(store="") for row in self.rows).items()
@@ -61,7 +58,35 @@ def save_history(draft: HistoryDraft, *, replace: bool = True) -> int:
 
 
 def save_sales(draft: HistoryDraft) -> None:
-    if days := [sale.day for sale in draft.sales]:
-        span = {"first_day": min(days), "last_day": max(days)}
-        SalesFile.objects.bulk_create(SalesFile(file=draft.file, store=store, **span) for store in draft.stores)
-        jobs.request(Job.Kind.JUDGE_SALES, [draft.file.pk])
+    days, since = sorted({sale.day for sale in draft.sales}), clock.now().date() - ItemSales.KEPT_FOR
+    for store in draft.stores:
+        _save_reductions(draft, store)
+        if days:
+            listed = [day.isoformat() for day in days]
+            sales = SalesFile.objects.create(file=draft.file, store=store, last_day=days[-1], days=listed)
+            ItemSales.objects.filter(store=store, day__lt=since).delete()
+            bulk.insert(ItemSales, _by_item_and_day(draft.sales, since), store_id=store.pk, sales_file_id=sales.pk)
+            jobs.request(Job.Kind.JUDGE_SALES, [draft.file.pk])
+
+
+def _save_reductions(draft: HistoryDraft, store: Store) -> None:
+    bulk.insert(NegativeLine, (each._asdict() for each in draft.reductions), store_id=store.pk, file_id=draft.file.pk)
+    reduced = {(each.item_ref, each.day) for each in draft.reductions}
+    owed = store.overcharges.paid().filter(sold_on__in={day for _, day in reduced}).values_list("code", "sold_on")
+    if bearing := reduced.intersection(owed):
+        request_sales_judging([store], clock.local_moment(min(day for _, day in bearing), store.zone))
+
+
+def _by_item_and_day(sales: list[HistoryRow], since: date) -> Iterator[dict[str, Any]]:
+    grouped = defaultdict(list)
+    for sale in (sale for sale in sales if sale.day >= since):
+        grouped[sale.item_ref, sale.unit, sale.day].append(sale)
+    for (code, unit, day), lines in grouped.items():
+        yield {
+            "code": code,
+            "unit": unit,
+            "day": day,
+            "first_at": min(line.at.time() if line.at else time.min for line in lines),
+            "last_at": max(line.at.time() if line.at else time.max for line in lines),
+            "quantity": sum(line.quantity or 0 for line in lines),
+        }

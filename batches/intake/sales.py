@@ -2,7 +2,10 @@
 
 import logging
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from datetime import date, datetime, timedelta
+from functools import reduce
+from operator import or_
 
 from django.db.models import Q
 
@@ -10,15 +13,14 @@ from batches import jobs
 from batches.domain.sales import Charge, charges
 from batches.jobs.checks import request_checks
 from batches.lib import bulk, clock
-from batches.models import Job, Overcharge, SalesFile, SourceFile, Store
+from batches.models import Job, NegativeLine, Overcharge, SalesFile, SourceFile, Store
 from batches.prices.tags import tags_between
+from batches.readers.tables.history import Reduction
 
 from .contents import Contents
 from .history import HistoryDraft
 
 logger = logging.getLogger(__name__)
-
-_SAME_SALE = ("code", "sold_on", "sold_at", "receipt", "quantity", "paid")
 
 
 def run(claim: jobs.Claim) -> None:
@@ -49,15 +51,24 @@ def _charges_in(draft: HistoryDraft, store: Store) -> list[Charge]:
     sales, reductions = defaultdict(list), defaultdict(list)
     for sale in draft.sales:
         sales[sale.item_ref].append(sale)
-    for reduction in draft.reductions:
-        reductions[reduction.item_ref].append(reduction)
     days = [sale.day for sale in draft.sales]
+    for reduction in _reductions(store, min(days), max(days)):
+        reductions[reduction.item_ref].append(reduction)
     # A day either side, for times that have an offset.
     start, end = (clock.local_moment(day, store.zone) for day in (min(days) - timedelta(1), max(days) + timedelta(2)))
     tags = tags_between(store, list(sales), start, end)
     return [
         each for code in sales for each in charges(sales[code], reductions[code], tags[code], store.zone, store.money)
     ]
+
+
+def _reductions(store: Store, first: date, last: date) -> Iterable[Reduction]:
+    """Those of all files. One that overlapping files share counts once."""
+    lines = NegativeLine.objects.filter(store=store, day__range=(first, last), file__upload__withdrawn_at=None)
+    by_file: dict[int, Counter[Reduction]] = defaultdict(Counter)
+    for file, *fields in lines.values_list("file", *Reduction._fields):
+        by_file[file][Reduction(*fields)] += 1
+    return reduce(or_, by_file.values(), Counter[Reduction]()).elements()
 
 
 def _save(found: list[Charge], file: SourceFile, store: Store) -> bool:
@@ -95,7 +106,7 @@ def _note_right_sales(found: list[Charge], store: Store) -> int:
 
 
 def _key(row: Overcharge) -> tuple[object, ...]:
-    return tuple(getattr(row, name) for name in _SAME_SALE)
+    return row.code, row.sold_on, row.receipt or row.sold_at, row.quantity, row.paid
 
 
 def _row(charge: Charge, file: SourceFile, store: Store) -> Overcharge:

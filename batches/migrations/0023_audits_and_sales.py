@@ -53,6 +53,7 @@ class Migration(migrations.Migration):
                 ("promoted", models.BooleanField(default=False)),
                 ("absent", models.BooleanField(default=False)),
                 ("till_price", batches.models.fields.MoneyField(editable=False, null=True)),
+                ("times_entered", models.PositiveIntegerField(default=0)),
                 ("rang", models.BooleanField(default=False)),
                 ("excess", batches.models.fields.MoneyField(editable=False, null=True)),
             ],
@@ -82,7 +83,7 @@ class Migration(migrations.Migration):
             name="SalesFile",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("first_day", models.DateField()),
+                ("days", models.JSONField(default=list)),
                 ("last_day", models.DateField()),
                 ("judged", models.BooleanField(db_index=True, default=False)),
             ],
@@ -125,11 +126,6 @@ class Migration(migrations.Migration):
             model_name="observation",
             name="key",
             field=models.UUIDField(editable=False, null=True, unique=True),
-        ),
-        migrations.AddField(
-            model_name="pastprice",
-            name="quantity",
-            field=models.BigIntegerField(null=True),
         ),
         migrations.AlterField(
             model_name="job",

@@ -12,7 +12,7 @@ from .notices import Channel, Delivery, Event, ToldReadiness, ToldTrouble
 from .readings import LlmCall, LlmReading, LlmTerms
 from .results import Result
 from .rises import CyclingMark, PastPrice, Rise, SeriesToJudge
-from .sales import Overcharge, SalesFile
+from .sales import ItemSales, NegativeLine, Overcharge, SalesFile
 from .setup import Setup
 from .sources import FeedSource, RemoteFile
 from .stores import Access, Membership, RegionRole, Store
@@ -24,9 +24,9 @@ from .withdrawals import Withdrawal
 __all__ = [
     "Access", "Action", "AffectedStore", "Alias", "Audit", "AuditItem", "Batch", "Capture", "Channel", "Check",
     "CodeDecision", "CyclingMark", "Delivery", "Event", "Feed", "FeedAlert", "FeedEvent", "FeedSource", "FileProblem",
-    "Finding", "Incident", "Item", "Job", "LlmCall", "LlmReading", "LlmTerms", "Membership", "Observation",
-    "Overcharge", "PastPrice", "PendingFile", "Placement", "Product", "Promotion", "PromotionList", "ReadList",
-    "RegionRole", "RemoteFile", "Repair", "Reprint", "Result", "Rise", "SalesFile", "SavedProfile", "SeriesToJudge",
-    "Setup", "SourceFile", "Store", "StoreDay", "StoreRun", "SurfaceState", "Tally", "ToldReadiness", "ToldTrouble",
-    "UnknownCode", "Unread", "Upload", "Withdrawal", "Worker", "ZonePrice",
+    "Finding", "Incident", "Item", "ItemSales", "Job", "LlmCall", "LlmReading", "LlmTerms", "Membership",
+    "NegativeLine", "Observation", "Overcharge", "PastPrice", "PendingFile", "Placement", "Product", "Promotion",
+    "PromotionList", "ReadList", "RegionRole", "RemoteFile", "Repair", "Reprint", "Result", "Rise", "SalesFile",
+    "SavedProfile", "SeriesToJudge", "Setup", "SourceFile", "Store", "StoreDay", "StoreRun", "SurfaceState", "Tally",
+    "ToldReadiness", "ToldTrouble", "UnknownCode", "Unread", "Upload", "Withdrawal", "Worker", "ZonePrice",
 ]  # fmt: skip

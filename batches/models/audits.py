@@ -71,6 +71,8 @@ class Audit(models.Model):
         return sampling.confidence_interval(self.right, self.checked) if self.checked else None
 
     def recount(self) -> None:
+        if self.finished_at:
+            return  # Its prices have been shown, so anyone could now enter the right ones.
         self.size, rules = self.items.filter(absent=False).count(), self.rulebook.rules
         errors = {
             "overcharges": Count("pk", filter=Q(excess__gt=0)),
@@ -83,7 +85,7 @@ class Audit(models.Model):
             passed = sampling.passes(self.right, self.checked, rules.audit_pass_percent)
             self.result = self.Result.PASS if passed else self.Result.FAIL
         else:
-            self.result, self.finished_at = self.Result.INCOMPLETE, None
+            self.finished_at = None
         self.counts = bool(self.finished_at) and (
             self.size >= rules.audit_size or self.items.count() >= self.range_size
         )
@@ -106,6 +108,7 @@ class AuditItem(models.Model):
     rang = models.BooleanField(default=False)
     # The till less the tag.
     excess = MoneyField(null=True)
+    times_entered = models.PositiveIntegerField(default=0)
 
     class Meta:
         ordering = ["pk"]
@@ -115,8 +118,12 @@ class AuditItem(models.Model):
         return self.description or self.code
 
     @property
+    def withdrawn(self) -> bool:
+        return hasattr(self.look, "withdrawal")
+
+    @property
     def entered(self) -> bool:
-        return self.look is not None and not hasattr(self.look, "withdrawal")
+        return self.look is not None and not self.absent and not (self.withdrawn and self.audit.finished_at is None)
 
     @property
     def outcome(self) -> str:

@@ -37,8 +37,6 @@ class PastPrice(InSeries):
     on_promotion = models.BooleanField(null=True)
     description = models.CharField(max_length=limits.DESCRIPTION_CHARACTERS, blank=True)
     file = busy_key(SourceFile)
-    # Where the rows were sales lines: how much was sold that day, in millionths.
-    quantity = models.BigIntegerField(null=True)
 
     class Meta:
         constraints = [

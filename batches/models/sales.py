@@ -1,3 +1,4 @@
+from datetime import timedelta
 from typing import Self
 
 from django.db import models
@@ -7,7 +8,7 @@ from batches.lib import clock
 from batches.readers import limits
 from rulebooks.money import SCALE
 
-from .fields import MoneyField
+from .fields import MoneyField, busy_key
 from .findings import Finding
 from .stores import Store
 from .uploads import SourceFile
@@ -23,8 +24,9 @@ class SalesFile(models.Model):
 
     file = models.ForeignKey(SourceFile, models.CASCADE, related_name="+")
     store = models.ForeignKey(Store, models.PROTECT, related_name="sales_files")
-    first_day = models.DateField()
     last_day = models.DateField()
+    # Those on which it has lines, as ISO dates.
+    days = models.JSONField(default=list)
     # False until its lines have been held against the tags as those are now known.
     judged = models.BooleanField(default=False, db_index=True)
 
@@ -32,6 +34,45 @@ class SalesFile(models.Model):
 
     def __str__(self) -> str:
         return f"Sales of {self.store} in {self.file}"
+
+
+class ItemSales(models.Model):
+    """How much of an item a file has for a day. It is kept for as long as it counts towards the rate of sale."""
+
+    KEPT_FOR = timedelta(days=28)
+
+    sales_file = busy_key(SalesFile)
+    store = models.ForeignKey(Store, models.PROTECT, related_name="+", db_index=False)
+    code = models.CharField(max_length=limits.DESCRIPTION_CHARACTERS)
+    unit = models.TextField()
+    day = models.DateField()
+    first_at = models.TimeField()
+    last_at = models.TimeField()
+    # In millionths.
+    quantity = models.BigIntegerField()
+
+    class Meta:
+        indexes = [models.Index(fields=["store", "code"], name="sales_by_item")]
+
+    def __str__(self) -> str:
+        return f"{self.code} on {self.day}"
+
+
+class NegativeLine(models.Model):
+    """A discount or a refund. The sale that it belongs to may be in another file."""
+
+    file = busy_key(SourceFile)
+    store = models.ForeignKey(Store, models.PROTECT, related_name="+", db_index=False)
+    item_ref = models.CharField(max_length=limits.DESCRIPTION_CHARACTERS)
+    day = models.DateField()
+    purchase = models.CharField(max_length=limits.CODE_CHARACTERS, blank=True)
+    amount = MoneyField()
+
+    class Meta:
+        indexes = [models.Index(fields=["store", "day"], name="negative_lines_by_day")]
+
+    def __str__(self) -> str:
+        return f"{self.item_ref} on {self.day}"
 
 
 class OverchargeQuerySet(models.QuerySet["Overcharge"]):

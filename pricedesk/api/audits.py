@@ -44,6 +44,8 @@ class AuditItemSerializer(serializers.ModelSerializer):
             "observation",
             "tag_price",
             "till_price",
+            "times_entered",
+            "withdrawn",
         ]
 
 

@@ -211,6 +211,7 @@ def audit_columns(store: Store) -> Columns:
         "replaces": "replaces.code",
         "seen_by": lambda item: item.look.seen_by if item.entered else None,
         "seen_at": _local(lambda item: item.look.seen_at if item.entered else None, store),
+        **_named("times_entered", "withdrawn"),
     }
 
 

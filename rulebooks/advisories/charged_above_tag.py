@@ -17,7 +17,7 @@ def _holds(item: ItemPrices, _: Ruling) -> dict[str, Figure] | None:
 ADVISORY = Advisory(
     code="charged_above_tag",
     label="Charged above the tag",
-    sentence="The till rang {charged} while the tag said {tag}.",
+    sentence="The till rang {charged}, and by the tag it should have been {tag}.",
     rows=pl.col("charged_price").is_not_null(),
     holds=_holds,
     needs=("charged_price", "charged_tag", "charged_at", "rang_right"),

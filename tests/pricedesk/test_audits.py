@@ -1,10 +1,12 @@
 import hashlib
 import re
 import uuid
+from datetime import timedelta
 
 import pytest
 
 from batches.domain.sampling import confidence_interval, passes
+from batches.lib import clock
 from batches.models import Audit, Observation
 from batches.worker import runner
 from tests.pricedesk.forms import Page
@@ -68,15 +70,26 @@ def test_an_item_that_is_not_on_the_shelf_is_replaced_in_sight(world, audit, off
 
 
 def test_an_entry_counts_once_and_a_wrong_one_cannot_quietly_be_made_right(world, audit, office):
-    path, [code] = audit(size=1)
+    path, [code, last] = audit(size=2)
     entry = {"code": code, "tag_price": price(code, "29"), "key": str(uuid.uuid4()), "age_seconds": 600}
     first, again = (office(f"{path}entries/", entry) for _ in range(2))
-    assert (first, Observation.objects.get().seen_at) == (again, world.stores["A"].audits.get().finished_at)
+    assert (first, Observation.objects.get().seen_at) == (again, clock.now() - timedelta(seconds=600))
     office(f"{path}entries/", {"code": code, "tag_price": price(code)}, status=400)
     office(f"stores/A/observations/{first['observation']}/withdraw/", {"note": "Another item's tag."})
-    assert office(path)["result"] == "incomplete"
-    office(f"{path}entries/", {"code": code, "tag_price": price(code)})
+    assert office(path)["checked"] == 0
+    assert office(f"{path}entries/", {"code": code, "tag_price": price(code)})["times_entered"] == 2
+    office(f"{path}entries/", {"code": last, "tag_price": price(last)})
     assert office(path)["result"] == "pass"
+
+
+def test_a_finished_audit_keeps_its_result(audit, office):
+    path, [code] = audit(size=1)
+    wrong, right = office(f"{path}entries/", {"code": code, "tag_price": price(code, "29")}), price(code)
+    office(f"{path}entries/", {"code": code, "tag_price": right}, status=400)
+    office(f"stores/A/observations/{wrong['observation']}/withdraw/", {"note": "A slip."})
+    office(f"{path}entries/", {"code": code, "tag_price": right}, status=400)
+    office(f"{path}not-on-shelf/", {"code": code}, status=400)
+    assert (office(path)["result"], office(path)["items"]) == ("fail", [wrong | {"withdrawn": True}])
 
 
 def test_a_due_audit_shows_until_one_of_full_size_is_finished(world, as_user):

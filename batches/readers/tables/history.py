@@ -56,15 +56,23 @@ class HistoryRow(NamedTuple):
     at: datetime | None = None
     receipt: str = ""
 
+    @property
+    def purchase(self) -> str:
+        return _purchase(self.receipt, self.at)
+
 
 class Reduction(NamedTuple):
     """A line that gave money back: a discount that the till prints apart, or a refund."""
 
     item_ref: str
     day: date
-    at: datetime | None
-    receipt: str
+    purchase: str
     amount: Money
+
+
+def _purchase(receipt: str, at: datetime | None) -> str:
+    """What the lines of one customer's purchase have in common, within a day."""
+    return receipt or (at.isoformat() if at else "")
 
 
 @dataclass
@@ -138,7 +146,10 @@ class _HistoryRowReader:
         cell = line.cells_in_place()["paid"]
         unsigned = type(cell)(cell.translate(_SIGNS))
         amount = parse_price(unsigned, self.table.decimals["paid"], self.currency.code) if unsigned != cell else None
-        return [Reduction(*self.sale(line), amount)] if amount else []
+        if not amount:
+            return []
+        item_ref, day, at, receipt = self.sale(line)
+        return [Reduction(item_ref, day, _purchase(receipt, at), amount)]
 
     def quantity(self, text: str) -> tuple[int | None, str]:
         """Millionths, and the unit in a cell like "2.5 lb"."""

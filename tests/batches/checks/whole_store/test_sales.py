@@ -133,3 +133,33 @@ def test_a_late_or_a_withdrawn_file_of_tags_has_the_sales_judged_again(shop):
     assert owed() == []
     shop.withdraw(late)
     assert (owed(), row(shop).overcharged) == ([60], (1, 60))
+
+
+WITH_RECEIPTS = "item_ref,date,paid,quantity,receipt"
+
+
+def test_a_discount_in_a_later_file_is_taken_off_until_that_is_withdrawn(shop):
+    sell(shop, "X 0T10:00 1.80 1 r1", "X 0T10:05 1.80 1 r2", header=WITH_RECEIPTS)
+    later = sell(shop, "X 0T10:00 -0.60 1 r1", "X 0T10:05 -0.20 1 r2", "Y 0T11:00 2.20 1 r3", header=WITH_RECEIPTS)
+    assert owed() == [40]
+    again = sell(shop, "X 0T10:05 -0.20 1 r2", "Y 0T12:00 2.20 1 r4", header=WITH_RECEIPTS)
+    assert owed() == [40]
+    shop.withdraw(later)
+    shop.withdraw(again)
+    assert owed() == [60, 60]
+
+
+def test_a_receipt_is_one_sale_with_its_time_or_without(shop):
+    sell(shop, "X 0T10:00 1.80 1 r1", header=WITH_RECEIPTS)
+    sell(shop, "X 0 1.80 1 r1", header=WITH_RECEIPTS)
+    assert owed() == [60]
+
+
+def test_the_rate_of_sale_adds_up_a_days_files_and_counts_only_days_with_lines(shop):
+    sell(shop, "X 0T10:00 1.80 1")
+    second = sell(shop, "X 0T11:00 3.60 2")
+    assert row(shop).daily_cost_minor == 180
+    sell(shop, "X 0T09:00 1.80 1", "X 0T10:00 1.80 1", "Y -9 2.20 1")
+    assert row(shop).daily_cost_minor == 4 * 60 // 2
+    shop.withdraw(second)
+    assert row(shop).daily_cost_minor == 2 * 60 // 2
