@@ -185,6 +185,8 @@ class Grocer:
         for article in _ON_DISPLAY:
             slipped = surface is Surface.SHELF and Random(f"{store} {day} {article.code}").random() < -(day + 7) / 1500
             cents = _price(article, day, store) - Random(article.code).choice((20, 30, -20)) * slipped
+            # One price falls each week, or the till's file would be taken for a stale one.
+            cents -= day // 7 * (article is _ON_DISPLAY[0])
             rows.append([article.code, self.date_of(day), _text(cents)])
         return _csv(["Item code", "Reprinted on" if surface is Surface.SHELF else "Exported", "Price"], rows)
 

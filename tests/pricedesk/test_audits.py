@@ -57,9 +57,8 @@ def test_it_is_drawn_by_its_seed_walked_blind_and_counts_both_directions(world, 
 
 
 def test_an_item_that_is_not_on_the_shelf_is_replaced_in_sight(world, audit, office):
-    world.send(
-        shelf="sku,price,sale_price\n" + "".join(f"{c},{price(c)},{price(c, '09') * (c < 'R06')}\n" for c in CODES)
-    )
+    tags = (f"{code},{price(code)},{price(code, '39') * (code < 'R06')},{world.today}\n" for code in CODES)
+    world.at(0, "06:00").send(shelf="sku,price,sale_price,stamped_on\n" + "".join(tags))
     path, codes = audit(size=10, promoted_percent=50)
     assert sum(code < "R06" for code in codes) == 5
     for _ in range(2):
