@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from datetime import UTC, datetime
@@ -55,6 +56,11 @@ def pytest_itemcollected(item):
 def pytest_collection_modifyitems(items):
     """The longest test goes first, or one core would finish it alone."""
     items.sort(key=lambda item: not item.nodeid.startswith("tests/browser/test_demo.py"))
+
+
+def pytest_collection_finish():
+    """What has been imported lives as long as the process, so the garbage collector need not go through it."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -81,13 +81,13 @@ def run_pending() -> int:
 
 def run_next() -> bool:
     """Return whether any job was waiting."""
-    while candidates := _next_jobs():
+    while candidates := next_jobs():
         if any(map(run, candidates)):
             return True
     return False
 
 
-def _next_jobs() -> list[Job]:
+def next_jobs() -> list[Job]:
     """A store's check waits for its unread files, or it would find them late and then have to run again."""
     patient = Q(kind=Job.Kind.CHECK_STORE, turn_at__gt=timezone.now() - CHECK_WAITS_FOR_FILES)
     taken = Job.objects.filter(claim__isnull=False, lane__isnull=False).values("lane")
@@ -144,7 +144,7 @@ def sweep() -> None:
                 _release(pk, job.claim, "The worker died or ran out of time")
     for job in Job.objects.filter(run_at__lte=clock.now(), wanted=False, claim=None):
         request(Job.Kind(job.kind), [job.target])
-    if count := len(_next_jobs()):
+    if count := len(next_jobs()):
         wake(count)
 
 

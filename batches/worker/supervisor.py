@@ -26,6 +26,7 @@ from batches.notices import announcing
 
 from . import runner
 from .couriers import Couriers
+from .watchdog import Watchdog, start_afresh
 
 logger = logging.getLogger(__name__)
 
@@ -42,7 +43,7 @@ def supervise(should_stop: Callable[[], bool]) -> None:
     lateness.start()
     announcing.start()
     connections.close_all()  # The cluster forks, and must not share a connection.
-    cluster, couriers = Cluster(), Couriers()
+    cluster, couriers, watchdog = Cluster(), Couriers(), Watchdog(name)
     # django-q2's handler waits for the workers on the spot, while they may be waiting for a lock that a chore holds.
     stops: SimpleQueue[int] = SimpleQueue()
     for stop_signal in (signal.SIGINT, signal.SIGTERM):
@@ -53,6 +54,11 @@ def supervise(should_stop: Callable[[], bool]) -> None:
             for chore in (lambda: _beat(name), inbox.scan, runner.sweep, announcing.start_if_news, couriers.dispatch):
                 _attempt(chore)
             _attempt(lambda: tallies.refresh(RECOUNTS_A_TICK))
+            _attempt(watchdog.look)
+            if watchdog.is_stuck:
+                logger.error("Jobs are waiting and no worker process takes them, so all are started again")
+                _attempt(Worker.objects.filter(name=name).delete)
+                start_afresh()
             with suppress(Empty):
                 stops.get(timeout=TICK_SECONDS)
                 break

@@ -67,7 +67,7 @@ def done_under_fire(give_work, lasts, log):
         while hits < KILLS:
             codes.append(f"S{len(codes)}")
             give_work(codes[-1])
-            held = Job.objects.exclude(claim=None)
+            held = Job.objects.exclude(claim=None).exclude(kind__in=Job.ERRANDS)
             wait_for(lambda held=held: held.exists() or settled())
             time.sleep(chance.uniform(0, lasts * 0.7))
             if job := held.first():
@@ -143,6 +143,19 @@ def test_kills_at_random_points_of_an_upgrade_lose_nothing(tmp_path):
             assert done.returncode == 0, done.stderr
     assert hits
     assert lost(evidence_in(backup), evidence_in(tmp_path / "migrated.zip")) == []
+
+
+def test_work_goes_on_after_an_idle_worker_is_killed(live_world, tmp_path):
+    log = tmp_path / "log"
+    with cluster(log, DATABASE_URL=database_url()):
+        worker = wait_for(lambda: re.search(r"ready for work at (\d+)", log.read_text()))[1]
+        wait_for(Worker.objects.exists)
+        wait_for(settled)
+        time.sleep(1)
+        os.kill(int(worker), signal.SIGKILL)
+        upload = live_world.send(record=RECORD, run=False)
+        wait_for(upload.checks.filter(state="done").exists)
+    assert live_world.check(reference=upload.checks.get().batch.reference).exceptions
 
 
 def test_a_file_that_kills_its_worker_fails_after_three_tries(live_world, llm, tmp_path):
