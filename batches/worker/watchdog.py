@@ -37,7 +37,7 @@ class Watchdog:
 
 
 def start_afresh() -> NoReturn:
-    """Become a new supervisor. A stuck cluster cannot be asked to stop, and a process with threads must not fork one."""
+    """Become a new supervisor. A stuck cluster cannot be asked to stop, and our threads rule out forking another."""
     children = psutil.Process().children(recursive=True)
     for child in children:
         with suppress(psutil.NoSuchProcess):

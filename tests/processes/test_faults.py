@@ -44,7 +44,8 @@ def files_of_a_night(folder, items):
 
 
 def open_store(world, code):
-    world.stores[code] = Store.objects.create(code=code, currency="EUR", time_zone="UTC")
+    """In a zone of its own, so that its prices are not held against the others'."""
+    world.stores[code] = Store.objects.create(code=code, currency="EUR", time_zone="UTC", price_zone=code)
     return [code]
 
 
