@@ -29,7 +29,7 @@ def test_an_audit_with_the_camera_and_a_signal_that_drops(live_world, sign_in, p
     page.get_by_role("button", name="Scan").click()
     expect(page.get_by_label("Price on the tag")).to_be_focused()
     page.keyboard.type("249\n")
-    expect(page.get_by_text("slip of the decimal mark")).to_be_visible()
+    expect(page.get_by_text("far from the usual price")).to_be_visible()
     page.get_by_label("Price on the tag").fill("2.49")
     page.keyboard.press("Enter")
     expect(page.get_by_text("1 of 4 entered")).to_be_visible()
