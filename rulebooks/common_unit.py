@@ -15,7 +15,8 @@ _PREFERRED = (Surface.POS, Surface.SHELF, Surface.DIGITAL)
 class CommonUnit:
     def __init__(self, facts: Facts, currency: Currency, rounding: Rounding) -> None:
         self._facts, self._currency, self._rounding = facts, currency, rounding
-        self._prices = {s: price for s in _PREFERRED if (price := facts.stated.get(s)) is not None}
+        stated = facts.stated
+        self._prices = {s: price for s in _PREFERRED if (price := stated.get(s)) is not None}
         self._stated = {s: unit for s in self._prices if (unit := facts.terms_on(s).unit)}
         # An old batch says nothing of how an item is sold today.
         fits = facts.announced or {kind_of(facts.batch_unit)} >= set(map(kind_of, self._stated.values()))

@@ -60,6 +60,8 @@ class Currency:
         return SCALE // int(10**self.decimals)
 
     def round(self, amount: Money, mode: Rounding = Rounding.HALF_UP) -> Money:
+        if amount % self.minor_unit == 0:
+            return amount
         units = (Decimal(amount) / self.minor_unit).to_integral_value(f"ROUND_{mode.name}")
         return int(units) * self.minor_unit
 

@@ -55,7 +55,8 @@ def ensure_products(codes: Collection[str]) -> dict[str, int]:
 
 
 def _ids(codes: Iterable[str]) -> dict[str, int]:
-    return dict(Product.objects.filter(code__in=among(codes)).values_list("code", "pk"))
+    # Sorted, so that the index is read in its own order.
+    return dict(Product.objects.filter(code__in=among(sorted(codes))).values_list("code", "pk"))
 
 
 def product_code(refs: Iterable[str], catalogue: Catalogue) -> dict[str, str]:

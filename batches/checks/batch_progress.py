@@ -51,7 +51,8 @@ def _by_batch(comparison: Comparison) -> _ByBatch:
             outcomes[outcome.open_batch.pk].append(outcome)
     plain = ~pl.col("judged") & ~AWAITED
     figures = (
-        comparison.rows.filter(IN_OPEN_BATCH)
+        comparison.rows.lazy()
+        .filter(IN_OPEN_BATCH)
         .group_by("batch")
         .agg(
             *(pl.col(f"{surface}_awaited").any() for surface in SURFACES),
@@ -60,6 +61,7 @@ def _by_batch(comparison: Comparison) -> _ByBatch:
             changed=(plain & pl.col("previous_price").ne_missing(pl.col("batch_price"))).sum(),
             unconfirmed=(plain & pl.col("shelf_sold") & pl.col("shelf_stamp").is_null()).sum(),
         )
+        .collect()
     )
     return outcomes, {row["batch"]: row for row in figures.iter_rows(named=True)}
 
@@ -97,7 +99,8 @@ class BatchViews:
     def _overtaken(self) -> dict[int, dict[int, Check]]:
         """By batch and item."""
         scene, overtaken = self.comparison.scene, defaultdict[int, dict[int, Check]](dict)
-        lines = scene.expected.lines.filter("open").select("item", "batch", identity=scene.identity)
+        in_force = pl.col("item").is_in(self.comparison.rows["item"].implode())
+        lines = scene.expected.lines.filter("open", ~in_force).select("item", "batch", identity=scene.identity)
         lines = lines.join(self.comparison.rows.select("identity", governing="batch"), "identity").drop("identity")
         for item, batch, governing in lines.filter(pl.col("batch") != pl.col("governing")).iter_rows():
             overtaken[batch][item] = self.checks[governing]

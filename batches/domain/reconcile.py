@@ -151,21 +151,20 @@ def reconcile_tables(files: Mapping[Role, tuple[Source, Profile]], setting: Sett
     """Any file may be absent."""
     tables = {role: table_for(source, role, profile, setting) for role, (source, profile) in files.items()}
     code = setting.currency.code or currency_in_dispute(text for each in tables.values() for text in _naming(each))
-    listed = read_catalogue(tables[Role.CATALOGUE]) if Role.CATALOGUE in files else None
+    notes = [note for each in tables.values() for note in each.notes]
+    # A table's texts take more room than all that is read from them, so each is let go once it is read.
+    listed = read_catalogue(tables.pop(Role.CATALOGUE)) if Role.CATALOGUE in files else None
     catalogue = Catalogue(listed.entries if listed else None)
     rates = catalogue.tax_rates
-    batch = _whole_batch(tables[Role.BATCH], code, rates) if Role.BATCH in files else None
-    promotions = read_promotions(tables[Role.PROMOTIONS], code, rates) if Role.PROMOTIONS in files else None
+    batch = _whole_batch(tables.pop(Role.BATCH), code, rates) if Role.BATCH in files else None
+    promotions = read_promotions(tables.pop(Role.PROMOTIONS), code, rates) if Role.PROMOTIONS in files else None
     lists = {
-        Surface(role): read_prices(tables[role], code, setting.as_of, tax_rates=rates)
+        Surface(role): read_prices(tables.pop(role), code, setting.as_of, tax_rates=rates)
         for role in SURFACE_ROLES
         if role in files
     }
     report = _compare(batch, lists, promotions, catalogue, setting)
-    report.problems += [
-        *(listed.problems if listed else ()),
-        *(note for each in tables.values() for note in each.notes),
-    ]
+    report.problems += [*(listed.problems if listed else ()), *notes]
     return report
 
 

@@ -20,6 +20,8 @@ from batches.readers.tables.digests import digest_of_rows
 from rulebooks.models import RulebookVersion
 from rulebooks.terms import Flag
 
+_ITEMS_AT_ONCE = 100_000
+
 
 @dataclass
 class BatchDraft:
@@ -136,10 +138,10 @@ def _create(draft: BatchDraft, catalogue: Catalogue) -> Batch:
         taken_at=draft.taken_at,
     )
     names = ("item_ref", "description", "previous_price", "batch_price", "previous_printed", "batch_printed")
-    columns = parsed.frame.select(*names, "unit", "conflicting", "marks", *["line"] * bool(draft.file)).to_dict(
-        as_series=False
-    )
-    codes = codes_meant(columns["item_ref"], catalogue, parsed.key)
-    ids = ensure_products(codes)
-    bulk.insert_columns(Item, columns | {"product_id": [ids[code] for code in codes]}, batch_id=batch.pk)
+    items = parsed.frame.select(*names, "unit", "conflicting", "marks", *["line"] * bool(draft.file))
+    for some in items.iter_slices(_ITEMS_AT_ONCE):
+        columns = some.to_dict(as_series=False)
+        codes = codes_meant(columns["item_ref"], catalogue, parsed.key)
+        ids = ensure_products(codes)
+        bulk.insert_columns(Item, columns | {"product_id": [ids[code] for code in codes]}, batch_id=batch.pk)
     return batch

@@ -9,7 +9,8 @@ from threading import Lock
 
 import polars as pl
 from cachetools import LRUCache, cached
-from django.db.models import Q, QuerySet
+from django.db.models import Q, QuerySet, TextField
+from django.db.models.functions import Cast
 
 from batches.captures.checkpoints import folded
 from batches.domain.comparison.expected import LINES, newest_lines
@@ -86,8 +87,6 @@ def lines_of(batch: Batch) -> pl.DataFrame:
 
 
 def _read(items: QuerySet[Item]) -> pl.DataFrame:
-    stored = items.values_list(
-        "product__code", "pk", "batch", "previous_price", "batch_price", "unit", "conflicting", "marks"
-    )
-    rows = [(*row, " ".join(marks)) for *row, marks in stored]
+    stored = ("product__code", "pk", "batch", "previous_price", "batch_price", "unit", "conflicting")
+    rows = list(items.values_list(*stored, Cast("marks", TextField())))
     return pl.DataFrame(rows, {name: LINES[name] for name in _STORED}, orient="row")

@@ -3,6 +3,7 @@ import os
 import platform
 import sys
 import tempfile
+from importlib.metadata import version
 from pathlib import Path
 
 from . import pages, suites
@@ -27,6 +28,7 @@ def main() -> None:
     options = parser.parse_args()
     frozen = timed([PEERS_PYTHON, "-m", "pip", "freeze"]).output.decode().split()
     tools = ", ".join(line.replace("==", " ") for line in frozen if line.startswith(("datacompy", "pandas", "duckdb")))
+    tools += f", polars {version('polars')}"
     print(f"{os.cpu_count()} cores, Python {platform.python_version()}, {tools}, seed {options.seed}")
     with tempfile.TemporaryDirectory(prefix="pricedesk-bench-") as folder, scratch_server() as postgres:
         bench = suites.Bench(Path(folder), postgres, options.seed, options.repeats, options.scale)

@@ -64,16 +64,16 @@ def report_csv(report: Report) -> Iterator[str]:
 
 
 def _items(report: Report, show_terms: Callable[[PriceTerms, Currency], object]) -> Iterator[dict[str, Any]]:
-    judged = {twin: _judged(verdict, report.currency) for twin, verdict in report.verdicts.items()}
-    further = report.rows.select("twin", "batch_unit", *_TERMS).iter_rows()
-    for own, (twin, unit, *stated) in zip(_own_fields(report).iter_rows(named=True), further, strict=True):
-        terms = (each and show_terms(PriceTerms(**each), report.currency) for each in stated)
-        yield (
-            own
-            | judged[twin]
-            | {"batch_unit": in_words(unit) if unit else None}
-            | dict(zip(_TERMS, terms, strict=True))
-        )
+    no_terms = dict.fromkeys(("batch_unit", *_TERMS))
+    judged = {twin: _judged(verdict, report.currency) | no_terms for twin, verdict in report.verdicts.items()}
+    own, stated = _own_fields(report), report.rows.select("twin", "batch_unit", *_TERMS)
+    names = own.columns
+    for values, (twin, unit, *terms) in zip(own.iter_rows(), stated.iter_rows(), strict=True):
+        item = dict(zip(names, values, strict=True), **judged[twin])
+        if unit or any(terms):
+            shown = (each and show_terms(PriceTerms(**each), report.currency) for each in terms)
+            item.update(zip(_TERMS, shown, strict=True), batch_unit=in_words(unit) if unit else None)
+        yield item
 
 
 def _own_fields(report: Report) -> pl.DataFrame:
