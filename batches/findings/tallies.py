@@ -16,7 +16,7 @@ from batches.lib import clock
 from batches.lib.bulk import among
 from batches.models import AffectedStore, Finding, Tally
 
-from . import fix_times
+from . import day_totals, fix_times
 
 
 def _conditions(now: datetime) -> dict[str, Q]:
@@ -70,6 +70,7 @@ def mark_changed(findings: Collection[Finding], stores: Iterable[int] = ()) -> N
         touched.update(affected.values_list("store", flat=True).distinct())
     marks = [Tally(store_id=store, stale=True) for store in sorted(touched)]
     Tally.objects.bulk_create(marks, 200, update_conflicts=True, unique_fields=["store"], update_fields=["stale"])
+    day_totals.mark_changed(findings)
 
 
 def refresh(limit: int | None = None) -> None:
@@ -83,6 +84,7 @@ def refresh_store(store_id: int) -> None:
     # Counted under the lock, so that a change is either in this count or marks it stale afterwards.
     if not tally.exclude(_current(now)).select_for_update(skip_locked=True).exists():
         return
+    day_totals.refresh(store_id)
     midnight = fix_times.period(now)[1]
     due_today = Finding.objects.of_store_ids([store_id]).unsettled().filter(due_at__range=(now, midnight))
     tally.update(

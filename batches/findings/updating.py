@@ -37,7 +37,7 @@ def update_findings(verdicts: StoreVerdicts, now: datetime) -> set[int]:
     own.save()
     reached = _update_chain_wide(shared, verdicts)
     _tell(verdicts.store, (own, shared), reached)
-    tallies.mark_changed(shared.changed, [verdicts.store.pk])
+    tallies.mark_changed([*own.new, *own.changed, *shared.changed], [verdicts.store.pk])
     return {
         f.product_id for f in (*own.new, *(finding for finding, _ in own.held)) if f.unsettled and not f.incident_id
     }

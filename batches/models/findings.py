@@ -134,16 +134,20 @@ class Finding(models.Model):
         indexes = [
             models.Index(fields=["store", "id"], name="findings_of_a_store"),
             models.Index(fields=["id"], condition=_LIVE, name="live_findings"),
-            # Incidents and a search are counted from these alone. SQLite needs `closed_at` in them for that.
+            # Incidents, lists and batches are counted from these alone. SQLite needs `closed_at` in them for that.
             models.Index(
-                fields=["incident", "store", "state", "overcharging", "kind", "closed_at"],
+                fields=["incident", "store", "state", "overcharging", "overcharge_minor", "kind", "closed_at"],
                 condition=_LIVE & Q(incident__isnull=False),
                 name="live_findings_by_incident",
             ),
             models.Index(
-                fields=["product", "state", "kind", "closed_at"], condition=_LIVE, name="live_findings_by_item"
+                fields=["product", "state", "kind", "incident", "closed_at"],
+                condition=_LIVE,
+                name="live_findings_by_item",
             ),
-            models.Index(fields=["batch"], condition=_LIVE, name="live_findings_by_batch"),
+            models.Index(
+                fields=["batch", "state", "store", "closed_at"], condition=_LIVE, name="live_findings_by_batch"
+            ),
             models.Index(
                 fields=["-overcharge_minor", "-gap_minor", "opened_at", "id"], condition=_LIVE, name="largest_first"
             ),

@@ -35,3 +35,24 @@ class Tally(models.Model):
 
     def __str__(self) -> str:
         return f"The findings of {self.store}"
+
+
+class DayTally(models.Model):
+    """A scorecard's totals of the findings that a store opened on one day. See batches.findings.day_totals."""
+
+    store = models.ForeignKey(Store, models.CASCADE, related_name="+", db_index=False)
+    day = models.DateField()
+    stale = models.BooleanField(default=True)
+
+    wrong_prices = models.PositiveIntegerField(default=0)
+    overcharges = models.PositiveIntegerField(default=0)
+    undercharges = models.PositiveIntegerField(default=0)
+    repeats = models.PositiveIntegerField(default=0)
+    verified = models.PositiveIntegerField(default=0)
+    seconds_fixing = models.BigIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["store", "day"], name="one_tally_a_day")]
+
+    def __str__(self) -> str:
+        return f"The findings of {self.store} on {self.day}"

@@ -1,6 +1,6 @@
 """How large each incident is."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -15,14 +15,17 @@ if TYPE_CHECKING:
     from pricedesk.accounts.models import User
 
 _UNSETTLED = Q(state__in=sorted(UNSETTLED))
-# In the order of IncidentSummary's.
+_OVERCHARGING = _UNSETTLED & Q(overcharging=True)
 _FIGURES = {
     "findings": Count("*"),
     "unsettled": Count("state", filter=_UNSETTLED),
     "open": Count("state", filter=Q(state=State.OPEN)),
-    "overcharges": Count("state", filter=_UNSETTLED & Q(overcharging=True)),
+    "overcharges": Count("state", filter=_OVERCHARGING),
 }
-_LARGEST = Max("overcharge_minor", filter=_UNSETTLED, default=0)
+_AMOUNTS = {
+    "total": Sum("overcharge_minor", filter=_OVERCHARGING, default=0),
+    "largest": Max("overcharge_minor", filter=_OVERCHARGING, default=0),
+}
 
 
 @dataclass
@@ -46,26 +49,37 @@ class IncidentSummary:
 def incident_summaries(findings: QuerySet[Finding], stores: QuerySet[Store]) -> list[IncidentSummary]:
     """The largest overcharge first, then the most findings."""
     findings = findings.filter(incident__isnull=False).order_by()
-    figures = {pk: counts for pk, *counts in findings.values_list("incident").annotate(**_FIGURES)}
-    own = findings.filter(store__isnull=False).values_list("incident", "store")
+    codes, currencies = (dict(Store.objects.values_list("pk", name)) for name in ("code", "currency"))
+    parts, reached = defaultdict(list), defaultdict(set)
+    by_store = findings.values("incident", "store").annotate(**_FIGURES, **_AMOUNTS)
+    for part in by_store.values_list("incident", "store", *_FIGURES, *_AMOUNTS, named=True):
+        parts[part.incident].append(part)
+        reached[part.incident].add(part.store)
     affected = AffectedStore.objects.filter(finding__in=findings.filter(store=None), store__in=stores)
-    codes = dict(Store.objects.values_list("pk", "code"))
-    reached: dict[int, set[str]] = defaultdict(set)
-    for incident_id, store_id in own.union(affected.values_list("finding__incident", "store")):
-        reached[incident_id].add(codes[store_id])
-    over = findings.filter(_UNSETTLED, overcharging=True).values_list("incident", "store__currency")
-    amounts: dict[int, dict[str, str]] = defaultdict(dict)
-    largest: dict[int, int] = {}
-    for pk, code, total, most in over.annotate(Sum("overcharge_minor"), Max("overcharge_minor")):
-        money = stored_currency(code)
-        amounts[pk][code], largest[pk] = money.format(total * money.minor_unit), max(most, largest.get(pk, 0))
+    for pk, store in affected.values_list("finding__incident", "store").distinct():
+        reached[pk].add(store)
     summaries = []
-    for incident in Incident.objects.filter(pk__in=among(figures)):
-        summary = IncidentSummary(incident, *figures[incident.pk])
-        summary.stores, summary.first_store = len(reached[incident.pk]), min(reached[incident.pk], default="")
-        summary.amounts, summary.largest_minor = amounts[incident.pk], largest.get(incident.pk, 0)
-        summaries.append(summary)
+    for incident in Incident.objects.filter(pk__in=among(parts)):
+        own, its_stores = parts[incident.pk], sorted(reached[incident.pk] - {None})
+        totals: Counter[str] = Counter()
+        for part in (part for part in own if part.overcharges and its_stores):
+            totals[currencies[part.store or its_stores[0]]] += int(part.total)
+        summaries.append(
+            IncidentSummary(
+                incident,
+                **{name: sum(getattr(part, name) for part in own) for name in _FIGURES},
+                stores=len(its_stores),
+                first_store=min(map(codes.__getitem__, its_stores), default=""),
+                amounts={code: _in_major_units(total, code) for code, total in totals.items()},
+                largest_minor=max(part.largest for part in own),
+            )
+        )
     return sorted(summaries, key=lambda each: (-each.largest_minor, -each.findings, each.incident.pk))
+
+
+def _in_major_units(minor: int, currency_code: str) -> str:
+    money = stored_currency(currency_code)
+    return money.format(minor * money.minor_unit)
 
 
 def largest_incidents(
@@ -73,7 +87,7 @@ def largest_incidents(
 ) -> tuple[list[IncidentSummary], int]:
     """The worst incidents of these findings, and how many there are."""
     findings = findings.filter(incident__isnull=False)
-    sized = findings.values("incident").annotate(size=_FIGURES["findings"], largest=_LARGEST)
+    sized = findings.values("incident").annotate(size=_FIGURES["findings"], largest=_AMOUNTS["largest"])
     large = sized.filter(size__gte=least_findings).order_by("-largest", "-size", "incident")
     ranked = [row["incident"] for row in large]
     return incident_summaries(findings.filter(incident__in=ranked[:limit]), stores), len(ranked)

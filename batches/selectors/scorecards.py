@@ -4,13 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date, timedelta
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from django.db.models import Count, F, Min, Q, QuerySet, Sum
+from django.db.models import Count, Min, Q, Sum
 
 from batches.captures.surfaces import expected_by, zone_for
-from batches.domain.lifecycle import State
 from batches.feeds.arrivals import feeds_by_store
+from batches.findings.day_totals import DayTotals
 from batches.lib import clock
 from batches.lib.bulk import among
 from batches.models import Audit, FeedAlert, Finding, Overcharge, Store, StoreDay, Upload
@@ -22,15 +22,6 @@ GROUPINGS: dict[str, Callable[[Store], str]] = {
     "zone": lambda store: store.price_zone,
 }
 MOST_DAYS = 3 * 366
-_VERIFIED = Q(state=State.VERIFIED)
-_OF_FINDINGS = {
-    "wrong_prices": Count("*"),
-    "overcharges": Count("pk", filter=Q(direction=Finding.Direction.OVER)),
-    "undercharges": Count("pk", filter=Q(direction=Finding.Direction.UNDER)),
-    "repeats": Count("pk", filter=Q(is_repeat=True)),
-    "verified": Count("pk", filter=_VERIFIED),
-    "fixing": Sum(F("closed_at") - F("opened_at"), filter=_VERIFIED, default=timedelta()),
-}
 COUNTS = (
     "compared", "wrong_prices", "overcharges", "undercharges", "repeats", "verified", "audits_started", "audits_passed",
     "files_due", "files_on_time", "lines_overcharged",
@@ -112,7 +103,7 @@ class Scorecard:
     def trend(self) -> list[Stretch]:
         """Of all its stores, by day for a fortnight, and otherwise in whole weeks back from the last day."""
         ids, days = among(store.pk for store in self.stores), self.period.days
-        wrong = dict(_findings(ids, self.period).values_list("opened_on").annotate(Count("pk")))
+        wrong = DayTotals([store.pk for store in self.stores], self.period).wrong_prices_by_day()
         counted = StoreDay.objects.filter(store__in=ids, day__range=self.period)
         compared = dict(counted.values_list("day").annotate(Sum("compared")))
         step = 1 if len(days) <= 14 else 7 * -(-len(days) // (7 * 16))
@@ -137,21 +128,14 @@ def _score_of(days: list[date], wrong: dict[date, int], compared: dict[date, int
     return Score("", counts=counts)
 
 
-def _findings(store_ids: Any, period: Period) -> QuerySet[Finding]:
-    return Finding.objects.scored().filter(store__in=store_ids, opened_on__range=period).order_by()
-
-
 def _of_findings(stores: list[Store], period: Period) -> dict[int, Score]:
     scores, ids = {store.pk: Score(store.code, [store]) for store in stores}, among(store.pk for store in stores)
     counted = StoreDay.objects.filter(store__in=ids, day__range=period).values_list("store")
     first_counted = {}
     for store, compared, first in counted.annotate(Sum("compared"), Min("day")):
         scores[store].counts["compared"], first_counted[store] = compared, first
-    rows: Iterable[Any] = _findings(ids, period).values("store").annotate(first=Min("opened_on"), **_OF_FINDINGS)
-    for row in rows:
-        store, first, fixing = row.pop("store"), row.pop("first"), row.pop("fixing")
-        uncounted = first < first_counted.get(store, date.max)
-        scores[store].counts.update(row, seconds_fixing=round(fixing.total_seconds()), uncounted=uncounted)
+    for store, first, figures in DayTotals(list(scores), period).by_store():
+        scores[store].counts.update(figures, uncounted=first < first_counted.get(store, date.max))
     return scores
 
 

@@ -50,7 +50,8 @@ def fill(total: str, seed: str) -> dict[str, Any]:
             _fill_day(stores, back, int(total) // len(stores) // DAYS, chance)
     with transaction.atomic():
         StoreRun.objects.update(items=_RANGE, compared=_RANGE)
-        tallies.mark_changed([], [store.pk for store in stores])
+        days = Finding.objects.values("store_id", "opened_on").distinct()
+        tallies.mark_changed([Finding(**day) for day in days])
     with connection.cursor() as cursor:
         for statement in ("VACUUM ANALYZE", "CHECKPOINT") if connection.vendor == "postgresql" else ("ANALYZE",):
             cursor.execute(statement)

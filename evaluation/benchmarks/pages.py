@@ -12,7 +12,7 @@ from .postgres import free_port
 from .suites import DATABASES, Bench, Row
 from .timing import require_equal, running, step, timed
 
-REQUESTS = 20
+REQUESTS = 40
 # Each of the server's threads has a connection of its own.
 _WARM_UP = 8
 _FINDINGS = "/api/v1/findings/?state=unsettled"

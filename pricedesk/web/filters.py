@@ -159,7 +159,9 @@ class FindingFilter(StrictFilterSet):
         products = {*products_matching(text).values_list("pk", flat=True), *lines.values_list("product", flat=True)}
         in_own_files = AffectedStore.objects.filter(has_words(text, "result__description"), store__in=self.stores)
         as_filed = has_words(text, "result__description") | Q(pk__in=in_own_files.values("finding"))
-        return findings.filter(Q(product__in=among(products)) | as_filed)
+        # A page asks several things of the list, and this is the slow part of each.
+        named = findings.filter(as_filed).values_list("pk", flat=True)
+        return findings.filter(Q(product__in=among(products)) | Q(pk__in=among(named)))
 
     def in_stores(self, findings: FindingQuerySet, *_: object) -> FindingQuerySet:
         return findings.of_stores(self.stores)

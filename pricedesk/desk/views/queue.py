@@ -2,7 +2,7 @@ from collections import Counter
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
@@ -132,10 +132,10 @@ def _queue(request: SignedInRequest, fixed: dict[str, str], context: dict[str, A
     stores, store_ids = filters.stores, list(filters.stores.values_list("pk", flat=True))
     # Before the list, so that a check which ends meanwhile cannot leave an old list looking complete.
     unread, unfinished = has_files_to_read(store_ids), unfinished_checks(store_ids)
-    every_list = _as_rows(
-        _filters(request, fixed | {"list": ""}).qs, only := stores[0] if len(store_ids) == 1 else None
-    )
-    lists = Counter(dict(every_list.order_by().values_list("kind").annotate(Count("kind"))))
+    only = stores[0] if len(store_ids) == 1 else None
+    every_list = _filters(request, fixed | {"list": ""}) if filters.data.get("list") else filters
+    by_kind = {kind: Count("kind", filter=Q(kind=kind)) for kind in Finding.Kind.values}
+    lists = Counter(_as_rows(every_list.qs, only).aggregate(**by_kind))
     lists["all"] = lists.total()
     total = lists[filters.data.get("list") or "all"]
     folds = set(filters.data) <= _BROAD and not request.GET.get("flat")

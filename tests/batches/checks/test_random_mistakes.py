@@ -13,7 +13,14 @@ from batches.intake.withdrawing import Mistake, withdraw
 from batches.models import Action, Capture, CyclingMark, Finding, Observation, PastPrice, Rise, Upload
 from batches.prices.timeline import lines_of
 from batches.worker import runner
-from tests.batches.checks.test_random_weeks import CODES, STORES, Week, assert_nothing_is_hidden, price_history
+from tests.batches.checks.test_random_weeks import (
+    CODES,
+    STORES,
+    Week,
+    assert_nothing_is_hidden,
+    assert_the_scorecard_counts_the_findings,
+    price_history,
+)
 from tests.world import day
 
 MISTAKES = ("send_files", "send_batch", "send_promotions", "look", "send_history", "send_one_file")
@@ -124,6 +131,7 @@ def test_a_week_with_a_withdrawn_mistake_ends_as_it_does_without(world, seed):
         week.play([*steps[comes:goes], ("withdrawal", "pause")])
         take_back(world, uploads, looks)
         assert_nothing_is_hidden(world)
+        assert_the_scorecard_counts_the_findings(world)
         at_once = what_stands(world)
         week.play(steps[goes:])
         in_the_end = what_stands(world)

@@ -15,6 +15,7 @@ from batches.models import (
     Batch,
     Capture,
     Check,
+    DayTally,
     Finding,
     Job,
     Result,
@@ -25,6 +26,7 @@ from batches.models import (
 )
 from batches.selectors.batches import batch_summaries
 from batches.selectors.rows import finding_rows
+from batches.selectors.scorecards import Period, Scorecard
 from batches.selectors.trends import time_to_fix
 from batches.worker import runner
 from rulebooks.terms import CLEARED
@@ -113,11 +115,24 @@ def assert_kept_totals_are_the_counted_ones(world):
         return tallies.totals_of([store.pk for store in stores]), time_to_fix(stores)
 
     kept = totals()
+    assert_the_scorecard_counts_the_findings(world)
     for summary in batch_summaries(Batch.objects.all(), Store.objects.all()):
         assert summary.unsettled_findings == Finding.objects.unsettled().filter(batch=summary.batch).count()
     Tally.objects.update(stale=True)
     assert kept == totals()
     tallies.refresh()
+    assert not DayTally.objects.filter(stale=True).exists()
+    assert_the_scorecard_counts_the_findings(world)
+
+
+def assert_the_scorecard_counts_the_findings(world):
+    for store in world.stores.values():
+        own = list(Finding.objects.scored().filter(store=store))
+        card = Scorecard([store], Period(day(-1), world.today))
+        names = ("wrong_prices", "overcharges", "undercharges", "repeats", "verified")
+        counted = [(1, f.direction == "over", f.direction == "under", f.is_repeat, f.state == "verified") for f in own]
+        assert [card.total.counts[name] for name in names] == [sum(row[n] for row in counted) for n in range(5)]
+        assert sum(stretch.score.counts["wrong_prices"] for stretch in card.trend()) == len(own)
 
 
 def price_history():
