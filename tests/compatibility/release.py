@@ -16,11 +16,12 @@ DAY, HOUR = 2, "09:00"
 ROUTES = (
     "uploads", "batches", "checks", "findings", "incidents", "stores", "captures", "feed-alerts", "rises", "rulebooks",
     "feeds", "thresholds", "findings/1", "findings/1/actions", "checks/1/items", "checks/2/items",
-    "batches/1/exceptions", "uploads/1/problems", "stores/A/walk",
+    "batches/1/exceptions", "uploads/1/problems", "stores/A/walk", "audits", "scorecards", "unread", "webhooks",
 )  # fmt: skip
 COMMAND_LINES = (
     "reconcile record.txt --as-of 2026-03-07 --format json",
     "reconcile --batch batch.csv --pos till_2026-03-06.csv --surfaces pos --format json",
+    "reconcile --shelf tags.csv --pos offers.csv --format json",
     "preview till_2026-03-06.csv --format json",
     "watch till_2026-03-06.csv till_2026-03-07.csv --format json",
     "rises history.csv --format json",
@@ -36,6 +37,8 @@ def input_files():
         "batch.csv": batch("X=1>2 Y=1>2 Z=1>2"),
         "till_2026-03-06.csv": prices("X=1 Y=2 Z=soon " + " ".join(f"I{n}={n + 1}" for n in range(40))),
         "till_2026-03-07.csv": prices(""),
+        "tags.csv": "item_ref,price,unit,deal\nHAM,1.99,100 g,\nTEA,3.00,,2 for 5.00\nJAM,1.20,,\nOIL,4.00,,\n",
+        "offers.csv": "item_ref,price,unit,deal\nHAM,19.90,kg,\nTEA,3.00,,\nJAM,1.20,,\nOIL,4.00,,\n",
         "history.csv": "item_ref,date,price\n" + "".join(f"X,{day},{price}\n" for day, price in weeks),
     }
 
@@ -59,7 +62,31 @@ def live_three_days(files):
     world.send_on(tills, files["till_2026-03-07.csv"])
     observe(desk, world.stores["A"], "Č", "4.00")
     world.send("B", pos="no,such,columns\n1,2,3\n")
+    live_a_day_without_batches(world, files)
     world.at(DAY, HOUR)
+
+
+def live_a_day_without_batches(world, files):
+    from batches.audits.drawing import start_audit
+    from batches.audits.entries import enter
+    from batches.lib.sealing import seal
+    from batches.models import Channel, Store
+    from tests.world import ZONE, day, prices
+
+    store = world.stores["D"] = Store.objects.create(
+        code="D", currency="EUR", time_zone=ZONE.key, surfaces=("shelf", "pos"), price_zone="Coast"
+    )
+    world.send("D", shelf=files["tags.csv"], pos=files["offers.csv"])
+    mistake = world.at(1, "06:00").send("D", pos=prices("HAM=9 TEA=9 JAM=9 OIL=9"))
+    world.at(1, "07:00").withdraw(mistake)
+    audit = start_audit(world.at(1, "10:00").head_office, store, 4)
+    for code, tag in (("HAM", "1.99"), ("TEA", "3.00"), ("JAM", "1.20"), ("OIL", "3.50")):
+        enter(world.head_office, audit, code, tag, "")
+    world.at(1, "22:00").send("D", history=f"item_ref,date,paid,quantity\nJAM,{day(1)} 12:00,1.80,1\n")
+    address = "https://hooks.example.org/pricedesk"
+    Channel.objects.create(
+        kind="webhook", shown_url=address, sealed_url=seal(address), events=("feed.alert",), active=False
+    )
 
 
 def observed():

@@ -16,7 +16,10 @@ RELEASES = sorted(path.parent for path in HERE.glob("*/backup.zip"))
 PROSE = {"description", "summary", "title", "info", "example", "examples", "reason", "message", "sentence", "reasons"}
 # A hash of an enum's values, which changes when one is added. The values themselves are compared.
 DERIVED = {"x-spec-enum-id"}
-EVIDENCE = ("finding", "action", "result", "observation", "capture", "sourcefile", "item", "surfacestate")
+EVIDENCE = (
+    "finding", "action", "result", "observation", "capture", "sourcefile", "item", "surfacestate", "audit", "audititem",
+    "overcharge", "withdrawal", "channel",
+)  # fmt: skip
 RENAMED = {"reason": "coded_reason", "awaiting": "coded_awaiting"}
 # These only saved work.
 DROPPED = {"fingerprint", "prepared_change"}
@@ -61,7 +64,7 @@ def evidence_in(backup):
     with zipfile.ZipFile(backup) as archive:
         tables = json.loads(archive.read("backup.json"))["tables"]
         found = {name: archive.getinfo(name).CRC for name in archive.namelist() if name.startswith("files/")}
-        for table in EVIDENCE:
+        for table in (table for table in EVIDENCE if f"batches.{table}" in tables):
             columns = [RENAMED.get(name, name) for name in tables[f"batches.{table}"]["columns"]]
             for row in map(json.loads, archive.read(f"tables/batches.{table}.jsonl").splitlines()):
                 found[f"{table} {row[0]}"] = {k: v for k, v in zip(columns, row, strict=True) if k not in DROPPED}
@@ -72,6 +75,8 @@ def assert_first_whole_check(answers):
     """That release compared only a batch's items, and so passed over `filler`."""
     coverage = {store["code"]: store["coverage"] for store in answers["stores, unasked"]["results"]}
     whole = {"items": 6, "compared": 6}
+    scored = [f for f in answers["findings"]["results"] if f["store"] and f["list"] != "record_to_open"]
+    assert answers["scorecards"]["total"]["wrong_prices"] == len(scored) > 0
     assert coverage == {"A": whole, "B": whole, "C": {"items": 43, "compared": 2}}
     known = {finding["id"] for finding in answers["findings"]["results"]}
     [new] = [finding for finding in answers["findings, unasked"]["results"] if finding["id"] not in known]
@@ -79,7 +84,8 @@ def assert_first_whole_check(answers):
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
-def test_its_database_opens_whole_and_is_checked_unasked_and_its_api_clients_work(release, tmp_path):
+def test_its_database_opens_whole(release, tmp_path):
+    """And is checked unasked, and its API's clients work."""
     with empty_database() as url:
         there = {"PRICEDESK_HOME": tmp_path, "DATABASE_URL": url}
         for command in (("restore", release / "backup.zip"), ("backup", tmp_path / "migrated.zip")):
