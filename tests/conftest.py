@@ -24,37 +24,45 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
-# CI has no time to run everything on both databases. A test that uses one runs on PostgreSQL, unless it is named here.
+# CI has no time for everything on both databases. A test that uses one runs on PostgreSQL, unless it is named here.
 ON_SQLITE = (
     "tests/browser/",
     "tests/processes/test_full_disk.py",
-    "tests/batches/checks/test_cost.py",
-    "tests/batches/checks/test_promotions.py",
-    "tests/batches/checks/test_time.py",
-    "tests/batches/checks/whole_store/test_coverage.py",
-    "tests/batches/checks/whole_store/test_items_in_no_batch.py",
-    "tests/batches/checks/whole_store/test_past_batches.py",
-    "tests/batches/checks/whole_store/test_waiting.py",
-    "tests/batches/checks/test_random_mistakes.py",
-    "tests/batches/feeds/test_encoding_migration.py",
+    "tests/batches/checks/",
+    "tests/batches/feeds/",
+    "tests/batches/findings/",
+    "tests/batches/intake/test_unread.py",
+    "tests/batches/notices/test_mail.py::test_an_outage",
+    "tests/batches/prices/",
+    "tests/batches/selectors/",
     "tests/pricedesk/test_pages.py",
 )
-# Where the databases differ: writing in bulk, locks, patterns, migrations and backups.
+# These put the queries of those folders to PostgreSQL.
+BUT_NOT = (
+    "tests/batches/checks/test_random_weeks.py",
+    "tests/batches/checks/test_three_nights.py",
+    "tests/batches/checks/whole_store/test_sales.py",
+    "tests/batches/checks/whole_store/test_units_and_offers.py",
+    "tests/batches/feeds/test_captures.py",
+    "tests/batches/feeds/test_quiet_breaks.py",
+    "tests/batches/findings/test_deadlines.py",
+)
+# Where the databases differ: writing in bulk, locks and patterns.
 ON_BOTH = (
     "tests/batches/lib/",
     "tests/batches/worker/test_jobs.py",
     "tests/processes/test_couriers.py",
     "tests/pricedesk/test_production.py::test_each_person",
-    "tests/compatibility/test_releases.py::test_its_database_opens_whole[0.1.0]",
     "tests/pricedesk/test_look_up.py::test_the_database",
     "tests/processes/test_worker.py::test_people_and_stores_at_once",
 )
 
 
 def pytest_itemcollected(item):
+    is_named = item.nodeid.startswith(ON_SQLITE) and not item.nodeid.startswith(BUT_NOT)
     if item.nodeid.startswith(ON_BOTH):
         item.add_marker("on_both")
-    elif item.nodeid.startswith(ON_SQLITE) or {"db", "transactional_db"}.isdisjoint(item.fixturenames):
+    elif is_named or {"db", "transactional_db"}.isdisjoint(item.fixturenames):
         item.add_marker("on_sqlite")
 
 

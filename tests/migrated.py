@@ -2,6 +2,7 @@
 
 import fcntl
 import hashlib
+import os
 import shutil
 import tempfile
 from contextlib import contextmanager
@@ -62,3 +63,8 @@ def _one_at_a_time(kind):
 def _migrate(**variables):
     done = run("migrate", **variables)
     assert done.returncode == 0, done.stderr
+
+
+if __name__ == "__main__":
+    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
+    sqlite_template() if connection.vendor == "sqlite" else postgres_template()

@@ -14,9 +14,8 @@ from urllib.parse import quote
 from uuid import uuid4
 
 import psycopg
+from django.apps import apps
 from django.db import connection
-
-from batches.models import Job
 
 ROOT = Path(__file__).parent.parent
 # Multiplies the cases of the fuzz and property tests that run a whole comparison for each.
@@ -71,7 +70,7 @@ def wait_for(condition, seconds=60):
 
 
 def settled():
-    return not Job.objects.exclude(wanted=False, claim=None).exists()
+    return not apps.get_model("batches.Job").objects.exclude(wanted=False, claim=None).exists()
 
 
 def in_threads(work, arguments):

@@ -46,12 +46,22 @@ def test_the_demo_shows_everything_and_its_pages_are_accessible(page, tmp_path):
             expect(page.locator("[data-row]").filter(has_text=text)).to_be_visible()
 
         faults = []
-        for width, scheme in ((1280, "light"), (375, "dark")):
+        # The markup is the same on a phone, so there only the rules that look at colours and layout can differ.
+        of_the_look = {
+            "runOnly": [
+                "color-contrast",
+                "link-in-text-block",
+                "scrollable-region-focusable",
+                "link-name",
+                "button-name",
+            ]
+        }
+        for width, scheme, rules in ((1280, "light", {}), (375, "dark", of_the_look)):
             page.set_viewport_size({"width": width, "height": 800})
             page.emulate_media(color_scheme=scheme)
             for path in PAGES:
                 assert page.goto(address + path).status == 200
-                violations = Axe().run(page).response["violations"]
+                violations = Axe().run(page, options={"resultTypes": ["violations"]} | rules).response["violations"]
                 faults += [(path, width, v["id"]) for v in violations if v["impact"] in ("serious", "critical")]
                 if page.evaluate("document.documentElement.scrollWidth") > width:
                     faults.append((path, width, "scrolls sideways"))

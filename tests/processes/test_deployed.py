@@ -8,7 +8,7 @@ import httpx
 
 from batches.models import Access
 from pricedesk.accounts.models import ApiToken
-from tests.running import database_url, run, serving
+from tests.running import EFFORT, database_url, run, serving
 from tests.world import RECORD
 
 PRODUCTION = {"PRICEDESK_HTTPS": "true", "PRICEDESK_ALLOWED_HOSTS": "other.example.org, desk.example.org"}
@@ -64,7 +64,7 @@ def test_schemathesis_finds_no_server_error(live_world, tmp_path):
     _, token = ApiToken.objects.create(user=live_world.head_office, name="fuzz")
     with serving(tmp_path, DATABASE_URL=database_url()) as (address, _, _):
         command = [str(Path(sys.executable).with_name("schemathesis")), "run", f"{address}/api/v1/schema/"]
-        options = "--checks not_a_server_error --phases fuzzing --max-examples 10 --seed 1 --no-color --workers 2"
+        options = f"--checks not_a_server_error --phases fuzzing --max-examples {5 * EFFORT} --seed 1 --no-color"
         # These would call whatever address it makes up.
         options += " --exclude-path-regex ^/api/v1/(webhooks|chat-channels|feeds)/(\\{\\w+\\}/)?$"
         proof = ["--header", f"Authorization: Bearer {token}", "--suppress-health-check", "all"]

@@ -14,6 +14,7 @@ from batches.selectors.items import item_history
 from batches.selectors.walk import Walk
 from pricedesk.api.checks import CheckSerializer
 from pricedesk.api.items import ItemSerializer
+from tests.running import EFFORT
 from tests.world import batch, day
 
 CODES = "STUVWXYZ"
@@ -56,7 +57,7 @@ def mostly_quiet_nights(world, chance):
             yield all_that_people_see(world)
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", range(EFFORT))
 def test_it_all_looks_as_if_each_item_had_been_judged(world, seed, monkeypatch):
     def lived_through():
         with transaction.atomic():

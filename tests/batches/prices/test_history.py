@@ -15,6 +15,7 @@ from batches.readers.profiles import Profile
 from batches.readers.roles import Role
 from batches.selectors.items import item_history
 from batches.worker import runner
+from tests.running import EFFORT
 from tests.world import day, moment, prices
 
 
@@ -23,7 +24,7 @@ def shown_at(at):
     return sorted((s.code, s.price, s.on_sale) for s in begun if not s.valid_to or s.valid_to > at)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2 * EFFORT))
 def test_history_holds_what_the_files_said_in_whatever_order_they_came(world, seed):
     chance, nights = Random(seed), list(range(10))
     for late in chance.sample(range(2, 9), 2):
@@ -73,7 +74,7 @@ def held(world, code):
 BARCODE = "4006381333931"
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(2 * EFFORT))
 def test_one_price_stands_at_a_time_whichever_way_the_files_came(world, seed):
     chance, feed = Random(seed), world.feed("digital", chain_wide=True)
     world.at(12, "05:00")

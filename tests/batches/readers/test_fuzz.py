@@ -102,7 +102,7 @@ def test_damaged_lists_of_stores():
     assert outcomes(lambda file: read_stores(read_table(file, Role.STORES, Profile())), mutations(stores, 200)) == 200
 
 
-@settings(max_examples=1000)
+@settings(max_examples=250 * EFFORT)
 @given(st.text("0123456789.,'-/: TeE+$€xMar²٣", max_size=14))
 def test_any_cell_is_a_value_a_blank_or_a_named_fault(text):
     with suppress(NotAPrice):
@@ -115,7 +115,7 @@ codes = st.from_regex(r"[A-Z]?[0-9]{1,13}", fullmatch=True)
 names = st.text(st.characters(codec="cp1252", exclude_categories=["Cc"]) | st.just("\n"), max_size=12)
 
 
-@settings(max_examples=200)
+@settings(max_examples=100 * EFFORT)
 @given(
     st.dictionaries(codes, st.tuples(names, st.integers(0, 10**7)), min_size=1, max_size=6),
     st.sampled_from(",;\t|"),
