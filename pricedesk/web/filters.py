@@ -9,7 +9,8 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 
-from batches.captures.names import has_words, lines_sent_to, products_matching
+from batches.captures.names import MOST_MATCHES, StoreNames, has_words, lines_sent_to, products_matching
+from batches.captures.products import spellings
 from batches.domain.history.rises import Severity
 from batches.domain.lifecycle import LIVE, UNSETTLED, State
 from batches.domain.watchers.terms import Health
@@ -24,6 +25,7 @@ from batches.models import (
     FeedAlert,
     Finding,
     Incident,
+    Product,
     Store,
 )
 from batches.models.findings import FindingQuerySet
@@ -157,6 +159,11 @@ class FindingFilter(StrictFilterSet):
     def search(self, findings: FindingQuerySet, _: str, text: str) -> FindingQuerySet:
         lines = lines_sent_to(self.stores).filter(has_words(text, "description"))
         products = {*products_matching(text).values_list("pk", flat=True), *lines.values_list("product", flat=True)}
+        if len(self.stores) == 1:
+            # A finding keeps one of its item's names, and the tag may well have another than the till.
+            found = StoreNames(self.stores[0]).find(text, MOST_MATCHES)
+            codes = among(spelling for each in found for spelling in spellings(each.item_ref))
+            products.update(Product.objects.filter(code__in=codes).values_list("pk", flat=True))
         in_own_files = AffectedStore.objects.filter(has_words(text, "result__description"), store__in=self.stores)
         as_filed = has_words(text, "result__description") | Q(pk__in=in_own_files.values("finding"))
         # A page asks several things of the list, and this is the slow part of each.

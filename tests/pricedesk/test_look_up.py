@@ -151,3 +151,13 @@ def test_an_older_file_that_comes_late_does_not_move_when_we_knew(world, api, pa
 
     assert known("X") == [(str(day(1)), str(day(2)))]
     assert known("Y") == [(str(day(a)), str(day(b))) for a, b in ((1, 7), (2, 2), (3, 3))]
+
+
+def test_a_stores_queue_is_searched_by_the_tags_name_and_shows_a_fixed_overcharge_as_past(world, as_user):
+    world.send(pos=TILL.replace("SOK,1.00", "SOK,1.40"), shelf=TAGS)
+    client = as_user(world.person())
+    assert '<b class="over">+0.40' in client.get("/stores/A/?q=dumbira").text
+    assert client.get("/stores/A/?q=cokolada").context["total"] == 0
+    world.at(0, "06:00").send(pos=TILL)
+    page = client.get("/stores/A/?state=all").text
+    assert ("was +0.40" in page, '<b class="over">+0.40' in page) == (True, False)
