@@ -46,6 +46,7 @@ BUT_NOT = (
     "tests/batches/feeds/test_captures.py",
     "tests/batches/feeds/test_quiet_breaks.py",
     "tests/batches/findings/test_deadlines.py",
+    "tests/batches/prices/test_history.py::test_a_store_that_is_newer_than_the_statistics",
 )
 # Where the databases differ: writing in bulk, locks and patterns.
 ON_BOTH = (

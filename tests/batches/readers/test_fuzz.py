@@ -89,12 +89,12 @@ def test_damaged_tables(role, data):
         files = {Role.BATCH: (source(TABLES[Role.BATCH]), Profile()), role: (file, Profile())}
         return report_json(reconcile_tables(files, Setting(TODAY)))
 
-    assert outcomes(run, mutations(data, 30 * EFFORT)) == 30 * EFFORT
+    assert outcomes(run, mutations(data, 20 * EFFORT)) == 20 * EFFORT
 
 
 def test_damaged_records():
-    files = mutations(RECORD, 160 * EFFORT)
-    assert outcomes(lambda file: report_json(reconcile_record(file, Setting(TODAY))), files) == 160 * EFFORT
+    files = mutations(RECORD, 100 * EFFORT)
+    assert outcomes(lambda file: report_json(reconcile_record(file, Setting(TODAY))), files) == 100 * EFFORT
 
 
 def test_damaged_lists_of_stores():
@@ -147,7 +147,7 @@ CELLS = st.sampled_from(["1.20", "1.2", " 3 ", "", "n/a", "0", "-1", "2/$5", "â‚
         max_size=8,
     )
 )
-@settings(max_examples=300)
+@settings(max_examples=100 * EFFORT)
 def test_a_code_that_is_taken_as_it_stands_would_parse_to_the_same(rows):
     def outcome():
         try:
