@@ -104,6 +104,13 @@ def install_pir_1():
 
 
 @pytest.fixture
+def db(db):
+    """With the rulebook that the migrations publish, though a transactional test has emptied the tables before."""
+    if not RulebookVersion._base_manager.exists():
+        install_pir_1()
+
+
+@pytest.fixture
 def world(db):
     """Stores A, B and C, at 05:00 on day 0, with jobs run in this process."""
     install_pir_1()
